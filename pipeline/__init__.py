@@ -1,0 +1,1 @@
+"""Normalizing, the jobs, the command line, the report and the demo."""

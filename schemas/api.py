@@ -1,0 +1,166 @@
+"""The objects that the SOL-ExecBench API returns."""
+
+from datetime import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from schemas.manifests import Integer
+from schemas.validation import Input, Measure, Moment, Name, Natural, Text
+
+IN_FLIGHT_STATUSES = frozenset({"QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT"})
+COLLECTION_OF_TAG = {"L1": "l1", "L2": "l2", "Quant": "quant", "FlashInfer-Bench": "flashinfer-bench"}
+
+KernelName = Annotated[str, Field(min_length=1, max_length=200)]
+
+
+class KernelSummary(Input):
+    """One entry of /kernels."""
+
+    id: Natural
+    name: KernelName
+    title: Text | None = None
+    gpu_types: list[Name] | None = None
+    tags: list[Text] | None = None
+    submission_count: Natural | None = None
+
+    @property
+    def collection(self) -> str | None:
+        return next((COLLECTION_OF_TAG[tag] for tag in self.tags or () if tag in COLLECTION_OF_TAG), None)
+
+
+class KernelAxis(Input):
+    type: Literal["var", "const", "expr"]
+    value: Integer | None = None
+    expression: Text | None = None
+
+
+class KernelArgument(Input):
+    shape: list[Text | Natural] | None = None
+    dtype: Text
+
+
+class Workload(Input):
+    """One case. `baseline_latency_ms` is the scoring baseline here, unlike the kernel's field of that name."""
+
+    axes: dict[Text, Integer]
+    uuid: Text | None = None
+    baseline_latency_ms: Measure | None = None
+    sol_ms: Measure | None = None
+
+
+class Kernel(KernelSummary):
+    """The reply of /kernels/{id}. Its `baseline`, NVIDIA's source code, is never read."""
+
+    description: Text | None = None
+    op_type: Text | None = None
+    reference: Text | None = None
+    axes: dict[Text, KernelAxis]
+    inputs: dict[Text, KernelArgument]
+    outputs: dict[Text, KernelArgument]
+    latency_unit: Literal["ms"] | None = None
+    sol_is_dummy: bool | None = None
+    workloads: list[Workload]
+
+
+class Collection(Input):
+    """One entry of /collections; /collections/{id} adds `kernel_ids`."""
+
+    id: Natural
+    name: Name
+    title: Text | None = None
+    gpu_types: list[Name] | None = None
+    kernel_count: Natural | None = None
+    kernel_ids: list[Natural] | None = None
+
+
+class CaseResult(Input):
+    """One timed case of a submission; a failed case has no latency."""
+
+    workload_axes: dict[Text, Integer]
+    latency_ms: Measure | None = None
+    baseline_latency_ms: Measure | None = None
+    sol_score: Measure | None = None
+
+
+class Submission(Input):
+    """One row of /submissions. A source that republishes results lacks the two ids."""
+
+    id: Natural
+    type: Name = "kernel"
+    user_id: Natural | None = None
+    username: Text
+    kernel_id: Natural | None = None
+    kernel_name: KernelName | None = None
+    collection_submission_id: Natural | None = None
+    submission_mode: Name = "release"
+    status: Name
+    is_correct: bool | None = None
+    sol_score: Measure | None = None
+    latency_ms: Measure | None = None
+    avg_speedup: Measure | None = None
+    fast_1_count: Natural | None = None
+    fast_1_total: Natural | None = None
+    gpu_type: Name | None = None
+    worker_id: Text | None = None
+    evaluation_stack_version: Annotated[str, Field(max_length=100)] | None = None
+    is_disqualified: bool | None = None
+    disqualification_reason: Text | None = None
+    disqualification_source: Text | None = None
+    disqualified_at: Moment | None = None
+    submitted_at: Moment | None = None
+    finished_at: Moment | None = None
+    benchmark_results: list[CaseResult] | None = None
+
+    @model_validator(mode="after")
+    def _is_placed(self) -> Self:
+        if self.submitted_at is None and self.finished_at is None:
+            raise ValueError("it has neither finished_at nor submitted_at")
+        if self.kernel_id is None and self.kernel_name is None and self.type == "kernel":
+            raise ValueError("it has neither kernel_id nor kernel_name")
+        return self
+
+    @property
+    def listed_at(self) -> datetime:
+        """The time by which listings are ordered."""
+        moment = self.submitted_at or self.finished_at
+        assert moment is not None
+        return moment
+
+
+class BoardRow(Input):
+    """What the entrants of both kinds of board have in common."""
+
+    rank: Natural
+    user_id: Natural
+    username: Text
+    sol_score: Measure
+    submission_id: Natural | None = None
+    avg_speedup: Measure | None = None
+    fast_1_count: Natural | None = None
+    fast_1_total: Natural | None = None
+    submitted_at: Moment | None = None
+
+
+class KernelBoardRow(BoardRow):
+    latency_ms: Measure
+
+
+class CollectionBoardRow(BoardRow):
+    solved_count: Natural | None = None
+    solved_total: Natural | None = None
+
+
+class KernelBoardHead(Input):
+    kernel_id: Natural
+    kernel_name: KernelName | None = None
+    gpu_type: Name
+    evaluation_stack_version: Name | None = None
+    latency_unit: Literal["ms"] | None = None
+
+
+class CollectionBoardHead(Input):
+    collection_id: Natural
+    collection_name: Name
+    gpu_type: Name
+    evaluation_stack_version: Name | None = None

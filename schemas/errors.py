@@ -1,0 +1,41 @@
+"""Failures that reach the user as one line, and the exit codes of the public contract."""
+
+from enum import IntEnum
+
+
+class ExitCode(IntEnum):
+    DONE = 0
+    FAILED = 1
+    USAGE = 2
+    PARTIAL = 3
+    BUSY = 75
+
+
+class PipelineError(Exception):
+    """A failure whose message says all that the user needs."""
+
+    exit_code = ExitCode.FAILED
+
+
+class UsageError(PipelineError):
+    """The command was called wrongly."""
+
+    exit_code = ExitCode.USAGE
+
+
+class BusyError(PipelineError):
+    """Another job holds the lock."""
+
+    exit_code = ExitCode.BUSY
+
+
+class BadDocumentError(PipelineError):
+    """A whole file or reply cannot be read. The message gives the cause; the caller adds the name."""
+
+
+class UnrecognisedError(BadDocumentError):
+    """A file is in no format that an adapter knows."""
+
+
+class LimitError(BadDocumentError):
+    """An input is past one of the documented limits."""

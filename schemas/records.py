@@ -1,0 +1,112 @@
+"""What adapters make of a document: the only things that the rest of the project knows about a source."""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from schemas.api import (
+    Collection,
+    CollectionBoardHead,
+    CollectionBoardRow,
+    Kernel,
+    KernelBoardHead,
+    KernelBoardRow,
+    KernelSummary,
+    Submission,
+)
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True, slots=True)
+class KernelBoard:
+    head: KernelBoardHead
+    rows: list[KernelBoardRow]
+    is_whole: bool  # False if a row was rejected, so that a missing user proves nothing.
+
+
+@dataclass(frozen=True, slots=True)
+class CollectionBoard:
+    head: CollectionBoardHead
+    rows: list[CollectionBoardRow]
+
+
+@dataclass(frozen=True, slots=True)
+class SubmissionDetail:
+    """A submission fetched on its own. It may lack fields, so the row in a listing outranks it."""
+
+    submission: Submission
+
+
+@dataclass(frozen=True, slots=True)
+class RepublishedDefinition:
+    """A definition as two valid manifests, from a source that has no kernel ids and no bounds."""
+
+    name: str
+    tags: list[str]
+    operation: Json
+    suite: Json
+
+
+@dataclass(frozen=True, slots=True)
+class RepublishedRun:
+    """A result that arrives with its manifests, whose digests the adapter has checked."""
+
+    submission: Submission  # A retraction is a disqualification whose source is the republisher.
+    run: Json
+    protocol: Json
+    environment: Json
+    implementation: Json | None = None
+    comparison_key: str | None = None  # As stated, so perhaps only a prefix. Checked once the definition is known.
+    run_id: str | None = None
+    rank: int | None = None
+    published_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    """A row for the quarantine."""
+
+    locator: str  # Where in the document, such as "submissions[3]" or "line 12".
+    reason: str
+    raw: str
+    submission_id: int | None = None
+
+    @classmethod
+    def of(cls, locator: str, reason: str, value: object, submission_id: int | None = None) -> "Rejected":
+        # Sorted keys give one row one text however its file was saved; the standard library keeps NaN.
+        text = json.dumps(value, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
+        return cls(locator, reason, text.encode(errors="backslashreplace").decode(), submission_id)
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    """A field that the source sends and that no model knows."""
+
+    subject: str
+    field: str
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """Rows that are none of our business, such as another leaderboard's."""
+
+    what: str
+    count: int
+
+
+Record = (
+    KernelSummary
+    | Kernel
+    | Collection
+    | Submission
+    | SubmissionDetail
+    | KernelBoard
+    | CollectionBoard
+    | RepublishedDefinition
+    | RepublishedRun
+    | Rejected
+    | Drift
+    | Skipped
+)

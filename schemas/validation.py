@@ -1,0 +1,81 @@
+"""Strict validation that forgives spelling: numbers in quotes, and times with a zone."""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError
+
+from schemas.clock import parse_time
+from schemas.manifests import MAX_SAFE_INTEGER, Natural
+
+__all__ = ["Input", "Measure", "Moment", "Name", "Natural", "Text", "explain", "validate"]
+
+Measure = Annotated[float, Field(ge=0, le=MAX_SAFE_INTEGER / 1e6)]  # In nanoseconds it must still be exact.
+Moment = Annotated[NaiveDatetime, Field(strict=False, ge=datetime(2000, 1, 1), lt=datetime(2200, 1, 1))]
+Name = Annotated[str, Field(min_length=1, max_length=100)]
+Text = Annotated[str, Field(min_length=0)]  # Any constraint makes pydantic refuse half a surrogate pair.
+
+_NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"\s*([-+]?\d{1,30})(\.0*)?\s*", re.ASCII)
+_TIME_ERRORS = frozenset({"timezone_naive", "datetime_parsing", "datetime_from_date_parsing"})
+
+
+class Input(BaseModel):
+    """Base of everything read from outside. Unknown fields are ignored here and reported as drift."""
+
+    model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="ignore", defer_build=True)
+
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+def validate(model: type[Model], raw: object) -> Model:
+    """Validate `raw`, mending only values that have one possible meaning. `raw` is left as it was."""
+    try:
+        return model.model_validate(raw)
+    except ValidationError as error:
+        for problem in error.errors():
+            mended = _respell(problem["type"], problem["input"])
+            if mended is not None:
+                raw = _replace(raw, problem["loc"], mended)
+    return model.model_validate(raw)
+
+
+def explain(error: ValidationError) -> str:
+    """One line that names each bad field, what is wrong with it and, if short, its value."""
+    reasons = []
+    for problem in error.errors()[:5]:
+        field = ".".join(str(step) for step in problem["loc"])
+        message = problem["msg"].removeprefix("Value error, ")
+        shown = "" if isinstance(problem["input"], dict | list) else f" (got {problem['input']!r:.60})"
+        reasons.append(f"{field}: {message}{shown}" if field else message + shown)
+    return "; ".join(reasons).encode(errors="backslashreplace").decode()
+
+
+def _respell(error_type: str, value: object) -> object:
+    if error_type == "int_type" and isinstance(value, str | float) and (whole := _WHOLE_NUMBER.fullmatch(str(value))):
+        return int(whole[1])
+    if not isinstance(value, str):
+        return None
+    if error_type == "float_type" and _NUMBER.fullmatch(value):
+        return float(value)
+    if error_type == "bool_type":
+        return {"true": True, "false": False}.get(value.lower())
+    if error_type in _TIME_ERRORS:
+        try:
+            return parse_time(value)
+        except ValueError:
+            return None
+    return None
+
+
+def _replace(container: Any, path: tuple[int | str, ...], value: object) -> Any:
+    if not path:
+        return value
+    step, rest = path[0], path[1:]
+    if isinstance(container, dict) and step in container:
+        return container | {step: _replace(container[step], rest, value)}
+    if isinstance(container, list) and isinstance(step, int):
+        return [*container[:step], _replace(container[step], rest, value), *container[step + 1 :]]
+    return container  # The path names a member of a union, not a place in the data.

@@ -1,0 +1,1 @@
+"""Adapters that fetch and parse each source. No SQL."""

@@ -1,0 +1,1 @@
+"""The adapter for the SOL-ExecBench API of NVIDIA."""

@@ -1,0 +1,163 @@
+"""Turn the `data` of any API reply into records, setting bad rows aside."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+
+from schemas import api
+from schemas.errors import BadDocumentError, UnrecognisedError
+from schemas.records import CollectionBoard, Drift, Json, KernelBoard, Record, Rejected, SubmissionDetail
+from schemas.validation import Model, explain, validate
+
+# Fields that are known and deliberately not kept; anything else unknown is drift.
+_UNUSED_FIELDS: dict[type[BaseModel], str] = {
+    api.Kernel: "baseline baseline_latency_ms",
+    api.Collection: "submission_count description kernels",
+    api.Submission: "kernel_title collection_id collection_title error_log original_filename",
+    api.KernelBoardRow: "sol_score_diff is_reference",
+    api.CollectionBoardRow: "sol_score_diff is_reference",
+    api.KernelBoardHead: "kernel_title sol_entry reference_entries rankings",
+    api.CollectionBoardHead: "collection_title sol_entry reference_entries rankings",
+}
+_PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
+_SOURCE_CODE_FIELDS = frozenset({"baseline", "reference"})
+
+
+def unwrap(reply: object) -> object:
+    """The reply without its `data` envelope, if it has one."""
+    return reply["data"] if isinstance(reply, dict) and "data" in reply else reply
+
+
+def reply_kind(data: object) -> str | None:
+    """Which endpoint `data` came from, judged by its fields. A row lifted out of a list counts too."""
+    if not isinstance(data, dict):
+        return None
+    if "rankings" in data and "gpu_type" in data:
+        return "kernel board" if "kernel_id" in data else "collection board"
+    if "workloads" in data and "inputs" in data:
+        return "kernel"
+    if "status" in data and "username" in data and ("kernel_id" in data or "kernel_name" in data):
+        return "submission"
+    if "id" in data and ("kernel_count" in data or "kernel_ids" in data):
+        return "collection"
+    if "id" in data and "gpu_types" in data:
+        return "kernel summary"
+    if "total_kernels" in data:
+        return "stats"
+    return next((key for key in ("submissions", "kernels", "collections") if isinstance(data.get(key), list)), None)
+
+
+def parse_reply(data: object, where: str = "") -> list[Record]:
+    """The records of one reply. `where` is put before each locator, for a file that holds several replies."""
+    kind = reply_kind(data)
+    if kind is None or not isinstance(data, dict):
+        raise UnrecognisedError("not a reply of the SOL-ExecBench API")
+    reader = _Reader(where)
+    reader.records.extend(list(_PARSERS[kind](reader, data)))
+    return reader.records
+
+
+class _Reader:
+    """Validates rows, and collects the rejections and the drift that it meets."""
+
+    def __init__(self, where: str) -> None:
+        self.prefix = f"{where}: " if where else ""
+        self.records: list[Record] = []
+
+    def one(self, model: type[Model], raw: Any, name: str, index: int | None = None) -> Model | None:
+        try:
+            row = validate(model, raw)
+        except ValidationError as error:
+            self.reject(model, raw, name if index is None else f"{name}[{index}]", explain(error))
+            return None
+        self.note_drift(model.__name__, raw, _known_fields(model))
+        return row
+
+    def many(self, model: type[Model], data: Json, key: str) -> list[Model]:
+        return [row for index, raw in enumerate(data[key]) if (row := self.one(model, raw, key, index)) is not None]
+
+    def board_rows(self, model: type[Model], data: Json) -> tuple[list[Model], bool]:
+        """The entrants of a board, and whether every one of them was valid."""
+        if not isinstance(data["rankings"], list):
+            raise BadDocumentError("the board's rankings are not a list")
+        rows = [self.one(model, raw, "rankings", i) for i, raw in enumerate(data["rankings"]) if not _is_reference(raw)]
+        valid = [row for row in rows if row is not None]
+        return valid, len(valid) == len(rows)
+
+    def note_drift(self, subject: str, raw: Json, known: frozenset[str]) -> None:
+        if not known.issuperset(raw):
+            names = (name.encode(errors="backslashreplace").decode() for name in raw.keys() - known)
+            self.records.extend(Drift(subject, name) for name in sorted(names))
+
+    def reject(self, model: type[BaseModel], raw: Any, locator: str, reason: str) -> None:
+        submission_id = None
+        if isinstance(raw, dict):
+            raw = {key: value for key, value in raw.items() if key not in _SOURCE_CODE_FIELDS}
+            if model is api.Submission and str(raw.get("id")).isdecimal() and len(str(raw["id"])) < 16:
+                submission_id = int(raw["id"])
+        self.records.append(Rejected.of(self.prefix + locator, reason, raw, submission_id))
+
+
+@cache
+def _known_fields(model: type[BaseModel]) -> frozenset[str]:
+    return frozenset(model.model_fields) | frozenset(_UNUSED_FIELDS.get(model, "").split())
+
+
+def _is_reference(raw: object) -> bool:
+    return isinstance(raw, dict) and (raw.get("is_reference") is True or ("rank" in raw and raw["rank"] is None))
+
+
+def _page(reader: _Reader, data: Json) -> Iterator[Record]:
+    reader.note_drift("SubmissionPage", data, _PAGE_FIELDS)
+    yield from reader.many(api.Submission, data, "submissions")
+
+
+def _submission(reader: _Reader, data: Json) -> Iterator[Record]:
+    if row := reader.one(api.Submission, data, "submission"):
+        is_abridged = not {"worker_id", "avg_speedup", "fast_1_count"} <= data.keys()
+        yield SubmissionDetail(row) if is_abridged and row.benchmark_results else row
+
+
+def _kernel(reader: _Reader, data: Json) -> Iterator[Record]:
+    if kernel := reader.one(api.Kernel, data, "kernel"):
+        for workload in data["workloads"]:
+            reader.note_drift("Workload", workload, _known_fields(api.Workload))
+        yield kernel
+
+
+def _kernel_board(reader: _Reader, data: Json) -> Iterator[Record]:
+    if head := reader.one(api.KernelBoardHead, data, "board"):
+        yield KernelBoard(head, *reader.board_rows(api.KernelBoardRow, data))
+
+
+def _collection_board(reader: _Reader, data: Json) -> Iterator[Record]:
+    if head := reader.one(api.CollectionBoardHead, data, "board"):
+        yield CollectionBoard(head, reader.board_rows(api.CollectionBoardRow, data)[0])
+
+
+def _collection(reader: _Reader, data: Json) -> Iterator[Record]:
+    if collection := reader.one(api.Collection, data, "collection"):
+        yield collection
+    if isinstance(data.get("kernels"), list):
+        yield from reader.many(api.KernelSummary, data, "kernels")
+
+
+def _kernel_summary(reader: _Reader, data: Json) -> Iterator[Record]:
+    if summary := reader.one(api.KernelSummary, data, "kernel"):
+        yield summary
+
+
+_PARSERS: dict[str, Callable[[_Reader, Json], Iterator[Record]]] = {
+    "stats": lambda reader, data: iter(()),  # Four totals: worth archiving, but no view needs them.
+    "kernels": lambda reader, data: iter(reader.many(api.KernelSummary, data, "kernels")),
+    "collections": lambda reader, data: iter(reader.many(api.Collection, data, "collections")),
+    "submissions": _page,
+    "submission": _submission,
+    "kernel": _kernel,
+    "kernel summary": _kernel_summary,
+    "collection": _collection,
+    "kernel board": _kernel_board,
+    "collection board": _collection_board,
+}

@@ -1,0 +1,1 @@
+"""The archive, migrations, bulk loading, SQL models and publishing. No HTTP."""
