@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationErro
 from schemas.clock import parse_time
 from schemas.manifests import MAX_SAFE_INTEGER, Natural
 
-__all__ = ["Input", "Measure", "Moment", "Name", "Natural", "Text", "explain", "validate"]
+__all__ = ["Input", "Measure", "Moment", "Name", "Natural", "Text", "explain", "plausible_id", "validate"]
 
 Measure = Annotated[float, Field(ge=0, le=MAX_SAFE_INTEGER / 1e6)]  # In nanoseconds it must still be exact.
 Moment = Annotated[NaiveDatetime, Field(strict=False, ge=datetime(2000, 1, 1), lt=datetime(2200, 1, 1))]
@@ -51,6 +51,12 @@ def explain(error: ValidationError) -> str:
         shown = "" if isinstance(problem["input"], dict | list) else f" (got {problem['input']!r:.60})"
         reasons.append(f"{field}: {message}{shown}" if field else message + shown)
     return "; ".join(reasons).encode(errors="backslashreplace").decode()
+
+
+def plausible_id(value: object) -> int | None:
+    """The id of a row that failed validation, if that much of it can be read."""
+    text = str(value)
+    return int(text) if text.isdecimal() and len(text) < 16 else None
 
 
 def _respell(error_type: str, value: object) -> object:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 from schemas import api
 from schemas.errors import BadDocumentError, UnrecognisedError
 from schemas.records import CollectionBoard, Drift, Json, KernelBoard, Record, Rejected, SubmissionDetail
-from schemas.validation import Model, explain, validate
+from schemas.validation import Model, explain, plausible_id, validate
 
 # Fields that are known and deliberately not kept; anything else unknown is drift.
 _UNUSED_FIELDS: dict[type[BaseModel], str] = {
@@ -59,6 +59,13 @@ def parse_reply(data: object, where: str = "") -> list[Record]:
     return reader.records
 
 
+def without_source_code(raw: object) -> object:
+    """A row as the quarantine may keep it."""
+    if not isinstance(raw, dict):
+        return raw
+    return {key: value for key, value in raw.items() if key not in _SOURCE_CODE_FIELDS}
+
+
 class _Reader:
     """Validates rows, and collects the rejections and the drift that it meets."""
 
@@ -92,12 +99,8 @@ class _Reader:
             self.records.extend(Drift(subject, name) for name in sorted(names))
 
     def reject(self, model: type[BaseModel], raw: Any, locator: str, reason: str) -> None:
-        submission_id = None
-        if isinstance(raw, dict):
-            raw = {key: value for key, value in raw.items() if key not in _SOURCE_CODE_FIELDS}
-            if model is api.Submission and str(raw.get("id")).isdecimal() and len(str(raw["id"])) < 16:
-                submission_id = int(raw["id"])
-        self.records.append(Rejected.of(self.prefix + locator, reason, raw, submission_id))
+        submission_id = plausible_id(raw.get("id")) if model is api.Submission and isinstance(raw, dict) else None
+        self.records.append(Rejected.of(self.prefix + locator, reason, without_source_code(raw), submission_id))
 
 
 @cache

@@ -1,0 +1,49 @@
+"""The adapters, and the choice of one by a document's content."""
+
+import re
+
+from schemas.errors import PipelineError, UnrecognisedError
+from sources.files.document import Document
+from sources.protocol import Adapter
+from sources.sol_execbench.saved import SavedReplies
+
+# Asked in this order, so a format with looser marks comes after those with stricter ones.
+ADAPTERS: tuple[Adapter, ...] = (SavedReplies(),)
+
+# Text that ends, or goes past a limit, before it shows what it is.
+_UNTOLD = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')
+_FORMATS = "not a saved API reply, nor a KernelIndex run page, run JSON or export"
+
+
+def adapter_named(name: str) -> Adapter:
+    for adapter in ADAPTERS:
+        if adapter.name == name:
+            return adapter
+    raise PipelineError(f"no adapter is named {name!r}; a newer version of pipeline may have written it")
+
+
+def recognise(document: Document) -> Adapter:
+    """Raises UnrecognisedError for an unrelated file, and BadDocumentError for one too damaged to tell."""
+    for adapter in ADAPTERS:
+        if adapter.recognises(document):
+            return adapter
+    opening = document.opening
+    if opening.fault and not isinstance(opening.fault, UnrecognisedError) and _UNTOLD.fullmatch(document.head):
+        raise opening.fault
+    raise UnrecognisedError(_why_unrecognised(document))
+
+
+def _why_unrecognised(document: Document) -> str:
+    opening = document.opening
+    if isinstance(opening.fault, UnrecognisedError):
+        return str(opening.fault)
+    match opening.values:
+        case [{"detail": detail}, *_]:
+            return f"a saved error reply, which holds no data: {detail!r:.200}"
+        case [{"definition": _, "workload": _}, *_]:
+            return "a harness trace, which is never loaded: use `pipeline score`"
+        case [{"run": _, "protocol": _, "environment": _}, *_]:
+            return "manifests without the digest to check them by: save the whole run page or the run JSON"
+        case [] if document.head.startswith("[") and not opening.fault:
+            return "the file is an empty list"
+    return f"{_FORMATS} ({opening.fault})" if opening.fault else _FORMATS

@@ -1,0 +1,55 @@
+"""Saved replies of the API: one reply, or a list of replies or of rows lifted out of them."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+
+from schemas import api
+from schemas.errors import BadDocumentError
+from schemas.records import Record, Rejected
+from sources.files.document import Document
+from sources.sol_execbench.replies import parse_reply, reply_kind, unwrap, without_source_code
+
+_MODELS = (api.Kernel, api.Collection, api.Submission, api.KernelBoardHead, api.CollectionBoardHead)
+_LIST_KEYS = {"submissions", "kernels", "collections", "rankings"}
+_KNOWN_KEYS = {"data", "total", "offset", "limit", *_LIST_KEYS}.union(*(model.model_fields for model in _MODELS))
+_TELLTALE_KEYS = {"sol_score", "sol_ms", "gpu_types", "kernel_id", "total_kernels", "evaluation_stack_version"}
+
+
+class SavedReplies:
+    name = "api-reply"
+    source = "sol-execbench"
+    authority = 4
+
+    def recognises(self, document: Document) -> bool:
+        opening = document.opening
+        if any(reply_kind(data) for value in opening.values for data, _ in _members(value, "")):
+            return True
+        keys = opening.keys
+        return bool(keys) and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TELLTALE_KEYS.isdisjoint(keys))
+
+    def parse(self, document: Document) -> Iterator[Record]:
+        members = (member for item in document.items() for member in _members(item.value, item.where))
+        first_two = list(islice(members, 2))
+        if len(first_two) == 1:
+            yield from parse_reply(first_two[0][0])
+        else:
+            for data, where in chain(first_two, members):
+                yield from _parse_member(data, where)
+
+
+def _members(value: object, where: str) -> Iterator[tuple[object, str]]:
+    """The reply in a value, or each of the rows in it, with its locator."""
+    data = unwrap(value)
+    if isinstance(data, list):
+        yield from ((unwrap(row), f"{where}, row {number}") for number, row in enumerate(data, 1))
+    else:
+        yield data, where
+
+
+def _parse_member(data: object, where: str) -> list[Record]:
+    if reply_kind(data) is None and isinstance(data, dict) and ("username" in data or "submitted_at" in data):
+        data = {"submissions": [data]}  # A row that lacks a field: validation says which, and keeps its id.
+    try:
+        return parse_reply(data, where)
+    except BadDocumentError as error:
+        return [Rejected.of(where, str(error), without_source_code(data))]
