@@ -4,11 +4,14 @@ import re
 
 from schemas.errors import PipelineError, UnrecognisedError
 from sources.files.document import Document
+from sources.kernelindex.export import CatalogExport
+from sources.kernelindex.page import RunPage
+from sources.kernelindex.run_json import RunJson
 from sources.protocol import Adapter
 from sources.sol_execbench.saved import SavedReplies
 
 # Asked in this order, so a format with looser marks comes after those with stricter ones.
-ADAPTERS: tuple[Adapter, ...] = (SavedReplies(),)
+ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), SavedReplies(), RunPage())
 
 # Text that ends, or goes past a limit, before it shows what it is.
 _UNTOLD = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')

@@ -1,0 +1,111 @@
+"""Pick out of a catalog export the rows that SOL-ExecBench runs need. Its tables come in any order."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from schemas.kernelindex import CatalogRow
+from schemas.records import Drift, Json, Record, Rejected, Skipped
+from sources.files.document import Document
+from sources.kernelindex.manifests import BadRunError, dig, read_fields
+from sources.kernelindex.runs import CUT_LENGTH, LEADERBOARD, OTHER_SOURCES, rejected, source_of
+
+_UNUSED_TABLES = """operation_aliases measurements record_events artifacts model_revisions serving_stack_revisions
+    serving_configurations serving_workloads serving_runs serving_measurements"""
+_COLUMNS = {
+    "sources": "id slug kind name policy createdAt",
+    "projects": "id slug name normalizedName canonicalUrl licenseExpression manifest createdAt",
+    "operations": "id slug family name schemaVersion semanticDigest manifest tags createdAt supersedesId",
+    "workloads": "id operationId workloadDigest schemaVersion manifest shapeSummary dtypes layoutKeys createdAt",
+    "implementations": """id projectId operationId slug implementationDigest sourceRevision language framework
+        targetArchitectures licenseExpression sourceAvailable installable title installKind installCommand
+        licenseDeclared manifest createdAt supersedesId""",
+    "benchmark_runs": """id runDigest implementationId workloadId sourceId status observedAt publishedAt
+        hardwareVendor hardwareModel hardwareArchitecture driverMajor cudaMajor protocolKey environmentKey
+        correctnessKey comparisonKey primaryMetric primaryValue primaryUnit sampleCount uncertaintyLow
+        uncertaintyHigh reported reproducedByKernelindex independentReplicationCount sourceAvailable installable
+        licenseExpression primaryStatistic hasRawEvidence sourceNative environmentSummary manifest supersedesId
+        retractedAt retractionReason""",
+}
+
+
+class Catalog:
+    """Streams the export once for each step of the references, holding only what the step before has named."""
+
+    def __init__(self, document: Document) -> None:
+        self.runs: list[tuple[str, Json]] = []  # Each with its locator.
+        self._document = document
+        self._rows: dict[tuple[str, str], Json] = {}
+
+    def read(self) -> Iterator[Record]:
+        """Fill the catalog, yielding what there is to say about the rest of the file."""
+        counts: Counter[str] = Counter()
+        yield from self._read_runs(counts)
+        runs = [run for _, run in self.runs]
+        self._fetch(
+            _references(runs, "implementations", "implementationId") | _references(runs, "workloads", "workloadId")
+        )
+        unnamed = [row for row in self._held("implementations") if whole_author(row.get("manifest")) is None]
+        self._fetch(
+            _references(self._held("workloads"), "operations", "operationId")
+            | _references(unnamed, "projects", "projectId")
+        )
+        yield from self._drift(counts)
+        if other_runs := counts.pop("benchmark_runs", 0):
+            yield Skipped(OTHER_SOURCES, other_runs)
+        if unused := counts.total() - len(self._rows):
+            yield Skipped("other rows of the catalog", unused)
+
+    def row(self, table: str, row_id: object) -> CatalogRow:
+        if not isinstance(row_id, str) or (table, row_id) not in self._rows:
+            raise BadRunError(f"the export lacks the row {row_id!r:.60} of {table}")
+        return read_fields(CatalogRow, self._rows[table, row_id], f"the row {row_id} of {table}")
+
+    def _read_runs(self, counts: Counter[str]) -> Iterator[Record]:
+        source_id = self._source_id()
+        for item in self._document.items():
+            table, row = dig(item.value, "table"), dig(item.value, "row")
+            if not isinstance(table, str) or not isinstance(row, dict):
+                yield Rejected.of(item.where, 'not a line of the export, which has a "table" and a "row"', item.value)
+            elif table == "benchmark_runs" and source_id is not None and row.get("sourceId") == source_id:
+                self.runs.append((item.where, row))
+            elif table == "benchmark_runs" and source_id is None and source_of(row.get("manifest")) == LEADERBOARD:
+                yield rejected(item.where, BadRunError(f"the export lacks the row {LEADERBOARD} of sources"), row)
+            else:
+                counts[table] += 1
+
+    def _source_id(self) -> object:
+        for item in self._document.items():
+            if dig(item.value, "table") == "sources" and dig(item.value, "row", "slug") == LEADERBOARD:
+                return dig(item.value, "row", "id")
+        return None
+
+    def _fetch(self, wanted: set[tuple[str, str]]) -> None:
+        for item in self._document.items():
+            if not wanted:
+                break
+            table, row_id = dig(item.value, "table"), dig(item.value, "row", "id")
+            if isinstance(table, str) and isinstance(row_id, str) and (table, row_id) in wanted:
+                wanted.remove((table, row_id))
+                self._rows[table, row_id] = item.value["row"]
+
+    def _held(self, table: str) -> list[Json]:
+        return [row for (held_table, _), row in self._rows.items() if held_table == table]
+
+    def _drift(self, tables: Iterable[str]) -> Iterator[Drift]:
+        unknown = {("KernelIndex export", table) for table in set(tables) - {*_COLUMNS, *_UNUSED_TABLES.split()}}
+        for table, columns in _COLUMNS.items():
+            rows = [run for _, run in self.runs] if table == "benchmark_runs" else self._held(table)
+            unknown |= {(f"KernelIndex {table}", name) for name in set().union(*rows) - set(columns.split())}
+        return (Drift(subject, name.encode(errors="backslashreplace").decode()) for subject, name in sorted(unknown))
+
+
+def whole_author(implementation: object) -> str | None:
+    """The user's name in an implementation's manifest, unless it may have been cut."""
+    match dig(implementation, "metadata", "authors"):
+        case [{"name": str(name)}, *_] if len(name.encode("utf-16-le", "replace")) // 2 < CUT_LENGTH:
+            return name
+    return None
+
+
+def _references(rows: Iterable[Json], table: str, column: str) -> set[tuple[str, str]]:
+    return {(table, row[column]) for row in rows if isinstance(row.get(column), str)}

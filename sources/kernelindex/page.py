@@ -1,0 +1,133 @@
+"""A run page, saved as text or as HTML: a header of rounded figures, the exact manifests as JSON, and a footer."""
+
+import re
+from collections.abc import Iterator
+
+from schemas.errors import BadDocumentError, LimitError
+from schemas.kernelindex import Statements
+from schemas.records import Json, Record, Skipped
+from sources.files.document import Document
+from sources.files.json_values import Scanner
+from sources.kernelindex import SOURCE
+from sources.kernelindex.manifests import BadRunError, read_fields
+from sources.kernelindex.runs import (
+    OTHER_SOURCES,
+    check_run,
+    check_submission_id,
+    is_of_another_source,
+    rejected,
+    republished,
+)
+
+# A label and its value run together in copied text, and are on separate lines in some markup.
+_TITLE = re.compile(r"^[^\S\n]*Run ([0-9a-f-]{8,36}) \S{1,3} KernelIndex[^\S\n]*$", re.MULTILINE)
+_LANDMARK = re.compile(r"^[^\S\n]*(Primary measurement|Canonical manifest|Show manifest)[^\S\n]*$", re.MULTILINE)
+_MANIFEST = re.compile(r'\{\s*"(?:run|protocol|environment)"\s*:')
+_RANK = re.compile(r"Rank\s*(\d{1,9})\s*in its comparison group")
+_PROJECT = re.compile(r"^[^\S\n]*project(?::\s|\s)*(.+)", re.MULTILINE)
+_COMPARISON_KEY = re.compile(r"comparison key[\s:]*(sha256:[0-9a-f]*)")
+_DIGEST = re.compile(r"sha256:[0-9a-f]*")
+_SUBMISSION = re.compile(r"(?:^[^\S\n]*revision[\s:]*submission-|external id[\s:]*submission/)(\d+)", re.MULTILINE)
+_PUBLISHED = re.compile(r"Published\s*(\d{4}-\d\d-\d\d)")
+_INDENT = re.compile(r"^[^\S\n]+", re.MULTILINE)
+_BLOCKS = "title, h1, h2, h3, h4, h5, h6, p, div, section, header, footer, summary, li, dt, dd, tr, pre, br"
+
+
+class RunPage:
+    name = "kernelindex-page"
+    source = SOURCE
+    authority = 1
+
+    def recognises(self, document: Document) -> bool:
+        text = document.head
+        if _is_html(text):
+            try:
+                text = document.text()  # Inline styles and scripts can push the content far down.
+            except BadDocumentError:
+                text = document.head
+            text = _visible_text(text) if "kernelindex" in text.lower() else ""
+        return bool(_TITLE.search(text)) or len(set(_LANDMARK.findall(text))) > 1
+
+    def parse(self, document: Document) -> Iterator[Record]:
+        text = document.text()
+        is_html = _is_html(document.head)
+        # Copying from a browser can turn the JSON's indentation into no-break spaces.
+        text = _INDENT.sub("", _visible_text(text) if is_html else text)
+        line = 1
+        for page in _pages(text):
+            try:
+                yield _read_page(page, line)
+            except BadDocumentError as error:
+                if not is_html:
+                    raise
+                cause = re.sub(r"^line \d+: ", "", str(error))  # The lines of the text are not those of the markup.
+                raise (LimitError if isinstance(error, LimitError) else BadDocumentError)(cause) from error
+            line += page.count("\n")
+
+
+def _is_html(head: str) -> bool:
+    return head.startswith("<")
+
+
+def _visible_text(html: str) -> str:
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(html)
+    tree.strip_tags(["script", "style", "template", "svg"])
+    for block in tree.css(_BLOCKS):
+        block.insert_before("\n")
+        block.insert_after("\n")
+    return tree.root.text() if tree.root else ""
+
+
+def _pages(text: str) -> Iterator[str]:
+    """Pages joined into one file part at each title that follows a manifest."""
+    start = searched = 0
+    for title in _TITLE.finditer(text):
+        if _MANIFEST.search(text, searched, title.start()):
+            yield text[start : title.start()]
+            start = title.start()
+        searched = title.end()
+    yield text[start:]
+
+
+def _read_page(page: str, first_line: int) -> Record:
+    found = _MANIFEST.search(page, max(page.find("Canonical manifest"), 0))
+    if not found:
+        raise BadDocumentError('the run page is truncated, or was copied without opening "Show manifest"')
+    header, rest = page[: found.start()], page[found.start() :]
+    item = Scanner([rest], first_line + header.count("\n")).item()
+    footer = rest[item.size :]
+    if _MANIFEST.search(footer):
+        raise BadDocumentError(f"line {item.line}: a second manifest follows this one; save each page on its own")
+    manifests = item.value
+    if is_of_another_source(manifests):
+        return Skipped(OTHER_SOURCES, 1)
+    statements = _statements(header, footer)
+    try:
+        if statements["runDigest"] is None:
+            raise BadRunError("the page has lost its run digest, so its manifest cannot be checked")
+        stated = read_fields(Statements, statements, "the page's header")
+        run = check_run(manifests, stated)
+        for named_id in _SUBMISSION.findall(header):
+            check_submission_id(run.fields, named_id, "the page's header")
+        return republished(run, manifests, stated, shown_name=(_first(_PROJECT, header) or "").strip())
+    except BadRunError as error:
+        return rejected("run page", error, statements | {"manifest": manifests})
+
+
+def _statements(header: str, footer: str) -> Json:
+    key = _COMPARISON_KEY.search(header)
+    run_digest = _DIGEST.search(header, key.end() if key else 0)  # It has no label, and follows the key.
+    return {
+        "id": _first(_TITLE, header),
+        "rank": _first(_RANK, header),
+        "comparisonKey": key[1] if key else None,
+        "runDigest": run_digest[0] if run_digest else None,
+        "publishedAt": _first(_PUBLISHED, footer),
+    }
+
+
+def _first(pattern: re.Pattern[str], text: str) -> str | None:
+    found = pattern.search(text)
+    return found[1] if found else None

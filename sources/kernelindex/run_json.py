@@ -1,0 +1,47 @@
+"""The reply of /api/v1/runs/{id}, alone or in a list."""
+
+from collections.abc import Iterator
+
+from schemas.kernelindex import RunReply
+from schemas.records import Json, Record, Rejected, Skipped
+from sources.files.document import Document
+from sources.kernelindex import SOURCE
+from sources.kernelindex.manifests import BadRunError, dig, read_fields
+from sources.kernelindex.runs import OTHER_SOURCES, check_run, is_of_another_source, rejected, republished
+from sources.sol_execbench.replies import unwrap
+
+_TELLTALE_KEYS = {"cohort", "lifecycle", "manifest", "comparisonKey", "sourceNative", "latencyNs", "observedAt", "run"}
+
+
+class RunJson:
+    name = "kernelindex-run"
+    source = SOURCE
+    authority = 2
+
+    def recognises(self, document: Document) -> bool:
+        opening = document.opening
+        if any(isinstance(dig(unwrap(value), "manifest", "run"), dict) for value in opening.values):
+            return True
+        # One such word alone also occurs in files that are none of ours.
+        return len(_TELLTALE_KEYS.intersection(opening.keys)) > 1 or opening.keys[:1] == ["manifest"]
+
+    def parse(self, document: Document) -> Iterator[Record]:
+        others = 0
+        for item in document.items():
+            reply = unwrap(item.value)
+            if not isinstance(reply, dict) or "manifest" not in reply:
+                yield Rejected.of(item.where, "not the JSON of a KernelIndex run", reply)
+            elif is_of_another_source(reply["manifest"]):
+                others += 1
+            else:
+                yield _record(reply, item.where)
+        if others:
+            yield Skipped(OTHER_SOURCES, others)
+
+
+def _record(reply: Json, where: str) -> Record:
+    try:
+        stated = read_fields(RunReply, reply, "the run JSON")
+        return republished(check_run(reply["manifest"], stated), reply["manifest"], stated, username=stated.username)
+    except BadRunError as error:
+        return rejected(where, error, reply)

@@ -1,0 +1,125 @@
+"""Turn the manifests of a run, and what KernelIndex states about it, into a record. All three formats end here."""
+
+import json
+import re
+
+from schemas.api import Submission
+from schemas.kernelindex import BenchmarkProtocol, Environment, Run, Statements
+from schemas.records import Json, Rejected, RepublishedRun
+from schemas.validation import plausible_id
+from sources.kernelindex import SOURCE
+from sources.kernelindex.manifests import BadRunError, Checked, check_manifest, dig, read_fields
+
+LEADERBOARD = "sol-execbench"
+OTHER_SOURCES = "runs of other sources"
+CUT_LENGTH = 200  # Of titles and authors' names.
+
+
+def source_of(manifests: object) -> object:
+    return dig(manifests, "run", "spec", "sourceNative", "source")
+
+
+def is_of_another_source(manifests: object) -> bool:
+    """A run of ours whose source is garbled is still known by its name, and goes on to be rejected."""
+    name = str(dig(manifests, "run", "metadata", "name"))
+    is_ours = source_of(manifests) == LEADERBOARD or name.startswith("sol-submission-")
+    return not is_ours and dig(manifests, "run", "kind") == "BenchmarkRun"
+
+
+def check_run(manifests: object, stated: Statements) -> Checked[Run]:
+    run = check_manifest(Run, "run", dig(manifests, "run"), {"KernelIndex": stated.run_digest})
+    latency_ms, mean_ns = run.fields.metrics.latency_ms, run.fields.mean_ns
+    if latency_ms is not None and abs(latency_ms * 1e6 - mean_ns) > 1:
+        raise BadRunError(f"the run manifest gives two latencies, {latency_ms} ms and {mean_ns} ns")
+    if named := re.fullmatch(r"sol-submission-(\d+)", run.fields.metadata.name or ""):
+        check_submission_id(run.fields, named[1], "the run's metadata")
+    return run
+
+
+def check_submission_id(run: Run, named_id: str, speaker: str) -> None:
+    if named_id != run.external_id:
+        raise BadRunError(f"{speaker} names submission {named_id}, but the manifest is of {run.external_id}")
+
+
+def republished(
+    run: Checked[Run],
+    manifests: object,
+    stated: Statements,
+    *,
+    username: str | None = None,
+    shown_name: str | None = None,
+    implementation: Json | None = None,
+) -> RepublishedRun:
+    """`username` is exact. `shown_name` has been through a browser, so it counts only where the title is cut."""
+    fields = run.fields
+    protocol = check_manifest(
+        BenchmarkProtocol,
+        "protocol",
+        dig(manifests, "protocol"),
+        {"the run manifest": fields.protocol_digest, "protocolKey": stated.protocol_key},
+    )
+    environment = check_manifest(
+        Environment,
+        "environment",
+        dig(manifests, "environment"),
+        {"the run manifest": fields.environment_digest, "environmentKey": stated.environment_key},
+    )
+    gpu, stack = environment.fields.product.removeprefix("NVIDIA "), environment.fields.stack
+    row = {
+        "id": int(fields.external_id),
+        "username": username or _name_in_title(fields, shown_name),
+        "kernel_name": fields.benchmark,
+        "status": "COMPLETED",
+        "is_correct": True,
+        "latency_ms": fields.mean_ns / 1e6,
+        **fields.metrics.model_dump(exclude_none=True),
+        "gpu_type": gpu,
+        "worker_id": fields.metadata.labels.get("worker"),
+        "evaluation_stack_version": None if stack == "unknown" else stack,
+        "finished_at": fields.observed_at,
+        **_disqualification(stated),
+    }
+    return RepublishedRun(
+        submission=read_fields(Submission, row, "the submission"),
+        run=run.manifest,
+        protocol=protocol.manifest,
+        environment=environment.manifest,
+        implementation=implementation,
+        comparison_key=stated.comparison_key,
+        run_id=stated.id,
+        rank=stated.rank,
+        published_at=stated.published_at,
+    )
+
+
+def rejected(where: str, error: BadRunError, raw: Json) -> Rejected:
+    """`raw` holds the three manifests under `manifest`."""
+    external_id = dig(raw, "manifest", "run", "spec", "sourceNative", "externalId")
+    return Rejected.of(where, str(error).encode(errors="backslashreplace").decode(), raw, plausible_id(external_id))
+
+
+def _name_in_title(run: Run, shown_name: str | None) -> str:
+    """The title is `<user> · <kernel> · <gpu>`, perhaps cut, and a user's name may hold the same dot."""
+    title = run.metadata.title or ""
+    name, kernel, _ = title.rpartition(f" · {run.benchmark} · ")
+    if kernel:
+        return name
+    if shown_name:
+        return shown_name
+    if len(title) == CUT_LENGTH:
+        for dot in re.finditer(" · ", title):
+            if f"{run.benchmark} · ".startswith(title[dot.end() :]):
+                return title[: dot.start()]
+    raise BadRunError("the user is named neither in the run's title nor beside it")
+
+
+def _disqualification(stated: Statements) -> Json:
+    if not stated.is_retracted:
+        return {"is_disqualified": False}
+    reason = stated.retraction_reason
+    return {
+        "is_disqualified": True,
+        "disqualification_source": SOURCE,
+        "disqualification_reason": json.dumps(reason, sort_keys=True) if isinstance(reason, dict) else reason,
+        "disqualified_at": stated.retracted_at,
+    }

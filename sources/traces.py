@@ -1,0 +1,38 @@
+"""Read a harness trace. It is no adapter, since local results never enter the warehouse."""
+
+from pydantic import ValidationError
+
+from schemas.errors import BadDocumentError
+from schemas.traces import TraceCase, TraceLine, gpu_name
+from schemas.validation import explain, validate
+from sources.files.document import Document
+from sources.files.json_values import Item
+
+
+def read_trace(document: Document) -> list[TraceCase]:
+    """Every trial in the file's order. One bad line fails the whole, as a score without it would mislead."""
+    cases = [_read_case(item) for item in document.items()]
+    if not cases:
+        raise BadDocumentError("the trace is empty")
+    return cases
+
+
+def _read_case(item: Item) -> TraceCase:
+    if not isinstance(item.value, dict) or item.value.keys().isdisjoint({"definition", "workload"}):
+        raise BadDocumentError(f"{item.where}: not a harness trace, whose lines have a definition and a workload")
+    try:
+        trace = validate(TraceLine, item.value)
+    except ValidationError as error:
+        raise BadDocumentError(f"{item.where}: {explain(error)}") from error
+    evaluation = trace.evaluation
+    hardware = evaluation.environment.hardware if evaluation and evaluation.environment else None
+    return TraceCase(
+        definition=trace.definition,
+        solution=trace.solution,
+        axes=trace.workload.axes,
+        status=evaluation.status if evaluation else None,
+        latency_ms=evaluation.performance.latency_ms if evaluation and evaluation.performance else None,
+        gpu=gpu_name(hardware or "") or None,
+        hardware=hardware,
+        line=item.line,
+    )
