@@ -1,0 +1,1 @@
+"""Printing rows for people and for programs."""

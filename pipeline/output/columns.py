@@ -1,0 +1,48 @@
+"""Columns of text for people to read: what the table and Markdown formats share."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pipeline.output.values import as_text, is_number
+
+
+@dataclass(frozen=True, slots=True)
+class Column:
+    name: str
+    cells: list[str]
+    is_numeric: bool
+
+
+def readable_columns(names: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Column]:
+    table = list(rows)
+    return [_column(name, [row[index] for row in table]) for index, name in enumerate(names)]
+
+
+def _column(name: str, values: list[object]) -> Column:
+    present = [value for value in values if value is not None]
+    # Every float gets the decimals that the longest needs, so the points line up.
+    decimals = max((_decimals(value) for value in present if isinstance(value, float) and _is_fixed(value)), default=0)
+    cells = [_cell(value, decimals) for value in values]
+    return Column(name, cells, is_numeric=bool(present) and all(map(is_number, present)))
+
+
+def _is_fixed(value: float) -> bool:
+    """Whether six decimals do the value justice."""
+    size = abs(value)
+    return size < 1e15 and (size >= 1e-3 or round(size, 6) == size)
+
+
+def _decimals(value: float) -> int:
+    return len(f"{value:.6f}"[-6:].rstrip("0"))
+
+
+def _cell(value: object, decimals: int) -> str:
+    if isinstance(value, float):
+        if _is_fixed(value):
+            return f"{value:.{decimals}f}"
+        if abs(value) < 1:
+            return f"{value:.6g}"
+    if isinstance(value, datetime):
+        return as_text(value).replace("T", " ").removesuffix("Z")
+    return as_text(value)

@@ -1,0 +1,98 @@
+"""Writing rows in each format."""
+
+import csv
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import TextIO
+
+from pipeline.output.columns import Column, readable_columns
+from pipeline.output.formats import Format
+from pipeline.output.text import defuse, escape_markdown, printable
+from pipeline.output.values import as_json, as_text
+
+Rows = Iterable[Sequence[object]]
+
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+def print_rows(columns: Sequence[str], rows: Rows, format: Format, *, title: str | None = None) -> None:
+    """Print to stdout. Only the table shows `title`."""
+    is_terminal = sys.stdout.isatty()
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # What is saved or piped for another program is UTF-8 whatever the locale.
+        is_for_program = format is not Format.TABLE and not is_terminal
+        sys.stdout.reconfigure(encoding="utf-8" if is_for_program else None, errors="backslashreplace")
+    match format:
+        case Format.TABLE:
+            from pipeline.output.table import print_table  # rich is slow to import.
+
+            print_table(readable_columns(columns, rows), title)
+        case Format.JSON:
+            pieces = _json_pieces(columns, rows)
+            sys.stdout.writelines(pieces if sys.stdout.encoding == "utf-8" else map(_ascii_json, pieces))
+        case Format.CSV if is_terminal:
+            sys.stdout.writelines(printable(record) + "\n" for record in _csv_records(columns, rows))
+        case Format.CSV:
+            write_csv(sys.stdout, columns, rows)
+        case Format.MARKDOWN:
+            sys.stdout.writelines(_markdown_lines(readable_columns(columns, rows)))
+
+
+def write_csv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
+    """Write a header and the rows, with formulas defused in text. Open a file for it with `newline=""`."""
+    stream.writelines(record + "\n" for record in _csv_records(columns, rows))
+
+
+def _csv_records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+    # Before Python 3.13 the writer quotes a carriage return only if its own line ending has one, as the default does.
+    writer = csv.writer(_Echo())
+    for row in chain([columns], rows):
+        cells = [defuse(as_text(value)) if isinstance(value, str | bytes) else as_text(value) for value in row]
+        yield writer.writerow(cells).removesuffix("\r\n")
+
+
+class _Echo:
+    """Makes `writerow` return the record."""
+
+    def write(self, text: str) -> str:
+        return text
+
+
+def _json_pieces(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+    labels = [as_json(name) + ": " for name in _distinct(columns)]
+    separator = ""
+    yield "["
+    for row in rows:
+        members = ", ".join(label + as_json(value) for label, value in zip(labels, row, strict=True))
+        yield f"{separator}\n  {{{members}}}"
+        separator = ","
+    yield "\n]\n" if separator else "]\n"
+
+
+def _ascii_json(text: str) -> str:
+    return _BEYOND_ASCII.sub(lambda match: json.dumps(match[0])[1:-1], text)
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """An object holds each key once, so a second `a` becomes `a_1`."""
+    keys: list[str] = []
+    for name in names:
+        key, suffix = name, 0
+        while key in keys or (suffix and key in names):
+            suffix += 1
+            key = f"{name}_{suffix}"
+        keys.append(key)
+    return keys
+
+
+def _markdown_lines(columns: Sequence[Column]) -> Iterator[str]:
+    def line(cells: Iterable[str]) -> str:
+        return "| " + " | ".join(map(escape_markdown, cells)) + " |\n"
+
+    yield line(column.name for column in columns)
+    yield line("---:" if column.is_numeric else "---" for column in columns)
+    yield from map(line, zip(*(column.cells for column in columns), strict=True))
