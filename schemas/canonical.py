@@ -11,13 +11,15 @@ import rfc8785
 # Where orjson and RFC 8785 may part: integral floats, exponents, very small or very long numbers, and NaN,
 # which orjson writes as null. A match inside a string only costs the slow path.
 _RISKY_NUMBER = re.compile(rb"[:,\[](?:-?\d+(?:\.0(?:\D|000)|(?:\.\d+)?e)|-?\d{16}|null)")
+# Times and dataclasses are not JSON: passed through, they are refused on both paths instead of on one.
+_OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 
 
 def canonical_json(value: Any) -> bytes:
     """Raises ValueError for a value that has no canonical form, such as NaN."""
     try:
         # The list gives a bare number the context that the pattern looks for.
-        fast = orjson.dumps([value], option=orjson.OPT_SORT_KEYS)
+        fast = orjson.dumps([value], option=_OPTIONS)
     except TypeError:
         return rfc8785.dumps(value)
     # Beyond ASCII, RFC 8785 orders keys by UTF-16 units and orjson by code points.

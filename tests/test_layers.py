@@ -1,0 +1,43 @@
+"""The import rules between the four packages, read from their source."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+HTTP = {"httpx", "httpcore", "http", "requests", "socket", "urllib.request"}
+SQL = {"duckdb", "sqlite3"}
+INPUT_OUTPUT = {"os", "pathlib", "shutil", "subprocess", "tempfile", "structlog"}
+NEVER_AT_RUNTIME = {"pandas", "numpy", "pyarrow", "dlt", "tests"}
+FORBIDDEN = {
+    "schemas": {"sources", "warehouse", "pipeline"} | HTTP | SQL | INPUT_OUTPUT,
+    "sources": {"warehouse", "pipeline"} | SQL,
+    "warehouse": {"sources", "pipeline"} | HTTP,
+    "pipeline": set(),
+}
+
+
+def imported(source):
+    """Every module that the source may import, lazily or not, and its top-level package."""
+    names = set()
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            names |= {node.module} | {f"{node.module}.{alias.name}" for alias in node.names}
+    return names | {name.partition(".")[0] for name in names}
+
+
+def test_every_form_of_import_is_seen():
+    source = "import duckdb.sqltypes as t\ndef lazy():\n from urllib import request\n from pipeline.cli import app"
+    assert imported(source) >= {"duckdb", "urllib.request", "pipeline"}
+
+
+@pytest.mark.parametrize("package", FORBIDDEN)
+def test_a_package_imports_only_what_its_layer_allows(package):
+    paths = sorted((ROOT / package).rglob("*.py"))
+    assert paths
+    forbidden = FORBIDDEN[package] | NEVER_AT_RUNTIME
+    found = [f"{path.relative_to(ROOT)}: {name}" for path in paths for name in imported(path.read_bytes()) & forbidden]
+    assert found == []
