@@ -49,4 +49,6 @@ def _why_unrecognised(document: Document) -> str:
             return "manifests without the digest to check them by: save the whole run page or the run JSON"
         case [] if document.head.startswith("[") and not opening.fault:
             return "the file is an empty list"
+        case [] if document.head.startswith(("```", "//", "/*")):
+            return f"{_FORMATS} (it begins with a comment or a code fence, which JSON does not allow)"
     return f"{_FORMATS} ({opening.fault})" if opening.fault else _FORMATS

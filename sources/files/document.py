@@ -14,6 +14,7 @@ from sources.files.json_values import BLANKS, Item, json_items
 from sources.files.unpack import CHUNK_BYTES, unpacked_chunks
 
 _OPENING_VALUES = 100
+_JSON_START = re.compile(r'(?:(?:null|true|false|[-\d.]+|".*") *\n\s*)*+[\[{]')  # JSON Lines may open with junk.
 _KEY = re.compile(r'"(\w{1,64})"\s*:')
 
 
@@ -48,7 +49,7 @@ class Document:
         """The first JSON values, for recognition."""
         values: list[Any] = []
         size = 0
-        if self.head[:1] in ("{", "[", ""):
+        if not self.head or _JSON_START.match(self.head):
             try:
                 for item in self.items():
                     values.append(item.value)

@@ -115,7 +115,11 @@ class Scanner:
                     raise
             else:
                 # A number that stops near the end of what has been read may go on.
-                if len(self._text) - end > _LONGEST_TOKEN or not self._read_on():
+                if len(self._text) - end > _LONGEST_TOKEN:
+                    return end
+                if not self._read_on():
+                    if _CUT_TOKEN.fullmatch(self._text, end):
+                        raise json.JSONDecodeError("Expecting a digit", self._text, end)
                     return end
 
     def _read_on(self) -> bool:

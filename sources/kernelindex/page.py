@@ -29,7 +29,7 @@ _COMPARISON_KEY = re.compile(r"comparison key[\s:]*(sha256:[0-9a-f]*)")
 _DIGEST = re.compile(r"sha256:[0-9a-f]*")
 _SUBMISSION = re.compile(r"(?:^[^\S\n]*revision[\s:]*submission-|external id[\s:]*submission/)(\d+)", re.MULTILINE)
 _PUBLISHED = re.compile(r"Published\s*(\d{4}-\d\d-\d\d)")
-_INDENT = re.compile(r"^[^\S\n]+", re.MULTILINE)
+_TITLE_OR_NO_BREAK_SPACE = re.compile(r'("title": ".*)|\xa0')
 _BLOCKS = "title, h1, h2, h3, h4, h5, h6, p, div, section, header, footer, summary, li, dt, dd, tr, pre, br"
 
 
@@ -46,13 +46,13 @@ class RunPage:
             except BadDocumentError:
                 text = document.head
             text = _visible_text(text) if "kernelindex" in text.lower() else ""
+        text = _plain_spaces(text)
         return bool(_TITLE.search(text)) or len(set(_LANDMARK.findall(text))) > 1
 
     def parse(self, document: Document) -> Iterator[Record]:
         text = document.text()
         is_html = _is_html(document.head)
-        # Copying from a browser can turn the JSON's indentation into no-break spaces.
-        text = _INDENT.sub("", _visible_text(text) if is_html else text)
+        text = _plain_spaces(_visible_text(text) if is_html else text)
         line = 1
         for page in _pages(text):
             try:
@@ -72,12 +72,17 @@ def _is_html(head: str) -> bool:
 def _visible_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    tree = LexborHTMLParser(html)
+    tree = LexborHTMLParser(re.sub(r"&#?\w{0,8}\Z", "", html))  # Half an entity would hide that a page is cut.
     tree.strip_tags(["script", "style", "template", "svg"])
     for block in tree.css(_BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")
     return tree.root.text() if tree.root else ""
+
+
+def _plain_spaces(text: str) -> str:
+    """Copying from a browser turns spaces into no-break ones. In a title that it left alone, they are the user's."""
+    return _TITLE_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _pages(text: str) -> Iterator[str]:
