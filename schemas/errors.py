@@ -17,6 +17,10 @@ class PipelineError(Exception):
     exit_code = ExitCode.FAILED
 
 
+class ReportedError(PipelineError):
+    """The command failed, and its causes have already been printed."""
+
+
 class UsageError(PipelineError):
     """The command was called wrongly."""
 

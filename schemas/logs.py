@@ -1,0 +1,84 @@
+"""The lines of the archive's two logs: what was read, and what each job did."""
+
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict
+
+# A file is `dated` by the user, or `undated` and then stamped with its first load.
+Origin = Literal["live", "dated", "undated"]
+Outcome = Literal["ok", "partial", "failed", "interrupted"]
+
+
+class Line(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class StoredDocument(NamedTuple):
+    """Where the one compressed copy of a document lies."""
+
+    document: str  # SHA-256 of its bytes, in hex.
+    pack: str
+    position: int
+    stored_bytes: int
+    size_bytes: int
+
+
+class Read(Line):
+    """One document, read from one place at one time."""
+
+    document: str
+    adapter: str
+    location: str
+    read_at: datetime
+    is_listing: bool = False
+
+
+class Period(Line):
+    """From `start` up to, but not including, `end`."""
+
+    start: datetime = datetime.min
+    end: datetime = datetime.max
+
+    def holds(self, moment: datetime) -> bool:
+        return self.start <= moment < self.end
+
+
+class Note(Line):
+    submission_id: int
+    run_digest: str | None = None
+    kind: str
+    text: str
+
+
+class Entry(Line):
+    """Reads that belong together, such as one visit to a kernel. An entry is archived whole or not at all."""
+
+    job_id: str
+    logged_at: datetime
+    origin: Origin = "live"
+    reads: list[Read] = []
+    stored: list[StoredDocument] = []  # Those documents that no earlier entry holds.
+    kernel_id: int | None = None
+    is_full_read: bool = False  # The kernel's definition, listing and boards were all read.
+    is_whole_listing: bool = False  # The listing was walked to its end and agreed with its total.
+    period: Period | None = None  # If set, submissions outside it are not loaded.
+    definitions: list[str] | None = None  # If set, only these are loaded from a catalog export.
+    note: Note | None = None
+
+
+class JobRecord(Line):
+    """Written when a job starts and again when it ends, so a killed job stays `interrupted`."""
+
+    job_id: str
+    command: str
+    started_at: datetime
+    finished_at: datetime | None = None
+    outcome: Outcome = "interrupted"
+    is_published: bool = False
+    requests: int = 0
+    rows_new: int = 0
+    rows_changed: int = 0
+    rows_quarantined: int = 0
+    failures: int = 0
+    message: str | None = None

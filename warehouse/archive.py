@@ -1,0 +1,139 @@
+"""The raw archive: each distinct document once, in one pack per job, and the log of every read."""
+
+import hashlib
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, BinaryIO
+
+import zstandard
+
+from schemas.logs import Entry, StoredDocument
+from warehouse.durable import sync
+from warehouse.layout import DataDir
+from warehouse.line_log import DamagedArchiveError, LineLog
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_CHUNK_BYTES = 2**20
+
+
+class Archive:
+    """A pack is a run of zstd frames, one per document. Only the log makes a frame part of the archive."""
+
+    def __init__(self, data_dir: DataDir, job_id: str = "") -> None:
+        self.log = LineLog(data_dir.read_log, Entry)
+        self._packs = data_dir.packs
+        self._pack = self._packs / f"{job_id}.zst"
+        self._index: dict[str, StoredDocument] = {}
+        self._unlogged: list[StoredDocument] = []
+        self._logged_bytes = 0
+        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+
+    def learn(self, documents: Iterable[StoredDocument]) -> None:
+        """Tell the archive of documents that it already holds."""
+        self._index.update((stored.document, stored) for stored in documents)
+
+    def store(self, content: bytes) -> str:
+        """Keep a document, to be named by the next entry; returns its SHA-256."""
+        document = hashlib.sha256(content).hexdigest()
+        return document if document in self._index else self.store_stream(io.BytesIO(content))
+
+    def store_stream(self, stream: BinaryIO) -> str:
+        self._packs.mkdir(parents=True, exist_ok=True)
+        digest, size = hashlib.sha256(), 0
+        with self._pack.open("ab") as pack:
+            position = pack.tell()
+            frame = self._compressor.compressobj()
+            while chunk := stream.read(_CHUNK_BYTES):
+                digest.update(chunk)
+                size += len(chunk)
+                pack.write(frame.compress(chunk))
+            pack.write(frame.flush())
+            document = digest.hexdigest()
+            if document in self._index:
+                pack.truncate(position)
+                return document
+            stored = StoredDocument(
+                document=document,
+                pack=self._pack.name,
+                position=position,
+                stored_bytes=pack.tell() - position,
+                size_bytes=size,
+            )
+        self._index[document] = stored
+        self._unlogged.append(stored)
+        return document
+
+    def commit(self, entry: Entry) -> int:
+        """Log an entry with the documents stored since the last one; returns its offset."""
+        entry.stored = self._unlogged
+        if self._unlogged:
+            sync(self._pack)
+            if not self._logged_bytes:
+                sync(self._packs)
+            # Set first: if the job is stopped during the append, a rollback must not cut what the log names.
+            self._logged_bytes = self._pack.stat().st_size
+        self._unlogged = []
+        return self.log.append(entry)
+
+    def rollback(self) -> None:
+        """Forget the documents stored since the last entry."""
+        for stored in self._unlogged:
+            del self._index[stored.document]
+        self._unlogged = []
+        if self._logged_bytes:
+            os.truncate(self._pack, self._logged_bytes)
+        else:
+            self._pack.unlink(missing_ok=True)
+
+    def open(self, document: str) -> BinaryIO:
+        """A stream of the document's bytes, which raises at its end if they do not match their hash."""
+        if document not in self._index:
+            raise DamagedArchiveError(f"the archive's log names document {document}, but no pack holds it")
+        return io.BufferedReader(_ChunkStream(self._chunks(self._index[document])))
+
+    def check(self, stored: StoredDocument) -> None:
+        """Raises DamagedArchiveError unless the stored bytes match their hash."""
+        for _ in self._chunks(stored):
+            pass
+
+    def _chunks(self, stored: StoredDocument) -> Iterator[bytes]:
+        digest = hashlib.sha256()
+        with self._frame(stored) as frame:
+            while chunk := frame.read(_CHUNK_BYTES):
+                digest.update(chunk)
+                yield chunk
+            if digest.hexdigest() != stored.document:
+                raise zstandard.ZstdError("its hash differs")
+
+    @contextmanager
+    def _frame(self, stored: StoredDocument) -> Iterator[BinaryIO]:
+        path = self._packs / stored.pack
+        try:
+            with path.open("rb") as pack:
+                pack.seek(stored.position)
+                remaining = range(stored.stored_bytes, 0, -_CHUNK_BYTES)
+                frame = _ChunkStream(pack.read(min(left, _CHUNK_BYTES)) for left in remaining)
+                yield zstandard.ZstdDecompressor().stream_reader(io.BufferedReader(frame))
+        except (FileNotFoundError, zstandard.ZstdError) as error:
+            cause = "the pack is missing" if isinstance(error, FileNotFoundError) else error
+            raise DamagedArchiveError(f"{path}: document {stored.document} is damaged ({cause})") from error
+
+
+class _ChunkStream(io.RawIOBase):
+    def __init__(self, chunks: Iterator[bytes]) -> None:
+        self._chunks = chunks
+        self._rest = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        target = memoryview(buffer)
+        self._rest = self._rest or memoryview(next(self._chunks, b""))
+        count = min(len(target), len(self._rest))
+        target[:count], self._rest = self._rest[:count], self._rest[count:]
+        return count

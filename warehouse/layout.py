@@ -1,0 +1,70 @@
+"""Where everything lies in a data directory."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class DataDir:
+    root: Path
+
+    @property
+    def warehouse(self) -> Path:
+        """The symlink that analysts open. Swapping it is the one step that publishes."""
+        return self.root / "warehouse.duckdb"
+
+    @property
+    def releases(self) -> Path:
+        return self.root / "releases"
+
+    @property
+    def private(self) -> Path:
+        """Holds a twin of the current release for our own use, which no analyst can lock or change."""
+        return self.root / "private"
+
+    @property
+    def quiet_mark(self) -> Path:
+        """Says how far the read log is known to hold nothing that the current release lacks."""
+        return self.private / "quiet-until"
+
+    @property
+    def scratch(self) -> Path:
+        return self.root / "scratch"
+
+    @property
+    def archive(self) -> Path:
+        return self.root / "archive"
+
+    @property
+    def packs(self) -> Path:
+        return self.archive / "packs"
+
+    @property
+    def read_log(self) -> Path:
+        return self.archive / "reads.jsonl"
+
+    @property
+    def journal(self) -> Path:
+        return self.archive / "jobs.jsonl"
+
+    @property
+    def format_file(self) -> Path:
+        return self.archive / "FORMAT"
+
+    @property
+    def schedule(self) -> Path:
+        return self.root / "schedule.json"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / "job.lock"
+
+    @property
+    def demo_marker(self) -> Path:
+        return self.root / "SYNTHETIC-DEMO-DATA"
+
+    def current(self) -> Path | None:
+        """The private twin of the published release; the newest one if the symlink was lost or replaced."""
+        if self.warehouse.is_symlink() and (twin := self.private / self.warehouse.readlink().name).is_file():
+            return twin
+        return max(self.private.glob("*.duckdb"), default=None)

@@ -1,0 +1,97 @@
+-- Facts are only appended. A content table holds each distinct value once, under a 64-bit hash (content_id);
+-- a sighting says that a read saw it. There are no keys, which would triple the load time: the loader skips
+-- known content, and `pipeline verify` checks uniqueness.
+create schema facts;
+
+create table facts.migrations (version integer not null, name varchar not null);
+
+-- One row: how much of the archive's logs this file holds, and which SQL built its models.
+create table facts.progress (log_offset bigint, journal_offset bigint, models_fingerprint varchar);
+insert into facts.progress values (0, 0, '');
+
+create table facts.jobs (
+    job_id varchar, command varchar, started_at timestamp, finished_at timestamp, outcome varchar,
+    is_published boolean, requests bigint, rows_new bigint, rows_changed bigint, rows_quarantined bigint,
+    failures bigint, message varchar
+);
+
+create table facts.documents (document varchar, pack varchar, position bigint, stored_bytes bigint, size_bytes bigint);
+
+-- Every read of a file, and those live reads that brought news. read_id grows with the position in the log.
+create table facts.reads (
+    read_id bigint, job_id varchar, source varchar, adapter varchar, authority integer, origin varchar,
+    read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean
+);
+
+-- Sightings of all but submissions. The subject names the thing within its kind.
+create table facts.sightings (read_id bigint, position integer, kind varchar, subject varchar, content_id bigint);
+
+create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collection varchar);
+
+create table facts.collections (
+    content_id bigint, collection_id bigint, name varchar, kernel_count bigint, kernel_ids bigint[]
+);
+
+create table facts.definitions (
+    content_id bigint, kernel_id bigint, name varchar, description varchar, collection varchar, tags varchar[],
+    gpus varchar[], family varchar, is_dummy_bound boolean, dtypes varchar[], correctness varchar,
+    operation_digest varchar, operation_metadata varchar, workload_digest varchar, workload_metadata varchar,
+    cases struct(axes varchar, baseline_ms double, sol_ms double)[]
+);
+
+-- The name is on the sighting, so that a rename changes no content. It is null where the row itself was not read.
+create table facts.submission_sightings (
+    read_id bigint, position integer, submission_id bigint, content_id bigint, username varchar,
+    is_withdrawn boolean, is_abridged boolean
+);
+
+create table facts.submissions (
+    content_id bigint, submission_id bigint, type varchar, user_id bigint, kernel_id bigint, kernel_name varchar,
+    collection_submission_id bigint, mode varchar, status varchar, is_correct boolean, sol_score double,
+    latency_ms double, avg_speedup double, fast_1_count bigint, fast_1_total bigint, gpu varchar, worker varchar,
+    stack_version varchar, is_disqualified boolean, disqualification_reason varchar, disqualification_source varchar,
+    disqualified_at timestamp, submitted_at timestamp, finished_at timestamp, stated_run_digest varchar
+);
+
+create table facts.case_results (
+    content_id bigint, submission_id bigint, position integer, axes varchar, latency_ms double, baseline_ms double,
+    sol_score double
+);
+
+-- scope is 'kernel' or 'collection'.
+create table facts.boards (
+    content_id bigint, scope varchar, scope_id bigint, name varchar, gpu varchar, stack_version varchar,
+    row_count integer, is_whole boolean
+);
+
+create table facts.board_rows (
+    content_id bigint, rank bigint, user_id bigint, username varchar, sol_score double, latency_ms double,
+    avg_speedup double, fast_1_count bigint, fast_1_total bigint, solved_count bigint, solved_total bigint,
+    submitted_at timestamp
+);
+
+-- What a republishing source says of a run. The comparison key may be only a prefix.
+create table facts.statements (
+    read_id bigint, submission_id bigint, content_id bigint, run_digest varchar, implementation_digest varchar,
+    workload_digest varchar, protocol_digest varchar, environment_digest varchar, comparison_key varchar,
+    run_id varchar, rank bigint, published_at timestamp
+);
+
+-- The digests of one version of a submission under one version of its definition.
+create table facts.runs (
+    content_id bigint, operation_digest varchar, workload_digest varchar, implementation_digest varchar,
+    protocol_digest varchar, environment_digest varchar, run_digest varchar, comparison_key varchar
+);
+
+-- canonical is the very text that was hashed. Metadata is kept only where no submission or definition supplies it.
+create table facts.manifests (digest varchar, kind varchar, canonical varchar, submission_id bigint, metadata varchar);
+
+create table facts.quarantine (
+    content_id bigint, read_id bigint, locator varchar, reason varchar, raw varchar, submission_id bigint
+);
+
+create table facts.drift (content_id bigint, read_id bigint, subject varchar, field varchar);
+
+create table facts.notes (
+    note_id bigint, noted_at timestamp, submission_id bigint, run_digest varchar, kind varchar, text varchar
+);

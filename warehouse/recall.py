@@ -1,0 +1,132 @@
+"""What a job needs to know of the warehouse that it starts from, to tell news from what is already there."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from schemas.clock import utc_now
+from schemas.logs import StoredDocument
+
+
+class Progress(NamedTuple):
+    log_offset: int = 0
+    journal_offset: int = 0
+    models_fingerprint: str = ""
+
+
+class Tally(NamedTuple):
+    submissions: int = 0
+    versions: int = 0
+    quarantined: int = 0
+
+
+class LiveRow(NamedTuple):
+    """A submission as it was last recorded from a live listing."""
+
+    content_id: int
+    username: str | None
+    is_withdrawn: bool
+    is_overruled: bool  # A dated file has spoken since, so the next live read is news whatever it says.
+    kernel_id: int | None
+    user_id: int | None
+    is_public: bool
+    status: str
+    listed_at: datetime
+    read_at: datetime
+
+
+class Recall:
+    """Without a connection, there is no warehouse yet and nothing is known."""
+
+    def __init__(self, connection: DuckDBPyConnection | None) -> None:
+        self._connection = connection
+
+    def progress(self) -> Progress:
+        return Progress(*next(self._rows("select * from facts.progress"), ()))
+
+    def tally(self) -> Tally:
+        tables = ("submissions", "submission_versions", "quarantine")
+        return Tally(*next(self._rows("select " + ", ".join(f"(select count(*) from core.{t})" for t in tables)), ()))
+
+    def documents(self) -> Iterator[StoredDocument]:
+        return map(StoredDocument._make, self._rows("select * from facts.documents"))
+
+    def first_live_read(self) -> datetime | None:
+        return next((row[0] for row in self._rows("select min(read_at) from facts.reads where origin = 'live'")), None)
+
+    def loaded_files(self) -> set[tuple[str, datetime | None]]:
+        """Each document that was loaded whole, with None and with every date that it was given."""
+        query = """
+            select document, unnest([null, if(origin = 'dated', read_at, null)])
+            from facts.reads where origin <> 'live' and not is_filtered"""
+        return set(self._rows(query))
+
+    def live_subjects(self) -> dict[tuple[str, str], tuple[int, int]]:
+        """The content and read of each kind and subject whose last word came from a live read."""
+        query = f"""
+            select kind, subject, content_id, read_id
+            from facts.sightings inner join facts.reads using (read_id)
+            where origin = 'live' or {_in_force()}
+            qualify origin = 'live'
+                and row_number() over (partition by kind, subject order by read_at desc, read_id desc) = 1"""
+        return {(kind, subject): (content_id, read_id) for kind, subject, content_id, read_id in self._rows(query)}
+
+    def kernel_ids(self) -> dict[str, int]:
+        return dict(self._rows("select definition, kernel_id from core.kernels"))
+
+    def filled_boards(self) -> set[str]:
+        query = (
+            "select subject from facts.sightings semi join (from facts.boards where row_count > 0) using (content_id)"
+        )
+        return {subject for (subject,) in self._rows(query + " group by subject")}
+
+    def set_aside(self) -> set[int]:
+        """The content ids of what is quarantined or reported as drift."""
+        query = "select content_id from facts.quarantine union all select content_id from facts.drift"
+        return {content_id for (content_id,) in self._rows(query)}
+
+    def last_reads_by_kernel(self) -> dict[int, int]:
+        query = """
+            select kernel_id, max(read_id)
+            from facts.submission_sightings inner join facts.submissions using (content_id)
+            where kernel_id is not null group by kernel_id"""
+        return dict(self._rows(query))
+
+    def live_rows(self) -> Iterator[tuple[int, LiveRow]]:
+        query = f"""
+            with sighted as (
+                select submission_id, content_id, username, is_withdrawn, origin, read_at, read_id, position
+                from facts.submission_sightings inner join facts.reads using (read_id)
+                where origin = 'live' or {_in_force()}
+            ),
+            latest as (
+                select
+                    arg_max({{'content_id': content_id, 'name': username, 'is_withdrawn': is_withdrawn, 'at': read_at}},
+                            (read_id, position)) filter (where origin = 'live') as live,
+                    max(read_at) filter (where origin = 'dated') as dated_at
+                from sighted group by submission_id
+            )
+            select submission_id, content_id, live.name, live.is_withdrawn, coalesce(dated_at > live.at, false),
+                kernel_id, user_id, mode = 'release', status, coalesce(submitted_at, finished_at), live.at
+            from latest inner join facts.submissions on live.content_id = submissions.content_id"""
+        return ((row[0], LiveRow._make(row[1:])) for row in self._rows(query))
+
+    def _rows(self, query: str) -> Iterator[Any]:
+        if self._connection is not None:
+            yield from stream_rows(self._connection, query)
+
+
+def stream_rows(connection: DuckDBPyConnection, query: str) -> Iterator[Any]:
+    """The rows of a query, a batch at a time and on a cursor of their own."""
+    with connection.cursor() as cursor:
+        database = connection.execute("select current_database()").fetchall()[0][0]
+        cursor.execute(f'use "{database}"').execute(query)
+        while rows := cursor.fetchmany(10_000):
+            yield from rows
+
+
+def _in_force() -> str:
+    # No parameter: binding one makes DuckDB look for pandas and numpy, which costs more than the query.
+    return f"(origin = 'dated' and read_at <= '{utc_now()}')"

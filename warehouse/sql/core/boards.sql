@@ -1,0 +1,26 @@
+-- One row per sighting of a kernel or collection board, valid until the next. An empty board after a filled one is
+-- taken for a glitch and left out.
+with credible as (
+    select boards.*, versions.* exclude (content_id, valid_to)
+    from staging.versions
+    inner join facts.boards using (content_id)
+    qualify row_count > 0 or max(row_count) over (partition by subject order by version) = 0
+)
+
+select
+    credible.scope,
+    coalesce(kernels.definition, credible.name) as name,
+    credible.gpu,
+    credible.stack_version,
+    hash(kernels.definition, credible.gpu, credible.stack_version) as group_id,
+    credible.content_id,
+    credible.is_whole,
+    credible.origin,
+    credible.version,
+    reads.job_id,
+    reads.document,
+    credible.valid_from,
+    lead(credible.valid_from) over (partition by credible.subject order by credible.version) as valid_to
+from credible
+inner join staging.reads using (read_id)
+left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id

@@ -1,0 +1,20 @@
+-- One row per definition, as last read.
+select
+    kernel_id as definition_id,
+    definition,
+    collection,
+    family,
+    description,
+    tags,
+    gpus,
+    len(cases) as case_count,
+    list_geomean([shape.baseline_ms for shape in cases]) as baseline_geomean_ms,
+    list_geomean([shape.sol_ms for shape in cases]) as sol_geomean_ms,
+    is_dummy_bound,
+    operation_digest,
+    workload_digest,
+    source,
+    document
+from staging.definition_versions
+where valid_to is null
+order by definition_id, definition

@@ -1,0 +1,46 @@
+-- NVIDIA's ranking at a moment, or now if it is null: each user's best result by published score, and on a tie
+-- the newer result first. `leaderboard` and `leaderboard_as_of` are its public faces.
+create or replace macro ranked_results(moment) as table
+with best as (
+    select arg_max(result_id, (sol_score, board_match, strength)) as result_id
+    from core.results
+    where case
+        when moment is null then is_current
+        else submitted_at <= moment and (ended_at is null or ended_at > moment)
+    end
+    group by group_id, entrant
+),
+
+published as (
+    select boards.group_id, board_rows.user_id, board_rows.rank
+    from core.boards
+    inner join facts.board_rows on boards.content_id = board_rows.content_id
+    where boards.scope = 'kernel' and case
+        when moment is null then boards.valid_to is null
+        else boards.valid_from <= moment and (boards.valid_to is null or boards.valid_to > moment)
+    end
+)
+
+select
+    results.definition,
+    results.gpu,
+    results.stack_version,
+    row_number() over (partition by results.group_id order by results.strength desc) as rank,
+    published.rank as published_rank,
+    results.user_id,
+    results.username,
+    results.submission_id,
+    results.latency_ms,
+    results.sol_score as published_sol_score,
+    results.recomputed_sol_score,
+    results.score_method,
+    results.recomputed_speedup,
+    results.fast_1_count,
+    results.fast_1_total,
+    results.is_below_bound,
+    results.submitted_at,
+    results.collection,
+    results.document
+from core.results
+semi join best on results.result_id = best.result_id
+left join published on results.group_id = published.group_id and results.user_id = published.user_id

@@ -1,0 +1,26 @@
+-- One row per sighting of anything but a submission, valid until the next sighting of its subject.
+with sighted as (
+    select
+        sightings.*,
+        reads.origin,
+        reads.read_at,
+        effective_time(
+            reads.origin,
+            reads.read_at,
+            min(reads.read_at) filter (where reads.origin = 'live') over (partition by kind, subject)
+        ) as valid_from
+    from facts.sightings
+    inner join staging.reads using (read_id)
+)
+
+select
+    kind,
+    subject,
+    content_id,
+    read_id,
+    origin,
+    row_number() over timeline as version,
+    valid_from,
+    lead(valid_from) over timeline as valid_to
+from sighted
+window timeline as (partition by kind, subject order by valid_from, read_at, read_id, position)

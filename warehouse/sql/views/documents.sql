@@ -1,0 +1,7 @@
+-- One row per distinct reply or file in the archive.
+-- document: The SHA-256 of its bytes, in hex.
+-- pack: The file under archive/packs that holds it.
+-- position: The byte at which its zstd frame starts.
+-- stored_bytes: The length of that frame.
+-- size_bytes: Its length as it was read.
+select * from facts.documents

@@ -1,0 +1,17 @@
+-- One row per job, up to the last one that published. `pipeline status` also sees later ones.
+-- job_id: Names the job, and its pack in the archive.
+-- command: ingest, backfill, load, note or rebuild.
+-- started_at: When it started.
+-- finished_at: When it ended; null if it was killed.
+-- outcome: ok, partial (exit code 3), failed or interrupted.
+-- is_published: Whether it published a release.
+-- requests: HTTP requests made, retries included.
+-- rows_new: Submissions that the warehouse did not have.
+-- rows_changed: New versions of submissions that it had.
+-- rows_quarantined: Rows quarantined for the first time.
+-- failures: Kernels, collections or files that could not be read.
+-- message: Why it failed, or its first failure.
+select *
+from facts.jobs
+qualify row_number() over (partition by job_id order by finished_at desc nulls last) = 1
+order by started_at

@@ -1,0 +1,17 @@
+-- One row per eligible submission that `leaderboard` leaves out, because a board read live after it shows nothing as
+-- good for its user.
+-- submission_id: NVIDIA's id of the submission.
+-- left_out_since: When the first such board was read.
+select
+    definition,
+    gpu,
+    stack_version,
+    user_id,
+    username,
+    submission_id,
+    sol_score as published_sol_score,
+    latency_ms,
+    submitted_at,
+    ended_at as left_out_since
+from core.results
+where is_contradicted and submission_id is not null

@@ -1,0 +1,11 @@
+-- One row per collection, GPU, stack and user. Collection `all` covers every definition.
+-- collection: l1, l2, quant, flashinfer-bench, or `all`.
+-- rank: Place by sol_score, the newer result first on a tie; null for a user known only from the collection's board.
+-- sol_score: The sum of the user's best published scores over the number of definitions; a missing one counts 0.
+-- solved_count: On how many definitions the user is ranked.
+-- definition_count: How many definitions the collection has.
+-- last_submitted_at: When the user's latest counted result was submitted.
+-- published_rank: The user's rank on the latest collection board, or null.
+-- published_sol_score: The user's score on that board, or null.
+-- published_solved_count: The user's count of solved definitions on that board, or null.
+select * from core.standings
