@@ -1,0 +1,147 @@
+"""GET with a rate limit, timeouts and retries. One client serves many threads."""
+
+import ipaddress
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import httpx
+import tenacity
+
+from schemas.errors import LimitError, UsageError
+from schemas.limits import MAX_FILE_BYTES
+from schemas.version import __version__
+from sources.http.errors import RefusedError, RequestError, TransientError
+from sources.http.pacing import Pacer
+
+USER_AGENT = f"sol-execbench-pipeline/{__version__} (leaderboard archiver)"
+
+_SILENCE_SECONDS = 10
+# The most that one request may wait for a server over all its attempts, so that a dead one fails within 30 seconds.
+_PATIENCE_SECONDS = 20
+_BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
+
+Result = TypeVar("Result")
+
+
+class HttpClient:
+    def __init__(self, url: str, rate: float, retries: int) -> None:
+        """`url` is where requests will go. Loopback is never sent through a proxy."""
+        self.pacer = Pacer(rate)
+        self.requests = 0
+        self._retries = retries
+        self._counting = threading.Lock()
+        self._client = httpx.Client(
+            headers={"User-Agent": USER_AGENT},
+            follow_redirects=True,  # httpx drops the Authorization header on a redirect to another origin.
+            max_redirects=5,
+            trust_env=not is_loopback(parse_url(url)),
+            event_hooks={"request": [self._before_request]},
+        )
+
+    def close(self) -> None:
+        self.pacer.stop("the job has ended")
+        self._client.close()
+
+    def get(
+        self,
+        url: str,
+        consume: Callable[[httpx.Response, float], Result],
+        headers: dict[str, str] | None = None,
+        retries: int | None = None,
+    ) -> Result:
+        """Retry until `consume` accepts a reply. It is given the seconds of patience that are left."""
+        patience = float(_PATIENCE_SECONDS)
+
+        def attempt() -> Result:
+            nonlocal patience
+            self.pacer.wait_for_turn()
+            started = time.monotonic()
+            try:
+                with self._open(url, headers, min(_SILENCE_SECONDS, patience)) as response:
+                    return consume(response, patience)
+            finally:
+                patience -= time.monotonic() - started
+
+        most = self._retries if retries is None else retries
+        return tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(TransientError),
+            stop=lambda state: state.attempt_number > most or patience < 1,
+            wait=_BACKOFF,
+            sleep=self.pacer.sleep,
+            reraise=True,
+        )(attempt)
+
+    def download(self, url: str, target: Path) -> None:
+        def save(response: httpx.Response, _patience: float) -> None:
+            with target.open("wb") as file:
+                for chunk in limited_chunks(response, MAX_FILE_BYTES, "a file"):
+                    file.write(chunk)
+
+        self.get(url, save)
+
+    @contextmanager
+    def _open(self, url: str, headers: dict[str, str] | None, timeout: float) -> Iterator[httpx.Response]:
+        extensions = {"first_hop": [True]}
+        try:
+            with self._client.stream("GET", url, headers=headers, timeout=timeout, extensions=extensions) as response:
+                self.pacer.obey(response.headers, response.is_error)
+                status = f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
+                if response.status_code in (408, 429) or response.is_server_error:
+                    raise TransientError(status)
+                if response.is_client_error:
+                    raise RefusedError(status, response.status_code)
+                yield response
+        except httpx.TimeoutException:
+            raise TransientError("timed out") from None
+        except (httpx.TooManyRedirects, httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
+            raise RequestError(str(error)) from None
+        except httpx.HTTPError as error:
+            raise TransientError(str(error) or type(error).__name__) from None
+
+    def _before_request(self, request: httpx.Request) -> None:
+        # The first hop has had its turn; a redirect, which shares its extensions, needs one of its own.
+        if first_hop := request.extensions["first_hop"]:
+            first_hop.clear()
+        else:
+            self.pacer.wait_for_turn()
+        with self._counting:
+            self.requests += 1
+
+
+def limited_chunks(response: httpx.Response, limit: int, what: str) -> Iterator[bytes]:
+    refusal = LimitError(f"larger than the limit of {limit // 2**20} MiB for {what}")
+    declared = response.headers.get("content-length", "")
+    if declared.isdecimal() and int(declared) > limit:
+        raise refusal
+    size = 0
+    for chunk in response.iter_bytes():
+        size += len(chunk)
+        if size > limit:
+            raise refusal
+        yield chunk
+
+
+def parse_url(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text)
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise UsageError(f"not a valid URL: {error}") from None
+    if url.scheme not in ("http", "https") or not url.host:
+        raise UsageError(f"{text!r} is not a URL that starts with http:// or https://")
+    return url
+
+
+def public_url(url: httpx.URL) -> str:
+    """The URL without a user name or password, fit for logs and the archive."""
+    return str(url.copy_with(username=None, password=None))
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ipaddress.ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"

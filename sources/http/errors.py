@@ -1,0 +1,23 @@
+"""How a request fails: for now, for good, or along with the whole service."""
+
+from schemas.errors import PipelineError
+
+
+class RequestError(PipelineError):
+    """One request failed. The rest of the job may still succeed."""
+
+
+class TransientError(RequestError):
+    """Another attempt may succeed."""
+
+
+class RefusedError(RequestError):
+    """A 4xx answer, which asking again would not change."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class OutageError(PipelineError):
+    """No further request should be made."""
