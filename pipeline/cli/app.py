@@ -1,0 +1,69 @@
+"""The `pipeline` program: its commands, and the turning of failures into one line and an exit code."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from pipeline import log
+from pipeline.cli import fill
+from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
+from schemas.errors import ExitCode, PipelineError, ReportedError
+from schemas.version import __version__
+
+_COMMANDS: dict[str, list[Callable[..., None]]] = {
+    "Fill the warehouse": [fill.ingest, fill.backfill, fill.load],
+    "Ask": [],
+    "Share": [],
+    "Operate": [fill.rebuild],
+}
+
+# No pretty exceptions: they print local variables, and the token may be among them.
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for panel, commands in _COMMANDS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"pipeline {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def program(
+    data_dir: DataDirOption = None,
+    base_url: BaseUrlOption = None,
+    kernelindex_url: KernelIndexUrlOption = None,
+    rate: RateOption = None,
+    retries: RetriesOption = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """A checkable DuckDB record of NVIDIA's SOL-ExecBench leaderboard. Try `pipeline demo` first."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        try:
+            app(arguments, prog_name="pipeline")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has seen enough, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(ExitCode.FAILED)
+    except PipelineError as error:
+        if not isinstance(error, ReportedError):
+            log.error(str(error))
+        sys.exit(error.exit_code)
+    except OSError as error:
+        log.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        sys.exit(ExitCode.FAILED)

@@ -1,0 +1,110 @@
+"""The commands that fill the warehouse."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.cli import options
+from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
+from schemas.errors import UsageError
+
+if TYPE_CHECKING:
+    from pipeline.jobs.job import Job
+
+KernelsOption = Annotated[
+    list[str] | None,
+    typer.Option("--kernel", metavar="KERNEL", help="Only this kernel: its id, name or a part of it. Repeatable."),
+]
+
+
+class Source(StrEnum):
+    SOL_EXECBENCH = "sol-execbench"
+    KERNELINDEX = "kernelindex"
+
+
+def ingest(
+    context: typer.Context,
+    kernel: KernelsOption = None,
+    full: Annotated[bool, typer.Option("--full", help="Re-read everything now.")] = False,
+    max_age: Annotated[str, typer.Option(metavar="AGE", help="Re-read each kernel in full within this time.")] = "24h",
+    data_dir: DataDirOption = None,
+    base_url: BaseUrlOption = None,
+    rate: RateOption = None,
+    retries: RetriesOption = None,
+) -> None:
+    """Bring the warehouse up to date from the API. This is the cron job."""
+    from pipeline.jobs.ingest import ingest as run
+
+    age, network = options.duration_of(max_age, "--max-age"), options.network_of(context)
+    with job_of(context) as job:
+        run(job, network, kernel or (), timedelta(0) if full else age)
+
+
+def backfill(
+    context: typer.Context,
+    since: Annotated[str | None, typer.Option(metavar="DAY", help="The first UTC day.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="DAY", help="The last UTC day, included.")] = None,
+    kernel: KernelsOption = None,
+    source: Annotated[Source, typer.Option(help="Where to fetch from.")] = Source.SOL_EXECBENCH,
+    data_dir: DataDirOption = None,
+    base_url: BaseUrlOption = None,
+    kernelindex_url: KernelIndexUrlOption = None,
+    rate: RateOption = None,
+    retries: RetriesOption = None,
+) -> None:
+    """Fetch history. If it is interrupted, the same command resumes it."""
+    from pipeline.jobs.backfill import backfill_from_api, backfill_from_kernelindex
+    from schemas.logs import Period
+
+    first = options.day_of(since, "--since") if since else datetime.min
+    last = options.day_of(until, "--until") if until else datetime.max
+    if first > last:
+        raise UsageError(f"--since {since} is after --until {until}")
+    end = last + min(timedelta(days=1), datetime.max - last)
+    period = Period(start=first, end=end) if since or until else None
+    run = backfill_from_api if source is Source.SOL_EXECBENCH else backfill_from_kernelindex
+    network = options.network_of(context)
+    with job_of(context) as job:
+        run(job, network, kernel or (), period)
+
+
+def load(
+    context: typer.Context,
+    paths: Annotated[list[str], typer.Argument(metavar="PATH_OR_URL...", help="Files, folders or URLs.")],
+    as_of: Annotated[str | None, typer.Option(metavar="TIME", help="When they were read from the source.")] = None,
+    data_dir: DataDirOption = None,
+    rate: RateOption = None,
+    retries: RetriesOption = None,
+) -> None:
+    """Load saved API replies, KernelIndex run pages and exports, recognised by their content."""
+    from pipeline.jobs.load import load as run
+
+    moment, network = options.moment_of(as_of, "--as-of") if as_of else None, options.network_of(context)
+    with job_of(context) as job:
+        run(job, paths, network, moment)
+
+
+def rebuild(context: typer.Context, data_dir: DataDirOption = None) -> None:
+    """Build the whole warehouse anew from the archive, offline."""
+    from warehouse.reader import NoWarehouseError
+
+    directory = options.data_dir_of(context)
+    if not directory.read_log.exists():
+        raise NoWarehouseError(directory)
+    with job_of(context):
+        pass  # A job of this name starts from the archive instead of the last release.
+
+
+@contextmanager
+def job_of(context: typer.Context) -> Iterator["Job"]:
+    """Run the body as a job named after the command; then print its summary and exit with its code."""
+    from pipeline.jobs.job import run_job
+
+    with run_job(options.data_dir_of(context), str(context.info_name)) as job:
+        yield job
+    print(job.summary())
+    raise typer.Exit(job.exit_code)

@@ -1,0 +1,153 @@
+"""Load files, folders and URLs. Each file is loaded whole or not at all."""
+
+import os
+import shutil
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from pathlib import Path
+
+from pipeline import log
+from pipeline.jobs.job import Job
+from pipeline.jobs.progress import tracked
+from pipeline.jobs.replay import archived_document
+from pipeline.naming import resolve_kernel
+from pipeline.output.text import printable
+from pipeline.settings import Network
+from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
+from schemas.logs import Period, Read
+from schemas.records import Record, RepublishedDefinition
+from sources.files.document import Document
+from sources.http.client import HttpClient, parse_url, public_url
+from sources.http.errors import OutageError, RequestError
+from sources.registry import recognise
+
+# A file with more records is parsed twice, first to check it and then to load it, instead of being held in memory.
+_RECORDS_HELD = 20_000
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The part of a file to load."""
+
+    period: Period | None = None
+    kernels: Sequence[str] = ()
+
+
+@dataclass
+class LoadCounts:
+    loaded: int = 0
+    already_loaded: int = 0
+    unrelated: int = 0
+
+
+@dataclass(frozen=True)
+class _Input:
+    name: str  # As the user would know it.
+    is_in_folder: bool = False
+
+    @property
+    def is_url(self) -> bool:
+        return not self.is_in_folder and self.name.lower().startswith(("http://", "https://"))
+
+
+def load(
+    job: Job, names: Sequence[str], network: Network, as_of: datetime | None = None, selection: Selection | None = None
+) -> None:
+    inputs = [found for name in names for found in _expand(job, name)]
+    counts = LoadCounts()
+    for item in tracked(inputs, len(inputs), "Loading files"):
+        shown = public_url(parse_url(item.name)) if item.is_url else item.name
+        try:
+            path, location = _fetch(job, item, network)
+            if _load_file(job, path, location, as_of, selection or Selection()):
+                counts.loaded += 1
+            else:
+                counts.already_loaded += 1
+        except (BadDocumentError, RequestError, OutageError) as error:
+            job.update.archive.rollback()
+            if item.is_in_folder and isinstance(error, UnrecognisedError):
+                counts.unrelated += 1
+            else:
+                job.fail(f"{shown}: {error}")
+    if not counts.loaded and not counts.already_loaded:
+        if job.record.failures:
+            raise ReportedError
+        raise PipelineError(f"nothing to load in {', '.join(names)}: skipped {counts.unrelated} unrelated files")
+    job.remarks.append(
+        f"Files: {counts.loaded} loaded, {counts.already_loaded} loaded before, "
+        f"{counts.unrelated} skipped as unrelated, {job.record.failures} failed."
+    )
+    job.remarks += [f"Skipped {count:,} {what}." for what, count in job.update.fold.skipped.items()]
+
+
+def _expand(job: Job, name: str) -> Iterator[_Input]:
+    if _Input(name).is_url or not Path(name).is_dir():
+        yield _Input(name)
+        return
+    own = job.data_dir
+    ours = {path.resolve() for path in (own.archive, own.private, own.releases, own.scratch)}
+    for folder, folders, files in os.walk(name, onerror=lambda error: job.fail(f"{error.filename}: {error.strerror}")):
+        folders[:] = sorted(sub for sub in folders if sub != ".git" and Path(folder, sub).resolve() not in ours)
+        paths = (Path(folder, file) for file in sorted(files))
+        yield from (_Input(str(path), is_in_folder=True) for path in paths if path.is_file())
+
+
+def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
+    """A file that can be read more than once, and where it came from."""
+    copy = job.data_dir.scratch / "input"
+    if item.is_url:
+        with closing(HttpClient(item.name, network.rate, network.retries)) as client:
+            try:
+                client.download(item.name, copy)
+            finally:
+                job.record.requests += client.requests
+        return copy, public_url(parse_url(item.name))
+    path = Path(item.name)
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise BadDocumentError(error.strerror) from None
+    with stream:
+        if path.is_file():
+            return path, printable(str(path.absolute()))
+        with copy.open("wb") as spool:  # A pipe.
+            shutil.copyfileobj(stream, spool)
+    return copy, printable(item.name)
+
+
+def _load_file(job: Job, path: Path, location: str, as_of: datetime | None, selection: Selection) -> bool:
+    """Returns False for a file that was loaded before."""
+    update = job.update
+    adapter = recognise(Document.of_path(path))
+    with path.open("rb") as stream:
+        document = update.archive.store_stream(stream)
+    if (document, as_of) in update.fold.memory.loaded_files:
+        return False
+
+    # Parsed from the archive, so that what is loaded is what `rebuild` will read, even if the file is being written.
+    stream_of_records = adapter.parse(archived_document(update.archive, document))
+    records = list(islice(stream_of_records, _RECORDS_HELD))
+    is_held = not deque(stream_of_records, maxlen=1)
+    if as_of is not None and as_of > job.record.started_at:
+        log.warning(f"{location} is dated in the future, and will outrank live reads until then")
+    read = Read(document=document, adapter=adapter.name, location=location, read_at=as_of or job.record.started_at)
+    entry = job.entry(
+        origin="undated" if as_of is None else "dated",
+        reads=[read],
+        period=selection.period,
+        definitions=_chosen_definitions(job, records, selection.kernels),
+    )
+    update.take(entry, [records] if is_held else None)
+    return True
+
+
+def _chosen_definitions(job: Job, records: Sequence[Record], kernels: Sequence[str]) -> list[str] | None:
+    if not kernels:
+        return None
+    ids = job.update.fold.memory.kernel_ids
+    names = {record.name: ids.get(record.name) for record in records if isinstance(record, RepublishedDefinition)}
+    return sorted({resolve_kernel(text, names) for text in kernels})

@@ -1,0 +1,69 @@
+"""When each kernel is next read. The file is only a cache: without it, everything is due."""
+
+from datetime import datetime, timedelta
+from typing import Self
+
+from pydantic import BaseModel, ValidationError
+
+from schemas.api import KernelSummary
+from schemas.logs import Entry
+from warehouse.durable import replace_file
+from warehouse.layout import DataDir
+from warehouse.line_log import LineLog
+
+# Results are withheld for up to six hours, during which a kernel's count does not move.
+WATCH_TIME = timedelta(hours=7)
+_GOLDEN_RATIO = 0.6180339887498949
+
+
+class KernelState(BaseModel):
+    submission_count: int | None = None  # As /kernels gave it at the last visit.
+    count_changed_at: datetime | None = None
+    newest_row_at: datetime | None = None
+    listed_total: int = 0
+    fully_read_at: datetime | None = None
+    is_owed: bool = False  # A full read was begun and has not succeeded.
+    has_failed: bool = False
+
+    def is_due(self, kernel_id: int, now: datetime, max_age: timedelta) -> bool:
+        """Each kernel falls due at its own share of `max_age`, which spreads full reads over the ticks."""
+        share = 0.5 + 0.45 * (kernel_id * _GOLDEN_RATIO % 1)
+        if self.is_owed or self.fully_read_at is None:
+            return True
+        return not timedelta(0) <= now - self.fully_read_at < max_age * share  # A clock may also jump back.
+
+    def is_active(self, kernel: KernelSummary, now: datetime) -> bool:
+        is_recent = any(moment and now - moment < WATCH_TIME for moment in (self.count_changed_at, self.newest_row_at))
+        return is_recent or kernel.submission_count != self.submission_count
+
+
+class Backfill(BaseModel):
+    """A backfill that has not finished, and where in the read log it began."""
+
+    request: str
+    log_offset: int
+
+
+class Schedule(BaseModel):
+    log_size: int = 0  # When it was written. If the log is now shorter, the archive was restored from a backup.
+    kernels: dict[int, KernelState] = {}
+    stacks: set[str] = set()
+    owes_collections: bool = False
+    asked_in_vain: set[int] = set()  # The token holder's submissions whose cases the API would not give.
+    etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
+    backfill: Backfill | None = None
+
+    @classmethod
+    def read(cls, data_dir: DataDir) -> Self:
+        try:
+            schedule = cls.model_validate_json(data_dir.schedule.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            return cls()
+        return schedule if schedule.log_size <= LineLog(data_dir.read_log, Entry).size() else cls()
+
+    def write(self, data_dir: DataDir) -> None:
+        self.log_size = LineLog(data_dir.read_log, Entry).size()
+        replace_file(data_dir.schedule, self.model_dump_json(exclude_defaults=True).encode())
+
+    def of(self, kernel_id: int) -> KernelState:
+        return self.kernels.setdefault(kernel_id, KernelState())

@@ -1,0 +1,40 @@
+"""Run tasks on a few threads, and hand their results to the calling thread as they finish."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+def run_concurrently(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> Iterator[tuple[Task, Result]]:
+    """Unlike an executor's, these threads never hold up an exit, and never run far ahead of the caller."""
+    waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
+    finished: queue.SimpleQueue[tuple[int, list[Result] | BaseException]] = queue.SimpleQueue()
+
+    def serve() -> None:
+        while (index := waiting.get()) is not None:
+            try:
+                finished.put((index, [work(tasks[index])]))
+            except BaseException as error:
+                finished.put((index, error))
+
+    started = min(threads, len(tasks))
+    for index in range(started):
+        waiting.put(index)
+        threading.Thread(target=serve, daemon=True).start()
+    try:
+        for upcoming in range(started, started + len(tasks)):
+            index, outcome = finished.get()
+            if isinstance(outcome, BaseException):
+                raise outcome
+            if upcoming < len(tasks):
+                waiting.put(upcoming)
+            yield tasks[index], outcome[0]
+    finally:
+        for _ in range(started):
+            waiting.put(None)

@@ -1,0 +1,1 @@
+"""From records to manifests, and to the facts that are news."""

@@ -1,0 +1,153 @@
+"""Records as rows of the fact tables."""
+
+import hashlib
+import json
+from datetime import datetime
+
+import orjson
+
+from pipeline.normalize.definition_manifests import definition_manifests
+from schemas.api import CollectionBoardRow, Kernel, KernelBoardRow, Submission
+from schemas.canonical import digest_bytes, hashed_part, manifest_digest
+from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefinition, RepublishedRun
+
+UNKNOWN = "unknown"
+
+# Content ids must outlast library upgrades, and the standard library's spelling of floats does not change.
+_encode = json.JSONEncoder(separators=(",", ":"), default=datetime.isoformat, check_circular=False).encode
+
+
+def content_id(*values: object) -> int:
+    """A 64-bit hash. Changing what a caller passes would make every unchanged row look new."""
+    return int.from_bytes(hashlib.sha256(_encode(values).encode()).digest()[:8], signed=True)
+
+
+def submission_row(row: Submission, stated_run_digest: str | None = None) -> Json:
+    """Everything but the user's name."""
+    return {
+        "submission_id": row.id,
+        "type": row.type,
+        "user_id": row.user_id,
+        "kernel_id": row.kernel_id,
+        "kernel_name": row.kernel_name,
+        "collection_submission_id": row.collection_submission_id,
+        "mode": row.submission_mode,
+        "status": row.status,
+        "is_correct": row.is_correct,
+        "sol_score": row.sol_score,
+        "latency_ms": row.latency_ms,
+        "avg_speedup": row.avg_speedup,
+        "fast_1_count": row.fast_1_count,
+        "fast_1_total": row.fast_1_total,
+        "gpu": row.gpu_type or UNKNOWN,
+        "worker": row.worker_id or None,
+        "stack_version": row.evaluation_stack_version or UNKNOWN,
+        "is_disqualified": bool(row.is_disqualified),
+        "disqualification_reason": row.disqualification_reason,
+        "disqualification_source": row.disqualification_source,
+        "disqualified_at": row.disqualified_at,
+        "submitted_at": row.submitted_at,
+        "finished_at": row.finished_at,
+        "stated_run_digest": stated_run_digest,
+    }
+
+
+def case_result_rows(row: Submission) -> list[Json]:
+    return [
+        {
+            "submission_id": row.id,
+            "position": position,
+            "axes": _json(result.workload_axes),
+            "latency_ms": result.latency_ms or None,  # No kernel takes no time: 0 stands for a failed case.
+            "baseline_ms": result.baseline_latency_ms or None,
+            "sol_score": result.sol_score,
+        }
+        for position, result in enumerate(row.benchmark_results or ())
+    ]
+
+
+def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
+    """The board itself, and one row per user: should a user be listed twice, the better place."""
+    if isinstance(board, KernelBoard):
+        head = {"scope": "kernel", "scope_id": board.head.kernel_id, "name": board.head.kernel_name}
+    else:
+        head = {"scope": "collection", "scope_id": board.head.collection_id, "name": board.head.collection_name}
+    best: dict[int, Json] = {}
+    listed: list[KernelBoardRow | CollectionBoardRow] = [*board.rows]
+    for row in sorted(listed, key=lambda row: row.rank):
+        if row.user_id not in best:
+            best[row.user_id] = {name: value for name, value in vars(row).items() if name != "submission_id"}
+    return head | {
+        "gpu": board.head.gpu_type,
+        "stack_version": board.head.evaluation_stack_version or UNKNOWN,
+        "row_count": len(best),
+        "is_whole": isinstance(board, CollectionBoard) or board.is_whole,
+    }, list(best.values())
+
+
+def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[Json]]:
+    """The definition and its two manifests. Raises ValidationError if a kernel cannot have manifests."""
+    if isinstance(record, Kernel):
+        operation, suite = definition_manifests(record)
+        own: Json = {
+            "kernel_id": record.id,
+            "description": record.description,
+            "collection": record.collection,
+            "gpus": record.gpu_types,
+            "is_dummy_bound": bool(record.sol_is_dummy),
+            "cases": [
+                {"axes": _json(case.axes), "baseline_ms": case.baseline_latency_ms, "sol_ms": case.sol_ms}
+                for case in record.workloads
+            ],
+        }
+    else:
+        operation, suite = record.operation, record.suite
+        own = {
+            "description": operation["metadata"].get("description"),
+            "cases": [
+                {"axes": _json(case["axes"]), "baseline_ms": None, "sol_ms": None} for case in suite["spec"]["cases"]
+            ],
+        }
+    inputs = operation["spec"]["inputs"]
+    return own | {
+        "name": record.name,
+        "tags": record.tags or [],
+        "family": operation["spec"]["family"],
+        "dtypes": sorted({(argument.get("tensor") or argument["scalar"])["dtype"] for argument in inputs}),
+        "correctness": _json(suite["spec"]["correctness"]),
+        "operation_digest": manifest_digest(operation),
+        "operation_metadata": _json(operation["metadata"]),
+        "workload_digest": manifest_digest(suite),
+        "workload_metadata": _json(suite["metadata"]),
+    }, [manifest_row(operation), manifest_row(suite)]
+
+
+def statement_row(record: RepublishedRun) -> Json:
+    spec = record.run["spec"]
+    return {
+        "submission_id": record.submission.id,
+        "run_digest": manifest_digest(record.run),
+        "implementation_digest": spec["implementationDigest"],
+        "workload_digest": spec["workloadDigest"],
+        "protocol_digest": spec["protocolDigest"],
+        "environment_digest": spec["environmentDigest"],
+        "comparison_key": record.comparison_key,
+        "run_id": record.run_id,
+        "rank": record.rank,
+        "published_at": record.published_at,
+    }
+
+
+def manifest_row(manifest: Json, submission_id: int | None = None) -> Json:
+    canonical = hashed_part(manifest)
+    return {
+        "digest": digest_bytes(canonical),
+        "kind": manifest["kind"],
+        "canonical": canonical.decode(),
+        "submission_id": submission_id,
+        "metadata": _json(manifest["metadata"]) if submission_id is None else None,
+    }
+
+
+def _json(value: object) -> str:
+    return orjson.dumps(value, option=orjson.OPT_SORT_KEYS).decode()

@@ -1,0 +1,98 @@
+"""Drive the real command line against one data directory."""
+
+import io
+import json
+import os
+import subprocess
+import sys
+from contextlib import redirect_stderr, redirect_stdout
+from dataclasses import dataclass, field
+from pathlib import Path
+from unittest import mock
+
+import duckdb
+
+from pipeline.cli.app import main
+
+CHECKOUT = Path(__file__).resolve().parents[2]
+
+# Read times, file names and job ids: what two warehouses with the same history may differ in.
+READ_COLUMNS = {"valid_from", "valid_to", "read_at", "first_read_at", "left_out_since", "location", "document"}
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def logs(self):
+        return [json.loads(line) for line in self.err.splitlines()]
+
+    @property
+    def rows(self):
+        return json.loads(self.out)
+
+
+@dataclass
+class Cli:
+    data_dir: Path
+    env: dict = field(default_factory=dict)
+
+    def __call__(self, *arguments, expect=0):
+        """Run a command in this process, which saves the imports, and check its exit code unless `expect` is None."""
+        out, err, code = io.StringIO(), io.StringIO(), 0
+        with mock.patch.dict(os.environ, self.environment(), clear=True), redirect_stdout(out), redirect_stderr(err):
+            try:
+                main([str(argument) for argument in arguments])
+            except SystemExit as stop:
+                code = stop.code
+        result = Result(code, out.getvalue(), err.getvalue())
+        assert expect in (None, code), result
+        return result
+
+    def spawn(self, *arguments, **options):
+        """Start a command as a process of its own."""
+        options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True} | options
+        command = [sys.executable, "-m", "pipeline", *map(str, arguments)]
+        return subprocess.Popen(command, env=self.environment(), **options)
+
+    def environment(self):
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("PIPELINE_", "SOL_"))}
+        ours = {
+            "PYTHONPATH": str(CHECKOUT),
+            "PIPELINE_DATA_DIR": str(self.data_dir),
+            # Not URLs, so a test that starts no server cannot fall back on a live service.
+            "PIPELINE_BASE_URL": "no-server",
+            "PIPELINE_KERNELINDEX_URL": "no-server",
+            "PIPELINE_RATE": "0",
+            "PIPELINE_RETRIES": "2",
+        }
+        return inherited | ours | self.env
+
+    def sibling(self, name):
+        """The same settings with another data directory."""
+        return Cli(self.data_dir.with_name(name), dict(self.env))
+
+    def connect(self):
+        """Open the warehouse as an analyst does."""
+        return duckdb.connect((self.data_dir / "warehouse.duckdb").resolve(), read_only=True)
+
+    def query(self, sql, *parameters):
+        with self.connect() as connection:
+            return connection.execute(sql, parameters).fetchall()
+
+    def value(self, sql, *parameters):
+        [(value,)] = self.query(sql, *parameters)
+        return value
+
+    def views(self, without=()):
+        """The rows of every data view, in a fixed order and without the named columns."""
+        with self.connect() as connection:
+            names = connection.execute("select view_name from duckdb_views() where not internal").fetchall()
+            tables = {name: connection.table(name) for (name,) in names if name not in ("ingest_runs", "documents")}
+            return {
+                name: sorted(table.select(*(c for c in table.columns if c not in without)).fetchall(), key=repr)
+                for name, table in tables.items()
+            }
