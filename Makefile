@@ -1,0 +1,50 @@
+# Each target installs what it needs into .venv. Choose the interpreter with PYTHON=python3.13.
+PYTHON ?= python3
+
+# Paths stay relative, since make cannot handle a space in a target's name.
+VENV := .venv
+VENV_DUCKDB_14 := .venv-duckdb-1.4
+RUN := $(VENV)/bin/python -m
+INSTALL := pip install --quiet --disable-pip-version-check
+
+.PHONY: help demo test lint bench
+.NOTPARALLEL:
+
+help:
+	@echo 'make demo    Ingest synthetic data from a local stand-in; no API needed'
+	@echo 'make test    Run the tests; ARGS go to pytest'
+	@echo 'make lint    Check style, format and types'
+	@echo 'make bench   Compare with dlt; ARGS="compare scale rate queries" chooses scenarios'
+
+demo: $(VENV)/.has-runtime
+	$(VENV)/bin/pipeline demo $(ARGS)
+
+test: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb
+	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto $(ARGS)
+
+lint: $(VENV)/.has-dev
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) mypy --strict
+
+bench: $(VENV)/.has-bench
+	$(RUN) tests.benchmarks $(ARGS)
+
+# A stamp is written last, so a step that fails is tried again.
+$(VENV)/.created $(VENV_DUCKDB_14)/.created:
+	@"$(PYTHON)" -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or newer is needed: set PYTHON")'
+	"$(PYTHON)" -m venv $(@D)
+	@touch $@
+
+$(VENV)/.has-runtime: $(VENV)/.created pyproject.toml constraints.txt
+	$(RUN) $(INSTALL) --constraint constraints.txt --editable .
+	@touch $@
+
+$(VENV)/.has-dev $(VENV)/.has-bench: $(VENV)/.has-%: $(VENV)/.created pyproject.toml constraints.txt
+	$(RUN) $(INSTALL) --constraint constraints.txt --editable '.[$*]'
+	@touch $@ $(VENV)/.has-runtime
+
+# The oldest DuckDB that must be able to read the warehouse.
+$(VENV_DUCKDB_14)/.has-duckdb: $(VENV_DUCKDB_14)/.created
+	$(@D)/bin/python -m $(INSTALL) duckdb==1.4.5
+	@touch $@
