@@ -14,18 +14,22 @@ from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOpt
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 
-_COMMANDS: dict[str, list[Callable[..., None]]] = {
-    "Fill the warehouse": [fill.ingest, fill.backfill, fill.load],
-    "Ask": [],
-    "Share": [],
-    "Operate": [fill.rebuild],
-}
-
 # No pretty exceptions: they print local variables, and the token may be among them.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for panel, commands in _COMMANDS.items():
+
+
+def _register(panel: str, *commands: Callable[..., None]) -> None:
     for command in commands:
         app.command(rich_help_panel=panel)(command)
+
+
+_register("Fill the warehouse", fill.ingest, fill.backfill, fill.load)
+
+_register("Ask")
+
+_register("Share")
+
+_register("Operate", fill.rebuild)
 
 
 def _print_version(is_asked: bool) -> None:
