@@ -9,8 +9,8 @@ import orjson
 import rfc8785
 
 # Where orjson and RFC 8785 may part: integral floats, exponents, very small or very long numbers, and NaN,
-# which orjson writes as null. A match inside a string only costs the slow path.
-_RISKY_NUMBER = re.compile(rb"[:,\[](?:-?\d+(?:\.0(?:\D|000)|(?:\.\d+)?e)|-?\d{16}|null)")
+# which orjson writes as null. A match inside a string only costs the slow path, which digests are spared.
+_RISKY_NUMBER = re.compile(rb"[:,\[](?<!sha256:)(?:-?\d++(?:\.0(?:\D|000)|(?:\.\d++)?e)|-?\d{16}|null)")
 # Times and dataclasses are not JSON: passed through, they are refused on both paths instead of on one.
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 

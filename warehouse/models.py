@@ -67,9 +67,7 @@ def build_models(connection: DuckDBPyConnection) -> None:
     _drop_models(connection)
     connection.execute("create schema core; attach ':memory:' as staging")
     glossary = tomllib.loads((_SQL / "columns.toml").read_text(encoding="utf-8"))
-    pending = list(models())
-    while pending:
-        model = pending.pop(0)
+    for model in models():
         if model.layer == "macros":
             connection.execute(model.text)
             kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"

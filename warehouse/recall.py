@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from schemas.clock import utc_now
 from schemas.logs import StoredDocument
+from warehouse.cursors import stream_rows
 
 
 class Progress(NamedTuple):
@@ -116,15 +117,6 @@ class Recall:
     def _rows(self, query: str) -> Iterator[Any]:
         if self._connection is not None:
             yield from stream_rows(self._connection, query)
-
-
-def stream_rows(connection: DuckDBPyConnection, query: str) -> Iterator[Any]:
-    """The rows of a query, a batch at a time and on a cursor of their own."""
-    with connection.cursor() as cursor:
-        database = connection.execute("select current_database()").fetchall()[0][0]
-        cursor.execute(f'use "{database}"').execute(query)
-        while rows := cursor.fetchmany(10_000):
-            yield from rows
 
 
 def _in_force() -> str:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.recall import stream_rows
+from warehouse.cursors import stream_rows
 
 
 class Signature(NamedTuple):

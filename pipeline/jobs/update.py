@@ -8,8 +8,8 @@ from typing import Self
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
+from pipeline.jobs.build import build
 from pipeline.jobs.replay import in_time_order, parse_archived
-from pipeline.normalize.digests import add_digests
 from pipeline.normalize.fold import Fold
 from schemas.clock import utc_now
 from schemas.logs import Entry, JobRecord, StoredDocument
@@ -87,9 +87,7 @@ class Update:
         draft = self._data_dir.scratch / "draft.duckdb"
         with open_draft(draft, None if self._from_scratch else self._base) as connection:
             self._staging.extend("documents", (stored._asdict() for stored in self._new_documents))
-            self._staging.load_into(connection)
-            add_digests(connection, self._staging)
-            models.build_models(connection)
+            build(connection, self._staging)
             after = Recall(connection).tally()
             self._count(self._tally or after, after)
             record.is_published = True

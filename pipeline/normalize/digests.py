@@ -16,22 +16,24 @@ from pipeline.normalize.run_manifests import (
     run_manifest,
 )
 from schemas.canonical import comparison_key
-from schemas.manifests import ImplementationBody, RunBody
+from schemas.manifests import ImplementationBody, Part, RunBody
 from schemas.records import Json
 from warehouse import unhashed
 from warehouse.staging import Staging
 
 
-def add_digests(connection: DuckDBPyConnection, staging: Staging) -> None:
+def stage_listed_digests(connection: DuckDBPyConnection, staging: Staging) -> None:
     hasher = _Hasher(unhashed.signatures(connection), staging)
     # Versions of one submission may share a manifest; others never do.
     for _, versions in groupby(unhashed.listed_runs(connection), attrgetter("submission_id")):
         manifests = {row["digest"]: row for version in versions for row in hasher.hash_listed(version)}
         staging.extend("manifests", manifests.values())
-    staging.load_into(connection)
+
+
+def stage_republished_digests(connection: DuckDBPyConnection, staging: Staging) -> None:
+    hasher = _Hasher(unhashed.signatures(connection), staging)
     for stated in unhashed.stated_runs(connection):
         hasher.complete_stated(stated)
-    staging.load_into(connection)
 
 
 class _Hasher:
@@ -40,6 +42,7 @@ class _Hasher:
     def __init__(self, signatures: dict[str, unhashed.Signature], staging: Staging) -> None:
         self._signatures = signatures
         self._staging = staging
+        self._checked: set[tuple[type[Part], str, str]] = set()
         self._setting = cache(self._hash_setting)
         self._key = cache(self._hash_key)
 
@@ -54,7 +57,7 @@ class _Hasher:
         }
         metrics = {name: value for name in METRICS if (value := getattr(row, name)) is not None}
         manifest = run_manifest(row.submission_id, row.definition, row.observed_at, metrics, digests)
-        RunBody.model_validate(manifest["spec"])
+        self._check_first(RunBody, manifest, row)
         run = manifest_row(manifest, row.submission_id)
         self._add_run(row, implementation["digest"], protocol, environment, run["digest"])
         return implementation, run
@@ -69,8 +72,14 @@ class _Hasher:
     def _implementation(self, row: unhashed.ListedRun | unhashed.StatedRun) -> Json:
         signature = self._signatures[row.workload_digest]
         manifest = implementation_manifest(row.submission_id, row.gpu, signature.operation_digest, signature.dtypes)
-        ImplementationBody.model_validate(manifest["spec"])
+        self._check_first(ImplementationBody, manifest, row)
         return manifest_row(manifest, row.submission_id)
+
+    def _check_first(self, model: type[Part], manifest: Json, row: unhashed.ListedRun | unhashed.StatedRun) -> None:
+        """The rest of a suite's runs on a GPU differ only in figures that were validated as input."""
+        if (model, row.workload_digest, row.gpu) not in self._checked:
+            model.model_validate(manifest["spec"])
+            self._checked.add((model, row.workload_digest, row.gpu))
 
     def _add_run(
         self,

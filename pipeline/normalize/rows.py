@@ -13,13 +13,14 @@ from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefin
 
 UNKNOWN = "unknown"
 
-# Content ids must outlast library upgrades, and the standard library's spelling of floats does not change.
-_encode = json.JSONEncoder(separators=(",", ":"), default=datetime.isoformat, check_circular=False).encode
-
 
 def content_id(*values: object) -> int:
     """A 64-bit hash. Changing what a caller passes would make every unchanged row look new."""
-    return int.from_bytes(hashlib.sha256(_encode(values).encode()).digest()[:8], signed=True)
+    text = orjson.dumps(values)
+    # Ids must outlast upgrades, and orjson's spelling of tiny floats has changed. The standard library's has not.
+    if b"e-" in text or b"0.0000" in text:
+        text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=datetime.isoformat).encode()
+    return int.from_bytes(hashlib.sha256(text).digest()[:8], signed=True)
 
 
 def submission_row(row: Submission, stated_run_digest: str | None = None) -> Json:
@@ -76,7 +77,8 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
     listed: list[KernelBoardRow | CollectionBoardRow] = [*board.rows]
     for row in sorted(listed, key=lambda row: row.rank):
         if row.user_id not in best:
-            best[row.user_id] = {name: value for name, value in vars(row).items() if name != "submission_id"}
+            best[row.user_id] = columns = vars(row).copy()
+            del columns["submission_id"]  # It may be a parent's id, so nothing can be joined by it.
     return head | {
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,

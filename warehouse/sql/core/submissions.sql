@@ -30,7 +30,11 @@ judged as (
             else flaw
         end as ineligible_reason,
         speedup(latency_ms, bounds.baseline_geomean_ms) as recomputed_speedup,
-        coalesce(exact.sol_score, estimated_score(latency_ms, avg_speedup, bounds)) as recomputed_sol_score,
+        coalesce(
+            exact.sol_score,
+            spread_estimates.sol_score,
+            plain_estimate(latency_ms, bounds.baseline_geomean_ms, bounds.sol_geomean_ms)
+        ) as recomputed_sol_score,
         exact.sol_score is not null as is_exact,
         nullif(latency_ms, 0) < bounds.sol_geomean_ms as is_below_bound
     from staging.submission_rows
@@ -38,6 +42,7 @@ judged as (
     left join (select definition, workload_digest from core.definitions) as definitions using (definition)
     left join core.bounds using (definition, gpu)
     left join exact using (submission_id)
+    left join staging.spread_estimates using (submission_id)
     left join stated using (content_id)
 ),
 

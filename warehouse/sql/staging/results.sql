@@ -67,7 +67,7 @@ unlisted as (
         user_names.username,
         shown.sol_score,
         shown.latency_ms,
-        estimated_score(shown.latency_ms, null::double, bounds) as recomputed_sol_score,
+        plain_estimate(shown.latency_ms, bounds.baseline_geomean_ms, bounds.sol_geomean_ms) as recomputed_sol_score,
         if(recomputed_sol_score is null, null, 'estimate') as score_method,
         speedup(shown.latency_ms, bounds.baseline_geomean_ms) as recomputed_speedup,
         shown.fast_1_count,
