@@ -1,0 +1,184 @@
+-- One row per piece of news, with current names and nothing from private rows: a new record, one user passing another
+-- within a top 10, a disqualification, a withdrawal, a rename, or moved bounds.
+-- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
+-- definition: The kernel's name; null for a rename.
+-- stack_version: The evaluation stack; null for a rename and for moved bounds.
+-- user_id: Whose news it is; null for moved bounds.
+-- other_user_id: Who lost the record, or was passed.
+-- other_username: That user's current name.
+-- submission_id: The result in question; null if there is none, or it is known only from a board.
+-- rank: The user's rank after a record or an overtake.
+-- detail: The news as a sentence.
+with new_records as (
+    select
+        happened_at,
+        'record' as kind,
+        definition,
+        gpu,
+        stack_version,
+        user_id,
+        username,
+        previous_user_id as other_user_id,
+        previous_username as other_username,
+        submission_id,
+        1::bigint as rank,
+        concat(
+            username,
+            case
+                when previous_sol_score is null then ' set the first record,'
+                when (user_id, username) is not distinct from (previous_user_id, previous_username)
+                    then if(cause = 'new_result', ' raised their record to', ' now holds the record with')
+                else concat(' took the record from ', previous_username, ' with')
+            end,
+            printf(' %.4f', published_sol_score),
+            if(cause = 'new_result', '', ' after a ' || cause),
+            '.'
+        ) as detail
+    from records
+),
+
+-- Places outside the top 10 are not tracked, so they all count as 11th.
+moves as (
+    select *, coalesce(previous_rank, 11) as before, coalesce(rank, 11) as after
+    from rank_events
+    where cause in ('new_result', 'rescore')
+),
+
+overtakes as (
+    select
+        happened_at,
+        'overtake' as kind,
+        definition,
+        gpu,
+        stack_version,
+        riser.user_id,
+        riser.username,
+        passed.user_id as other_user_id,
+        passed.username as other_username,
+        riser.submission_id,
+        riser.rank::bigint as rank,
+        concat(
+            riser.username, ' passed ', passed.username, ' to take rank ', riser.rank,
+            if(cause = 'rescore', ' after a rescore', ''), '.'
+        ) as detail
+    from moves as riser
+    inner join moves as passed using (definition, gpu, stack_version, happened_at, cause)
+    where riser.before > passed.before and riser.after < passed.after
+),
+
+flagged as (
+    select
+        *,
+        is_disqualified and not coalesce(lag(is_disqualified) over timeline, false) as is_newly_disqualified,
+        is_withdrawn and not coalesce(lag(is_withdrawn) over timeline, false) as is_newly_withdrawn
+    from submission_history
+    where submission_id in (select submission_id from submission_history where is_disqualified or is_withdrawn)
+    window timeline as (partition by submission_id order by version)
+    qualify not bool_or(is_private and valid_to is null) over (partition by submission_id)
+),
+
+removals as (
+    select
+        if(is_newly_disqualified, coalesce(disqualified_at, valid_from), valid_from) as happened_at,
+        -- A republisher's retraction is not NVIDIA's verdict.
+        if(is_newly_disqualified and source = 'sol-execbench', 'disqualification', 'withdrawal') as kind,
+        definition,
+        gpu,
+        stack_version,
+        user_id,
+        username,
+        submission_id,
+        concat(
+            'Submission ', submission_id, ' of ', username,
+            case
+                when kind = 'disqualification'
+                    then concat(' was disqualified', ': ' || nullif(rtrim(disqualification_reason, '. '), ''))
+                when is_newly_disqualified then ' was retracted'
+                else ' is no longer listed'
+            end,
+            '.'
+        ) as detail
+    from flagged
+    where not is_private and (is_newly_disqualified or is_newly_withdrawn)
+),
+
+dropped_from_boards as (
+    select
+        ended_at as happened_at,
+        'withdrawal' as kind,
+        definition,
+        gpu,
+        stack_version,
+        user_id,
+        username,
+        submission_id,
+        concat('The board no longer shows ', username, printf(' with %.4f.', sol_score)) as detail
+    from core.results
+    where is_contradicted
+),
+
+names as (
+    select
+        user_id,
+        valid_from,
+        username as new_name,
+        lag(username) over (partition by user_id order by valid_from, valid_to nulls last, username) as old_name,
+        max(username) filter (where valid_to is null) over (partition by user_id) as current_name
+    from user_names
+),
+
+renames as (
+    select
+        valid_from as happened_at,
+        'rename' as kind,
+        user_id,
+        current_name as username,
+        concat(old_name, ' is now called ', new_name, '.') as detail
+    from names
+    where old_name is not null and user_id in (
+        select user_id from submissions where not is_private
+        union all
+        select user_id from core.results
+        union all
+        select user_id from standings
+    )
+),
+
+case_moves as (
+    select
+        definition,
+        valid_from,
+        sol_ms is distinct from lag(sol_ms) over timeline as is_bound_moved,
+        baseline_ms is distinct from lag(baseline_ms) over timeline as is_baseline_moved
+    from case_history
+    window timeline as (partition by definition, case_index order by valid_from, valid_to nulls last, document)
+    -- A case that first gets its figures has not moved.
+    qualify lag(coalesce(sol_ms, baseline_ms)) over timeline is not null and (is_bound_moved or is_baseline_moved)
+),
+
+moved_bounds as (
+    select
+        valid_from as happened_at,
+        'bound_moved' as kind,
+        definition,
+        gpu,
+        concat(
+            'The ',
+            concat_ws(
+                ' and ',
+                if(bool_or(is_bound_moved), 'speed-of-light bound', null),
+                if(bool_or(is_baseline_moved), 'scoring baseline', null)
+            ),
+            ' moved on ', count(*), if(count(*) = 1, ' case.', ' cases.')
+        ) as detail
+    from case_moves
+    left join (select definition, gpu from core.bounds) using (definition)
+    group by definition, gpu, valid_from
+)
+
+select * from new_records
+union all by name select * from overtakes
+union all by name select * from removals
+union all by name select * from dropped_from_boards
+union all by name select * from renames
+union all by name select * from moved_bounds
