@@ -1,11 +1,26 @@
-"""Find the kernel that a user means: by id, by full name, or by an unambiguous part of the name."""
+"""Find the kernel, user or choice that somebody means: by id, by full name, or by an unambiguous part of it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
+from typing import NamedTuple
+from unicodedata import normalize
 
 from schemas.errors import UsageError
 
-_SUGGESTIONS = 5
+SUGGESTIONS = 5
+
+
+class User(NamedTuple):
+    user_id: int | None  # None for a name that only a republisher has reported.
+    username: str
+    former_names: Sequence[str] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [self.username, *self.former_names]
+
+    def __str__(self) -> str:
+        return self.username if self.user_id is None else f"{self.username} (id {self.user_id})"
 
 
 def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None]) -> str:
@@ -24,14 +39,53 @@ def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None]) -> str:
     if len(fitting) == 1:
         return fitting[0]
 
-    def labelled(names: Iterable[str]) -> str:
-        return ", ".join(name if ids_by_name[name] is None else f"{name} (id {ids_by_name[name]})" for name in names)
+    def labelled(names: Iterable[str]) -> list[str]:
+        return [name if ids_by_name[name] is None else f"{name} (id {ids_by_name[name]})" for name in names]
 
     if fitting:
-        more = ", ..." if len(fitting) > _SUGGESTIONS else ""
-        raise UsageError(f"{text!r} fits {len(fitting)} kernels: {labelled(sorted(fitting)[:_SUGGESTIONS])}{more}")
-    suggestions = labelled(nearest(wanted, ids_by_name))
-    raise UsageError(f"no kernel is called {text!r}" + (f"; the nearest are {suggestions}" if suggestions else ""))
+        raise ambiguous(text, "kernel", labelled(sorted(fitting)))
+    raise unknown(text, "kernel", labelled(nearest(wanted, ids_by_name)))
+
+
+def resolve_user(text: str, users: Sequence[User]) -> User:
+    """The closest kind of match decides, so that accounts with near-identical names can each be named."""
+    wanted = text.strip()
+    part = _folded(wanted)
+    fitting = (
+        [user for user in users if user.username == text or (wanted.isdecimal() and str(user.user_id) == wanted)]
+        or [user for user in users if text in user.former_names]
+        or [user for user in users if part in (_folded(name).strip() for name in user.names)]
+        # A bare number is an id: a mistyped one must not find somebody who has those digits in their name.
+        or [user for user in users if part and not part.isdecimal() and part in _folded("\0".join(user.names))]
+    )
+    if len(fitting) == 1:
+        return fitting[0]
+    if fitting:
+        raise ambiguous(text, "user", sorted(map(str, fitting)))
+    names = nearest(wanted, {name for user in users for name in user.names})
+    raise unknown(text, "user", list({str(user): None for name in names for user in users if name in user.names}))
+
+
+def resolve_choice(text: str, noun: str, choices: Collection[str], *, prefix: str = "") -> str:
+    """One of a few names, in any letter case, with or without the `prefix` that some of them have."""
+
+    def bare(name: str) -> str:
+        return _folded(name).strip().replace("_", " ").replace("-", " ").removeprefix(prefix)
+
+    fitting = [text] if text in choices else [choice for choice in choices if bare(choice) == bare(text)]
+    if len(fitting) != 1:
+        raise unknown(text, noun, nearest(text, choices))
+    return fitting[0]
+
+
+def ambiguous(text: str, noun: str, labels: Sequence[str]) -> UsageError:
+    more = ", ..." if len(labels) > SUGGESTIONS else ""
+    return UsageError(f"{text!r} fits {len(labels):,} {noun}s: {', '.join(labels[:SUGGESTIONS])}{more}")
+
+
+def unknown(text: str, noun: str, labels: Sequence[str]) -> UsageError:
+    suggestions = f"; the nearest are {', '.join(labels[:SUGGESTIONS])}" if labels else ""
+    return UsageError(f"no {noun} is called {text!r}{suggestions}")
 
 
 def nearest(text: str, names: Iterable[str]) -> list[str]:
@@ -41,4 +95,8 @@ def nearest(text: str, names: Iterable[str]) -> list[str]:
         matcher = SequenceMatcher(None, text.casefold(), name.casefold())
         return sum(block.size**2 for block in matcher.get_matching_blocks()), matcher.ratio()
 
-    return sorted(sorted(names), key=likeness, reverse=True)[:_SUGGESTIONS]
+    return sorted(sorted(names), key=likeness, reverse=True)[:SUGGESTIONS]
+
+
+def _folded(name: str) -> str:
+    return normalize("NFC", name).casefold()

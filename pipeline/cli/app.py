@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pipeline import log
-from pipeline.cli import fill
+from pipeline.cli import ask, fill
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -25,7 +25,7 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 
 _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load)
 
-_register("Ask")
+_register("Ask", ask.sql, ask.board, ask.standings)
 
 _register("Share")
 

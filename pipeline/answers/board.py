@@ -1,0 +1,72 @@
+"""One group's board, now or at an earlier time."""
+
+from datetime import datetime
+
+from duckdb import DuckDBPyConnection
+
+from pipeline.answers import display, lookup
+from pipeline.answers.display import Field
+from pipeline.answers.query import Row, fetch
+from pipeline.output.formats import Format
+from pipeline.output.text import format_latency
+
+_FIELDS = (
+    Field("Rank", "rank"),
+    Field("User", "username", is_numeric=False),
+    Field("Score", "published_sol_score", display.spell_score),
+    Field("Recomputed", "recomputed"),
+    Field("Latency", "latency"),
+    Field("Speedup", "recomputed_speedup", display.spell_speedup),
+    Field("Faster", "faster"),
+    Field("Submitted", "submitted_at", display.spell_day),
+    Field("Id", "submission_id"),
+)
+
+
+def print_board(
+    connection: DuckDBPyConnection,
+    kernel: str,
+    *,
+    gpu: str | None = None,
+    stack: str | None = None,
+    as_of: datetime | None = None,
+    format: Format = Format.TABLE,
+) -> None:
+    """`kernel` is an id, a name or an unambiguous part of one."""
+    definition = lookup.find_kernel(connection, kernel)
+    view, moment = ("leaderboard", []) if as_of is None else ("leaderboard_as_of(?)", [as_of])
+    entries = f"{view} where definition = ?"
+    filled = lookup.setups_in(connection, entries, *moment, definition)
+    gpu, stack = lookup.choose_setup(connection, filled, gpu, stack)
+    query = f"select * from {entries} and gpu = ? and stack_version = ? order by rank"
+    rows = fetch(connection, query, *moment, definition, gpu, stack)
+    if format is not Format.TABLE:
+        display.print_records(rows, format)
+        return
+
+    title = display.spell_group({"definition": definition, "gpu": gpu, "stack_version": stack})
+    if as_of is not None:
+        title += f" · as of {display.spell_minute(as_of)} UTC"
+    footnotes = [*_legend(rows), lookup.other_setups(filled, (gpu, stack))]
+    display.print_fields(title, _FIELDS, [row | _marked_cells(row) for row in rows], footnotes)
+
+
+def _marked_cells(row: Row) -> Row:
+    score, latency = row["recomputed_sol_score"], row["latency_ms"]
+    estimate_mark = "~" if row["score_method"] == "estimate" else ""
+    bound_mark = "! " if row["is_below_bound"] else ""
+    return {
+        "recomputed": None if score is None else estimate_mark + display.spell_score(score),
+        "latency": None if latency is None else bound_mark + format_latency(latency),
+        "faster": display.spell_cases_faster(row),
+    }
+
+
+def _legend(rows: list[Row]) -> list[str]:
+    applies = {
+        "No ranked results.": not rows,
+        "~ An estimate: per-case timings are not public.": any(row["score_method"] == "estimate" for row in rows),
+        "! Under the speed-of-light bound.": any(row["is_below_bound"] for row in rows),
+        "A result without an id is known only from a board.": any(row["submission_id"] is None for row in rows),
+    }
+    return [line for line in applies if applies[line]]

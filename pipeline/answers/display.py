@@ -1,0 +1,84 @@
+"""An answer is printed under the view's own column names for programs, and as a narrower table for people."""
+
+import shutil
+import sys
+import textwrap
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import Any, NamedTuple
+
+from pipeline.answers.query import Row, Rows
+from pipeline.output.columns import Column
+from pipeline.output.formats import Format
+from pipeline.output.rows import print_rows
+from pipeline.output.text import printable
+
+_WIDEST_PROSE = 100
+
+
+class Field(NamedTuple):
+    """A column of the table format."""
+
+    heading: str
+    column: str
+    spell: Callable[[Any], str] = str
+    is_numeric: bool = True
+
+    def cell(self, row: Row) -> str:
+        return "" if row[self.column] is None else self.spell(row[self.column])
+
+
+def print_records(rows: Rows, format: Format) -> None:
+    print_rows(rows.columns, ([row[name] for name in rows.columns] for row in rows), format)
+
+
+def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footnotes: Iterable[str] = ()) -> None:
+    """A table without the columns that are empty throughout."""
+    from pipeline.output.table import print_table  # rich is slow to import.
+
+    columns = [Column(field.heading, [field.cell(row) for row in rows], field.is_numeric) for field in fields]
+    if rows:
+        print_table([column for column in columns if any(column.cells)], title)
+    else:
+        print(printable(title))
+    if lines := [line for line in footnotes if line]:
+        print()
+        for line in lines:
+            print_prose(line)
+
+
+def print_prose(text: str, lead: str = "") -> None:
+    """Wrapped on a terminal, under the end of `lead`. A word, such as a digest or a URL, is never broken."""
+    width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE) if sys.stdout.isatty() else sys.maxsize
+    wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
+    print(wrapper.fill(printable(text)))
+
+
+def spell_score(score: float) -> str:
+    return f"{score:.4f}"
+
+
+def spell_speedup(speedup: float) -> str:
+    return f"{speedup:.2f}×"
+
+
+def spell_day(moment: datetime) -> str:
+    return moment.date().isoformat()
+
+
+def spell_minute(moment: datetime) -> str:
+    return moment.isoformat(" ", "minutes")
+
+
+def spell_cases_faster(row: Row) -> str | None:
+    return (
+        None if None in (row["fast_1_count"], row["fast_1_total"]) else f"{row['fast_1_count']}/{row['fast_1_total']}"
+    )
+
+
+def spell_group(row: Row) -> str:
+    return f"{row['definition']} · {row['gpu']} · stack {row['stack_version']}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,95 @@
+"""The commands that ask about the whole leaderboard."""
+
+import sys
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime, time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pipeline.cli import options
+from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
+from pipeline.output.formats import Format
+from schemas.errors import UsageError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_COLLECTIONS = "l1, l2, quant, flashinfer-bench or all"
+
+
+def sql(
+    context: typer.Context,
+    query: Annotated[str, typer.Argument(metavar="QUERY", help="One statement, or - to read it from stdin.")],
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Query the warehouse, read-only. `pipeline sql "show tables"` lists the views."""
+    from pipeline.answers.sql import print_query
+
+    if query == "-":
+        from sources.files.encoding import decode, detect_encoding
+
+        saved = [sys.stdin.buffer.read()]
+        query = "".join(decode(saved, detect_encoding(saved)))
+    with warehouse_of(context) as connection:
+        print_query(connection, valid_text(query, "the query"), format)
+
+
+def board(
+    context: typer.Context,
+    kernel: Annotated[str, typer.Argument(metavar="KERNEL", help="The kernel's id, name or a part of it.")],
+    gpu: GpuOption = None,
+    stack: StackOption = None,
+    as_of: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="The board at this time. A date alone means the end of that UTC day."),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Rank each user's best result on one kernel."""
+    from pipeline.answers.board import print_board
+
+    moment = None if as_of is None else _end_of(as_of, "--as-of")
+    with warehouse_of(context) as connection:
+        print_board(connection, kernel, gpu=gpu, stack=stack, as_of=moment, format=format)
+
+
+def standings(
+    context: typer.Context,
+    name: Annotated[str | None, typer.Argument(metavar="[COLLECTION]", help=f"{_COLLECTIONS}; by default all.")] = None,
+    collection: Annotated[str | None, typer.Option(metavar="NAME", help="The same as COLLECTION.")] = None,
+    gpu: GpuOption = None,
+    stack: StackOption = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Rank the users over a whole collection."""
+    from pipeline.answers.standings import print_standings
+
+    if name and collection and name != collection:
+        raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
+    with warehouse_of(context) as connection:
+        print_standings(connection, name or collection, gpu, stack, format)
+
+
+def warehouse_of(context: typer.Context) -> AbstractContextManager["DuckDBPyConnection"]:
+    from pipeline.answers.query import reading
+
+    return reading(options.data_dir_of(context))
+
+
+def valid_text(text: str, what: str) -> str:
+    """Python passes on the bytes of an argument that it cannot decode, and DuckDB would refuse them."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise UsageError(f"{what} is not valid UTF-8") from None
+    return text
+
+
+def _end_of(text: str, flag: str) -> datetime:
+    with suppress(UsageError):
+        return datetime.combine(options.day_of(text, flag), time.max)
+    return options.moment_of(text, flag)
