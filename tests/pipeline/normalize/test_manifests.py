@@ -1,0 +1,119 @@
+import hashlib
+import json
+from datetime import datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pipeline.normalize.definition_manifests import definition_manifests
+from pipeline.normalize.rows import content_id
+from schemas.api import Kernel
+from schemas.manifests import MANIFEST_MODELS
+from tests.support.documents import submission_row
+from tests.support.kernelindex import digest
+from tests.support.saved import page, save
+
+KERNEL = {
+    "id": 1,
+    "name": "001_Synthetic  Norm!",
+    "tags": ["L1", "model:tiny", "Layer_Norm"],
+    "axes": {
+        "N": {"type": "var"},
+        "h": {"type": "const", "value": 8},
+        "Twice": {"type": "expr", "expression": "N * 2"},
+    },
+    "inputs": {
+        "Hidden.State": {"shape": ["N", "128"], "dtype": "bfloat16"},
+        "2nd": {"shape": [], "dtype": "Float8_E4M3FN"},
+    },
+    "outputs": {"y": {"shape": None, "dtype": "int64"}},
+    "baseline": "code",
+    "workloads": [
+        {"axes": {"nb": 1, "N": 2, "n1": 3, "n_z": 4, "M": 5}, "baseline_latency_ms": 2.0, "sol_ms": 1.0},
+        {"axes": {"N": 4}, "uuid": "own-id", "baseline_latency_ms": 2.0, "sol_ms": 1.0},
+    ],
+}
+
+
+def test_a_kernel_becomes_an_operation_and_a_suite():
+    operation, suite = definition_manifests(Kernel.model_validate(KERNEL))
+    assert operation["metadata"]["name"] == "001-synthetic-norm"
+    assert operation["spec"] == {
+        "family": "layer-norm",
+        "axes": {
+            "n": {"type": "integer", "role": "variable"},
+            "h": {"type": "integer", "role": "constant", "value": 8},
+            "twice": {"type": "integer", "role": "derived", "expression": "n * 2"},
+        },
+        "inputs": [
+            {"name": "hidden_state", "tensor": {"shape": ["n", 128], "dtype": "bf16"}},
+            {"name": "x_2nd", "scalar": {"dtype": "fp8_e4m3"}},
+        ],
+        "outputs": [{"name": "y", "scalar": {"dtype": "int64"}}],
+        "semantics": {"mutation": "none", "determinism": "unspecified"},
+    }
+    assert suite["spec"]["operationSpecDigest"] == digest(operation)
+    assert [case["externalId"] for case in suite["spec"]["cases"]] == [
+        hashlib.sha256(b'{"M":5,"N":2,"n_z":4,"n1":3,"nb":1}').hexdigest()[:12],
+        "own-id",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("changes", "family", "reference"),
+    [
+        ({"op_type": "Fused GEMM", "reference": "def run(): ..."}, "fused-gemm", {"language": "python"}),
+        ({"tags": ["L2", "model:x"], "reference": ""}, "uncategorized", None),
+    ],
+)
+def test_family_and_reference(changes, family, reference):
+    spec = definition_manifests(Kernel.model_validate(KERNEL | changes))[0]["spec"]
+    assert (spec["family"], spec.get("reference")) == (family, reference)
+
+
+def test_runs_follow_the_format_at_its_edges(cli, tmp_path):
+    rows = [
+        submission_row(1, latency_ms=0.0000025, sol_score=0.00005, finished_at="2026-08-01T10:00:00.999999"),
+        submission_row(2, gpu_type="RTX_5090", username="é" * 300, worker_id="w" * 300, avg_speedup=8.0),
+        submission_row(3, gpu_type="H200", evaluation_stack_version="v2.0", is_disqualified=True),
+        submission_row(4, is_correct=False),
+        submission_row(5, latency_ms=0),
+    ]
+    cli("load", save(tmp_path / "all.json", [KERNEL, page(rows)]))
+    manifests = {key: json.loads(body) for key, body in cli.query("select digest, body from manifests")}
+    for key, manifest in manifests.items():
+        MANIFEST_MODELS[manifest["kind"]].model_validate(manifest)
+        assert digest(manifest) == key
+    assert cli.value("select bool_and(digest = 'sha256:' || sha256(canonical)) from manifests")
+
+    runs = {key: manifests.get(run) for key, run in cli.query("select submission_id, run_digest from submissions")}
+    assert runs[1]["spec"]["timing"]["latencyNs"] == {"mean": 3}
+    assert runs[1]["spec"]["observedAt"] == "2026-08-01T10:00:00.999Z"
+    assert runs[1]["spec"]["sourceNative"]["metrics"] == {"sol_score": 0.00005, "latency_ms": 0.0000025}
+    assert "labels" not in runs[1]["metadata"]
+    assert manifests[runs[1]["spec"]["protocolDigest"]]["spec"]["harness"]["version"] == "unknown"
+    assert runs[2]["metadata"] == {"name": "sol-submission-2", "title": "é" * 200, "labels": {"worker": "w" * 200}}
+    hardware = [manifests[runs[key]["spec"]["environmentDigest"]]["spec"]["hardware"] for key in (2, 3)]
+    assert [(part["product"], part["architecture"]) for part in hardware] == [
+        ("RTX 5090", "unknown"),
+        ("NVIDIA H200", "sm_90"),
+    ]
+    assert runs[4] is runs[5] is None
+
+
+@settings(derandomize=True, max_examples=500)
+@given(
+    st.lists(
+        st.none()
+        | st.booleans()
+        | st.integers(0, 2**53)
+        | st.floats(0, 1e10)
+        | st.floats(0, 1e-3)
+        | st.text()
+        | st.datetimes(datetime(2000, 1, 1))
+    )
+)
+def test_content_ids_are_those_of_the_standard_librarys_json(values):
+    text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=datetime.isoformat)
+    assert content_id(*values) == int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)
