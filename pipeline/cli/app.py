@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from pipeline import log
-from pipeline.cli import ask, fill
+from pipeline.cli import ask, fill, share
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -27,7 +27,7 @@ _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load)
 
 _register("Ask", ask.sql, ask.board, ask.standings)
 
-_register("Share")
+_register("Share", share.report, share.export)
 
 _register("Operate", fill.rebuild)
 

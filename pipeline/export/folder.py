@@ -1,0 +1,143 @@
+"""An output folder that can be written again and again, beside other people's files.
+
+A hidden ledger gives the name and SHA-256 of each file that was written. Only a file that still matches it is ever
+replaced or removed.
+"""
+
+import fcntl
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from pipeline import log
+from schemas.errors import BusyError, UsageError
+from warehouse.layout import DataDir
+
+CHECKSUMS = "SHA256SUMS"
+
+Files = set[tuple[str, str]]  # Each name, with its SHA-256.
+
+# No part of a name starts with a dot, so a ledger cannot point outside its folder.
+_LEDGER_LINE = re.compile(r"^([0-9a-f]{64})  ((?:\w[\w.-]*/)*\w[\w.-]*)\r?$", re.ASCII | re.MULTILINE)
+
+
+@contextmanager
+def replacing(out: Path, owner: str, data_dir: DataDir, *, with_checksums: bool = False) -> Iterator[Path]:
+    """Yields an empty draft folder, whose files then take the place of what `owner` last wrote to `out`."""
+    _refuse_data_dir(out, data_dir)
+    if out.exists() and not out.is_dir():
+        raise UsageError(f"{out} is a file; --out takes a folder")
+    out.mkdir(parents=True, exist_ok=True)
+    draft = out / f".pipeline-{owner}.draft"
+    with _locked(out):
+        shutil.rmtree(draft, ignore_errors=True)  # Left by a run that was killed.
+        draft.mkdir()
+        try:
+            yield draft
+            _move_in(draft, out / f".pipeline-{owner}", data_dir, with_checksums)
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool) -> None:
+    out = ledger.parent
+    old = _read_ledger(ledger)
+    listed = {(path.relative_to(draft).as_posix(), _hash(path)) for path in draft.rglob("*") if path.is_file()}
+    new = set(listed)
+    if with_checksums:
+        old.add((CHECKSUMS, _hash_text(_checksums(old, ledger))))
+        (draft / CHECKSUMS).write_text(_checksums(listed, ledger), encoding="ascii")
+        new.add((CHECKSUMS, _hash(draft / CHECKSUMS)))
+    names = sorted({name for name, _ in new})
+    for folder in {(out / name).parent for name in names}:
+        _refuse_data_dir(folder, data_dir)
+        if folder != out and (folder.is_symlink() or (folder.exists() and not folder.is_dir())):
+            raise _not_ours(folder)
+    for name in names:
+        if os.path.lexists(out / name) and not _is_ours(out, name, old):
+            raise _not_ours(out / name)
+
+    _write_ledger(ledger, old | new, draft)  # Should this run be cut short, the next knows the files of both.
+    for name in names:
+        (out / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).replace(out / name)
+    for name in sorted({name for name, _ in old}.difference(names)):
+        _remove_stale(out, name, old)
+    _write_ledger(ledger, listed, draft)
+
+
+def _remove_stale(out: Path, name: str, ours: Files) -> None:
+    path = out / name
+    if _is_ours(out, name, ours):
+        path.unlink()
+        with suppress(OSError):
+            path.parent.rmdir()  # Only if it is empty.
+    elif path.exists():
+        log.warning(f"kept {path}, which is out of date, because somebody has changed it")
+
+
+def _is_ours(out: Path, name: str, ours: Files) -> bool:
+    path = out / name
+    return path.is_file() and path.resolve() == out.resolve() / name and (name, _hash(path)) in ours
+
+
+def _not_ours(path: Path) -> UsageError:
+    return UsageError(
+        f"{path} is in the way: pipeline did not write it, or it has been changed; move it or choose another --out"
+    )
+
+
+def _read_ledger(ledger: Path) -> Files:
+    text = ledger.read_text(encoding="ascii", errors="replace") if ledger.exists() else ""
+    return {(name, digest) for digest, name in _LEDGER_LINE.findall(text)}
+
+
+def _write_ledger(ledger: Path, files: Files, draft: Path) -> None:
+    (draft / ledger.name).write_text(_lines(files), encoding="ascii")
+    (draft / ledger.name).replace(ledger)
+
+
+def _checksums(files: Files, ledger: Path) -> str:
+    """Covers the ledger too. The ledger in turn need not list the checksums, since they follow from it."""
+    return _lines(files | {(ledger.name, _hash_text(_lines(files)))})
+
+
+def _lines(files: Files) -> str:
+    return "".join(f"{digest}  {name}\n" for name, digest in sorted(files))
+
+
+def _hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _refuse_data_dir(folder: Path, data_dir: DataDir) -> None:
+    """A new folder in the data directory is fine; the directory itself and its own places are not."""
+    resolved = DataDir(data_dir.root.resolve())
+    places = [getattr(resolved, name) for name, member in vars(DataDir).items() if isinstance(member, property)]
+    target = Path(os.path.realpath(folder))
+    if target == resolved.root or any(target.is_relative_to(os.path.realpath(place)) for place in places):
+        raise UsageError(f"{folder} belongs to the data directory; choose another --out")
+
+
+@contextmanager
+def _locked(out: Path) -> Iterator[None]:
+    descriptor = os.open(out, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise BusyError(f"another command is writing to {out}; try again when it has finished") from None
+        except OSError:
+            pass  # Some network file systems cannot lock a folder.
+        yield
+    finally:
+        os.close(descriptor)

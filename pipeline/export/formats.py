@@ -1,0 +1,9 @@
+"""The formats of an export, apart from their writers so that the command line starts fast."""
+
+from enum import StrEnum
+
+
+class ExportFormat(StrEnum):
+    PARQUET = "parquet"
+    CSV = "csv"
+    MANIFESTS = "manifests"

@@ -1,0 +1,118 @@
+"""The published release as it may be shared.
+
+Views are never filtered one by one. Where a release holds anything private, the SQL models are built anew in memory
+from its public facts alone, so that no view, present or future, has a private row to show.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from schemas.errors import PipelineError
+from warehouse.layout import DataDir
+from warehouse.models import build_models
+from warehouse.reader import OFFLINE, first_line, open_published
+
+# A rejected row counts as private unless it shows otherwise: it is a public submission, a board row, a definition,
+# or a republisher's record.
+_IS_PUBLIC_REJECT = """coalesce(
+    try(raw ->> 'submission_mode') = 'release',
+    try(json_exists(raw, 'rank') or json_exists(raw, 'gpu_types')) and not contains(raw, '"submission_mode"'),
+    false
+) or read_id in (select read_id from {facts}.reads where source = 'kernelindex')"""
+
+_HAS_PRIVATE = f"""
+select exists (from facts.submissions where mode <> 'release')
+    or exists (from facts.quarantine where not ({_IS_PUBLIC_REJECT.format(facts="facts")}))
+"""
+
+# Every version of a submission that is private now, and the private versions of one that has become public.
+_FIND_PRIVATE = f"""
+create table private.ids as select submission_id from published.core.submissions where mode <> 'release';
+
+create table private.versions as
+select * from published.facts.submissions where mode <> 'release' or submission_id in (from private.ids);
+
+create table private.contents as
+select content_id from private.versions
+union select content_id from published.facts.case_results where submission_id in (from private.ids)
+union select content_id from published.facts.quarantine
+where submission_id in (from private.ids) or not ({_IS_PUBLIC_REJECT.format(facts="published.facts")});
+
+create table private.digests as
+with referred as (
+    select content_id, unnest([implementation_digest, protocol_digest, environment_digest, run_digest]) as digest
+    from (from published.facts.runs union all by name from published.facts.statements)
+)
+select digest from referred where digest is not null
+group by digest having bool_and(content_id in (from private.contents));
+
+create table private.reads as
+with sighted as (
+    select read_id, content_id from published.facts.sightings
+    union all select read_id, content_id from published.facts.submission_sightings
+    union all select read_id, content_id from published.facts.quarantine
+)
+select read_id from sighted group by read_id having bool_and(content_id in (from private.contents));
+
+-- Without its submission, an old board row would pass for a public result of its own.
+create table private.board_rows as
+select user_id, sol_score, latency_ms from private.versions
+except select user_id, sol_score, latency_ms from published.core.results;
+"""
+
+_WHOLE = "select * from {}"
+_WITHOUT_PRIVATE_CONTENT = "select * from {} anti join private.contents using (content_id)"
+
+# What may be shared of each table of facts. One that is not named here is shared empty.
+PUBLIC_FACTS = {
+    **dict.fromkeys(
+        ["migrations", "progress", "documents", "kernels", "collections", "definitions", "boards", "drift"], _WHOLE
+    ),
+    **dict.fromkeys(
+        ["sightings", "submission_sightings", "submissions", "case_results", "statements", "runs", "quarantine"],
+        _WITHOUT_PRIVATE_CONTENT,
+    ),
+    "board_rows": "select * from {} anti join private.board_rows using (user_id, sol_score, latency_ms)",
+    "jobs": "select * replace (null::varchar as message) from {}",
+    "manifests": "select * from {} anti join private.digests using (digest)",
+    "notes": "select * from {} anti join private.ids using (submission_id)",
+    "reads": "select * from {} anti join private.reads using (read_id)",
+}
+
+
+@contextmanager
+def open_shareable(data_dir: DataDir, *, include_private: bool) -> Iterator[DuckDBPyConnection]:
+    """The views of one release, however many are published meanwhile."""
+    try:
+        with ExitStack() as stack:
+            connection = stack.enter_context(open_published(data_dir))
+            if not include_private and connection.execute(_HAS_PRIVATE).fetchall() == [(True,)]:
+                [(path,)] = connection.execute(
+                    "select path from duckdb_databases() where database_name = current_database()"
+                ).fetchall()
+                connection = stack.enter_context(duckdb.connect(config=OFFLINE))
+                _build_public_models(connection, path)
+            yield connection
+    except (duckdb.CatalogException, duckdb.BinderException) as error:
+        raise PipelineError(
+            f"the warehouse in {data_dir.root} is from another version ({first_line(error)}); run `pipeline rebuild`"
+        ) from error
+    except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
+        raise PipelineError(first_line(error)) from error
+
+
+def _build_public_models(connection: DuckDBPyConnection, release: str) -> None:
+    quoted = release.replace("'", "''")
+    connection.execute(f"attach '{quoted}' as published (read_only); set enable_progress_bar = false")
+    connection.execute("attach ':memory:' as private; attach ':memory:' as facts")
+    connection.execute(_FIND_PRIVATE)
+    tables = connection.execute(
+        "select table_name from duckdb_tables() where database_name = 'published' and schema_name = 'facts'"
+    ).fetchall()
+    for (table,) in tables:
+        rows = PUBLIC_FACTS.get(table, "select * from {} limit 0").format(f"published.facts.{table}")
+        connection.execute(f"create view facts.{table} as {rows}")
+    build_models(connection)

@@ -1,0 +1,75 @@
+"""How definitions and users are shown and where their pages lie. No file name holds anybody's text."""
+
+import hashlib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pipeline.output.text import printable
+
+UserKey = int | str  # The id, or the name of an entrant who has none.
+
+_LONGEST_LABEL = 120
+_COLLECTION_TITLES = {"all": "All", "l1": "L1", "l2": "L2", "quant": "Quant", "flashinfer-bench": "FlashInfer-Bench"}
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    path: str  # From the top of the site.
+    name: str
+    label: str  # The name, short enough for a table.
+    tag: str = ""  # Tells it from a name that looks the same.
+
+
+def user_key(user_id: int | None, username: str | None) -> UserKey:
+    return username or "" if user_id is None else user_id
+
+
+def definition_link(definition_id: int | None, name: str) -> Link:
+    return Link(_page("definitions", name if definition_id is None else definition_id), name, shorten(name))
+
+
+def user_links(users: Iterable[tuple[int | None, str | None]]) -> dict[UserKey, Link]:
+    names = {user_key(user_id, name): name if name and name.strip() else "(no name)" for user_id, name in users}
+    looks = Counter(map(_look, names.values()))
+    links = {}
+    for key, name in names.items():
+        # A name in two scripts may be imitating another, letter for letter.
+        is_confusable = looks[_look(name)] > 1 or (not name.isascii() and re.search("[A-Za-z]", name))
+        tag = "" if not is_confusable else f"#{key}" if isinstance(key, int) else "no id"
+        links[key] = Link(_page("users", key), name, shorten(name), tag)
+    return links
+
+
+def shorten(text: str, length: int = _LONGEST_LABEL) -> str:
+    text = printable(text)
+    return text if len(text) <= length else text[: length - 1] + "…"
+
+
+def collection_title(collection: str | None) -> str:
+    return _COLLECTION_TITLES.get(collection or "", collection or "")
+
+
+def collection_order(collection: str) -> tuple[int, str]:
+    return [*_COLLECTION_TITLES, collection].index(collection), collection
+
+
+def anchor(*parts: str) -> str:
+    """An element's id: readable where the parts are plain, and distinct whatever they are."""
+    return "_".join(part if re.fullmatch(r"[A-Za-z0-9.-]{1,40}", part) else _hashed(part) for part in parts)
+
+
+def _page(folder: str, key: int | str) -> str:
+    return f"{folder}/{key if isinstance(key, int) else _hashed(key)}.html"
+
+
+def _hashed(text: str) -> str:
+    return "n" + hashlib.sha256(text.encode()).hexdigest()[:20]
+
+
+def _look(name: str) -> str:
+    """What is left of a name at a glance: no case, accents, spacing or punctuation, and 0, 1 and i as o and l."""
+    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", shorten(name, 24)).casefold()))
+    return letters.translate(str.maketrans("01i", "oll"))
