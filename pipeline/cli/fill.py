@@ -1,9 +1,12 @@
 """The commands that fill the warehouse."""
 
+import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from enum import StrEnum
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -97,6 +100,16 @@ def rebuild(context: typer.Context, data_dir: DataDirOption = None) -> None:
         raise NoWarehouseError(directory)
     with job_of(context):
         pass  # A job of this name starts from the archive instead of the last release.
+
+
+def demo(context: typer.Context, data_dir: DataDirOption = None) -> None:
+    """Ingest synthetic data from a local stand-in, offline, into a separate directory: DIR-demo."""
+    from pipeline.demo.run import run_demo
+
+    # Under `make demo` the program is not on the PATH, so the suggestions must spell out where it is.
+    script = Path(sys.argv[0])
+    is_off_path = script.name == "pipeline" and shutil.which("pipeline") != str(script)
+    run_demo(options.data_dir_of(context), str(script) if is_off_path else "pipeline")
 
 
 @contextmanager

@@ -1,0 +1,51 @@
+"""The demo: the real ingest, over HTTP, from the stand-in into a data directory of its own."""
+
+import shlex
+from datetime import timedelta
+
+from pipeline.answers.board import print_board
+from pipeline.answers.query import reading
+from pipeline.demo.server import StandIn
+from pipeline.demo.synthetic import generate
+from pipeline.jobs.ingest import ingest
+from pipeline.jobs.job import run_job
+from pipeline.report.site import write_report
+from pipeline.settings import Network
+from schemas.errors import UsageError
+from warehouse.layout import DataDir
+
+_MARKER_TEXT = "`pipeline demo` wrote this directory. Every kernel, user and result in it is synthetic.\n"
+_QUERY = "select username, count(*) as first_places from leaderboard where rank = 1 group by all order by 2 desc"
+
+
+def run_demo(real: DataDir, program: str) -> None:
+    """`program` is how the user starts us, for the commands that are suggested at the end."""
+    demo = _claim_directory(real)
+    print("Demo with SYNTHETIC data: every kernel, user and result below is made up.", flush=True)
+    with StandIn(generate()).serving() as url, run_job(demo, "ingest", is_demo=True) as job:
+        ingest(job, Network(base_url=url, rate=0), only=(), max_age=timedelta(0))
+    print(job.summary(), end="\n\n")
+    with reading(demo) as connection:
+        print_board(connection, "1")
+        query = "select submission_id, username from leaderboard order by definition, stack_version desc, rank limit 3"
+        _, (second, _), (_, third) = connection.execute(query).fetchall()
+    index = write_report(demo, demo.root / "report")
+
+    print(f"\nOpen the report in a browser: {index.resolve()}\n\nTry next:")
+    for command in (["standings"], ["show", str(second)], ["headroom", third], ["sql", _QUERY]):
+        print(" ", shlex.join([program, "--data-dir", str(demo.root), *command]))
+    print(f"\nFor the real leaderboard, in {real.root}:\n ", shlex.join([program, "ingest"]))
+
+
+def _claim_directory(real: DataDir) -> DataDir:
+    """A sibling of the real data directory. Its marker keeps real jobs out, and only an empty one gets it."""
+    if real.demo_marker.exists():
+        return real
+    root = real.root if real.root.name not in ("", "..") else real.root.resolve()
+    demo = DataDir(root.parent / f"{root.name}-demo")
+    if not demo.demo_marker.exists():
+        demo.root.mkdir(parents=True, exist_ok=True)
+        if any(demo.root.iterdir()):
+            raise UsageError(f"{demo.root} holds files that the demo did not write; move them, or use --data-dir")
+        demo.demo_marker.write_text(_MARKER_TEXT, encoding="utf-8")
+    return demo
