@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+import uuid
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import orjson
@@ -13,6 +14,7 @@ import rfc8785
 _RISKY_NUMBER = re.compile(rb"[:,\[](?<!sha256:)(?:-?\d++(?:\.0(?:\D|000)|(?:\.\d++)?e)|-?\d{16}|null)")
 # Times and dataclasses are not JSON: passed through, they are refused on both paths instead of on one.
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
+_MARK = uuid.uuid4().hex  # No text from outside can be mistaken for a hole in a template.
 
 
 def canonical_json(value: Any) -> bytes:
@@ -60,3 +62,18 @@ def comparison_key(
             "metric": "latency:mean:ns",
         }
     )
+
+
+class Template:
+    """The canonical form of many values that differ in a few places, worked out once."""
+
+    def __init__(self, build: Callable[..., Any], *holes: str) -> None:
+        """`build` is called with a keyword argument for each hole, and uses it as a whole value."""
+        marks = {hole: f"{_MARK}{hole}" for hole in holes}
+        self._format = canonical_json(build(**marks)).decode().replace("%", "%%")
+        for hole, mark in marks.items():
+            self._format = self._format.replace(f'"{mark}"', f"%({hole})s")
+
+    def fill(self, **parts: str | int) -> str:
+        """Each part is canonical JSON already: a string comes with its quotes."""
+        return self._format % parts

@@ -16,7 +16,7 @@ CONTENT_KEYS = dict.fromkeys(_CONTENT_TABLES.split(), "content_id") | {"manifest
 
 
 class Staging:
-    """Rows on their way into the tables of the `facts` schema. Columns that a row leaves out are null."""
+    """Rows on their way into the tables of the `facts` schema. Absent columns are null, and unknown ones ignored."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -39,12 +39,18 @@ class Staging:
 
     def add_once(self, table: str, key: int | str, rows: Iterable[dict[str, object]]) -> None:
         """Stage the rows that make up one content, giving them its key, unless they are already staged."""
-        staged = self._keys[table]
-        if key not in staged:
-            staged.add(key)
+        if self.is_first(table, key):
+            column = CONTENT_KEYS[table]
             for row in rows:
-                row[CONTENT_KEYS[table]] = key
+                row[column] = key
                 self.add(table, row)
+
+    def is_first(self, table: str, key: int | str) -> bool:
+        """True once for each key, until the rows are loaded."""
+        staged = self._keys[table]
+        is_new = key not in staged
+        staged.add(key)
+        return is_new
 
     def load_into(self, connection: DuckDBPyConnection) -> None:
         tables = list(self._files)

@@ -33,6 +33,9 @@ class ListedRun(NamedTuple):
     fast_1_total: int | None
 
 
+METRICS = ListedRun._fields[-5:]
+
+
 class StatedRun(NamedTuple):
     content_id: int
     submission_id: int
@@ -81,7 +84,6 @@ from facts.statements
 inner join facts.submissions using (content_id)
 semi join facts.definitions using (workload_digest)
 anti join facts.runs using (content_id)
-order by statements.submission_id
 """
 
 
@@ -96,5 +98,5 @@ def listed_runs(connection: DuckDBPyConnection) -> Iterator[ListedRun]:
 
 
 def stated_runs(connection: DuckDBPyConnection) -> Iterator[StatedRun]:
-    """Republished runs whose suite has become known, in order of submission id."""
+    """Republished runs whose suite has become known."""
     return map(StatedRun._make, stream_rows(connection, _STATED))

@@ -1,5 +1,6 @@
 """The `pipeline` program: its commands, and the turning of failures into one line and an exit code."""
 
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,9 @@ from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOpt
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 
+# A job makes millions of small objects and few cycles; at the default of 700 it spends seconds looking for them.
+_ALLOCATIONS_PER_COLLECTION = 100_000
+
 # No pretty exceptions: they print local variables, and the token may be among them.
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -23,7 +27,7 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=panel)(command)
 
 
-_register("Fill the warehouse", fill.ingest, fill.backfill, fill.load)
+_register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.demo)
 
 _register("Ask", ask.sql, ask.board, ask.standings)
 
@@ -55,6 +59,7 @@ def program(
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         try:
             app(arguments, prog_name="pipeline")

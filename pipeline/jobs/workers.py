@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+_LOOKAHEAD = 4  # Tasks queued beyond the running ones, so that threads go on while the caller waits for the disk.
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
@@ -23,12 +25,13 @@ def run_concurrently(
             except BaseException as error:
                 finished.put((index, error))
 
-    started = min(threads, len(tasks))
-    for index in range(started):
+    started, ahead = min(threads, len(tasks)), min(threads + _LOOKAHEAD, len(tasks))
+    for index in range(ahead):
         waiting.put(index)
+    for _ in range(started):
         threading.Thread(target=serve, daemon=True).start()
     try:
-        for upcoming in range(started, started + len(tasks)):
+        for upcoming in range(ahead, ahead + len(tasks)):
             index, outcome = finished.get()
             if isinstance(outcome, BaseException):
                 raise outcome

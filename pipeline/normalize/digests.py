@@ -1,118 +1,124 @@
 """Give manifests and digests to every submission whose definition is known and that has none yet."""
 
-from functools import cache
-from itertools import groupby
-from operator import attrgetter
+import math
+from functools import cache, partial
 
 import orjson
 from duckdb import DuckDBPyConnection
 
+from pipeline.normalize import run_manifests
 from pipeline.normalize.rows import manifest_row
-from pipeline.normalize.run_manifests import (
-    METRICS,
-    environment_manifest,
-    implementation_manifest,
-    protocol_manifest,
-    run_manifest,
-)
-from schemas.canonical import comparison_key
-from schemas.manifests import ImplementationBody, Part, RunBody
+from schemas.canonical import Template, canonical_json, comparison_key, digest_bytes
+from schemas.manifests import ImplementationBody, RunBody
 from schemas.records import Json
 from warehouse import unhashed
 from warehouse.staging import Staging
+from warehouse.unhashed import METRICS, Signature
 
 
 def stage_listed_digests(connection: DuckDBPyConnection, staging: Staging) -> None:
-    hasher = _Hasher(unhashed.signatures(connection), staging)
-    # Versions of one submission may share a manifest; others never do.
-    for _, versions in groupby(unhashed.listed_runs(connection), attrgetter("submission_id")):
-        manifests = {row["digest"]: row for version in versions for row in hasher.hash_listed(version)}
-        staging.extend("manifests", manifests.values())
+    signatures = unhashed.signatures(connection)
+
+    @cache
+    def group_of(workload: str, definition: str, gpu: str, stack: str) -> _Group:
+        return _Group(signatures[workload], definition, gpu, stack, staging)
+
+    # Only versions of one submission can share a manifest, and they come together.
+    current, staged = None, set[str]()
+    for row in unhashed.listed_runs(connection):
+        if row.submission_id != current:
+            current, staged = row.submission_id, set()
+        group = group_of(row.workload_digest, row.definition, row.gpu, row.stack_version)
+        implementation, run = group.manifests_of(row)
+        for manifest in (implementation, run):
+            if manifest["digest"] not in staged:
+                staged.add(manifest["digest"])
+                staging.add("manifests", manifest)
+        own = {
+            "content_id": row.content_id,
+            "implementation_digest": implementation["digest"],
+            "run_digest": run["digest"],
+        }
+        staging.add("runs", group.digests | own)
 
 
 def stage_republished_digests(connection: DuckDBPyConnection, staging: Staging) -> None:
-    hasher = _Hasher(unhashed.signatures(connection), staging)
-    for stated in unhashed.stated_runs(connection):
-        hasher.complete_stated(stated)
+    """A run page names its implementation without showing it, and cuts its key short. The definition supplies both."""
+    signatures = unhashed.signatures(connection)
+    for row in unhashed.stated_runs(connection):
+        signature = signatures[row.workload_digest]
+        version = f"submission-{row.submission_id}"
+        rebuilt = run_manifests.implementation_manifest(version, row.gpu, signature.operation_digest, signature.dtypes)
+        implementation = manifest_row(rebuilt, row.submission_id)
+        if implementation["digest"] == row.implementation_digest:
+            staging.add_once("manifests", row.implementation_digest, [implementation])
+        staging.add("runs", row._asdict() | _shared_digests(signature, row.protocol_digest, row.environment_digest))
 
 
-class _Hasher:
-    """Hashes what runs share only once."""
+class _Group:
+    """What the runs of one suite, GPU and stack share, built and hashed once."""
 
-    def __init__(self, signatures: dict[str, unhashed.Signature], staging: Staging) -> None:
-        self._signatures = signatures
-        self._staging = staging
-        self._checked: set[tuple[type[Part], str, str]] = set()
-        self._setting = cache(self._hash_setting)
-        self._key = cache(self._hash_key)
+    def __init__(self, signature: Signature, definition: str, gpu: str, stack: str, staging: Staging) -> None:
+        protocol, environment = _setting(gpu, stack)
+        for manifest in (protocol, environment):
+            staging.add_once("manifests", manifest["digest"], [manifest])
+        self.digests = _shared_digests(signature, protocol["digest"], environment["digest"])
+        implementation = partial(
+            run_manifests.implementation_manifest,
+            gpu=gpu,
+            operation_digest=signature.operation_digest,
+            dtypes=signature.dtypes,
+        )
+        run = partial(
+            run_manifests.run_manifest, definition, signature.workload_digest, protocol["digest"], environment["digest"]
+        )
+        self._implementation = Template(implementation, "version")
+        self._run = Template(run, "implementation", "external_id", "latency_ns", "observed_at", "metrics")
+        self._is_checked = False
 
-    def hash_listed(self, row: unhashed.ListedRun) -> tuple[Json, Json]:
-        protocol, environment = self._setting(row.gpu, row.stack_version)
-        implementation = self._implementation(row)
-        digests = {
-            "implementationDigest": implementation["digest"],
-            "workloadDigest": row.workload_digest,
-            "protocolDigest": protocol,
-            "environmentDigest": environment,
-        }
-        metrics = {name: value for name in METRICS if (value := getattr(row, name)) is not None}
-        manifest = run_manifest(row.submission_id, row.definition, row.observed_at, metrics, digests)
-        self._check_first(RunBody, manifest, row)
-        run = manifest_row(manifest, row.submission_id)
-        self._add_run(row, implementation["digest"], protocol, environment, run["digest"])
+    def manifests_of(self, row: unhashed.ListedRun) -> tuple[Json, Json]:
+        submission_id = row.submission_id
+        text = self._implementation.fill(version=f'"submission-{submission_id}"')
+        implementation = _own_manifest("ImplementationRevision", text, submission_id)
+        metrics = {name: value for name, value in zip(METRICS, row[-len(METRICS) :], strict=True) if value is not None}
+        text = self._run.fill(
+            implementation=f'"{implementation["digest"]}"',
+            external_id=f'"{submission_id}"',
+            latency_ns=math.floor(row.latency_ms * 1e6 + 0.5),
+            observed_at=f'"{row.observed_at.isoformat(timespec="milliseconds")}Z"',
+            metrics=canonical_json(metrics).decode(),
+        )
+        run = _own_manifest("BenchmarkRun", text, submission_id)
+        if not self._is_checked:  # The rest differ only in figures that were validated as input.
+            ImplementationBody.model_validate(orjson.loads(implementation["canonical"])["spec"])
+            RunBody.model_validate(orjson.loads(run["canonical"])["spec"])
+            self._is_checked = True
         return implementation, run
 
-    def complete_stated(self, row: unhashed.StatedRun) -> None:
-        """A run page names its implementation without showing it; with the definition, it can be rebuilt."""
-        implementation = self._implementation(row)
-        if implementation["digest"] == row.implementation_digest:
-            self._staging.add_once("manifests", row.implementation_digest, [implementation])
-        self._add_run(row, row.implementation_digest, row.protocol_digest, row.environment_digest, row.run_digest)
 
-    def _implementation(self, row: unhashed.ListedRun | unhashed.StatedRun) -> Json:
-        signature = self._signatures[row.workload_digest]
-        manifest = implementation_manifest(row.submission_id, row.gpu, signature.operation_digest, signature.dtypes)
-        self._check_first(ImplementationBody, manifest, row)
-        return manifest_row(manifest, row.submission_id)
+def _own_manifest(kind: str, canonical: str, submission_id: int) -> Json:
+    digest = digest_bytes(canonical.encode())
+    return {"digest": digest, "kind": kind, "canonical": canonical, "submission_id": submission_id}
 
-    def _check_first(self, model: type[Part], manifest: Json, row: unhashed.ListedRun | unhashed.StatedRun) -> None:
-        """The rest of a suite's runs on a GPU differ only in figures that were validated as input."""
-        if (model, row.workload_digest, row.gpu) not in self._checked:
-            model.model_validate(manifest["spec"])
-            self._checked.add((model, row.workload_digest, row.gpu))
 
-    def _add_run(
-        self,
-        row: unhashed.ListedRun | unhashed.StatedRun,
-        implementation: str,
-        protocol: str,
-        environment: str,
-        run: str,
-    ) -> None:
-        digests = {
-            "content_id": row.content_id,
-            "operation_digest": self._signatures[row.workload_digest].operation_digest,
-            "workload_digest": row.workload_digest,
-            "implementation_digest": implementation,
-            "protocol_digest": protocol,
-            "environment_digest": environment,
-            "run_digest": run,
-            "comparison_key": self._key(row.workload_digest, protocol, environment),
-        }
-        self._staging.add("runs", digests)
+@cache
+def _setting(gpu: str, stack: str) -> tuple[Json, Json]:
+    protocol, environment = run_manifests.protocol_manifest(stack), run_manifests.environment_manifest(gpu, stack)
+    return manifest_row(protocol), manifest_row(environment)
 
-    def _hash_setting(self, gpu: str, stack: str) -> tuple[str, str]:
-        protocol, environment = manifest_row(protocol_manifest(stack)), manifest_row(environment_manifest(gpu, stack))
-        for manifest in (protocol, environment):
-            self._staging.add_once("manifests", manifest["digest"], [manifest])
-        return protocol["digest"], environment["digest"]
 
-    def _hash_key(self, workload: str, protocol: str, environment: str) -> str:
-        signature = self._signatures[workload]
-        return comparison_key(
-            operation=signature.operation_digest,
-            workload=workload,
-            protocol=protocol,
-            environment=environment,
-            correctness=orjson.loads(signature.correctness),
-        )
+def _shared_digests(signature: Signature, protocol: str, environment: str) -> Json:
+    key = comparison_key(
+        operation=signature.operation_digest,
+        workload=signature.workload_digest,
+        protocol=protocol,
+        environment=environment,
+        correctness=orjson.loads(signature.correctness),
+    )
+    return {
+        "operation_digest": signature.operation_digest,
+        "workload_digest": signature.workload_digest,
+        "protocol_digest": protocol,
+        "environment_digest": environment,
+        "comparison_key": key,
+    }

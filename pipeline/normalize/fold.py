@@ -50,7 +50,9 @@ class Fold:
                 self._apply_record(reading, record)
             if reading.read.is_listing and reading is _last_listing(readings):
                 self._submissions.close_listing(reading)
-        for reading in readings:
+            for kernel_id in filter(None, reading.changed_kernels):
+                last_reads = self.memory.last_reads_by_kernel
+                last_reads[kernel_id] = max(last_reads.get(kernel_id, 0), reading.read_id)
             if reading.has_news:
                 self.has_news = True
                 self._staging.add("reads", reading.row())
@@ -93,7 +95,7 @@ class Fold:
                 self.skipped[record.what] += record.count
 
     def _submission(self, reading: Reading, submission: Submission, is_abridged: bool) -> None:
-        if not reading.wants(submission):
+        if reading.is_filtered and not reading.wants(submission):
             return
         if not reading.is_live:
             self._submissions.saved(reading, submission, is_abridged)
@@ -142,7 +144,7 @@ class Fold:
             self.memory.subjects[kind, subject] = content_id, reading.read_id
         elif reading.entry.origin == "dated":
             self.memory.subjects.pop((kind, subject), None)
-        self._staging.add("sightings", reading.sighting(kind=kind, subject=subject, content_id=content_id))
+        self._staging.add("sightings", reading.sighting({"kind": kind, "subject": subject, "content_id": content_id}))
         for table, contents in tables.items():
             self._staging.add_once(table, content_id, contents)
         return True
@@ -154,11 +156,11 @@ class Fold:
 
     def _set_aside(self, reading: Reading, table: str, row: Json, content: str) -> bool:
         """Keep a quarantined row or a drifted field at its first sighting only; returns whether this is it."""
-        content_id = rows.content_id(table, reading.adapter.source, row.get("subject"), content)
+        content_id = rows.content_id([table, reading.adapter.source, row.get("subject"), content])
         if content_id in self.memory.set_aside:
             return False
         self.memory.set_aside.add(content_id)
-        self._staging.add_once(table, content_id, [reading.sighting(**row)])
+        self._staging.add_once(table, content_id, [reading.sighting(row)])
         return True
 
 

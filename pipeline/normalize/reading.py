@@ -14,6 +14,7 @@ class Reading:
         self.adapter = adapter_named(read.adapter)
         self.is_live = entry.origin == "live"
         self.is_filtered = entry.period is not None or entry.definitions is not None
+        self.changed_kernels: set[int | None] = set()
         self._sightings = 0
 
     @property
@@ -21,15 +22,13 @@ class Reading:
         return self._sightings > 0 or not self.is_live
 
     def wants(self, submission: Submission) -> bool:
-        if not self.is_filtered:
-            return True
         period, definitions = self.entry.period, self.entry.definitions
         return (period is None or period.holds(submission.listed_at)) and (
             definitions is None or submission.kernel_name in definitions
         )
 
-    def sighting(self, **columns: object) -> Json:
-        """A row that names this read, which is thereby news."""
+    def sighting(self, columns: Json) -> Json:
+        """Make a row name this read, which is thereby news."""
         self._sightings += 1
         columns["read_id"] = self.read_id
         columns["position"] = self._sightings

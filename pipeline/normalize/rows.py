@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from datetime import datetime
+from operator import itemgetter
 
 import orjson
 
@@ -13,8 +15,17 @@ from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefin
 
 UNKNOWN = "unknown"
 
+_COPIED_FIELDS = """type user_id kernel_id kernel_name collection_submission_id status is_correct sol_score latency_ms
+    avg_speedup fast_1_count fast_1_total disqualification_reason disqualification_source disqualified_at submitted_at
+    finished_at""".split()  # noqa: SIM905
+_get_copied_fields = itemgetter("id", *_COPIED_FIELDS)
+SUBMISSION_COLUMNS = (
+    *("submission_id", *_COPIED_FIELDS),
+    *("mode", "gpu", "stack_version", "worker", "is_disqualified", "stated_run_digest"),
+)
 
-def content_id(*values: object) -> int:
+
+def content_id(values: Sequence[object]) -> int:
     """A 64-bit hash. Changing what a caller passes would make every unchanged row look new."""
     text = orjson.dumps(values)
     # Ids must outlast upgrades, and orjson's spelling of tiny floats has changed. The standard library's has not.
@@ -23,34 +34,18 @@ def content_id(*values: object) -> int:
     return int.from_bytes(hashlib.sha256(text).digest()[:8], signed=True)
 
 
-def submission_row(row: Submission, stated_run_digest: str | None = None) -> Json:
-    """Everything but the user's name."""
-    return {
-        "submission_id": row.id,
-        "type": row.type,
-        "user_id": row.user_id,
-        "kernel_id": row.kernel_id,
-        "kernel_name": row.kernel_name,
-        "collection_submission_id": row.collection_submission_id,
-        "mode": row.submission_mode,
-        "status": row.status,
-        "is_correct": row.is_correct,
-        "sol_score": row.sol_score,
-        "latency_ms": row.latency_ms,
-        "avg_speedup": row.avg_speedup,
-        "fast_1_count": row.fast_1_count,
-        "fast_1_total": row.fast_1_total,
-        "gpu": row.gpu_type or UNKNOWN,
-        "worker": row.worker_id or None,
-        "stack_version": row.evaluation_stack_version or UNKNOWN,
-        "is_disqualified": bool(row.is_disqualified),
-        "disqualification_reason": row.disqualification_reason,
-        "disqualification_source": row.disqualification_source,
-        "disqualified_at": row.disqualified_at,
-        "submitted_at": row.submitted_at,
-        "finished_at": row.finished_at,
-        "stated_run_digest": stated_run_digest,
-    }
+def submission_values(row: Submission, stated_run_digest: str | None = None) -> tuple[object, ...]:
+    """Everything but the user's name, in the order of SUBMISSION_COLUMNS."""
+    fields = vars(row)
+    return (
+        *_get_copied_fields(fields),
+        fields["submission_mode"],
+        fields["gpu_type"] or UNKNOWN,
+        fields["evaluation_stack_version"] or UNKNOWN,
+        fields["worker_id"] or None,
+        fields["is_disqualified"] or False,
+        stated_run_digest,
+    )
 
 
 def case_result_rows(row: Submission) -> list[Json]:
@@ -74,11 +69,9 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
     else:
         head = {"scope": "collection", "scope_id": board.head.collection_id, "name": board.head.collection_name}
     best: dict[int, Json] = {}
-    listed: list[KernelBoardRow | CollectionBoardRow] = [*board.rows]
-    for row in sorted(listed, key=lambda row: row.rank):
-        if row.user_id not in best:
-            best[row.user_id] = columns = vars(row).copy()
-            del columns["submission_id"]  # It may be a parent's id, so nothing can be joined by it.
+    for fields in sorted(map(vars, board.rows), key=itemgetter("rank")):
+        columns = best.setdefault(fields["user_id"], fields.copy())
+        columns.pop("submission_id", None)  # It may be a parent's id, so nothing can be joined by it.
     return head | {
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,

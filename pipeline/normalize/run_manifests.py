@@ -3,15 +3,11 @@
 The metadata of a run and of an implementation holds the user's current name, so the `manifests` view adds it.
 """
 
-import math
 from collections.abc import Mapping, Sequence
-from datetime import datetime
 
 from pipeline.normalize.definition_manifests import kebab
 from schemas.manifests import API_VERSION, BenchmarkProtocol, ExecutionEnvironment
 from schemas.records import Json
-
-METRICS = ("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total")
 
 _ARCHITECTURES = {"B200": "sm_100", "GB200": "sm_100", "H100": "sm_90", "H200": "sm_90", "A100": "sm_80"}
 _COMPARABILITY = (
@@ -57,13 +53,13 @@ def environment_manifest(gpu: str, stack: str) -> Json:
     return manifest
 
 
-def implementation_manifest(submission_id: int, gpu: str, operation_digest: str, dtypes: Sequence[str]) -> Json:
+def implementation_manifest(version: str, gpu: str, operation_digest: str, dtypes: Sequence[str]) -> Json:
     product, architecture = _hardware(gpu)
     return {
         "apiVersion": API_VERSION,
         "kind": "ImplementationRevision",
         "spec": {
-            "projectRevision": {"version": f"submission-{submission_id}"},
+            "projectRevision": {"version": version},
             "operation": {"specDigest": operation_digest},
             "callable": {"language": "unknown"},
             "support": {"hardwareArchitectures": [architecture], "productsTested": [product], "dtypes": dtypes},
@@ -73,24 +69,33 @@ def implementation_manifest(submission_id: int, gpu: str, operation_digest: str,
 
 
 def run_manifest(
-    submission_id: int, definition: str, observed_at: datetime, metrics: Mapping[str, float], digests: Mapping[str, str]
+    definition: str,
+    workload: str,
+    protocol: str,
+    environment: str,
+    *,
+    implementation: str,
+    external_id: str,
+    latency_ns: int,
+    observed_at: str,
+    metrics: Mapping[str, float],
 ) -> Json:
-    """`metrics` holds those that are not null; `digests`, the four references under their names in the spec."""
+    """The first four arguments are shared by a group's runs."""
     return {
         "apiVersion": API_VERSION,
         "kind": "BenchmarkRun",
         "spec": {
-            **digests,
+            "implementationDigest": implementation,
+            "workloadDigest": workload,
+            "protocolDigest": protocol,
+            "environmentDigest": environment,
             "status": "passed",
-            "timing": {
-                "primaryStatistic": "mean",
-                "latencyNs": {"mean": math.floor(metrics["latency_ms"] * 1e6 + 0.5)},
-            },
-            "observedAt": observed_at.isoformat(timespec="milliseconds") + "Z",
+            "timing": {"primaryStatistic": "mean", "latencyNs": {"mean": latency_ns}},
+            "observedAt": observed_at,
             "sourceNative": {
                 "source": "sol-execbench",
                 "benchmark": definition,
-                "externalId": str(submission_id),
+                "externalId": external_id,
                 "metrics": metrics,
             },
         },

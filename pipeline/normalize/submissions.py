@@ -20,42 +20,45 @@ class SubmissionFold:
         self._oldest = datetime.max
 
     def listed(self, reading: Reading, submission: Submission) -> None:
-        listed_at = submission.listed_at
-        self._present.add(submission.id)
-        self._oldest = min(self._oldest, listed_at)
-        row = rows.submission_row(submission)
-        content_id = rows.content_id(*row.values())
-        known = self._memory.rows.by_id.get(submission.id)
-        if known is not None and known[:4] == (content_id, submission.username, False, False):
+        fields = vars(submission)  # Quicker than its attributes, on the path that every row takes.
+        submission_id, username = fields["id"], fields["username"]
+        listed_at = fields["submitted_at"] or fields["finished_at"]
+        self._present.add(submission_id)
+        if listed_at < self._oldest:
+            self._oldest = listed_at
+        values = rows.submission_values(submission)
+        content_id = rows.content_id(values)
+        live_rows = self._memory.rows
+        known = live_rows.by_id.get(submission_id)
+        if known is not None and known[:4] == (content_id, username, False, False):
             return
-        self._sight(reading, row, content_id, submission.username)
-        # Interned, since half a million rows share a few hundred names.
+        self._sight(reading, fields, values, content_id)
         live = LiveRow(
-            content_id=content_id,
-            username=sys.intern(submission.username),
-            is_withdrawn=False,
-            is_overruled=False,
-            kernel_id=submission.kernel_id,
-            user_id=submission.user_id,
-            is_public=submission.submission_mode == "release",
-            status=sys.intern(submission.status),
-            listed_at=listed_at,
-            read_at=reading.read.read_at,
+            content_id,
+            sys.intern(username),  # Half a million rows share a few hundred names.
+            False,
+            False,
+            fields["kernel_id"],
+            fields["user_id"],
+            fields["submission_mode"] == "release",
+            sys.intern(fields["status"]),
+            listed_at,
+            reading.read.read_at,
         )
-        self._memory.rows.put(submission.id, live)
+        live_rows.put(submission_id, live)
 
     def saved(self, reading: Reading, submission: Submission, is_abridged: bool) -> None:
-        row = rows.submission_row(submission)
-        self._sight(reading, row, rows.content_id(*row.values()), submission.username, is_abridged)
+        values = rows.submission_values(submission)
+        self._sight(reading, vars(submission), values, rows.content_id(values), is_abridged)
         self._overrule(reading, submission.id)
 
     def republished(self, reading: Reading, record: RepublishedRun) -> None:
         statement = rows.statement_row(record)
-        row = rows.submission_row(record.submission, statement["run_digest"])
-        content_id = rows.content_id(*row.values())
-        self._sight(reading, row, content_id, record.submission.username)
+        values = rows.submission_values(record.submission, statement["run_digest"])
+        content_id = rows.content_id(values)
+        self._sight(reading, vars(record.submission), values, content_id)
         self._overrule(reading, record.submission.id)
-        self._staging.add("statements", reading.sighting(content_id=content_id, **statement))
+        self._staging.add("statements", reading.sighting(statement | {"content_id": content_id}))
         manifests = [rows.manifest_row(record.protocol), rows.manifest_row(record.environment)]
         manifests += [
             rows.manifest_row(own, record.submission.id) for own in (record.run, record.implementation) if own
@@ -88,30 +91,34 @@ class SubmissionFold:
                     self._mark(reading, submission_id, known, is_withdrawn=True)
         self._present, self._oldest = set(), datetime.max
 
-    def _sight(self, reading: Reading, row: Json, content_id: int, username: str, is_abridged: bool = False) -> None:
-        self._staging.add_once("submissions", content_id, [row])
-        sighting = reading.sighting(
-            submission_id=row["submission_id"],
-            content_id=content_id,
-            username=username,
-            is_withdrawn=False,
-            is_abridged=is_abridged,
-        )
-        self._add_sighting(reading, sighting, row["kernel_id"])
+    def _sight(
+        self, reading: Reading, fields: Json, values: tuple[object, ...], content_id: int, is_abridged: bool = False
+    ) -> None:
+        if self._staging.is_first("submissions", content_id):
+            self._staging.add(
+                "submissions", dict(zip(rows.SUBMISSION_COLUMNS, values, strict=True), content_id=content_id)
+            )
+        sighting = {
+            "submission_id": fields["id"],
+            "content_id": content_id,
+            "username": fields["username"],
+            "is_withdrawn": False,
+            "is_abridged": is_abridged,
+        }
+        self._staging.add("submission_sightings", reading.sighting(sighting))
+        reading.changed_kernels.add(fields["kernel_id"])
 
     def _mark(self, reading: Reading, submission_id: int, known: LiveRow, is_withdrawn: bool) -> None:
-        sighting = reading.sighting(
-            submission_id=submission_id, content_id=known.content_id, is_withdrawn=is_withdrawn, is_abridged=False
-        )
-        self._add_sighting(reading, sighting, known.kernel_id)
+        sighting = {
+            "submission_id": submission_id,
+            "content_id": known.content_id,
+            "is_withdrawn": is_withdrawn,
+            "is_abridged": False,
+        }
+        self._staging.add("submission_sightings", reading.sighting(sighting))
+        reading.changed_kernels.add(known.kernel_id)
         marked = known._replace(username=None, is_withdrawn=is_withdrawn, is_overruled=False)
         self._memory.rows.put(submission_id, marked)
-
-    def _add_sighting(self, reading: Reading, sighting: Json, kernel_id: int | None) -> None:
-        self._staging.add("submission_sightings", sighting)
-        if kernel_id is not None:
-            last_reads = self._memory.last_reads_by_kernel
-            last_reads[kernel_id] = max(last_reads.get(kernel_id, 0), reading.read_id)
 
     def _overrule(self, reading: Reading, submission_id: int) -> None:
         if reading.entry.origin == "dated" and (known := self._memory.rows.by_id.get(submission_id)):

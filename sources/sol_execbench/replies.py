@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from schemas import api
 from schemas.errors import BadDocumentError, UnrecognisedError
@@ -83,15 +83,19 @@ class _Reader:
         return row
 
     def many(self, model: type[Model], data: Json, key: str) -> list[Model]:
+        if (rows := _all_if_flawless(model, data[key])) is not None:
+            return rows
         return [row for index, raw in enumerate(data[key]) if (row := self.one(model, raw, key, index)) is not None]
 
     def board_rows(self, model: type[Model], data: Json) -> tuple[list[Model], bool]:
         """The entrants of a board, and whether every one of them was valid."""
         if not isinstance(data["rankings"], list):
             raise BadDocumentError("the board's rankings are not a list")
-        rows = [self.one(model, raw, "rankings", i) for i, raw in enumerate(data["rankings"]) if not _is_reference(raw)]
-        valid = [row for row in rows if row is not None]
-        return valid, len(valid) == len(rows)
+        entrants = {index: raw for index, raw in enumerate(data["rankings"]) if not _is_reference(raw)}
+        rows = _all_if_flawless(model, list(entrants.values()))
+        if rows is None:
+            rows = [row for index, raw in entrants.items() if (row := self.one(model, raw, "rankings", index))]
+        return rows, len(rows) == len(entrants)
 
     def note_drift(self, subject: str, raw: Json, known: frozenset[str]) -> None:
         if not known.issuperset(raw):
@@ -101,6 +105,20 @@ class _Reader:
     def reject(self, model: type[BaseModel], raw: Any, locator: str, reason: str) -> None:
         submission_id = plausible_id(raw.get("id")) if model is api.Submission and isinstance(raw, dict) else None
         self.records.append(Rejected.of(self.prefix + locator, reason, without_source_code(raw), submission_id))
+
+
+def _all_if_flawless(model: type[Model], raws: list[Any]) -> list[Model] | None:
+    """The usual list, with nothing to mend, reject or report, is validated in one call."""
+    try:
+        rows: list[Model] = _list_adapter(model).validate_python(raws)
+    except ValidationError:
+        return None
+    return rows if all(map(_known_fields(model).issuperset, raws)) else None
+
+
+@cache
+def _list_adapter(model: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(list[model])
 
 
 @cache

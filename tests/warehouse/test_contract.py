@@ -48,7 +48,8 @@ def test_a_view_has_its_columns_and_plain_times(demo_warehouse, view):
 def test_every_view_and_column_has_a_comment(demo_warehouse):
     comments = demo_warehouse.query(
         """select view_name, column_name, views.comment, columns.comment
-        from duckdb_views() as views join duckdb_columns() as columns on view_oid = table_oid where not views.internal"""
+        from duckdb_views() as views join duckdb_columns() as columns on view_oid = table_oid
+        where not views.internal"""
     )
     assert len(comments) > 200
     assert [row for row in comments if not all(row)] == []

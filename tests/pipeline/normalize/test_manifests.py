@@ -116,4 +116,4 @@ def test_runs_follow_the_format_at_its_edges(cli, tmp_path):
 )
 def test_content_ids_are_those_of_the_standard_librarys_json(values):
     text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=datetime.isoformat)
-    assert content_id(*values) == int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)
+    assert content_id(values) == int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)
