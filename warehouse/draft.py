@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -25,7 +26,8 @@ def open_draft(path: Path, base: Path | None) -> Iterator[DuckDBPyConnection]:
     """A copy of `base`, or an empty warehouse, in the current format. On leaving, the file is complete."""
     if base is not None:
         shutil.copyfile(base, path)
-    config = OFFLINE | {
+    config: dict[str, Any] = {
+        **OFFLINE,
         "memory_limit": _MEMORY_LIMIT,
         "temp_directory": str(path.with_suffix(".spill")),
         "threads": min(_MAX_THREADS, os.cpu_count() or 1),

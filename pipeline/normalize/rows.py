@@ -9,7 +9,7 @@ from operator import itemgetter
 import orjson
 
 from pipeline.normalize.definition_manifests import definition_manifests
-from schemas.api import CollectionBoardRow, Kernel, KernelBoardRow, Submission
+from schemas.api import Kernel, Submission
 from schemas.canonical import digest_bytes, hashed_part, manifest_digest
 from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefinition, RepublishedRun
 

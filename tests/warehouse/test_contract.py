@@ -58,8 +58,12 @@ def test_every_view_and_column_has_a_comment(demo_warehouse):
 @pytest.mark.skipif("DUCKDB_14_PYTHON" not in os.environ, reason="DUCKDB_14_PYTHON is unset; `make test` sets it")
 def test_duckdb_1_4_reads_every_view(demo_warehouse):
     views = [name for (name,) in demo_warehouse.query("select view_name from duckdb_views() where not internal")]
-    names = sorted({*views, *CONTRACT})
+    macros = """(select case_score(1, 2, 0.5), plain_estimate(1, 2, 0.5), speedup(1, 2), list_geomean([1, 4]),
+        stack_order('v1.1'), axis_terms('{"N": 1}'))"""
+    names = sorted({*views, *CONTRACT, macros})
     command = [os.environ["DUCKDB_14_PYTHON"], "-c", COUNT_ROWS, demo_warehouse.data_dir / "warehouse.duckdb", *names]
-    version, counts = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    version, counts = json.loads(done.stdout)
     assert version.startswith("1.4.")
     assert counts == [demo_warehouse.value(f"select count(*) from {name}") for name in names]
