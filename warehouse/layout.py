@@ -60,6 +60,11 @@ class DataDir:
         return self.root / "job.lock"
 
     @property
+    def beacon(self) -> Path:
+        """Locked while a job runs, so that `status` can tell a running job from a killed one."""
+        return self.root / "job.running"
+
+    @property
     def demo_marker(self) -> Path:
         return self.root / "SYNTHETIC-DEMO-DATA"
 

@@ -41,9 +41,9 @@ def migrate(connection: DuckDBPyConnection) -> None:
 
 def archive_format(data_dir: DataDir) -> int:
     """The archive states the format too, since it may be all that a backup holds. A newer one is refused."""
-    if not data_dir.format_file.exists():
+    text = data_dir.format_file.read_bytes().strip() if data_dir.format_file.exists() else b""
+    if not text:  # A power cut may leave a new file empty.
         return 0
-    text = data_dir.format_file.read_bytes().strip()
     if not text.isdigit():
         raise PipelineError(f"{data_dir.format_file} is damaged: it should hold one number")
     if int(text) > FORMAT_VERSION:

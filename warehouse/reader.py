@@ -14,8 +14,8 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_e
 
 class NoWarehouseError(PipelineError):
     def __init__(self, data_dir: DataDir) -> None:
-        if data_dir.read_log.exists() and data_dir.warehouse.is_symlink():
-            advice = "`pipeline rebuild` makes one from the archive"
+        if data_dir.read_log.exists():
+            advice = "`pipeline rebuild` makes one from the archive, and `pipeline ingest` also asks the API for news"
         else:
             advice = "`pipeline ingest` fills one from the API, and `pipeline load PATH` from saved files"
         super().__init__(f"there is no warehouse in {data_dir.root}: {advice}")

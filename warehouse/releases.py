@@ -4,6 +4,7 @@ import fcntl
 import hashlib
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from schemas.clock import utc_now
@@ -50,17 +51,37 @@ def matches_name(path: Path) -> bool:
     return path.stem.endswith(_fingerprint(path))
 
 
+def is_written_to(release: Path, link: Path, twin: Path | None) -> bool:
+    """Whether the file behind `link` has changed. A copy that stands in the symlink's place is held to the twin."""
+    named = release if link.is_symlink() or twin is None else twin
+    return _has_log(release) or _has_log(link) or not named.stem.endswith(_fingerprint(release))
+
+
+def set_stray_log_aside(data_dir: DataDir) -> list[str]:
+    """DuckDB 1.4 writes its log beside the symlink, and would replay it onto whichever release comes next."""
+    link = data_dir.warehouse
+    if link.exists() and not link.is_symlink():
+        return []  # A plain file's log belongs there.
+    owner = link.readlink().name if link.is_symlink() else "unknown.duckdb"
+    return _move_aside(data_dir, _log_of(link), f"{owner}.stray-{_stamp()}.wal")
+
+
 def set_strays_aside(data_dir: DataDir) -> list[str]:
-    """Move away what publishing would overwrite, or what DuckDB would replay onto the wrong release."""
-    warnings = []
-    link, log = data_dir.warehouse, data_dir.warehouse.with_suffix(".duckdb.wal")
-    owner = link.readlink().name if link.is_symlink() else f"found-{_stamp()}.duckdb"
-    for stray, name in ((log, f"{owner}.stray-{_stamp()}.wal"), (link, owner)):
-        if stray.exists() and not stray.is_symlink():
-            data_dir.releases.mkdir(exist_ok=True)
-            stray.replace(data_dir.releases / name)
-            warnings.append(f"moved {stray}, which pipeline did not write, to {data_dir.releases / name}")
-    return warnings
+    """Save what publishing is about to overwrite or mislead. A plain copy of our own release needs no saving."""
+    link = data_dir.warehouse
+    if link.is_symlink() or not link.exists():
+        return set_stray_log_aside(data_dir)
+    if link.is_file() and not _is_held(link) and not _has_log(link) and _has_twin(data_dir, link):
+        return []
+    name = f"found-{_stamp()}.duckdb"
+    return _move_aside(data_dir, link, name) + _move_aside(data_dir, _log_of(link), f"{name}.wal")
+
+
+def prune_twins(data_dir: DataDir) -> None:
+    current = data_dir.current()
+    for twin in data_dir.private.glob(_RELEASE_NAMES):
+        if twin != current:
+            twin.unlink()
 
 
 def prune(data_dir: DataDir, previous: str | None) -> list[str]:
@@ -70,9 +91,7 @@ def prune(data_dir: DataDir, previous: str | None) -> list[str]:
     """
     current = data_dir.current()
     warnings = []
-    for twin in data_dir.private.glob(_RELEASE_NAMES):
-        if twin != current:
-            twin.unlink()
+    prune_twins(data_dir)
     for release in sorted(data_dir.releases.glob(_RELEASE_NAMES)):
         if current is None or release.name == current.name:
             continue
@@ -85,6 +104,23 @@ def prune(data_dir: DataDir, previous: str | None) -> list[str]:
     return warnings
 
 
+def _move_aside(data_dir: DataDir, stray: Path, name: str) -> list[str]:
+    if not stray.exists():
+        return []
+    data_dir.releases.mkdir(exist_ok=True)
+    with suppress(FileNotFoundError):  # A session that closes deletes its log.
+        stray.replace(data_dir.releases / name)
+    return [f"moved {stray}, which pipeline did not write, to {data_dir.releases / name}"]
+
+
+def _has_twin(data_dir: DataDir, copy: Path) -> bool:
+    return any(data_dir.private.glob(f"*-{_fingerprint(copy)}.duckdb"))
+
+
+def _log_of(database: Path) -> Path:
+    return database.with_name(f"{database.name}.wal")
+
+
 def _stamp() -> str:
     return utc_now().strftime("%Y%m%dT%H%M%S%fZ")
 
@@ -95,7 +131,10 @@ def _fingerprint(path: Path) -> str:
 
 
 def _has_log(release: Path) -> bool:
-    return any(log.stat().st_size for log in release.parent.glob(f"{release.name}.*wal"))
+    try:
+        return any(log.stat().st_size for log in release.parent.glob(f"{release.name}.*wal"))
+    except FileNotFoundError:  # Its session has just folded it into the release.
+        return True
 
 
 def _is_held(release: Path) -> bool:

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from pipeline import log
-from pipeline.cli import ask, fill, share
+from pipeline.cli import ask, fill, operate, share
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -33,7 +33,7 @@ _register("Ask", ask.sql, ask.board, ask.standings)
 
 _register("Share", share.report, share.export)
 
-_register("Operate", fill.rebuild)
+_register("Operate", operate.status, operate.verify, fill.rebuild)
 
 
 def _print_version(is_asked: bool) -> None:

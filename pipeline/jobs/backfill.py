@@ -1,6 +1,7 @@
 """Fetch history: from the API, resumably, or from KernelIndex's catalog export."""
 
 from collections.abc import Sequence
+from datetime import datetime, timedelta
 
 from pipeline import log
 from pipeline.jobs.crawl import Crawl, crawling
@@ -17,7 +18,7 @@ from sources.sol_execbench.visits import KernelPlan
 def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
     with crawling(job, network) as crawl:
         kernels = crawl.read_kernel_list(only)
-        request = f"kernels {[kernel.id for kernel in kernels] if only else 'all'}, period {period}"
+        request = _command(kernels if only else (), period)
         unfinished = crawl.schedule.backfill
         if unfinished is None or unfinished.request != request:
             crawl.schedule.backfill = Backfill(request=request, log_offset=job.update.archive.log.size())
@@ -27,13 +28,23 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
             log.info(f"resuming: {len(kernels) - len(remaining)} of {len(kernels)} kernels are already archived")
         since = period.start if period else None
         crawl.read_kernels([KernelPlan(kernel, since=since) for kernel in remaining], period)
-        crawl.read_own_cases(kernels, ask_again=True)
+        crawl.read_own_cases(ask_again=True)
         if crawl.outage is None:
             job.after_publishing.append(lambda: _forget(job, crawl))
 
 
 def backfill_from_kernelindex(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
     load(job, [network.kernelindex_url.rstrip("/") + EXPORT_PATH], network, selection=Selection(period, only))
+
+
+def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:
+    """The command that resumes this backfill, in one spelling."""
+    flags = [f"--kernel {kernel.id}" for kernel in kernels]
+    if period and period.start > datetime.min:
+        flags.append(f"--since {period.start.date()}")
+    if period and period.end < datetime.max:
+        flags.append(f"--until {period.end.date() - timedelta(days=1)}")
+    return " ".join(["pipeline backfill", *flags])
 
 
 def _remaining(

@@ -3,25 +3,25 @@
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import TypeVar
 
 from pipeline import log
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
-from pipeline.jobs.schedule import Schedule
+from pipeline.jobs.recorder import Recorder
+from pipeline.jobs.schedule import WATCH_TIME, Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.naming import resolve_kernel
 from pipeline.settings import Network
 from schemas.api import COLLECTION_OF_TAG, Collection, KernelSummary
 from schemas.clock import utc_now
-from schemas.logs import Period, Read
+from schemas.logs import Period
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import visits
 from sources.sol_execbench.api import Api
 from sources.sol_execbench.listing import Coverage
-from sources.sol_execbench.saved import SavedReplies
-from sources.sol_execbench.visits import GpuStack, KernelPlan, Visit
-from warehouse.line_log import DamagedArchiveError
+from sources.sol_execbench.visits import KNOWN_STACKS, GpuStack, KernelPlan, Visit
 
 # Enough to keep to the default rate when a reply takes up to three quarters of a second.
 _CONNECTIONS = 6
@@ -30,14 +30,17 @@ Task = TypeVar("Task")
 
 
 class Crawl:
-    def __init__(self, job: Job, network: Network) -> None:
+    def __init__(self, job: Job, network: Network, repeat_after: timedelta) -> None:
         self.schedule = Schedule.read(job.data_dir)
-        self.api = Api(network.base_url, network.rate, network.retries, self._cached)
+        self._recorder = Recorder(job, self.schedule, repeat_after)
+        self.api = Api(network.base_url, network.rate, network.retries, self._recorder.cached)
         self.outage: OutageError | None = None
+        self.failures: list[str] = []
         self.has_read_a_kernel = False
         self._job = job
         self._token = network.token
         self._holder: int | None = None
+        self._kernels: list[KernelSummary] = []
         self._gpu_stacks: set[GpuStack] = set()
 
     def read_kernel_list(self, only: Sequence[str]) -> list[KernelSummary]:
@@ -46,7 +49,7 @@ class Crawl:
         kernels = {record.id: record for record in reply.records if isinstance(record, KernelSummary)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
         wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
-        self._archive(Visit("kernels", [reply]))
+        self._recorder.record(Visit("kernels", [reply]))
         if not kernels:
             log.warning("the API lists no kernels; nothing is erased")
         if self._token:
@@ -54,12 +57,13 @@ class Crawl:
                 self._holder = self.api.sign_in(self._token)
             except RequestError as error:
                 log.warning(f"going on without SOL_EXECBENCH_TOKEN: {error}")
-        return [kernels[kernel_id] for kernel_id in sorted(wanted or kernels)]
+        self._kernels = [kernels[kernel_id] for kernel_id in sorted(wanted or kernels)]
+        return self._kernels
 
     def read_kernels(self, plans: Sequence[KernelPlan], period: Period | None = None) -> None:
         schedule, owed_collections = self.schedule, self.schedule.owes_collections
-        # Those that failed last time go last, so that they cannot pass for an outage and hold back the rest.
-        plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).has_failed)
+        # Those that failed most recently go last, so that they cannot pass for an outage and hold back the rest.
+        plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
         if plans:
             plans[0] = replace(plans[0], asks_default_stack=True)
             schedule.owes_collections = True
@@ -67,37 +71,38 @@ class Crawl:
                 schedule.of(plan.kernel.id).is_owed |= plan.known is None and period is None
             schedule.write(self._job.data_dir)  # Should this job be killed, the next one knows what it meant to read.
 
-        stacks, stacks_read = self._stacks(), {}
+        stacks = self._stacks()
         for plan, visit in self._run(
             lambda plan: visits.visit_kernel(self.api, plan, stacks), plans, "Reading kernels"
         ):
-            self._archive(
+            schedule.stacks |= visit.stacks()
+            self._gpu_stacks |= visit.gpu_stacks()
+            self._recorder.record(
                 visit,
                 kernel_id=plan.kernel.id,
                 period=period,
                 is_full_read=plan.known is None and visit.failure is None,
                 is_whole_listing=visit.listing is not None and visit.listing.coverage is Coverage.WHOLE,
             )
-            schedule.stacks |= visit.stacks()
-            self._gpu_stacks |= visit.gpu_stacks()
-            if period is None:
-                self._note_visit(plan, visit)
-                schedule.write(self._job.data_dir)
             if self._succeeded(visit):
                 self.has_read_a_kernel = True
-                stacks_read[plan.kernel.id] = stacks | visit.stacks()
-        self._read_new_stacks([plan.kernel for plan in plans], stacks_read)
-        if plans or owed_collections:
-            self._read_collections(None if owed_collections else {plan.kernel.collection for plan in plans})
+                schedule.of(plan.kernel.id).stacks_read = stacks | visit.stacks()
+            if period is None:
+                self._note_visit(plan, visit)
+            schedule.write(self._job.data_dir)
+        has_new_boards = self._read_new_stacks()
+        if plans or owed_collections or has_new_boards:
+            is_all = owed_collections or self._stacks() != stacks or has_new_boards
+            self._read_collections({None} if is_all else {plan.kernel.collection for plan in plans})
 
-    def read_own_cases(self, kernels: Sequence[KernelSummary], ask_again: bool) -> None:
+    def read_own_cases(self, ask_again: bool) -> None:
         """Ask once for the per-case results of each completed submission by the token's holder."""
         if self._holder is None:
             return
         memory, in_vain = self._job.update.fold.memory, self.schedule.asked_in_vain
         wanted = [
             submission_id
-            for kernel in kernels
+            for kernel in self._kernels
             for submission_id, row in memory.rows.of_kernel(kernel.id)
             if (row.user_id, row.status, row.is_withdrawn) == (self._holder, "COMPLETED", False)
             and ("case results", str(submission_id)) not in memory.subjects
@@ -105,7 +110,7 @@ class Crawl:
         ]
         refusals = 0
         for submission_id, visit in self._run(lambda i: visits.visit_submission(self.api, i), wanted, "Reading cases"):
-            self._archive(visit)
+            self._recorder.record(visit)
             is_refused = isinstance(visit.failure, RefusedError)
             refusals += is_refused
             if (is_refused or self._succeeded(visit)) and ("case results", str(submission_id)) not in memory.subjects:
@@ -113,40 +118,45 @@ class Crawl:
         if refusals:
             log.warning(f"the API refused the cases of {refusals} submissions; `pipeline backfill` asks again")
 
-    def _read_new_stacks(self, kernels: Sequence[KernelSummary], stacks_read: dict[int, set[str]]) -> None:
-        """A stack first met on one kernel may have boards on those read before it."""
-        stacks = self._stacks()
-        behind = [kernel for kernel in kernels if stacks - stacks_read.get(kernel.id, stacks)]
+    def _read_new_stacks(self) -> bool:
+        """A stack first met on one kernel may have boards on those read before it; returns whether there were any."""
+        stacks, states = self._stacks(), self.schedule.kernels
+        unread = {i: stacks - state.stacks_read for i, state in states.items() if state.stacks_read}
+        behind = [kernel for kernel in self._kernels if unread.get(kernel.id) and not states[kernel.id].is_owed]
+        self.schedule.owes_collections |= bool(behind)
 
         def visit_boards(kernel: KernelSummary) -> Visit:
-            return visits.visit_kernel_boards(self.api, kernel, stacks - stacks_read[kernel.id])
+            return visits.visit_kernel_boards(self.api, kernel, unread[kernel.id])
 
-        for kernel in behind:
-            self.schedule.of(kernel.id).is_owed = True
         for kernel, visit in self._run(visit_boards, behind, "Reading new stacks"):
-            self._archive(visit)
-            self.schedule.of(kernel.id).is_owed = not self._succeeded(visit)
+            self._recorder.record(visit)
+            if self._succeeded(visit):
+                states[kernel.id].stacks_read = stacks
+        return bool(behind)
 
-    def _read_collections(self, names: Set[str | None] | None) -> None:
-        """The boards of the named collections, or of all. None among the names is one that no tag tells."""
+    def _read_collections(self, names: Set[str | None]) -> None:
+        """The boards of the named collections, and of those whose members no tag tells. None stands for any."""
         if self.outage:
             return
         listed = visits.visit_collections(self.api)
-        self._archive(listed)
+        self._recorder.record(listed)
         collections = [
             record
             for reply in listed.replies
             for record in reply.records
             if isinstance(record, Collection)
-            and (names is None or (record.name if record.name in COLLECTION_OF_TAG.values() else None) in names)
+            and (None in names or record.name in names or record.name not in COLLECTION_OF_TAG.values())
         ]
+        has_only_failed = bool(self.failures) and not self.has_read_a_kernel
         is_done, stacks = self._succeeded(listed), self._stacks()
+        if has_only_failed and not is_done:
+            self.outage = self.outage or OutageError(f"cannot read the API at {self.api.location}: {self.failures[0]}")
 
         def visit_boards(collection: Collection) -> Visit:
             return visits.visit_collection(self.api, collection, stacks, self._gpu_stacks)
 
         for _, visit in self._run(visit_boards, collections, "Reading collections"):
-            self._archive(visit)
+            self._recorder.record(visit)
             is_done &= self._succeeded(visit)
         self.schedule.owes_collections = not is_done or self.outage is not None
 
@@ -155,9 +165,12 @@ class Crawl:
         if state.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
             state.count_changed_at = now
         state.submission_count = plan.kernel.submission_count
-        state.has_failed = visit.failure is not None
-        state.is_owed = state.has_failed or visit.listing is None or visit.listing.coverage is Coverage.MOVING
-        state.newest_row_at = max((row.listed_at for row in visit.rows()), default=state.newest_row_at)
+        if not isinstance(visit.failure, OutageError):  # That is no fault of this kernel's.
+            state.failed_at = now if visit.failure else None
+        state.is_owed = visit.failure is not None or visit.listing is None or visit.listing.coverage is Coverage.MOVING
+        # A row dated far ahead must not keep its kernel under watch until that day.
+        times = (row.listed_at for row in visit.rows() if row.listed_at < now + WATCH_TIME)
+        state.newest_row_at = max(times, default=state.newest_row_at)
         if visit.listing is not None and not state.is_owed:
             state.listed_total = visit.listing.total
             state.fully_read_at = visit.replies[0].read_at if plan.known is None else state.fully_read_at
@@ -170,47 +183,17 @@ class Crawl:
         if isinstance(visit.failure, OutageError):
             self.outage = self.outage or visit.failure
         elif visit.failure is not None:
-            self._job.fail(f"{visit.subject}: {visit.failure}")
+            self.failures.append(f"{visit.subject}: {visit.failure}")
         return visit.failure is None
 
-    def _archive(self, visit: Visit, **fields: object) -> None:
-        if not visit.replies:
-            return
-        update, reads = self._job.update, []
-        for reply in visit.replies:
-            document = update.archive.store(reply.body)
-            reads.append(
-                Read(
-                    document=document,
-                    adapter=SavedReplies.name,
-                    location=reply.location,
-                    read_at=reply.read_at,
-                    is_listing=reply.is_listing,
-                )
-            )
-            if reply.etag:
-                self.schedule.etags[reply.location] = reply.etag, document
-        entry = self._job.entry(reads=reads, **fields)
-        update.take(entry, [reply.records for reply in visit.replies])
-
-    def _cached(self, location: str) -> tuple[str, bytes] | None:
-        if location not in self.schedule.etags:
-            return None
-        etag, document = self.schedule.etags[location]
-        try:
-            with self._job.update.archive.open(document) as stream:
-                return etag, stream.read()
-        except DamagedArchiveError:
-            return None
-
     def _stacks(self) -> set[str]:
-        return self.schedule.stacks | visits.KNOWN_STACKS
+        return self.schedule.stacks | KNOWN_STACKS
 
 
 @contextmanager
-def crawling(job: Job, network: Network) -> Iterator[Crawl]:
-    """An outage fails the job, unless some kernel was read before it: that much is then published."""
-    crawl = Crawl(job, network)
+def crawling(job: Job, network: Network, repeat_after: timedelta = timedelta(0)) -> Iterator[Crawl]:
+    """An outage fails the job in one line, unless some kernel was read before it: that much is then published."""
+    crawl = Crawl(job, network, repeat_after)
     try:
         yield crawl
     finally:
@@ -221,3 +204,5 @@ def crawling(job: Job, network: Network) -> Iterator[Crawl]:
         if not crawl.has_read_a_kernel:
             raise crawl.outage
         job.fail(str(crawl.outage))
+    for failure in crawl.failures:
+        job.fail(failure)

@@ -15,7 +15,7 @@ from sources.sol_execbench.visits import KernelPlan
 
 def ingest(job: Job, network: Network, only: Sequence[str], max_age: timedelta) -> None:
     """A `max_age` of zero reads everything in full. A kernel named in `only` is visited even if it seems quiet."""
-    with crawling(job, network) as crawl:
+    with crawling(job, network, repeat_after=max_age / 2) as crawl:
         kernels, now, plans = crawl.read_kernel_list(only), utc_now(), []
         for kernel in kernels:
             state = crawl.schedule.of(kernel.id)
@@ -24,7 +24,7 @@ def ingest(job: Job, network: Network, only: Sequence[str], max_age: timedelta) 
             elif only or state.is_active(kernel, now):
                 plans.append(KernelPlan(kernel, _known_rows(job, kernel.id, state, now)))
         crawl.read_kernels(plans)
-        crawl.read_own_cases(kernels, ask_again=False)
+        crawl.read_own_cases(ask_again=False)
 
 
 def _known_rows(job: Job, kernel_id: int, state: KernelState, now: datetime) -> KnownRows:

@@ -6,18 +6,18 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import duckdb
-from filelock import FileLock, Timeout
 
 from pipeline import log
+from pipeline.jobs.lock import locked
 from pipeline.jobs.signals import Termination
 from pipeline.jobs.update import Update
 from schemas.clock import utc_now
-from schemas.errors import BusyError, ExitCode, PipelineError, ReportedError, UsageError
+from schemas.errors import ExitCode, PipelineError, ReportedError, UsageError
 from schemas.logs import Entry, JobRecord
 from warehouse import releases
 from warehouse.layout import DataDir
 from warehouse.line_log import LineLog
-from warehouse.migrate import claim_archive
+from warehouse.migrate import archive_format, claim_archive
 from warehouse.reader import first_line
 
 
@@ -61,13 +61,15 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         job_id=f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}", command=command, started_at=started_at
     )
     journal = LineLog(data_dir.journal, JobRecord)
-    with Termination() as termination, _locked(data_dir), ExitStack() as cleanup:
-        claim_archive(data_dir)
-        _clear_scratch(data_dir)
-        journal.append(record)
+    with locked(data_dir), Termination() as termination, ExitStack() as cleanup:
+        archive_format(data_dir)  # A newer version's journal is not ours to write to.
         try:
+            _clear_scratch(data_dir)
+            releases.prune_twins(data_dir)  # A killed job may have left one.
+            claim_archive(data_dir)
+            journal.append(record)
             cleanup.callback(_clear_scratch, data_dir)
-            for warning in releases.set_strays_aside(data_dir):
+            for warning in releases.set_stray_log_aside(data_dir):
                 log.warning(warning)
             update = cleanup.enter_context(Update(data_dir, record, from_scratch=command == "rebuild"))
             job = Job(data_dir, record, update)
@@ -93,21 +95,6 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
                 step()
         except OSError as error:
             log.warning(f"cannot record the end of the job in {data_dir.root}: {error.strerror}")
-
-
-@contextmanager
-def _locked(data_dir: DataDir) -> Iterator[None]:
-    """The operating system frees this lock when its holder dies, so it is never stale."""
-    data_dir.root.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(data_dir.lock)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise BusyError(f"another job is running in {data_dir.root}; try again when it has finished") from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
 def _clear_scratch(data_dir: DataDir) -> None:

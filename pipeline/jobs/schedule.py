@@ -23,7 +23,8 @@ class KernelState(BaseModel):
     listed_total: int = 0
     fully_read_at: datetime | None = None
     is_owed: bool = False  # A full read was begun and has not succeeded.
-    has_failed: bool = False
+    failed_at: datetime | None = None
+    stacks_read: set[str] = set()
 
     def is_due(self, kernel_id: int, now: datetime, max_age: timedelta) -> bool:
         """Each kernel falls due at its own share of `max_age`, which spreads full reads over the ticks."""
@@ -51,6 +52,7 @@ class Schedule(BaseModel):
     owes_collections: bool = False
     asked_in_vain: set[int] = set()  # The token holder's submissions whose cases the API would not give.
     etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
+    last_logged: dict[str, tuple[str, datetime]] = {}  # By subject: a hash of its last logged visit, and when.
     backfill: Backfill | None = None
 
     @classmethod
@@ -59,7 +61,10 @@ class Schedule(BaseModel):
             schedule = cls.model_validate_json(data_dir.schedule.read_bytes())
         except (FileNotFoundError, ValidationError):
             return cls()
-        return schedule if schedule.log_size <= LineLog(data_dir.read_log, Entry).size() else cls()
+        log_size = LineLog(data_dir.read_log, Entry).size()
+        if schedule.log_size < log_size:  # After a `load` or a crash, a repeat may be news.
+            schedule.last_logged.clear()
+        return schedule if schedule.log_size <= log_size else cls()
 
     def write(self, data_dir: DataDir) -> None:
         self.log_size = LineLog(data_dir.read_log, Entry).size()

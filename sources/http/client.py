@@ -22,6 +22,8 @@ USER_AGENT = f"sol-execbench-pipeline/{__version__} (leaderboard archiver)"
 _SILENCE_SECONDS = 10
 # The most that one request may wait for a server over all its attempts, so that a dead one fails within 30 seconds.
 _PATIENCE_SECONDS = 20
+# A probe follows a request that has already failed, and only asks whether the server is there at all.
+_PROBE_SECONDS, _PROBE_RETRIES = 5, 2
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
 
 Result = TypeVar("Result")
@@ -51,10 +53,10 @@ class HttpClient:
         url: str,
         consume: Callable[[httpx.Response, float], Result],
         headers: dict[str, str] | None = None,
-        retries: int | None = None,
+        is_probe: bool = False,
     ) -> Result:
         """Retry until `consume` accepts a reply. It is given the seconds of patience that are left."""
-        patience = float(_PATIENCE_SECONDS)
+        patience: float = _PROBE_SECONDS if is_probe else _PATIENCE_SECONDS
 
         def attempt() -> Result:
             nonlocal patience
@@ -66,7 +68,7 @@ class HttpClient:
             finally:
                 patience -= time.monotonic() - started
 
-        most = self._retries if retries is None else retries
+        most = _PROBE_RETRIES if is_probe else self._retries
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TransientError),
             stop=lambda state: state.attempt_number > most or patience < 1,

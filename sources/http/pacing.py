@@ -11,7 +11,9 @@ from sources.http.errors import OutageError
 
 # Requests that leave evenly may arrive a little bunched; this keeps them under the rate where they arrive.
 _HEADROOM = 1.03
+# How long a server may keep a job waiting without one good reply. Before the first, giving up loses nothing.
 _LONGEST_PAUSE_SECONDS = 120
+_LONGEST_FIRST_PAUSE_SECONDS = 20
 _EPOCH_SECONDS = 1e9  # A reset above this is a point in time, not a duration.
 
 
@@ -23,6 +25,8 @@ class Pacer:
         self._next_at = 0.0
         self._stopped = threading.Event()
         self._reason = ""
+        self._has_answered = False
+        self._refusing_since: float | None = None
 
     def wait_for_turn(self) -> None:
         with self._turn:
@@ -33,12 +37,16 @@ class Pacer:
 
     def obey(self, headers: Mapping[str, str], is_error: bool) -> None:
         """Pause every connection for as long as a reply asks; a pause too long for one job ends the job."""
-        seconds = _retry_after(headers.get("retry-after", "")) if is_error else 0.0
+        seconds = _retry_after(headers) if is_error else 0.0
         for prefix in ("ratelimit", "x-ratelimit"):
             if headers.get(f"{prefix}-remaining") == "0":
                 reset = _number(headers.get(f"{prefix}-reset", ""))
                 seconds = max(seconds, reset - time.time() if reset > _EPOCH_SECONDS else reset)
-        if seconds > _LONGEST_PAUSE_SECONDS:
+        now = time.monotonic()
+        self._has_answered |= not is_error
+        self._refusing_since = since = (self._refusing_since or now) if is_error and seconds > 0 else None
+        longest = _LONGEST_PAUSE_SECONDS if self._has_answered else _LONGEST_FIRST_PAUSE_SECONDS
+        if now + seconds - (since or now) > longest:
             self.stop(f"the server asks for a pause of {seconds:.0f} s; try again after that")
         elif seconds > 0:
             self._hold_for(seconds)
@@ -57,12 +65,19 @@ class Pacer:
             self._next_at = max(self._next_at, time.monotonic() + seconds)
 
 
-def _retry_after(text: str) -> float:
+def _retry_after(headers: Mapping[str, str]) -> float:
+    """A date is measured from the reply's own, since the server's clock may not be ours."""
+    text = headers.get("retry-after", "")
+    until = _timestamp(text)
+    return _number(text) if until is None else until - (_timestamp(headers.get("date", "")) or time.time())
+
+
+def _timestamp(text: str) -> float | None:
     try:
         moment = parsedate_to_datetime(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() - time.time()
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except (ValueError, OverflowError):
-        return _number(text)
+        return None
 
 
 def _number(text: str) -> float:

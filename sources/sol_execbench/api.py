@@ -89,7 +89,7 @@ class Api:
         return answer
 
     def _request(
-        self, target: str, kind: str | None, retries: int | None = None
+        self, target: str, kind: str | None, is_probe: bool = False
     ) -> tuple[Any, bytes, datetime, str | None]:
         headers = {"Accept": "application/json"}
         if self._token:
@@ -109,14 +109,14 @@ class Api:
                 etag = "" if self._token in etag else etag
             return _data_of(body, kind), body, read_at, etag if etag and etag.isascii() else None
 
-        return self.http.get(self._base + target, consume, headers, retries)
+        return self.http.get(self._base + target, consume, headers, is_probe)
 
     def _is_down(self) -> bool:
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= _FAILURES_FOR_OUTAGE:
             return True
         try:
-            self._request("/kernels", "kernels", retries=2)
+            self._request("/kernels", "kernels", is_probe=True)
         except PipelineError:
             return True
         return False

@@ -61,11 +61,10 @@ def _walk(api: Api, kernel_id: int, replies: list[Reply], known: KnownRows | Non
         replies.append(reply)
         page, rows = _identities(reply), [record for record in reply.records if isinstance(record, Submission)]
         total = _total_of(data)
-        if (
-            offset
-            and page
-            and (data.get("offset") == 0 or (page == previous and total == totals[-1] and len(page) > 1))
-        ):
+        is_repeat = len(page) > 1 and page == previous and total == totals[-1]
+        # Rows that arrive during a walk push it back, but not by several pages and as many rows as it has seen.
+        is_stuck = offset > 2 * len(listing.ids) + 4 * PAGE_SIZE
+        if offset and page and (data.get("offset") == 0 or is_repeat or is_stuck):
             raise RequestError(f"the server ignores `offset`: it answered offset {offset} with an earlier page")
         is_continuous = not offset or len(previous) == 1 or not listing.ids.isdisjoint(page)
         listing.has_gap |= not is_continuous
@@ -86,7 +85,7 @@ def _walk(api: Api, kernel_id: int, replies: list[Reply], known: KnownRows | Non
 
 
 def _judged(listing: Listing, is_steady: bool) -> Listing:
-    if is_steady and len(listing.ids) == listing.total:
+    if is_steady and len(listing.ids) == listing.total and not listing.has_gap:
         listing.coverage = Coverage.WHOLE
     elif is_steady and len(listing.ids) == PAGE_SIZE < listing.total:
         listing.coverage = Coverage.ENOUGH  # An anonymous listing may end after one page, whatever its total.

@@ -61,7 +61,10 @@ def visit_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Visit:
             visit.replies.append(api.get(f"/kernels/{kernel.id}", "kernel")[0])
             defined = [record for record in visit.replies[0].records if isinstance(record, Kernel) and record.gpu_types]
             kernel = defined[0] if defined and not kernel.gpu_types else kernel
-        visit.listing = walk_listing(api, kernel.id, visit.replies, plan.known, plan.since)
+        try:
+            visit.listing = walk_listing(api, kernel.id, visit.replies, plan.known, plan.since)
+        except RequestError as error:
+            visit.failure = error  # The boards can still keep the ranking complete.
         if plan.asks_default_stack:
             with suppress(RefusedError):
                 visit.replies.append(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
@@ -100,7 +103,9 @@ def _visiting(subject: str) -> Iterator[Visit]:
     visit = Visit(subject)
     try:
         yield visit
-    except (RequestError, OutageError) as error:
+    except RequestError as error:
+        visit.failure = visit.failure or error
+    except OutageError as error:
         visit.failure = error
 
 

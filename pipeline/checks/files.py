@@ -1,0 +1,66 @@
+"""Check the files of a data directory against their checksums and hashes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from schemas.logs import JobRecord, StoredDocument
+from warehouse import releases
+from warehouse.archive import Archive
+from warehouse.layout import DataDir
+from warehouse.line_log import DamagedArchiveError, LineLog
+
+_BAD_LINE = "the line does not match its checksum"
+
+
+class ArchiveChecks:
+    """The archive as its log described it at one moment."""
+
+    def __init__(self, data_dir: DataDir) -> None:
+        self._data_dir = data_dir
+        self._archive = Archive(data_dir)
+        self._log_faults: list[tuple[str, str]] = []
+        self.stored: dict[str, StoredDocument] = {}
+        self.log_size = self._archive.log.size()
+        for offset, entry in self._archive.log.scan():
+            where = f"{data_dir.read_log}, byte {offset}"
+            if entry is None:
+                self._log_faults.append((where, _BAD_LINE))
+                continue
+            self.stored.update((stored.document, stored) for stored in entry.stored)
+            unheld = sorted(read.document for read in entry.reads if read.document not in self.stored)
+            self._log_faults += [(where, f"it names document {document}, which no pack holds") for document in unheld]
+
+    def check_read_log(self) -> list[tuple[str, str]]:
+        return self._log_faults
+
+    def check_journal(self) -> Iterator[tuple[str, str]]:
+        journal = LineLog(self._data_dir.journal, JobRecord)
+        return ((f"{journal.path}, byte {offset}", _BAD_LINE) for offset, job in journal.scan() if job is None)
+
+    def check_documents(self) -> Iterator[tuple[str, str]]:
+        packs = {self._data_dir.packs / stored.pack for stored in self.stored.values()}
+        missing = {pack.name: pack for pack in sorted(packs) if not pack.exists()}
+        yield from ((str(pack), "the pack is missing") for pack in missing.values())
+        for stored in self.stored.values():
+            try:
+                if stored.pack not in missing:
+                    self._archive.check(stored)
+            except DamagedArchiveError as error:
+                yield stored.document, str(error)
+
+
+def check_twin(data_dir: DataDir) -> Iterator[tuple[str, str]]:
+    with suppress(FileNotFoundError):  # A job has just replaced it.
+        if (twin := data_dir.current()) and not releases.matches_name(twin):
+            yield str(twin), "its bytes do not match the hash in its name; run `pipeline rebuild`"
+
+
+def check_published(data_dir: DataDir) -> Iterator[tuple[str, str]]:
+    release = data_dir.warehouse.resolve()
+    if not release.is_file():
+        fault = "it is missing"
+    elif releases.is_written_to(release, data_dir.warehouse, data_dir.current()):
+        fault = f"{release.name} no longer matches the hash that it was published with"
+    else:
+        return
+    yield str(data_dir.warehouse), f"{fault}; the next job publishes a clean copy"

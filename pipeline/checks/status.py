@@ -1,0 +1,129 @@
+"""How fresh and how complete the warehouse is, and how the last job ended."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from pipeline.jobs.lock import is_job_running
+from pipeline.jobs.schedule import Schedule
+from schemas.clock import utc_now
+from schemas.logs import JobRecord
+from warehouse.layout import DataDir
+from warehouse.line_log import LineLog
+from warehouse.migrate import archive_format
+from warehouse.reader import DamagedWarehouseError, NoWarehouseError, open_published
+
+_LIVE_COMMANDS = ("ingest", "backfill")
+_EXAMPLES = 5
+
+
+class Item(NamedTuple):
+    item: str
+    value: object
+    detail: str | None = None
+
+
+class Status:
+    """Drawn from the journal, which unlike `ingest_runs` also has the jobs that published nothing."""
+
+    def __init__(self, data_dir: DataDir) -> None:
+        archive_format(data_dir)
+        self._data_dir = data_dir
+        self._now = utc_now()
+        was_running = is_job_running(data_dir)  # Asked twice, since a job may start or end while the journal is read.
+        lines = (job for _, job in LineLog(data_dir.journal, JobRecord).scan() if job is not None)
+        self._jobs = list({job.job_id: job for job in lines}.values())
+        self._running = None
+        if self._jobs and self._jobs[-1].finished_at is None and (was_running or is_job_running(data_dir)):
+            self._running = self._jobs.pop()
+        successes = (job for job in self._jobs if job.command in _LIVE_COMMANDS and job.outcome in ("ok", "partial"))
+        self._fresh_at = _end_of_last(successes)
+        try:
+            with open_published(data_dir) as connection:
+                self._contents, self._fault = list(_contents(connection)), None
+        except (NoWarehouseError, DamagedWarehouseError) as error:
+            self._contents, self._fault = [], str(error)
+
+    def items(self) -> list[Item]:
+        release = self._data_dir.current()
+        published_at = _end_of_last(job for job in self._jobs if job.is_published)
+        return [
+            Item("last_success_at", self._fresh_at, self._ago(self._fresh_at) or "no ingest or backfill has succeeded"),
+            *self._job_items(),
+            *_schedule_items(Schedule.read(self._data_dir)),
+            Item("last_published_at", published_at, self._ago(published_at)),
+            Item("release", release.name if release and not self._fault else None, self._fault),
+            *self._contents,
+        ]
+
+    def alarm(self, max_age: timedelta) -> str | None:
+        """What a monitor should be told, if anything."""
+        if self._fresh_at is None:
+            return f"no ingest or backfill has succeeded in {self._data_dir.root}"
+        if self._now - self._fresh_at > max_age:
+            return f"stale: the last ingest or backfill that succeeded ended {self._ago(self._fresh_at)}"
+        return self._fault
+
+    def _job_items(self) -> Iterator[Item]:
+        if running := self._running:
+            yield Item("running_job", running.command, f"started {self._ago(running.started_at)}")
+        else:
+            yield Item("running_job", None)
+        if not self._jobs:
+            yield from (Item("last_job", None), Item("last_outcome", None))
+            return
+        job = self._jobs[-1]
+        yield Item("last_job", job.command, f"started {self._ago(job.started_at)}")
+        yield Item("last_outcome", job.outcome, _account_of(job))
+
+    def _ago(self, moment: datetime | None) -> str | None:
+        if moment is None:
+            return None
+        seconds = max(0.0, (self._now - moment).total_seconds())
+        units = ((86400, "d"), (3600, "h"), (60, "min"))
+        size, unit = next(((size, unit) for size, unit in units if seconds >= 2 * size), (1, "s"))
+        return f"{seconds // size:.0f} {unit} ago"
+
+
+def _end_of_last(jobs: Iterator[JobRecord]) -> datetime | None:
+    return max((job.finished_at for job in jobs if job.finished_at), default=None)
+
+
+def _account_of(job: JobRecord) -> str:
+    if job.finished_at is None:
+        return "killed; the next job takes up what it had archived"
+    counts = f"{job.rows_new:,} new, {job.rows_changed:,} changed, {job.rows_quarantined:,} quarantined"
+    return job.message or (counts if job.is_published else "no news")
+
+
+def _schedule_items(schedule: Schedule) -> Iterator[Item]:
+    failing = [str(kernel_id) for kernel_id, state in sorted(schedule.kernels.items()) if state.failed_at]
+    yield Item("failing_kernels", len(failing), _some(failing))
+    yield Item("unfinished_backfill", schedule.backfill and schedule.backfill.request)
+
+
+def _contents(connection: DuckDBPyConnection) -> Iterator[Item]:
+    [(definitions, submissions, results, board_only, quarantined, reason, drift)] = connection.execute(
+        """select
+            (select count(*) from definitions),
+            (select count(*) from core.submissions),
+            coalesce(sum(entrant_count), 0),
+            coalesce(sum(board_only_count), 0),
+            (select count(*) from quarantine),
+            (select arg_max(reason, (read_at, locator)) from quarantine),
+            (select coalesce(list(distinct subject || '.' || field), []) from drift)
+        from coverage"""
+    ).fetchall()
+    yield Item("definitions", definitions)
+    yield Item("submissions", submissions)
+    yield Item("ranked_results", results)
+    share = round(board_only / results, 4) if results else None
+    yield Item("board_only_share", share, f"{board_only:,} ranked results are known only from boards")
+    yield Item("quarantined_rows", quarantined, reason and f"latest: {reason}")
+    yield Item("drift_fields", len(drift), _some(sorted(drift)))
+
+
+def _some(names: list[str]) -> str | None:
+    return ", ".join(names[:_EXAMPLES]) + (", ..." if len(names) > _EXAMPLES else "") or None

@@ -1,0 +1,65 @@
+"""Run every check. A fault is damage on our side; a difference is a disagreement with a source."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Literal, NamedTuple
+
+import duckdb
+
+from pipeline.checks import differences, facts, manifests
+from pipeline.checks.files import ArchiveChecks, check_published, check_twin
+from warehouse.layout import DataDir
+from warehouse.reader import DamagedWarehouseError, NoWarehouseError, first_line, open_published
+
+Result = Literal["ok", "fault", "difference"]
+Check = Callable[[], Iterable[tuple[str, str]]]  # Gives a subject and a detail for each thing that is wrong.
+
+
+class Finding(NamedTuple):
+    check: str
+    result: Result
+    subject: str | None = None
+    detail: str | None = None
+
+
+def verify(data_dir: DataDir) -> Iterator[Finding]:
+    """The findings of each check, or one row to say that it passed."""
+    # Opened before the log is read: a running job only appends, so the log then holds all that this release does.
+    try:
+        connection = open_published(data_dir)
+    except (NoWarehouseError, DamagedWarehouseError) as error:
+        if isinstance(error, NoWarehouseError) and not data_dir.read_log.exists():
+            raise
+        yield from _file_findings(data_dir, ArchiveChecks(data_dir))
+        yield Finding("warehouse", "fault", str(data_dir.root), str(error))
+        return
+    with connection:
+        archive = ArchiveChecks(data_dir)
+        yield from _file_findings(data_dir, archive)
+        yield from _run("provenance", partial(facts.check_provenance, connection, archive.stored, archive.log_size))
+        for name, check in {
+            "keys": facts.check_keys,
+            "manifests": manifests.check_bodies,
+            "references": manifests.check_references,
+            "submission digests": manifests.check_submissions,
+            "comparison keys": manifests.check_comparison_keys,
+        }.items():
+            yield from _run(name, partial(check, connection))
+        for name, query in differences.QUERIES.items():
+            yield from _run(name, partial(differences.listed_by, query, connection), "difference")
+
+
+def _file_findings(data_dir: DataDir, archive: ArchiveChecks) -> Iterator[Finding]:
+    yield from _run("read log", archive.check_read_log)
+    yield from _run("journal", archive.check_journal)
+    yield from _run("documents", archive.check_documents)
+    if data_dir.current() is not None:
+        yield from _run("private twin", partial(check_twin, data_dir))
+        yield from _run("published release", partial(check_published, data_dir))
+
+
+def _run(name: str, check: Check, result: Result = "fault") -> list[Finding]:
+    try:
+        return [Finding(name, result, *found) for found in check()] or [Finding(name, "ok")]
+    except (duckdb.Error, OSError) as error:
+        return [Finding(name, "fault", None, f"the check could not run: {first_line(error)}")]

@@ -1,0 +1,152 @@
+"""Each check passes on a sound data directory, and fails on the damage that it is there for."""
+
+import json
+import shutil
+
+import duckdb
+import pytest
+
+from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.operations import edited, fill, release_of
+
+RUN = "(select min(run_digest) from submissions)"
+
+
+@pytest.fixture
+def filled(cli, stand_in):
+    fill(cli, stand_in)
+    return cli
+
+
+def found(cli, result="fault"):
+    """The text of each check's findings of one kind."""
+    run = cli("verify", "--format", "json", expect=1 if result == "fault" else 0)
+    texts = {}
+    for row in run.rows:
+        if row["result"] == result:
+            texts[row["check"]] = texts.get(row["check"], "") + f"{row['subject']}: {row['detail']}\n"
+            assert result != "fault" or row["check"] in run.err
+    return texts
+
+
+def flip(path, position):
+    content = bytearray(path.read_bytes())
+    content[position] ^= 1
+    path.write_bytes(content)
+
+
+def twin_of(cli):
+    return cli.data_dir / "private" / release_of(cli).name
+
+
+def test_a_sound_directory_passes_every_check(filled):
+    rows = filled("verify", "--format", "json").rows
+    assert [row["result"] for row in rows] == ["ok"] * 15
+
+
+def test_nothing_to_verify(cli):
+    assert "there is no warehouse" in cli("verify", expect=1).err
+
+
+@needs_real_data
+def test_real_data_from_each_source_passes(cli):
+    for paths in (["run-pages"], ["kernelindex", "snapshot", "responses"]):
+        cli("load", *(REAL_DATA / path for path in paths))
+        cli("verify")
+
+
+@pytest.mark.parametrize(
+    ("pattern", "position", "check", "text"),
+    [
+        ("archive/reads.jsonl", 60, "read log", "byte 0: the line does not match"),
+        ("archive/reads.jsonl", -1, "provenance", "the warehouse was built from"),
+        ("archive/jobs.jsonl", 60, "journal", "byte 0: the line does not match"),
+        ("archive/packs/*", 60, "documents", "is damaged"),
+        ("private/*.duckdb", -1, "private twin", "do not match the hash"),
+        ("private/*.duckdb", 9, "warehouse", "cannot open"),
+        ("releases/*.duckdb", -1, "published release", "no longer matches"),
+    ],
+)
+def test_one_changed_bit(filled, pattern, position, check, text):
+    [path] = filled.data_dir.glob(pattern)
+    flip(path, position)
+    assert text in found(filled)[check]
+
+
+def test_a_missing_pack_is_named_once(filled):
+    [pack] = (filled.data_dir / "archive" / "packs").iterdir()
+    pack.unlink()
+    assert found(filled) == {"documents": f"{pack}: the pack is missing\n"}
+
+
+def test_an_archive_without_a_warehouse_is_still_checked(filled):
+    shutil.rmtree(filled.data_dir / "private")
+    flip(filled.data_dir / "archive" / "jobs.jsonl", 60)
+    assert found(filled).keys() == {"journal", "warehouse"}
+
+
+@pytest.mark.parametrize(
+    ("change", "check", "text"),
+    [
+        ("update facts.reads set document = 'lost' where read_id = 0", "provenance", "lost: facts come from"),
+        ("delete from facts.reads where read_id = 0", "provenance", "names read 0"),
+        ("insert into facts.submissions from facts.submissions limit 1", "keys", "facts.submissions: 2 rows"),
+        ("insert into core.leaderboard from core.leaderboard limit 1", "keys", "leaderboard: 2 rows"),
+        (
+            f"update facts.manifests set canonical = replace(canonical, 'passed', 'failed') where digest = {RUN}",
+            "manifests",
+            "its body recomputes to",
+        ),
+        (
+            f"update facts.manifests set canonical = ' ' || canonical where digest = {RUN}",
+            "manifests",
+            "canonical text",
+        ),
+        (f"update facts.manifests set canonical = '{{\"a\":1}}' where digest = {RUN}", "manifests", "not a manifest"),
+        (f"update facts.manifests set canonical = '{{' where digest = {RUN}", "manifests", "could not run"),
+        (
+            """update facts.manifests set metadata = '{"name":"Not A Name"}' where kind = 'BenchmarkProtocol'""",
+            "manifests",
+            "not a valid BenchmarkProtocol",
+        ),
+        *(
+            (f"delete from facts.manifests where kind = '{kind}'", "references", f"not a known {kind}")
+            for kind in (
+                "OperationSpec",
+                "WorkloadSuite",
+                "ImplementationRevision",
+                "BenchmarkProtocol",
+                "ExecutionEnvironment",
+            )
+        ),
+        (f"delete from facts.manifests where digest = {RUN}", "submission digests", "not a known BenchmarkRun"),
+        (f"delete from facts.runs where run_digest = {RUN}", "submission digests", "no run digest"),
+        (f"update facts.runs set run_digest = {RUN}", "submission digests", "not those in its run"),
+        (f"update facts.runs set operation_digest = {RUN}", "submission digests", "not the one in its suite"),
+        (f"update facts.runs set comparison_key = 'x' where run_digest = {RUN}", "comparison keys", "x recomputes"),
+    ],
+)
+def test_a_wrong_row(filled, change, check, text):
+    with duckdb.connect(twin_of(filled)) as connection:
+        connection.execute(change)
+    assert text in found(filled)[check]
+
+
+def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in):
+    def without_the_leader(request):
+        if request.path not in ("/leaderboard/kernel/1/B200", "/leaderboard/collection/2/B200"):
+            return None
+        reply = stand_in.answer(request)
+        rankings = [row for row in json.loads(reply.body)["data"]["rankings"] if row["rank"] != 1]
+        return edited(reply, rankings=rankings)
+
+    leader = filled.value(
+        """select submission_id from leaderboard inner join definitions using (definition)
+        where (definition_id, stack_version, rank) = (1, 'v1.1', 1)"""
+    )
+    stand_in.intercept = without_the_leader
+    filled("ingest", "--full")
+    differences = found(filled, "difference")
+    assert "rank 1, published 2" in differences["leaderboard ranks"]
+    assert "published none" in differences["standings"]
+    assert f"submission {leader}: it is eligible" in differences["left out"]

@@ -1,0 +1,136 @@
+"""A job that is killed, stopped or out of disk leaves the warehouse whole, and the next one finishes its work."""
+
+import json
+import resource
+import signal
+import subprocess
+import sys
+from datetime import datetime
+
+import pytest
+
+from tests.support.operations import Gate, copy_of, data_of, fill, release_of, status_of
+
+# Runs an ingest, and sends itself a signal just before the nth audited event of a kind on a matching path.
+SIGNALLED = """
+import os, re, sys
+number, kind, pattern, left = int(sys.argv[1]), sys.argv[2], sys.argv[3], int(sys.argv[4])
+def watch(event, arguments):
+    global left
+    if event == kind and re.search(pattern, " ".join(map(str, arguments))):
+        left -= 1
+        if left == 0:
+            os.kill(os.getpid(), number)
+from pipeline.cli.app import main
+sys.addaudithook(watch)
+main(["ingest"])
+"""
+BEFORE_THE_SWAP = {
+    "between a pack and its log line": ("open", r"reads\.jsonl a", 3),
+    "between a log line and the schedule": ("os.rename", r"schedule\.json", 3),
+    "while building": ("os.remove", r"rows/submissions", 1),
+    "between a release and its twin": ("os.rename", r"/private/", 1),
+    "just before the swap": ("os.rename", r"warehouse\.link", 1),
+}
+AFTER_THE_SWAP = {"while pruning": ("os.remove", r"/private/", 1)}
+_outcomes = []
+
+
+@pytest.fixture
+def news(cli, stand_in, upstream):
+    """Fills `cli`, adds news upstream, and gives the data before and after an undisturbed job."""
+    fill(cli, stand_in)
+    for kernel_id in (1, 2, 3):
+        upstream.submit(kernel_id, 1, datetime(2026, 11, 21), speedup=5)
+    if not _outcomes:
+        undisturbed = copy_of(cli, "undisturbed")
+        undisturbed("ingest")
+        _outcomes.extend([data_of(cli), data_of(undisturbed)])
+    assert _outcomes[0] != _outcomes[1]
+    return _outcomes
+
+
+def signalled(cli, number, moment):
+    command = [sys.executable, "-c", SIGNALLED, *map(str, (int(number), *moment))]
+    return subprocess.run(command, env=cli.environment(), capture_output=True, text=True)
+
+
+def assert_recovers(cli, expected):
+    cli("ingest")
+    assert data_of(cli) == expected
+    cli("verify")
+    assert not (cli.data_dir / "scratch").exists()
+    assert [twin.name for twin in (cli.data_dir / "private").glob("*.duckdb")] == [release_of(cli).name]
+    assert len(list((cli.data_dir / "releases").iterdir())) <= 2
+
+
+@pytest.mark.parametrize("moment", BEFORE_THE_SWAP | AFTER_THE_SWAP)
+def test_sigkill(cli, news, moment):
+    before, after = news
+    assert signalled(cli, signal.SIGKILL, (BEFORE_THE_SWAP | AFTER_THE_SWAP)[moment]).returncode == -signal.SIGKILL
+    assert data_of(cli) == (after if moment in AFTER_THE_SWAP else before)
+    status = status_of(cli)
+    assert (status["last_outcome"], status["running_job"]) == ("interrupted", None)
+    assert_recovers(cli, after)
+
+
+def test_sigkill_just_before_the_first_publish(cli, news):
+    first = cli.sibling("first")
+    assert signalled(first, signal.SIGKILL, BEFORE_THE_SWAP["just before the swap"]).returncode == -signal.SIGKILL
+    assert not release_of(first).exists()
+    first("ingest")
+    assert data_of(first)["leaderboard"] == news[1]["leaderboard"]
+
+
+@pytest.mark.parametrize("moment", ["between a pack and its log line", "while building"])
+def test_sigterm(cli, news, moment):
+    before, after = news
+    job = signalled(cli, signal.SIGTERM, BEFORE_THE_SWAP[moment])
+    assert job.returncode == 1
+    assert json.loads(job.stderr)["event"].startswith("stopped by SIGTERM")
+    assert data_of(cli) == before
+    assert status_of(cli)["last_outcome"] == "interrupted"
+    assert not (cli.data_dir / "scratch").exists()
+    assert_recovers(cli, after)
+
+
+def test_sigterm_during_the_swap_lets_the_job_finish(cli, news):
+    assert signalled(cli, signal.SIGTERM, BEFORE_THE_SWAP["just before the swap"]).returncode == 0
+    assert data_of(cli) == news[1]
+
+
+def test_a_second_job_is_turned_away_and_sigterm_frees_a_job_that_waits_for_the_api(cli, stand_in):
+    fill(cli, stand_in)
+    stand_in.intercept = gate = Gate(lambda request: request.path == "/submissions")
+    with cli.spawn("ingest", "--full") as job:
+        gate.wait()
+        for command in ("ingest", "backfill", "rebuild"):
+            [line] = cli(command, expect=75).logs
+            assert "another job is running" in line["event"]
+        status = status_of(cli)
+        assert (status["running_job"], status["last_outcome"]) == ("ingest", "ok")
+        cli("verify")
+        job.terminate()
+        assert "stopped by SIGTERM" in job.communicate()[1]
+    gate.open()
+    assert job.returncode == 1
+    cli("ingest")
+
+
+@pytest.mark.parametrize("full_at", ["journal", "log", "copy", "build"])
+def test_a_full_disk(cli, news, full_at):
+    before, after = news
+    archive, release = cli.data_dir / "archive", release_of(cli)
+    limit = {
+        "journal": (archive / "jobs.jsonl").stat().st_size + 20,
+        "log": (archive / "reads.jsonl").stat().st_size + 1000,
+        "copy": release.stat().st_size // 2,
+        "build": release.stat().st_size,
+    }[full_at]
+    cli.env["PYTHONDONTWRITEBYTECODE"] = "1"
+    with cli.spawn("ingest", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as job:
+        errors = job.communicate()[1]
+    assert job.returncode == 1
+    assert "File too large" in json.loads(errors)["event"] and str(cli.data_dir) in errors
+    assert (release_of(cli), data_of(cli)) == (release, before)
+    assert_recovers(cli, after)

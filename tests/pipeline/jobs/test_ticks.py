@@ -1,0 +1,158 @@
+"""What a tick reads, and what it costs."""
+
+import os
+import pty
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from pipeline.demo.server import Reply, StandIn
+from pipeline.demo.synthetic import generate
+from pipeline.jobs import progress
+from pipeline.jobs.schedule import KernelState
+from schemas.clock import utc_now
+from tests.support.operations import (
+    assert_mirrors,
+    fill,
+    fully_read,
+    later,
+    listed,
+    public_ids,
+    release_of,
+    stored_ids,
+    tick,
+)
+
+
+def test_request_budgets(cli):
+    upstream = generate(seed=2, kernels=12, users=8, submissions=1500)
+    server = StandIn(upstream)
+    with server.serving() as cli.env["PIPELINE_BASE_URL"]:
+        cli("ingest")
+        release = release_of(cli)
+        assert [request.path for request in tick(cli, server)] == ["/kernels"]
+        assert release_of(cli) == release
+
+        for kernel_id in (1, 2, 3):
+            upstream.submit(kernel_id, 1, speedup=3)
+        requests = tick(cli, server)
+    assert len(requests) <= 30
+    assert sorted(r.query["kernel_id"] for r in requests if r.path == "/submissions") == ["1", "2", "3"]
+    assert stored_ids(cli) == public_ids(upstream)
+    assert_mirrors(cli, upstream)
+
+
+def test_a_kernel_is_watched_for_seven_hours_after_its_count_moved(cli, stand_in, upstream):
+    fill(cli, stand_in)
+    withheld = upstream.submit(2, 1, datetime(2026, 5, 1), submission_mode="private")
+    assert listed(tick(cli, stand_in)) == {2}
+    withheld["submission_mode"] = "release"  # The count does not move again.
+    with later(hours=6.9):
+        requests = tick(cli, stand_in)
+    assert (listed(requests), fully_read(requests)) == ({2}, set())
+    assert withheld["id"] in stored_ids(cli)
+    with later(hours=7.1):
+        assert listed(tick(cli, stand_in)) == set()
+
+
+def test_first_sight_is_no_change_but_a_recent_row_is_watched(cli, stand_in, upstream):
+    upstream.submit(3, 1, utc_now() - timedelta(hours=5))
+    upstream.submit(4, 1, utc_now() + timedelta(days=400))
+    cli("ingest")
+    assert listed(tick(cli, stand_in)) == {3}
+    with later(hours=2.1):
+        assert listed(tick(cli, stand_in)) == set()
+
+
+def test_every_kernel_is_read_in_full_within_max_age(cli, stand_in, upstream):
+    fill(cli, stand_in)
+    upstream.disqualify(upstream.rows[1][0])
+    upstream.kernels[2]["workloads"][0]["sol_ms"] /= 2
+    read = []
+    for hour in range(11, 24):
+        with later(hours=hour):
+            read.append(fully_read(tick(cli, stand_in)))
+    assert sorted(kernel for kernels in read for kernel in kernels) == [1, 2, 3, 4]
+    assert max(map(len, read)) == 1
+    assert cli.value("select is_disqualified from submissions where submission_id = ?", upstream.rows[1][0]["id"])
+    assert cli.value("select count(*) from case_history where valid_to is not null") == 1
+
+
+def test_full_reads_of_many_kernels_are_spread_evenly():
+    start = datetime(2026, 1, 1)
+    state = KernelState(fully_read_at=start)
+    due_hours = [
+        next(hour for hour in range(99) if state.is_due(kernel, start + timedelta(hours=hour), timedelta(hours=24)))
+        for kernel in range(1, 236)
+    ]
+    assert max(due_hours) <= 24
+    assert max(map(due_hours.count, due_hours)) <= 25
+
+
+def test_flags_choose_what_is_read(cli, stand_in, upstream):
+    fill(cli, stand_in)
+    assert fully_read(tick(cli, stand_in, "--full")) == {1, 2, 3, 4}
+    assert listed(tick(cli, stand_in, "--kernel", "2", "--kernel", upstream.kernels[4]["name"])) == {2, 4}
+    assert fully_read(tick(cli, stand_in, "--full", "--kernel", "3")) == {3}
+    with later(hours=1):
+        assert fully_read(tick(cli, stand_in)) == set()
+        assert fully_read(tick(cli, stand_in, "--max-age", "1h")) == {1, 2, 3, 4}
+    with later(days=-1):  # The clock was set back.
+        assert fully_read(tick(cli, stand_in)) == {1, 2, 3, 4}
+    assert "no kernel is called" in cli("ingest", "--kernel", "99", expect=2).err
+
+
+def test_news_passed_over_by_kernel_is_read_by_the_next_tick(cli, stand_in, upstream):
+    fill(cli, stand_in)
+    upstream.submit(1, 1)
+    assert listed(tick(cli, stand_in, "--kernel", "2")) == {2}
+    assert listed(tick(cli, stand_in)) == {1}
+
+
+def test_a_hundred_ticks_without_news_stay_small_while_every_kernel_is_watched(cli, stand_in, upstream):
+    for kernel_id in upstream.kernels:
+        upstream.submit(kernel_id, 1)
+    cli("ingest")
+
+    def size():
+        return sum(path.lstat().st_size for path in cli.data_dir.rglob("*"))
+
+    before, release = size(), release_of(cli)
+    for _ in range(100):
+        assert listed(tick(cli, stand_in)) == {1, 2, 3, 4}
+    assert size() - before < 100_000
+    assert release_of(cli) == release
+
+
+def test_a_repeated_visit_is_news_after_a_file_said_otherwise(cli, stand_in, upstream, tmp_path):
+    fill(cli, stand_in)
+    cli("ingest", "--kernel", "1")
+    row = next(row for row in upstream.rows[1] if row["submission_mode"] == "release")
+    saved = tmp_path / "row.json"
+    saved.write_bytes(Reply.of(row | {"worker_id": "another"}).body)
+    cli("load", saved, "--as-of", utc_now().isoformat())
+    worker = f"select worker from submissions where submission_id = {row['id']}"
+    assert cli.value(worker) == "another"
+    cli("ingest", "--kernel", "1")
+    assert cli.value(worker) == row["worker_id"]
+
+
+def test_a_terminal_gets_a_progress_bar(cli, stand_in):
+    fill(cli, stand_in)
+    cli.env["TERM"] = "xterm"
+    ours, theirs = pty.openpty()
+    with cli.spawn("backfill", stderr=theirs) as job, os.fdopen(ours, "rb", buffering=0) as terminal:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # How Linux reports the end.
+            while chunk := terminal.read(4096):
+                shown += chunk
+        assert job.stdout.read().startswith("No news.")
+    assert all(text in shown for text in (b"Reading kernels", b"4/4", b"left"))
+
+
+def test_a_log_gets_progress_lines_with_the_time_left(cli, stand_in, monkeypatch):
+    fill(cli, stand_in)
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    lines = [line for line in cli("backfill").logs if line["event"] == "Reading kernels"]
+    assert [(line["done"], line["total"]) for line in lines] == [(1, 4), (2, 4), (3, 4)]
+    assert all(line["estimated_seconds_left"] >= 0 for line in lines)

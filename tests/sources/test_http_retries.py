@@ -1,0 +1,168 @@
+"""Retries, pauses, pacing and limits, over real sockets. Times are only ever held to lower bounds."""
+
+import gzip
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from email.utils import formatdate
+from itertools import pairwise
+
+import pytest
+import tenacity
+
+from pipeline.demo.server import Reply
+from schemas.limits import MAX_REPLY_BYTES
+from schemas.version import __version__
+from sources.http import client, pacing
+from sources.http.errors import OutageError, RefusedError, RequestError
+from sources.sol_execbench.api import Api
+
+TRANSIENT = {
+    **{str(status): lambda good, status=status: Reply(status) for status in (408, 429, 500, 502, 503, 504)},
+    "timeout": lambda good: replace(good, stall_s=30),
+    "reset": lambda good: Reply(reset=True),
+    "cut off": lambda good: replace(good, cut_at=40),
+    "truncated": lambda good: Reply(body=good.body[:40]),
+    "empty": lambda good: Reply(),
+    "html": lambda good: Reply(headers={"content-type": "text/html"}, body=b"<html>Back soon</html>"),
+    "not utf-8": lambda good: Reply(body=b"\xff\xfe\xfa"),
+    "bad gzip": lambda good: replace(good, headers={"content-encoding": "gzip"}),
+    "another reply": lambda good: Reply.of({"data": None}),
+    "unasked 304": lambda good: Reply(304),
+}
+
+
+@pytest.fixture
+def connect(cli, stand_in):
+    """Gives a client that has had its first answer."""
+    with ExitStack() as stack:
+
+        def make(rate=0, retries=2):
+            api = Api(cli.env["PIPELINE_BASE_URL"], rate, retries, lambda location: None)
+            stack.enter_context(closing(api.http))
+            api.get("/kernels", "kernels")
+            stand_in.requests.clear()
+            return api
+
+        yield make
+
+
+@pytest.mark.parametrize("fault", TRANSIENT)
+def test_a_transient_fault_is_retried(connect, stand_in, monkeypatch, fault):
+    api = connect()
+    if fault == "timeout":
+        monkeypatch.setattr(client, "_SILENCE_SECONDS", 1)
+    stand_in.intercept = lambda r: TRANSIENT[fault](stand_in.answer(r)) if len(stand_in.requests) == 1 else None
+    assert api.get("/kernels/1", "kernel")[1]["id"] == 1
+    assert [request.path for request in stand_in.requests] == ["/kernels/1"] * 2
+    assert api.http.requests == 3
+
+
+@pytest.mark.parametrize("status", [400, 401, 403, 404, 410, 422])
+def test_another_4xx_is_not_retried(connect, stand_in, status):
+    api = connect()
+    stand_in.intercept = lambda request: Reply(status)
+    with pytest.raises(RefusedError, match=f"GET /kernels/1: HTTP {status}"):
+        api.get("/kernels/1", "kernel")
+    assert len(stand_in.requests) == 1
+
+
+def test_one_failing_url_is_no_outage_and_is_retried_ever_more_slowly(connect, stand_in):
+    api = connect(retries=3)
+    stand_in.intercept = lambda request: Reply(500) if request.path == "/kernels/1" else None
+    with pytest.raises(RequestError, match="HTTP 500"):
+        api.get("/kernels/1", "kernel")
+    gaps = [b - a for a, b in pairwise(r.at for r in stand_in.requests if r.path == "/kernels/1")]
+    assert all(gap >= least for gap, least in zip(gaps, (0.1, 0.2, 0.4), strict=True))
+    assert api.get("/kernels/2", "kernel")[1]["id"] == 2
+
+
+def test_waits_have_jitter():
+    state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
+    assert len({client._BACKOFF(state) for _ in range(20)}) > 10
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        lambda: {"retry-after": "1"},
+        lambda: {"retry-after": formatdate(time.time() + 2, usegmt=True)},
+        lambda: {"retry-after": formatdate(1e9 + 1, usegmt=True), "date": formatdate(1e9, usegmt=True)},
+        lambda: {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1"},
+    ],
+    ids=["seconds", "date", "date on a wrong clock", "read limit"],
+)
+def test_a_pause_holds_every_connection(connect, stand_in, headers):
+    api = connect(rate=4)  # So that the refusal is back before the next request is due.
+    stand_in.intercept = lambda request: Reply(429, headers()) if len(stand_in.requests) == 1 else None
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda key: api.get(f"/kernels/{key}", "kernel"), (1, 2)))
+    refused, *others = stand_in.requests
+    assert len(others) == 2
+    assert min(request.at for request in others) - refused.at >= 0.95
+
+
+@pytest.mark.parametrize("text", ["soon", "-5", "nan", "", "Thu, 01 Jan 1970 00:00:00 GMT"])
+def test_a_senseless_retry_after_is_an_ordinary_retry(connect, stand_in, text):
+    api = connect()
+    stand_in.intercept = lambda request: Reply(503, {"retry-after": text}) if len(stand_in.requests) == 1 else None
+    assert api.get("/kernels/1", "kernel")[1]["id"] == 1
+
+
+def test_a_long_pause_ends_the_job_without_another_request(connect, stand_in):
+    api = connect()
+    stand_in.intercept = lambda request: Reply(429, {"retry-after": "3600"})
+    for key in (1, 2):
+        with pytest.raises(OutageError, match="pause of 3600 s"):
+            api.get(f"/kernels/{key}", "kernel")
+    assert len(stand_in.requests) == 1
+
+
+def test_pauses_without_a_good_reply_add_up(connect, stand_in, monkeypatch):
+    api = connect(retries=9)
+    monkeypatch.setattr(pacing, "_LONGEST_PAUSE_SECONDS", 0.5)
+    stand_in.intercept = lambda request: Reply(503, {"retry-after": "0.3"})
+    with pytest.raises(OutageError, match="asks for a pause"):
+        api.get("/kernels/1", "kernel")
+    assert len(stand_in.requests) == 2
+
+
+def test_the_rate_covers_all_connections_retries_and_redirects(cli, stand_in):
+    def disturb(request):
+        if request.path == "/kernels/1":
+            return None if request.query else Reply(302, {"location": "/api/kernels/1?moved=yes"})
+        return Reply(500) if len(stand_in.requests) == 10 else None
+
+    stand_in.intercept = disturb
+    result = cli("ingest", "--rate", "25")
+    requests = stand_in.requests
+    assert requests[-1].at - requests[0].at >= (len(requests) - 2) / 25
+    assert f"Requests: {len(requests)}." in result.out
+    assert {request.headers["user-agent"].split()[0] for request in requests} == {
+        f"sol-execbench-pipeline/{__version__}"
+    }
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: Reply(headers={"content-length": str(MAX_REPLY_BYTES + 1)}), "limit of 32 MiB"),
+        (lambda: Reply(200, {"content-encoding": "gzip"}, gzip.compress(b" " * (MAX_REPLY_BYTES + 1))), "of 32 MiB"),
+        (lambda: Reply(body=b"[" * 70 + b"]" * 70), "limit of 64 levels"),
+    ],
+    ids=["declared size", "unpacked size", "depth"],
+)
+def test_a_reply_past_a_limit_is_refused_without_a_retry(connect, stand_in, make, message):
+    api = connect()
+    stand_in.intercept = lambda request: make()
+    with pytest.raises(RequestError, match=message):
+        api.get("/kernels/1", "kernel")
+    assert len(stand_in.requests) == 1
+
+
+def test_a_redirect_loop_ends(connect, stand_in):
+    api = connect()
+    stand_in.intercept = lambda request: Reply(302, {"location": "/api/kernels/1"})
+    with pytest.raises(RequestError, match="redirects"):
+        api.get("/kernels/1", "kernel")

@@ -1,0 +1,149 @@
+"""What the tests of unattended operation share: a filled data directory, a movable clock, faults and comparisons."""
+
+import json
+import shutil
+import threading
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from unittest import mock
+
+from pipeline.demo.endpoints import Endpoints
+from pipeline.demo.server import Reply
+from tests.support.cli import READ_COLUMNS
+
+WAIT_SECONDS = 60  # Only a failing test waits this long.
+UNAVAILABLE = Reply.of({"detail": "Service Unavailable"}, 503)
+
+
+def fill(cli, stand_in):
+    """Give `cli` the result of a first ingest of the untouched `upstream`, which is made once and then copied."""
+    template = cli.data_dir.parents[1] / "first-ingest"
+    if template.exists():
+        shutil.copytree(template, cli.data_dir, symlinks=True)
+    else:
+        cli("ingest")
+        shutil.copytree(cli.data_dir, template, symlinks=True)
+    stand_in.requests.clear()
+
+
+def copy_of(cli, name, symlinks=True):
+    twin = cli.sibling(name)
+    shutil.copytree(cli.data_dir, twin.data_dir, symlinks=symlinks)
+    return twin
+
+
+@contextmanager
+def later(**duration):
+    """Move the clock of this process."""
+
+    class Later(datetime):
+        @classmethod
+        def now(cls, tz=None):
+            return datetime.now(tz) + timedelta(**duration)
+
+    with mock.patch("schemas.clock.datetime", Later):
+        yield
+
+
+def tick(cli, stand_in, *arguments, expect=0):
+    """Run an ingest, and return its requests."""
+    stand_in.requests.clear()
+    cli("ingest", *arguments, expect=expect)
+    return list(stand_in.requests)
+
+
+def listed(requests):
+    """The kernels whose listings were asked for."""
+    return {int(request.query["kernel_id"]) for request in requests if request.path == "/submissions"}
+
+
+def fully_read(requests):
+    return {int(request.path.removeprefix("/kernels/")) for request in requests if request.path.startswith("/kernels/")}
+
+
+def edited(reply, **changes):
+    return Reply.of({"data": json.loads(reply.body)["data"] | changes})
+
+
+class Gate:
+    """An `intercept` that holds back the chosen requests until it is opened."""
+
+    def __init__(self, holds):
+        self._holds = holds
+        self._reached, self._opened = threading.Event(), threading.Event()
+
+    def __call__(self, request):
+        if self._holds(request):
+            self._reached.set()
+            self._opened.wait(WAIT_SECONDS)
+
+    def wait(self):
+        assert self._reached.wait(WAIT_SECONDS)
+
+    def open(self):
+        self._opened.set()
+
+
+def status_of(cli):
+    return {row["item"]: row["value"] for row in cli("status", "--format", "json").rows}
+
+
+def release_of(cli):
+    return (cli.data_dir / "warehouse.duckdb").resolve()
+
+
+def data_of(cli):
+    return cli.views(without=READ_COLUMNS)
+
+
+def public_ids(upstream):
+    return sorted(row["id"] for row in upstream.all_rows() if row["submission_mode"] == "release")
+
+
+def stored_ids(cli):
+    return [submission_id for (submission_id,) in cli.query("select submission_id from submissions order by 1")]
+
+
+def assert_boards_equal(cli, board_of, kernel_ids, collections, gpus=("B200",), stacks=("v1.0", "v1.1")):
+    """`board_of(path, stack)` gives the `data` of one of the server's own boards; `collections` are names by id."""
+    groups = [(gpu, stack) for gpu in gpus for stack in stacks]
+
+    def entrants(scope, key, gpu, stack):
+        return [row for row in board_of(f"/leaderboard/{scope}/{key}/{gpu}", stack)["rankings"] if row["rank"]]
+
+    fields = ("rank", "rank", "user_id", "username", "sol_score", "latency_ms")
+    theirs = [
+        (key, *group, *map(row.get, fields))
+        for key in kernel_ids
+        for group in groups
+        for row in entrants("kernel", key, *group)
+    ]
+    ours = cli.query(
+        """select definition_id, gpu, stack_version, rank, published_rank, user_id, username, published_sol_score,
+        latency_ms from leaderboard inner join definitions using (definition) order by all"""
+    )
+    assert theirs and ours == sorted(theirs)
+
+    fields = ("rank", "rank", "user_id", "solved_count", "sol_score")
+    theirs = [
+        (name, *group, *map(row.get, fields))
+        for key, name in collections.items()
+        for group in groups
+        for row in entrants("collection", key, *group)
+    ]
+    ours = cli.query(
+        """select collection, gpu, stack_version, rank, published_rank, user_id, solved_count,
+        if(abs(sol_score - published_sol_score) <= 1e-6, published_sol_score, sol_score)
+        from standings where collection <> 'all' order by all"""
+    )
+    assert theirs and ours == sorted(theirs)
+
+
+def assert_mirrors(cli, upstream, **groups):
+    """The ranks are those of the stand-in's own boards."""
+
+    def board_of(path, stack):
+        return Endpoints(upstream, {"evaluation_stack_version": stack}, None).get(path)
+
+    collections = {row["id"]: row["name"] for row in board_of("/collections", "")["collections"]}
+    assert_boards_equal(cli, board_of, upstream.kernels, collections, **groups)

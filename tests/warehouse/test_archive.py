@@ -1,0 +1,110 @@
+import hashlib
+import io
+import shutil
+from datetime import datetime
+from random import Random
+
+import pytest
+
+from schemas.logs import Entry
+from tests.support.operations import assert_mirrors, fill
+from warehouse.archive import Archive
+from warehouse.layout import DataDir
+from warehouse.line_log import DamagedArchiveError, LineLog
+
+
+def entry(job_id="job"):
+    return Entry(job_id=job_id, logged_at=datetime(2026, 1, 1))
+
+
+def reopened(root):
+    archive = Archive(DataDir(root))
+    archive.learn(stored for _, line in archive.log.read() for stored in line.stored)
+    return archive
+
+
+@pytest.fixture
+def archive(tmp_path):
+    return Archive(DataDir(tmp_path), "job")
+
+
+def test_each_document_is_stored_once_and_read_back(archive, tmp_path):
+    contents = [b"", b"small", Random(0).randbytes(3 * 2**20)]
+    documents = [archive.store(content) for content in contents]
+    archive.commit(entry())
+    size = (tmp_path / "archive/packs/job.zst").stat().st_size
+    assert documents == [archive.store_stream(io.BytesIO(content)) for content in contents]
+    assert documents == [hashlib.sha256(content).hexdigest() for content in contents]
+    assert (tmp_path / "archive/packs/job.zst").stat().st_size == size
+    assert [reopened(tmp_path).open(document).read() for document in documents] == contents
+
+
+def test_a_rollback_forgets_only_what_no_entry_names(archive, tmp_path):
+    kept = archive.store(b"kept")
+    archive.commit(entry())
+    dropped = archive.store(b"dropped")
+    archive.rollback()
+    with pytest.raises(DamagedArchiveError, match="no pack holds it"):
+        archive.open(dropped)
+    archive.store(b"dropped")
+    archive.commit(entry())
+    assert [reopened(tmp_path).open(document).read() for document in (kept, dropped)] == [b"kept", b"dropped"]
+
+
+def test_no_changed_or_missing_byte_of_a_pack_changes_a_document_unnoticed(archive, tmp_path):
+    content = b'{"data": "a reply, a reply, a reply"}'
+    document, pack = archive.store(content), tmp_path / "archive/packs/job.zst"
+    archive.commit(entry())
+    whole, noticed = pack.read_bytes(), 0
+    for index in range(len(whole)):
+        for damaged in (whole[:index], whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :]):
+            pack.write_bytes(damaged)
+            try:
+                assert archive.open(document).read() == content
+            except DamagedArchiveError:
+                noticed += 1
+    assert noticed > len(whole)
+
+
+def test_a_line_cut_off_anywhere_does_not_count_and_is_overwritten(tmp_path):
+    log = LineLog(tmp_path / "log", Entry)
+    log.append(entry("first"))
+    offset = log.append(entry("cut"))
+    whole = log.path.read_bytes()
+    for size in range(offset, len(whole), 7):
+        log.path.write_bytes(whole[:size])
+        assert [line.job_id for _, line in log.read()] == ["first"]
+        assert log.append(entry("next")) == offset
+        assert [line.job_id for _, line in log.read()] == ["first", "next"]
+
+
+def test_any_changed_byte_of_a_line_is_noticed(tmp_path):
+    log = LineLog(tmp_path / "log", Entry)
+    log.append(entry())
+    whole = log.path.read_bytes()
+    for index in range(len(whole) - 1):
+        log.path.write_bytes(whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :])
+        with pytest.raises(DamagedArchiveError, match="damaged at byte 0"):
+            list(log.read())
+
+
+def test_an_archive_restored_from_an_older_backup(cli, stand_in, upstream, tmp_path):
+    fill(cli, stand_in)
+    shutil.copytree(cli.data_dir / "archive", tmp_path / "backup")
+    upstream.submit(1, 1, datetime(2026, 11, 1), speedup=9)
+    cli("ingest")
+    shutil.rmtree(cli.data_dir / "archive")
+    shutil.copytree(tmp_path / "backup", cli.data_dir / "archive")
+    for command in ("ingest", "rebuild"):
+        assert "shorter than when the warehouse was built" in cli(command, expect=1).err
+    shutil.rmtree(cli.data_dir / "private")
+    cli("ingest")
+    assert_mirrors(cli, upstream)
+    cli("verify")
+
+
+def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):
+    fill(cli, stand_in)
+    (cli.data_dir / "schedule.json").write_bytes(b"\0\xff")
+    assert cli("ingest").out.startswith("No news.")
+    assert sum(request.path.startswith("/kernels/") for request in stand_in.requests) == 4

@@ -1,0 +1,197 @@
+"""Analysts' sessions in other processes, and data directories that were copied, pruned or locked down."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import duckdb
+import pytest
+
+from tests.support.operations import copy_of, data_of, fill, release_of
+
+SESSION = """
+import duckdb, json, sys
+with duckdb.connect(sys.argv[1], read_only=sys.argv[2] == "read-only") as connection:
+    for line in sys.stdin:
+        print(json.dumps(connection.execute(line).fetchall()), flush=True)
+"""
+COUNT = "select count(*) from submissions"
+
+
+@pytest.fixture(autouse=True)
+def filled(cli, stand_in):
+    fill(cli, stand_in)
+
+
+@pytest.fixture(params=["this DuckDB", "DuckDB 1.4"])
+def python(request):
+    if request.param == "this DuckDB":
+        return sys.executable
+    return os.environ.get("DUCKDB_14_PYTHON") or pytest.skip("DUCKDB_14_PYTHON names no Python with DuckDB 1.4")
+
+
+@contextmanager
+def session(python, path, mode):
+    """Gives a function that runs a query, with the session's process as its attribute."""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([python, "-c", SESSION, path, mode], **pipes) as process:
+
+        def ask(query):
+            print(query, file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        ask.process = process
+        ask("select 1")
+        yield ask
+
+
+def publish(cli, upstream):
+    upstream.submit(1, 1)
+    return cli("ingest")
+
+
+@pytest.mark.parametrize("mode", ["read-only", "read-write"])
+def test_an_open_session_fails_nothing_and_keeps_its_release(cli, upstream, python, mode):
+    held = release_of(cli)
+    with session(python, cli.data_dir / "warehouse.duckdb", mode) as ask:
+        [[count]] = ask(COUNT)
+        assert cli("sql", COUNT + " as n", "--format", "csv").out.split()[-1] == str(count)
+        cli("status", "--max-age", "1d")
+        cli("verify")
+        assert f"kept {held}: somebody still has it open" in publish(cli, upstream).err
+        assert ask(COUNT) == [[count]]
+        with session(python, cli.data_dir / "warehouse.duckdb", mode) as ask_anew:
+            assert ask_anew(COUNT) == [[count + 1]]
+    assert publish(cli, upstream).err == ""
+    assert not held.exists()
+    assert len(list(held.parent.iterdir())) == 2
+
+
+@pytest.mark.parametrize("ending", ["closed", "killed"])
+def test_a_release_that_was_written_to_is_replaced_and_kept(cli, python, ending):
+    written, before = release_of(cli), data_of(cli)
+    with session(python, cli.data_dir / "warehouse.duckdb", "read-write") as ask:
+        ask("create table mine as select 42 as answer")
+        ask("delete from core.leaderboard")
+        assert cli("sql", "select * from leaderboard", "--format", "json").rows
+        assert "published release" in cli("verify", expect=1).err
+        if ending == "killed":
+            ask.process.kill()
+    assert f"kept {written}: somebody wrote to it" in cli("ingest").err
+    assert not (cli.data_dir / "warehouse.duckdb.wal").exists()
+    assert data_of(cli) == before
+    cli("verify")
+
+    for stray in written.parent.glob("*.stray-*.wal"):  # The manual's way to get the work back.
+        stray.rename(f"{written}.wal")
+    with session(python, written, "read-write") as ask:
+        assert ask("from mine") == [[42]]
+
+
+def test_a_session_goes_on_writing_while_jobs_publish(cli, upstream, python):
+    written = release_of(cli)
+    with session(python, cli.data_dir / "warehouse.duckdb", "read-write") as ask:
+        ask("create table mine as select 1 as n")
+        publish(cli, upstream)
+        ask("insert into mine values (2)")
+        with session(python, cli.data_dir / "warehouse.duckdb", "read-only") as ask_anew:
+            assert ask_anew("select count(*) from duckdb_tables() where table_name = 'mine'") == [[0]]
+    cli("verify")
+    with session(python, written, "read-only") as ask:
+        assert ask("from mine order by n") == [[1], [2]]
+
+
+def test_a_deleted_symlink_comes_back(cli):
+    before = data_of(cli)
+    (cli.data_dir / "warehouse.duckdb").unlink()
+    cli("sql", COUNT)
+    assert "published release" in cli("verify", expect=1).err
+    cli("ingest")
+    assert data_of(cli) == before
+
+
+def test_a_database_in_the_symlinks_place_is_saved(cli):
+    link = cli.data_dir / "warehouse.duckdb"
+    link.unlink()
+    with duckdb.connect(link) as connection:
+        connection.execute("create table mine as select 42")
+    assert "which pipeline did not write" in cli("ingest").err
+    [found] = (cli.data_dir / "releases").glob("found-*")
+    with duckdb.connect(found) as connection:
+        assert connection.execute("from mine").fetchall() == [(42,)]
+    assert cli.value(COUNT) > 0
+
+
+@pytest.mark.parametrize("symlinks", [True, False], ids=["symlink kept", "symlink followed"])
+def test_a_copied_directory_stands_alone(cli, upstream, symlinks):
+    copy, count = copy_of(cli, "it's a copy [é]", symlinks), cli.value(COUNT)
+    shutil.rmtree(cli.data_dir)
+    copy("verify")
+    copy("ingest", "--base-url", "no-server", expect=2)
+    assert copy.value(COUNT) == count  # The failed job left it in place.
+    assert publish(copy, upstream).err == ""
+    assert copy.value(COUNT) == count + 1
+    assert (copy.data_dir / "warehouse.duckdb").is_symlink()
+
+
+@pytest.mark.parametrize("command", ["rebuild", "ingest"])
+def test_the_archive_alone_is_a_backup(cli, stand_in, command):
+    restored = cli.sibling("restored")
+    shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
+    assert "pipeline rebuild" in restored("sql", COUNT, expect=1).err
+    restored(command)
+    assert restored.views() == cli.views()
+    assert bool(stand_in.requests) == (command == "ingest")
+
+
+def test_a_damaged_twin_is_named_and_rebuilt(cli):
+    before, twin = data_of(cli), cli.data_dir / "private" / release_of(cli).name
+    twin.write_bytes(twin.read_bytes()[:5000])
+    for arguments in (["ingest"], ["sql", COUNT], ["status", "--max-age", "1d"]):
+        [line] = cli(*arguments, expect=1).logs
+        assert "pipeline rebuild" in line["event"]
+    cli("rebuild")
+    assert data_of(cli) == before
+
+
+@pytest.mark.parametrize("where", ["archive", "warehouse"])
+def test_a_newer_format_is_refused_and_left_alone(cli, where):
+    if where == "archive":
+        (cli.data_dir / "archive" / "FORMAT").write_text("999\n")
+    else:
+        with duckdb.connect(cli.data_dir / "private" / release_of(cli).name) as connection:
+            connection.execute("insert into facts.migrations values (999, 'future')")
+
+    def contents():
+        """While the archive is in our format, its journal may record the refusal."""
+        paths = (path for path in cli.data_dir.rglob("*") if where == "archive" or path.name != "jobs.jsonl")
+        return {path: path.read_bytes() for path in paths if path.is_file()}
+
+    before = contents()
+    for arguments in (["ingest"], ["backfill"], ["rebuild"], ["status"], ["verify"], ["sql", COUNT]):
+        [line] = cli(*arguments, expect=1).logs
+        assert "newer version of pipeline (format 999" in line["event"]
+    assert contents() == before
+
+
+def test_a_read_only_directory_can_be_read_and_refuses_a_job_in_one_line(cli):
+    command = [sys.executable, "-m", "pipeline"]
+    if os.geteuid() == 0:  # Root ignores permissions unless it gives up that right.
+        command = [
+            shutil.which("setpriv") or pytest.skip("root needs setpriv"),
+            "--bounding-set=-dac_override",
+            *command,
+        ]
+    subprocess.run(["chmod", "-R", "a-w", cli.data_dir], check=True)
+    try:
+        status, verify, ingest = (
+            subprocess.run([*command, name], env=cli.environment(), capture_output=True, text=True)
+            for name in ("status", "verify", "ingest")
+        )
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", cli.data_dir], check=True)
+    assert (status.returncode, verify.returncode, ingest.returncode) == (0, 0, 1)
+    assert "Permission denied" in json.loads(ingest.stderr)["event"]
