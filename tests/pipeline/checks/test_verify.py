@@ -7,6 +7,7 @@ import duckdb
 import pytest
 
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.kernelindex import SyntheticRun, page_text
 from tests.support.operations import edited, fill, release_of
 
 RUN = "(select min(run_digest) from submissions)"
@@ -150,3 +151,10 @@ def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in):
     assert "rank 1, published 2" in differences["leaderboard ranks"]
     assert "published none" in differences["standings"]
     assert f"submission {leader}: it is eligible" in differences["left out"]
+
+
+def test_a_republisher_that_disagrees_is_a_difference(filled, tmp_path):
+    [(submission_id, definition)] = filled.query("select submission_id, definition from leaderboard limit 1")
+    (tmp_path / "page.txt").write_text(page_text(SyntheticRun(submission_id, kernel=definition)), encoding="utf-8")
+    filled("load", tmp_path / "page.txt")
+    assert f"submission {submission_id}: latency_ms is" in found(filled, "difference")["disagreements"]
