@@ -52,11 +52,10 @@ def print_board(
 
 
 def _marked_cells(row: Row) -> Row:
-    score, latency = row["recomputed_sol_score"], row["latency_ms"]
-    estimate_mark = "~" if row["score_method"] == "estimate" else ""
+    latency = row["latency_ms"]
     bound_mark = "! " if row["is_below_bound"] else ""
     return {
-        "recomputed": None if score is None else estimate_mark + display.spell_score(score),
+        "recomputed": display.spell_recomputed(row),
         "latency": None if latency is None else bound_mark + format_latency(latency),
         "faster": display.spell_cases_faster(row),
     }
@@ -65,7 +64,7 @@ def _marked_cells(row: Row) -> Row:
 def _legend(rows: list[Row]) -> list[str]:
     applies = {
         "No ranked results.": not rows,
-        "~ An estimate: per-case timings are not public.": any(row["score_method"] == "estimate" for row in rows),
+        display.ESTIMATE_LEGEND: any(row["score_method"] == "estimate" for row in rows),
         "! Under the speed-of-light bound.": any(row["is_below_bound"] for row in rows),
         "A result without an id is known only from a board.": any(row["submission_id"] is None for row in rows),
     }

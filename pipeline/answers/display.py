@@ -1,9 +1,11 @@
 """An answer is printed under the view's own column names for programs, and as a narrower table for people."""
 
+import json
+import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -12,6 +14,8 @@ from pipeline.output.columns import Column
 from pipeline.output.formats import Format
 from pipeline.output.rows import print_rows
 from pipeline.output.text import printable
+
+ESTIMATE_LEGEND = "~ An estimate: per-case timings are not public."
 
 _WIDEST_PROSE = 100
 
@@ -47,6 +51,11 @@ def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footn
             print_prose(line)
 
 
+def print_heading(text: str) -> None:
+    is_styled = sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    print(f"\x1b[1m{printable(text)}\x1b[0m" if is_styled else printable(text))
+
+
 def print_prose(text: str, lead: str = "") -> None:
     """Wrapped on a terminal, under the end of `lead`. A word, such as a digest or a URL, is never broken."""
     width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE) if sys.stdout.isatty() else sys.maxsize
@@ -56,6 +65,11 @@ def print_prose(text: str, lead: str = "") -> None:
 
 def spell_score(score: float) -> str:
     return f"{score:.4f}"
+
+
+def spell_gap(gap: float) -> str:
+    """A gap too small for four decimals still is one."""
+    return f"{gap:.6f}" if 0 < abs(gap) < 5e-5 else spell_score(gap)
 
 
 def spell_speedup(speedup: float) -> str:
@@ -77,8 +91,26 @@ def spell_cases_faster(row: Row) -> str | None:
 
 
 def spell_group(row: Row) -> str:
-    return f"{row['definition']} · {row['gpu']} · stack {row['stack_version']}"
+    stack = row["stack_version"] and f"stack {row['stack_version']}"
+    return " · ".join(filter(None, [row["definition"], row["gpu"], stack]))
+
+
+def spell_recomputed(row: Row) -> str | None:
+    """An estimate is marked with a tilde."""
+    score = row["recomputed_sol_score"]
+    return None if score is None else ("~" if row["score_method"] == "estimate" else "") + spell_score(score)
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spell_axes(axes: Mapping[str, int]) -> str:
+    return " ".join(f"{name}={value}" for name, value in axes.items())
+
+
+def spell_shapes(cases: Sequence[Row]) -> list[str]:
+    """Each of a definition's cases by the axes that vary among them."""
+    shapes = [json.loads(case["axes"]) for case in cases]
+    varying = {name for axes in shapes for name in axes if axes[name] != shapes[0].get(name)}
+    return [spell_axes({name: axes[name] for name in axes if name in varying or not varying}) for axes in shapes]

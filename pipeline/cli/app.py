@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from pipeline import log
-from pipeline.cli import ask, fill, operate, share
+from pipeline.cli import ask, fill, operate, results, share
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -29,7 +29,8 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 
 _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.demo)
 
-_register("Ask", ask.sql, ask.board, ask.standings)
+_register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
+_register("Ask", results.show, results.compare, results.score, results.note)
 
 _register("Share", share.report, share.export)
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _COLLECTIONS = "l1, l2, quant, flashinfer-bench or all"
+_USER = "id, current or former name, or a part of one"
 
 
 def sql(
@@ -72,6 +73,43 @@ def standings(
         raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
     with warehouse_of(context) as connection:
         print_standings(connection, name or collection, gpu, stack, format)
+
+
+def headroom(
+    context: typer.Context,
+    user: Annotated[str, typer.Argument(metavar="USER", help=f"The user's {_USER}.")],
+    collection: Annotated[str | None, typer.Option(metavar="NAME", help=f"Only {_COLLECTIONS}.")] = None,
+    gpu: GpuOption = None,
+    stack: StackOption = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Show where a user has the most points to gain, and what latency it would take."""
+    from pipeline.answers.headroom import print_headroom
+
+    with warehouse_of(context) as connection:
+        print_headroom(connection, user, collection, gpu, stack, format)
+
+
+def changes(
+    context: typer.Context,
+    since: Annotated[str | None, typer.Option(metavar="TIME", help="From this UTC day or time on.")] = None,
+    user: Annotated[str | None, typer.Option("--user", metavar="USER", help=f"Only this user's: {_USER}.")] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N", min=0, max=10**9, help="Only the newest N; 0 for all. A table without --since has 50."
+        ),
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
+    """List new records, who passed whom, disqualifications, renames and moved bounds."""
+    from pipeline.answers.changes import print_changes
+
+    start = None if since is None else options.moment_of(since, "--since")
+    with warehouse_of(context) as connection:
+        print_changes(connection, start, user, limit, format)
 
 
 def warehouse_of(context: typer.Context) -> AbstractContextManager["DuckDBPyConnection"]:

@@ -1,6 +1,7 @@
 """A small leaderboard with a known story, told over two ingests."""
 
 import json
+from dataclasses import replace
 from datetime import datetime
 from types import SimpleNamespace
 
@@ -43,6 +44,7 @@ def story(tmp_path_factory):
         misscored=submit(2, 1, 8, 10, 1.1, sol_score=0.1),
         alone=submit(3, 2, 8, 11, 1.1),
         other_gpu=submit(3, 4, 8, 12, 1.1, gpu_type="H100"),
+        fast_but_second=submit(3, 2, 8, 13, 1.2, gpu_type="H100", sol_score=0.5),
     )
     upstream.kernels[3]["gpu_types"].append("H100")
     folder = tmp_path_factory.mktemp("story")
@@ -68,3 +70,13 @@ def story(tmp_path_factory):
 def _saved(path, row):
     path.write_text(json.dumps({"data": row}))
     return path
+
+
+@pytest.fixture(scope="session")
+def boards_alone(story, tmp_path_factory):
+    """The story's end as the boards tell it, with listings that hold nothing."""
+    with StandIn(replace(story.upstream, window=0)).serving() as url:
+        cli = Cli(tmp_path_factory.mktemp("boards") / "data", {"PIPELINE_BASE_URL": url})
+        cli("ingest")
+    assert cli.value("select count(*) from submissions") == 0
+    return cli

@@ -22,7 +22,7 @@ def test_the_board_is_the_sources_own_on_the_newest_stack(story):
     [
         ([1, "--stack", "1.0"], ["old_stack"]),
         ([3], ["alone"]),
-        ([3, "--gpu", "nvidia h100"], ["other_gpu"]),
+        ([3, "--gpu", "nvidia h100"], ["other_gpu", "fast_but_second"]),
         ([2, "--stack", "v1.0"], []),
         ([4], []),
         ([1, "--as-of", "2026-04-30"], []),

@@ -27,11 +27,11 @@ with new_records as (
             case
                 when previous_sol_score is null then ' set the first record,'
                 when (user_id, username) is not distinct from (previous_user_id, previous_username)
-                    then if(cause = 'new_result', ' raised their record to', ' now holds the record with')
+                    then case cause when 'new_result' then ' raised their record to' else ' holds the record with' end
                 else concat(' took the record from ', previous_username, ' with')
             end,
             printf(' %.4f', published_sol_score),
-            if(cause = 'new_result', '', ' after a ' || cause),
+            ' after a ' || nullif(cause, 'new_result'),
             '.'
         ) as detail
     from records
@@ -59,7 +59,7 @@ overtakes as (
         riser.rank::bigint as rank,
         concat(
             riser.username, ' passed ', passed.username, ' to take rank ', riser.rank,
-            if(cause = 'rescore', ' after a rescore', ''), '.'
+            case when cause = 'rescore' then ' after a rescore' end, '.'
         ) as detail
     from moves as riser
     inner join moves as passed using (definition, gpu, stack_version, happened_at, cause)
@@ -79,9 +79,10 @@ flagged as (
 
 removals as (
     select
-        if(is_newly_disqualified, coalesce(disqualified_at, valid_from), valid_from) as happened_at,
+        case when is_newly_disqualified then coalesce(disqualified_at, valid_from) else valid_from end as happened_at,
         -- A republisher's retraction is not NVIDIA's verdict.
-        if(is_newly_disqualified and source = 'sol-execbench', 'disqualification', 'withdrawal') as kind,
+        case when is_newly_disqualified and source = 'sol-execbench' then 'disqualification' else 'withdrawal' end
+            as kind,
         definition,
         gpu,
         stack_version,
@@ -166,10 +167,10 @@ moved_bounds as (
             'The ',
             concat_ws(
                 ' and ',
-                if(bool_or(is_bound_moved), 'speed-of-light bound', null),
-                if(bool_or(is_baseline_moved), 'scoring baseline', null)
+                case when bool_or(is_bound_moved) then 'speed-of-light bound' end,
+                case when bool_or(is_baseline_moved) then 'scoring baseline' end
             ),
-            ' moved on ', count(*), if(count(*) = 1, ' case.', ' cases.')
+            ' moved on ', count(*), case when count(*) = 1 then ' case.' else ' cases.' end
         ) as detail
     from case_moves
     left join (select definition, gpu from core.bounds) using (definition)

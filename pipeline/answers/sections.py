@@ -1,0 +1,195 @@
+"""A submission's dossier in the sections of a run page, in words."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from pipeline.answers.display import (
+    counted,
+    spell_cases_faster,
+    spell_day,
+    spell_gap,
+    spell_minute,
+    spell_score,
+    spell_shapes,
+    spell_speedup,
+)
+from pipeline.answers.query import Row
+from pipeline.output.text import format_latency
+from pipeline.output.values import as_text
+
+# A label and its text. Without a label it is a sentence, and without text it is left out.
+Line = tuple[str, str | None]
+
+SOURCE_NAMES = {"sol-execbench": "NVIDIA SOL-ExecBench", "kernelindex": "KernelIndex"}
+_METHODS = {"exact": "exact, from per-case timings", "estimate": "estimate, since per-case timings are not public"}
+_NOT_A_CHANGE = {"version", "valid_from", "valid_to", "source"}
+
+
+def sections(row: Row) -> dict[str, list[tuple[str, str]]]:
+    parts: dict[str, Iterable[Line]] = {
+        "Primary measurement": _primary(row),
+        "Recomputed": _recomputed(row),
+        "Identity": _identity(row),
+        "Correctness": _correctness(row),
+        "Workload": _workload(row),
+        "Measurements": _measurements(row),
+        "Protocol": _protocol(row),
+        "Environment": _environment(row),
+        "Artifacts": [("", "No artifacts published with this run.")],
+        "Replications and notes": _notes(row),
+        "History": _history(row),
+        "Source": _sources(row),
+    }
+    return {
+        title: [(label, text) for label, text in lines if text] or [("", "Not known.")]
+        for title, lines in parts.items()
+    }
+
+
+def spell_ineligible(reason: str) -> str:
+    return reason.replace("collection", "the parent of a collection upload").replace("_", " ")
+
+
+def spell_rank(row: Row) -> str:
+    """The place on the board of a row of `placings`, or why it has none."""
+    if row["rank"]:
+        return f"{row['rank']} of {row['entrants']}"
+    reason = spell_ineligible(row["ineligible_reason"]) if row["ineligible_reason"] else None
+    entry = row["user_rank"] and f"the user's entry is {row['user_rank']} of {row['entrants']}"
+    return f"none ({'; '.join(filter(None, [reason, entry])) or 'the board leaves it out'})"
+
+
+def _primary(row: Row) -> Iterator[Line]:
+    if row["latency_ms"]:
+        warning = ", under the speed-of-light bound" if row["is_below_bound"] else ""
+        yield "latency", f"{format_latency(row['latency_ms'])} geometric mean{warning}"
+    if row["published_sol_score"] is not None:
+        yield "score", f"SOL {spell_score(row['published_sol_score'])}"
+    if row["published_avg_speedup"] is not None:
+        yield "speedup", f"{spell_speedup(row['published_avg_speedup'])} the scoring baseline"
+    if faster := spell_cases_faster(row):
+        yield "cases", f"{faster} cases faster"
+    yield "board rank", spell_rank(row)
+    if row["latency_rank"]:
+        yield "latency rank", f"Rank {row['latency_rank']} in its comparison group (source-native comparison)"
+    if row["gap_to_first"] is not None and row["rank"] != 1:
+        gap = f"{spell_gap(abs(row['gap_to_first']))} {'behind' if row['gap_to_first'] >= 0 else 'above'}"
+        first = f"SOL {spell_score(row['first_sol_score'])} at {format_latency(row['first_latency_ms'] or 0)}"
+        yield "gap to first", f"{gap} {row['first_username']} ({first})"
+    elif row["rank"] == 1:
+        yield "gap to first", "none: this is first place"
+    yield "observed", row["observed_at"] and spell_day(row["observed_at"])
+
+
+def _recomputed(row: Row) -> Iterator[Line]:
+    if row["recomputed_sol_score"] is not None:
+        yield "score", f"{spell_score(row['recomputed_sol_score'])} ({_METHODS[row['score_method']]})"
+    if row["recomputed_speedup"] is not None:
+        speedup = spell_speedup(row["recomputed_speedup"])
+        caveat = "exact, from geometric means" if row["is_correct"] else "but the latency omits the failed cases"
+        yield "speedup", f"{speedup} the scoring baseline ({caveat})"
+    if row["recomputed_sol_score"] is None:
+        yield "", f"No score without {'bounds for this definition and GPU' if row['latency_ms'] else 'a latency'}."
+
+
+def _identity(row: Row) -> Iterator[Line]:
+    yield "implementation", row["username"]
+    yield "project", row["username"]
+    yield "user id", as_text(row["user_id"])
+    yield "revision", f"submission-{row['submission_id']}"
+    yield "external id", f"submission/{row['submission_id']}"
+    yield "run digest", row["run_digest"]
+    yield "revision digest", row["implementation_digest"]
+    yield "comparison key", row["comparison_key"] or row["stated_comparison_key"]
+
+
+def _correctness(row: Row) -> Iterator[Line]:
+    yield "status", row["status"]
+    if row["is_correct"] is not None:
+        passed = "Marked passed by the source; the correctness policy was not published."
+        yield "verdict", passed if row["is_correct"] else "Marked incorrect by the source."
+    if row["is_disqualified"]:
+        when = row["disqualified_at"] and spell_day(row["disqualified_at"])
+        details = filter(None, [when, row["disqualification_source"], row["disqualification_reason"]])
+        yield row["ineligible_reason"], " · ".join(details) or "no reason given"
+
+
+def _workload(row: Row) -> Iterator[Line]:
+    yield "definition", row["definition"]
+    yield "collection", row["collection"]
+    if size := row["case_count"] or row["fast_1_total"]:
+        yield "suite", f"suite of {counted(size, 'case')} · geometric mean latency"
+    # A run page comes without its suite, but its protocol names the comparator too.
+    correctness = row["correctness"] or (row["protocol"] or {}).get("correctness", {})
+    yield "comparator", correctness.get("comparator")
+    yield "description", correctness.get("description")
+    yield "suite digest", row["workload_digest"]
+    yield "operation digest", row["operation_digest"]
+
+
+def _measurements(row: Row) -> Iterator[Line]:
+    means = {"latency": "latency_ms", "scoring baseline": "baseline_geomean_ms", "speed of light": "sol_geomean_ms"}
+    for label, column in means.items():
+        if row[column] and (column == "latency_ms" or row["recomputed_speedup"]):
+            yield label, f"{format_latency(row[column])} geometric mean"
+    for case, shape in zip(row["cases"], spell_shapes(row["cases"]), strict=True):
+        timing = "failed or missing" if case["latency_ms"] is None else format_latency(case["latency_ms"])
+        score = "" if case["recomputed_sol_score"] is None else f" · SOL {spell_score(case['recomputed_sol_score'])}"
+        yield f"case {case['case_index']}", f"{timing}{score} · {shape}"
+
+
+def _protocol(row: Row) -> Iterator[Line]:
+    if (spec := row["protocol"]) is None:
+        yield "stack", row["stack_version"]
+        return
+    harness, measurement = spec.get("harness", {}), spec.get("measurement", {})
+    statistic = measurement.get("primaryStatistic")
+    yield "harness", " ".join(filter(None, [harness.get("name"), harness.get("version")]))
+    yield "timer", measurement.get("timer")
+    yield "statistic", "geometric mean" if statistic == "mean" else statistic
+    yield "checked against", spec.get("correctness", {}).get("reference")
+    yield "comparability", spec.get("comparability", {}).get("family")
+    yield "digest", row["protocol_digest"]
+
+
+def _environment(row: Row) -> Iterator[Line]:
+    hardware = (row["environment"] or {}).get("hardware")
+    yield "gpu", f"{hardware['product']} ({hardware['architecture']})" if hardware else row["gpu"]
+    yield "worker", row["worker"]
+    yield "digest", row["environment_digest"]
+
+
+def _notes(row: Row) -> Iterator[Line]:
+    for note in row["notes"]:
+        yield spell_minute(note["noted_at"]), f"{note['kind']}: {note['text']}"
+    if not row["notes"]:
+        yield "", f"No attestations yet. `pipeline note {row['submission_id']} --kind KIND TEXT` adds one."
+
+
+def _history(row: Row) -> Iterator[Line]:
+    if row["submitted_at"]:
+        yield spell_minute(row["submitted_at"]), "submitted"
+    for first in row["history"][:1]:
+        yield spell_minute(first["valid_from"]), f"first read, as {first['status']}"
+    for before, after in pairwise(row["history"]):
+        changes = [
+            f"{name} {as_text(before[name]) or 'none'} → {as_text(value) or 'none'}"
+            for name, value in after.items()
+            if name not in _NOT_A_CHANGE and value != before[name]
+        ]
+        yield (
+            spell_minute(after["valid_from"]),
+            f"version {after['version']}: {'; '.join(changes) or 'details changed'}",
+        )
+
+
+def _sources(row: Row) -> Iterator[Line]:
+    yield "results of", SOURCE_NAMES["sol-execbench"]
+    for source in row["sources"]:
+        yield source["format"], f"read {spell_day(source['read_at'])} from {source['location']}"
+        stated = [
+            source["stated_run_id"] and f"run {source['stated_run_id']}",
+            source["stated_rank"] and f"Rank {source['stated_rank']} among the runs that it holds",
+            source["stated_published_at"] and f"published {spell_day(source['stated_published_at'])}",
+        ]
+        yield SOURCE_NAMES.get(source["source"], source["source"]), " · ".join(filter(None, stated))

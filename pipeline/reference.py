@@ -1,0 +1,79 @@
+"""Prints the reference of views and macros, docs/views.md, from the comments in an empty warehouse."""
+
+import re
+import sys
+from collections.abc import Iterator
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from warehouse.migrate import migrate
+from warehouse.models import build_models
+from warehouse.reader import OFFLINE
+
+REGENERATE = "python -m pipeline.reference > docs/views.md"
+
+# The other macros are parts of the models, and may change with them.
+_PUBLIC_MACROS = (
+    "leaderboard_as_of",
+    "headroom",
+    "comparison",
+    "trial_scores",
+    "trial_cases",
+    "matched_cases",
+    "case_score",
+    "latency_for_score",
+    "latency_to_match",
+    "speedup",
+    "list_geomean",
+    "stack_order",
+)
+_INTRODUCTION = f"""# Views and macros
+
+These work from any DuckDB client, 1.4 or newer, with no extension: `duckdb -readonly data/warehouse.duckdb`. Times are
+UTC. A group is a definition, a GPU and a stack version, and results are ranked only within one. The schemas `core` and
+`facts` are internal. The [cookbook](cookbook.md) has examples.
+
+This page is made from the comments in the warehouse. To change it, edit `warehouse/sql` and run
+`{REGENERATE}`.
+"""
+
+
+def reference_page() -> str:
+    with duckdb.connect(config=OFFLINE) as connection:
+        migrate(connection)
+        build_models(connection)
+        return "\n".join([_INTRODUCTION, *_views(connection), *_macros(connection)])
+
+
+def _views(connection: DuckDBPyConnection) -> Iterator[str]:
+    views = connection.execute("select view_name, comment from duckdb_views() where not internal order by 1").fetchall()
+    yield " · ".join(f"[{name}](#{name})" for name, _ in views) + " · [macros](#macros)\n"
+    for name, comment in views:
+        yield f"## {name}\n\n{comment}\n\n| Column | Type | Meaning |\n| --- | --- | --- |"
+        columns = connection.execute(
+            """select column_name, data_type, comment from duckdb_columns()
+            where schema_name = 'main' and table_name = ? order by column_index""",
+            [name],
+        ).fetchall()
+        yield from (f"| `{column}` | {data_type.lower()} | {_cell(text)} |" for column, data_type, text in columns)
+        yield ""
+
+
+def _macros(connection: DuckDBPyConnection) -> Iterator[str]:
+    query = "select function_name, function_type, parameters, comment from duckdb_functions() where not internal"
+    macros = {name: details for name, *details in connection.execute(query).fetchall()}
+    yield "## Macros\n\n| Macro | Gives | Meaning |\n| --- | --- | --- |"
+    for name in _PUBLIC_MACROS:
+        kind, parameters, comment = macros[name]
+        gives = "a table" if kind == "table_macro" else "a value"
+        yield f"| `{name}({', '.join(parameters)})` | {gives} | {_cell(comment)} |"
+    yield ""
+
+
+def _cell(text: str) -> str:
+    return re.sub(r"[|*]", r"\\\g<0>", text)
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(reference_page().encode())

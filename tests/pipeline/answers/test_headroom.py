@@ -1,0 +1,73 @@
+import pytest
+
+
+def headroom(cli, *arguments):
+    return cli("headroom", *arguments, "--format", "json").rows
+
+
+@pytest.fixture(params=["submissions", "boards alone"])
+def warehouse(request, story):
+    return story.cli if request.param == "submissions" else request.getfixturevalue("boards_alone")
+
+
+def test_every_definition_is_listed_with_the_greatest_gain_first(story, warehouse):
+    rows = headroom(warehouse, "synthetic-01")
+    gains = [row["collection_gain_to_first"] for row in rows]
+    assert gains == sorted(gains, reverse=True)
+    by_id = {row["definition_id"]: row for row in rows}
+    assert {key: (row["rank"], row["entrants"]) for key, row in by_id.items()} == {
+        1: (3, 3),
+        2: (2, 2),
+        3: (None, 1),
+        4: (None, 0),
+    }
+    own, contested = story.rows.third["sol_score"], by_id[1]
+    assert contested["gap_to_next"] == pytest.approx(story.rows.second["sol_score"] - own)
+    assert contested["gap_to_first"] == pytest.approx(story.rows.first["sol_score"] - own)
+    assert contested["overall_gain_to_first"] == pytest.approx(contested["gap_to_first"] / 4)
+    assert by_id[3]["gap_to_first"] == story.rows.alone["sol_score"]
+    assert by_id[3]["estimated_latency_to_first_ms"] == story.rows.alone["latency_ms"]
+    assert by_id[4]["gap_to_first"] == 0.5
+
+
+def test_the_estimated_latency_is_close_to_the_one_that_did_reach_the_score(story, warehouse):
+    [row] = [row for row in headroom(warehouse, 1) if row["definition_id"] == 1]
+    assert row["estimated_latency_to_next_ms"] == pytest.approx(story.rows.second["latency_ms"], rel=0.02)
+    assert row["estimated_latency_to_first_ms"] == pytest.approx(story.rows.first["latency_ms"], rel=0.02)
+
+
+def test_the_gain_is_the_gap_over_the_size_of_the_collection(demo_warehouse):
+    rows = headroom(demo_warehouse, "synthetic-07", "--collection", "l1")
+    assert len(rows) == demo_warehouse.value("select count(*) from definitions where collection = 'l1'") > 1
+    assert all(row["collection_gain_to_first"] == pytest.approx(row["gap_to_first"] / len(rows)) for row in rows)
+
+
+def test_first_place_has_nothing_to_gain(story):
+    last = headroom(story.cli, "bold")[-1]
+    assert (last["rank"], last["gap_to_next"], last["gap_to_first"]) == (1, None, 0)
+
+
+@pytest.mark.parametrize(
+    ("name", "user_id"),
+    [("synthetic-01", 1), ("Synthetic-01", 2), ("2", 2), ("synthetic-05", 5), ("RENAMED", 5), ("synthe\u0301tique", 4)],
+)
+def test_a_user_is_named_by_id_by_any_name_or_by_a_part(story, name, user_id):
+    assert {row["user_id"] for row in headroom(story.cli, name)} == {user_id}
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("SYNTHETIC-01", "fits 2 users: Synthetic-01 (id 2), synthetic-01 (id 1)"),
+        ("synthetic-renamd", "the nearest are synthetic-renamed (id 5)"),
+        ("04", "no user is called"),
+        ("'; drop view leaderboard; --", "no user is called"),
+    ],
+)
+def test_an_unknown_or_ambiguous_user_gets_the_nearest(story, name, message):
+    [line] = story.cli("headroom", name, expect=2).logs
+    assert message in line["event"]
+
+
+def test_the_macro_takes_an_id_or_a_name(story):
+    assert story.cli.query("from headroom(2)") == story.cli.query("from headroom('Synthetic-01')") != []

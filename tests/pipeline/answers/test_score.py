@@ -1,0 +1,148 @@
+import json
+from statistics import geometric_mean, mean
+
+import pytest
+
+from pipeline.demo.synthetic import generate
+from tests.support.documents import REAL_DATA, SAVED_FORMS, trace_line
+
+
+def trials(kernel, speedup=1.25, solution="synthétique", **evaluation):
+    """A line per case, last case first, each `speedup` times faster than its baseline."""
+    return [
+        trace_line(**{"performance": {"latency_ms": case["baseline_latency_ms"] / speedup}} | evaluation)
+        | {"definition": kernel["name"], "solution": solution, "workload": {"axes": case["axes"]}}
+        for case in reversed(kernel["workloads"])
+    ]
+
+
+def case_scores(kernel, speedup):
+    figures = [(case["baseline_latency_ms"], case["sol_ms"]) for case in kernel["workloads"]]
+    return [min(1, (b - s) / (b / speedup - s + b - s)) for b, s in figures]
+
+
+@pytest.fixture
+def kernel(story):
+    return story.upstream.kernels[1]
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(lines, name="trace.jsonl", encode=str.encode):
+        (tmp_path / name).write_bytes(encode("\n".join(json.dumps(line, ensure_ascii=False) for line in lines)))
+        return tmp_path / name
+
+    return save
+
+
+def score(cli, *arguments):
+    return cli("score", *arguments, "--format", "json").rows
+
+
+def test_a_trace_is_scored_exactly_and_placed_on_the_board(story, kernel, save):
+    [row] = score(story.cli, save(trials(kernel)))
+    cases = kernel["workloads"]
+    assert row["sol_score"] == pytest.approx(mean(case_scores(kernel, 1.25)))
+    assert row["latency_ms"] == pytest.approx(geometric_mean(case["baseline_latency_ms"] for case in cases) / 1.25)
+    assert (row["speedup"], row["fast_1_count"], row["remarks"]) == (pytest.approx(1.25), len(cases), None)
+    assert (row["rank"], row["next_username"]) == (2, story.names[3])
+    assert row["gap_to_next"] == pytest.approx(story.rows.first["sol_score"] - row["sol_score"])
+
+
+def test_the_stack_chooses_the_board(story, kernel, save):
+    path = save(trials(kernel, 0.9))
+    assert [score(story.cli, path, *flags)[0]["rank"] for flags in ([], ["--stack", "v1.0"])] == [4, 2]
+
+
+def test_failed_and_missing_cases_count_zero_and_are_named(story, kernel, save):
+    # Case 0 is missing, and case 1 passes once and fails once.
+    path = save(trials(kernel)[:-1] + trials(kernel, status="TIMEOUT")[-2:-1])
+    [row] = score(story.cli, path)
+    assert row["sol_score"] == pytest.approx(mean([0, 0, *case_scores(kernel, 1.25)[2:]]))
+    assert row["speedup"] == pytest.approx(1.25)
+    assert row["remarks"].startswith("Failed, and counted as 0: case 1 (")
+    assert "TIMEOUT. Missing, and counted as 0: case 0 (" in row["remarks"]
+    assert row["remarks"] in story.cli("score", path).out
+
+    cases = score(story.cli, path, "--cases")
+    assert [(case["case_index"], case["status"]) for case in cases[:2]] == [(0, "MISSING"), (1, "TIMEOUT")]
+    lost = [case["points_lost"] for case in cases]
+    assert (lost, sum(lost)) == (sorted(lost, reverse=True), pytest.approx(1 - row["sol_score"]))
+    assert "TIMEOUT" in story.cli("score", path, "--cases").out.split("costliest first")[1]
+
+
+def test_a_trace_that_failed_throughout_scores_zero(story, kernel, save):
+    path = save(trials(kernel, status="COMPILE_ERROR"))
+    [row] = score(story.cli, path)
+    assert (row["sol_score"], row["latency_ms"], row["speedup"]) == (0, None, None)
+    assert "COMPILE_ERROR" in story.cli("score", path, "--cases").out
+
+
+def test_files_are_pooled_by_definition_and_solution(story, kernel, save):
+    one = save(trials(kernel, 1) + trials(kernel, solution="other"), "one")
+    two = save(trials(kernel, 2) + trials(story.upstream.kernels[2]), "two")
+    pooled, other, elsewhere = score(story.cli, one, two)
+    assert pooled["sol_score"] == pytest.approx(mean(case_scores(kernel, 1 / 0.75)))
+    assert "mean of 2 trials" in pooled["remarks"]
+    assert (other["solution"], other["remarks"]) == ("other", None)
+    assert elsewhere["definition"] == story.upstream.kernels[2]["name"]
+
+
+def test_trials_cycle_through_cases_that_share_their_axes(cli, save):
+    kernel = generate(kernels=1, submissions=0).kernels[1]
+    kernel["workloads"][1]["axes"] = kernel["workloads"][0]["axes"]
+    cli("load", save([{"data": kernel}], "kernel.json"))
+    [row] = score(cli, save(trials(kernel)[::-1] * 2))
+    assert (row["sol_score"], row["rank"]) == (pytest.approx(mean(case_scores(kernel, 1.25))), 1)
+
+
+def test_what_is_assumed_or_ignored_is_said(story, kernel, save):
+    lines = trials(kernel, environment=None)
+    [row] = score(story.cli, save([*lines, lines[0] | {"workload": {"axes": {"width": 7}}}]))
+    assert "no such case: width=7" in row["remarks"]
+    assert "B200 is assumed" in row["remarks"]
+
+
+@pytest.mark.parametrize("form", ["utf-16-le with a mark", "windows-1252", "gzip"])
+def test_however_a_trace_was_saved_it_scores_the_same(story, kernel, save, form):
+    lines = trials(kernel)
+    assert score(story.cli, save(lines, "saved é", SAVED_FORMS[form])) == score(story.cli, save(lines))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (trace_line(environment={"hardware": "NVIDIA H100"})["evaluation"], "line 1: measured on NVIDIA H100"),
+        ({"status": "PASSED"}, "trace.jsonl: line 1"),
+    ],
+)
+def test_a_trace_that_cannot_be_scored_is_refused(story, kernel, save, change, message):
+    [line] = story.cli("score", save([trials(kernel)[0] | {"evaluation": change}]), expect=1).logs
+    assert message in line["event"]
+
+
+def test_an_unknown_definition_shape_or_file_is_refused(story, kernel, save, tmp_path):
+    line = trials(kernel)[0]
+    assert kernel["name"] in story.cli("score", save([line | {"definition": kernel["name"] + "x"}]), expect=2).err
+    assert "no trial has the axes" in story.cli("score", save([line | {"workload": {"axes": {"n": 7}}}]), expect=1).err
+    assert "No such file" in story.cli("score", tmp_path / "absent", expect=1).err
+
+
+def test_the_real_trace_is_scored(real_warehouse):
+    [row] = score(real_warehouse, REAL_DATA / "traces" / "kernel-10.jsonl")
+    assert (row["passed_count"], row["fast_1_total"], row["remarks"]) == (16, 16, None)
+    assert 0.5 < row["sol_score"] < 1
+
+
+@pytest.mark.parametrize(("submission_id", "published"), [(106235, 0.651831), (106072, 0.497427)])
+def test_real_timings_give_the_published_score(real_warehouse, save, submission_id, published):
+    reply = json.loads((REAL_DATA / "responses" / f"submission-{submission_id}.json").read_text())["data"]
+    lines = [
+        trace_line(performance={"latency_ms": result["latency_ms"]})
+        | {"definition": reply["kernel_name"], "workload": {"axes": result["workload_axes"]}}
+        for result in reply["benchmark_results"]
+        if result.get("latency_ms")
+    ]
+    [row] = score(real_warehouse, save(lines))
+    assert row["sol_score"] == pytest.approx(published, abs=2e-5)
+    assert row["latency_ms"] == pytest.approx(reply["latency_ms"], abs=1e-6)

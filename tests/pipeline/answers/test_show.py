@@ -1,0 +1,158 @@
+import csv
+import json
+import re
+
+import pytest
+
+from tests.support.cli import Cli
+from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.kernelindex import SyntheticRun, export_zst, page_text
+
+PAGES = (1638, 7548, 9048, 25999, 39183)
+SECTIONS = {
+    "Primary measurement",
+    "Identity",
+    "Correctness",
+    "Workload",
+    "Measurements",
+    "Protocol",
+    "Environment",
+    "Artifacts",
+    "Replications and notes",
+    "Recomputed",
+    "History",
+    "Source",
+}
+
+
+def embedded_json(page):
+    return page[page.index("\n{\n") + 1 : page.index("\n}\n") + 3]
+
+
+def digest(story, name, column="run_digest"):
+    return story.cli.value(f"select {column} from submissions where submission_id = ?", getattr(story.ids, name))
+
+
+@pytest.fixture(scope="module")
+def pages_alone(tmp_path_factory):
+    cli = Cli(tmp_path_factory.mktemp("pages") / "data")
+    cli("load", REAL_DATA / "run-pages")
+    return cli
+
+
+@needs_real_data
+@pytest.mark.parametrize("submission_id", PAGES)
+@pytest.mark.parametrize("warehouse", ["real_warehouse", "pages_alone"])
+def test_show_has_what_the_real_run_page_has(request, warehouse, submission_id):
+    cli = request.getfixturevalue(warehouse)
+    page = (REAL_DATA / "run-pages" / f"{submission_id}.txt").read_text(encoding="utf-8")
+    assert cli("show", submission_id, "--manifest").out == embedded_json(page)
+
+    shown = cli("show", re.search(r"^sha256:\w+…", page, re.M)[0]).out
+    assert set(shown.splitlines()) >= SECTIONS
+    latency, unit = re.search(r"^([\d.]+)(µs|ms)mean", page, re.M).groups()
+    score, speedup, faster = re.search(r"^(SOL .*) · (.*) reference · (.*)", page, re.M).groups()
+    values = re.findall(r"^(?:project|revision|external id|harness|timer|gpu|comparabilityFamily)(.*)", page, re.M)
+    key, observed = re.search(r"comparison key(.*)…", page)[1], re.search(r"observed (.*)", page)[1]
+    for text in (f"{latency} {unit} geometric mean", score, f"{speedup} the scoring baseline", faster, key, observed):
+        assert text in shown
+    assert len(values) == 7
+    assert all(value in shown for value in values)
+    assert ("published 2026-08-24" in shown) == (warehouse == "pages_alone")
+
+
+@pytest.mark.parametrize("source", ["page", "export"])
+def test_a_row_known_only_from_a_republisher(cli, tmp_path, source):
+    run = SyntheticRun()
+    (tmp_path / "saved").write_bytes(page_text(run).encode() if source == "page" else export_zst([run]))
+    cli("load", tmp_path / "saved")
+    submission_id = cli.value("select submission_id from submissions")
+    assert json.loads(cli("show", submission_id, "--manifest").out) == json.loads(embedded_json(page_text(run)))
+    assert set(cli("show", submission_id).out.splitlines()) >= SECTIONS
+    assert "via KernelIndex" in cli("show", submission_id, "--cite").out
+    suite = cli.value("select workload_digest from submissions")
+    assert "Shared by 1 submission" in cli("show", suite).out
+
+
+def test_the_manifest_is_laid_out_like_a_run_page(cli, story, tmp_path):
+    row = story.rows.first | {"username": "synthétique", "latency_ms": 0.00005, "avg_speedup": 8.0}
+    for name, value in (("kernel", story.upstream.kernels[1]), ("row", row)):
+        (tmp_path / f"{name}.json").write_text(json.dumps({"data": value}))
+    cli("load", tmp_path / "kernel.json", tmp_path / "row.json")
+    text = cli("show", row["id"], "--manifest").out
+    assert text.startswith('{\n  "run": {\n    "kind": "BenchmarkRun",\n    "spec": {\n      "status": "passed",\n')
+    assert '"latency_ms": 0.00005,\n          "avg_speedup": 8,\n' in text
+    assert '"title": "synthétique · ' in text
+
+
+def test_one_row_has_both_ranks_and_the_gap_to_first(story):
+    [row] = story.cli("show", story.ids.early, "--format", "json").rows
+    assert (row["rank"], row["user_rank"], row["latency_rank"], row["entrants"]) == (None, 3, 4, 3)
+    assert row["gap_to_first"] == pytest.approx(story.rows.first["sol_score"] - story.rows.early["sol_score"])
+    assert "none (the user's entry is 3 of 3)" in story.cli("show", story.ids.early).out
+
+
+def test_every_state_of_a_submission_can_be_shown(story):
+    for submission_id in vars(story.ids).values():
+        assert set(story.cli("show", submission_id).out.splitlines()) >= SECTIONS
+    assert "is_disqualified false → true" in story.cli("show", story.ids.cheat).out
+    assert "FAILED" in story.cli("show", story.ids.failed, "--manifest", expect=1).err
+
+
+@pytest.mark.parametrize(
+    "spelled", [str, str.upper, lambda text: text[7:], lambda text: text[7:19] + "…", lambda text: f" {text[:20]}..."]
+)
+@pytest.mark.parametrize("column", ["run_digest", "implementation_digest"])
+def test_a_digest_may_be_cut_short(story, column, spelled):
+    [row] = story.cli("show", spelled(digest(story, "first", column)), "--format", "json").rows
+    assert row["submission_id"] == story.ids.first
+
+
+def test_an_old_digest_still_gives_its_own_manifest(story):
+    def latency(reference):
+        run = json.loads(story.cli("show", reference, "--manifest").out)["run"]
+        return run["spec"]["sourceNative"]["metrics"]["latency_ms"]
+
+    assert latency(story.old_digest) < latency(story.ids.alone) == story.rows.alone["latency_ms"]
+    assert "earlier version" in story.cli("show", story.old_digest).out
+    assert story.old_digest in story.cli("show", story.old_digest, "--cite").out
+
+
+@pytest.mark.parametrize(
+    ("column", "kind"),
+    [("operation_digest", "OperationSpec"), ("protocol_digest", "BenchmarkProtocol"), ("comparison_key", None)],
+)
+def test_a_shared_digest_says_what_it_is(story, column, kind):
+    shared = digest(story, "first", column)
+    [row] = story.cli("show", shared, "--format", "json").rows
+    assert row["kind"] == (kind or "comparison key")
+    assert row["submission_count"] == story.cli.value(f"select count(*) from submissions where {column} = ?", shared)
+    manifest = story.cli("show", shared, "--manifest", expect=0 if kind else 1)
+    assert kind is None or json.loads(manifest.out)["kind"] == kind
+
+
+def test_a_citation_has_the_url_the_digest_and_the_day(story):
+    [row] = csv.DictReader(story.cli("show", story.ids.first, "--cite", "--format", "csv").out.splitlines())
+    read_at = story.cli.value("select read_at from provenance where submission_id = ?", story.ids.first)
+    assert row["url"].startswith(story.cli.env["PIPELINE_BASE_URL"])
+    assert (row["run_digest"], row["accessed"]) == (digest(story, "first"), str(read_at.date()))
+    assert all(row[name] in row["citation"] for name in ("url", "run_digest", "accessed"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["999"], "the nearest are 14, 13"),
+        (["ffffffffffff"], "the nearest are sha256:"),
+        (["synthetic-01"], "neither"),
+        (["1", "--manifest", "--cite"], "choose one"),
+    ],
+)
+def test_what_cannot_be_found_gets_one_line(story, arguments, message):
+    [line] = story.cli("show", *arguments, expect=2).logs
+    assert message in line["event"]
+
+
+def test_an_ambiguous_prefix_lists_what_it_fits(story):
+    prefix = story.cli.value("select mode(left(digest, 8)) from manifests")
+    assert "digests: " + prefix in story.cli("show", prefix, expect=2).err

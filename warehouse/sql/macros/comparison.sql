@@ -1,0 +1,28 @@
+-- One row of `placings` against another, as a struct. differs_in lists what sets their groups apart. Within one group,
+-- sol_score_lead is the first's published score minus the other's, times_faster is the other's latency over the
+-- first's, and is_ahead says whether the first ranks higher: null unless both are eligible.
+create or replace macro comparison(one, other) as
+case
+    when (one.definition, one.gpu, one.stack_version)
+        is not distinct from (other.definition, other.gpu, other.stack_version) then {
+            'differs_in': []::varchar[],
+            'sol_score_lead': round(one.published_sol_score - other.published_sol_score, 6),
+            'times_faster': nullif(other.latency_ms, 0) / nullif(one.latency_ms, 0),
+            'is_ahead': case
+                when coalesce(one.ineligible_reason, other.ineligible_reason) is not null then null
+                when one.published_sol_score is distinct from other.published_sol_score
+                    then one.published_sol_score > other.published_sol_score
+                else coalesce(one.rank < other.rank, one.submitted_at > other.submitted_at)
+            end
+        }
+    else {
+        'differs_in': list_concat(
+            case when one.definition is distinct from other.definition then ['definition'] else [] end,
+            case when one.gpu is distinct from other.gpu then ['gpu'] else [] end,
+            case when one.stack_version is distinct from other.stack_version then ['stack_version'] else [] end
+        ),
+        'sol_score_lead': null::double,
+        'times_faster': null::double,
+        'is_ahead': null::boolean
+    }
+end

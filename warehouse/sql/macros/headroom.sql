@@ -1,0 +1,87 @@
+-- Where a user, given by id or by current name, can gain: one row per GPU, stack and definition, attempted or not, with
+-- the greatest gain first. The next place of a user without a result is the last one; where nobody is ranked, the
+-- target is the scoring baseline. gap_* is the score to make up, estimated_latency_* the latency that it would take,
+-- and collection_gain_* and overall_gain_* what that adds to the score in the definition's collection and in `all`.
+create or replace macro headroom(who) as table
+with entrants as (
+    select distinct user_id, username
+    from (
+        select user_id, username from user_names where valid_to is null
+        union all
+        select user_id, username from core.submissions where user_id is null
+    )
+    where who::varchar = case when typeof(who) = 'VARCHAR' then username else user_id::varchar end
+),
+
+known_definitions as (
+    select definition, min(kernel_id) as definition_id, min(collection) as collection
+    from (
+        select definition, kernel_id, collection from core.kernels
+        union all
+        select definition, definition_id, collection from definitions
+        union all
+        select definition, null, collection from leaderboard where rank = 1
+    )
+    group by definition
+),
+
+group_sizes as (
+    select definition, gpu, stack_version, count(*) as entrants from leaderboard group by all
+),
+
+slots as (
+    select *
+    from entrants
+    cross join known_definitions
+    cross join (select distinct gpu, stack_version from group_sizes)
+    left join group_sizes using (definition, gpu, stack_version)
+    left join core.bounds using (definition, gpu)
+),
+
+gaps as (
+    select
+        slots.definition_id,
+        slots.definition,
+        slots.gpu,
+        slots.stack_version,
+        slots.collection,
+        slots.user_id,
+        slots.username,
+        own.rank,
+        coalesce(slots.entrants, 0) as entrants,
+        own.submission_id,
+        own.published_sol_score,
+        own.latency_ms,
+        above.username as next_username,
+        round(above.published_sol_score - coalesce(own.published_sol_score, 0), 6) as gap_to_next,
+        latency_to_match(
+            own.published_sol_score, own.latency_ms, above.published_sol_score, above.latency_ms,
+            baseline_geomean_ms, sol_geomean_ms
+        ) as estimated_latency_to_next_ms,
+        leader.username as first_username,
+        round(coalesce(leader.published_sol_score, 0.5) - coalesce(own.published_sol_score, 0), 6) as gap_to_first,
+        case when own.rank is distinct from 1 then latency_to_match(
+            own.published_sol_score, own.latency_ms, leader.published_sol_score,
+            coalesce(leader.latency_ms, baseline_geomean_ms), baseline_geomean_ms, sol_geomean_ms
+        ) end as estimated_latency_to_first_ms
+    from slots
+    left join leaderboard as own
+        on slots.definition = own.definition and slots.gpu = own.gpu and slots.stack_version = own.stack_version
+        and slots.user_id is not distinct from own.user_id and slots.username = own.username
+    left join leaderboard as above
+        on slots.definition = above.definition and slots.gpu = above.gpu and slots.stack_version = above.stack_version
+        and above.rank = coalesce(own.rank - 1, slots.entrants)
+    left join (select * from leaderboard where rank = 1) as leader
+        on slots.definition = leader.definition and slots.gpu = leader.gpu
+        and slots.stack_version = leader.stack_version
+)
+
+select
+    gaps.*,
+    gap_to_next / own_collection.definition_count as collection_gain_to_next,
+    gap_to_first / own_collection.definition_count as collection_gain_to_first,
+    gap_to_first / overall.definition_count as overall_gain_to_first
+from gaps
+left join core.collections as own_collection on gaps.collection = own_collection.collection
+left join core.collections as overall on overall.collection = 'all'
+order by coalesce(collection_gain_to_first, overall_gain_to_first) desc, definition, gpu, stack_version, user_id

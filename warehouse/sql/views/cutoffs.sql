@@ -1,0 +1,29 @@
+-- One row per group: the scores that it takes to reach a place, and how long the record has stood.
+-- entrants: How many users are ranked.
+-- first_sol_score: The published score of first place.
+-- fifth_sol_score: The published score of fifth place; null with fewer entrants.
+-- tenth_sol_score: The published score of tenth place; null with fewer entrants.
+-- median_sol_score: The median of the entrants' published scores.
+-- first_latency_ms: The latency of first place, in milliseconds.
+-- first_user_id: Who is in first place.
+-- first_username: That user's current name.
+-- record_submitted_at: When the result in first place was submitted.
+-- record_age_days: UTC days from then to the day of the last read that brought news.
+select
+    definition,
+    gpu,
+    stack_version,
+    min(collection) as collection,
+    count(*) as entrants,
+    min(published_sol_score) filter (where rank = 1) as first_sol_score,
+    min(published_sol_score) filter (where rank = 5) as fifth_sol_score,
+    min(published_sol_score) filter (where rank = 10) as tenth_sol_score,
+    median(published_sol_score) as median_sol_score,
+    min(latency_ms) filter (where rank = 1) as first_latency_ms,
+    min(user_id) filter (where rank = 1) as first_user_id,
+    min(username) filter (where rank = 1) as first_username,
+    min(submitted_at) filter (where rank = 1) as record_submitted_at,
+    date_diff('day', record_submitted_at, greatest(record_submitted_at, (select max(read_at) from facts.reads)))
+        as record_age_days
+from leaderboard
+group by definition, gpu, stack_version

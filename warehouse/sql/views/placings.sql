@@ -1,0 +1,48 @@
+-- One row per submission, and per ranked result known only from a board, set against first place in its group.
+-- ineligible_reason: Why it cannot be ranked, as in `submissions`; null if it can.
+-- rank: Its place on `leaderboard`; null unless it is its user's best result there.
+-- user_rank: Its user's place on `leaderboard`, with this result or another.
+-- entrants: How many users are ranked in the group.
+-- first_username: Who is in first place.
+-- first_submission_id: The submission in first place; null if that result is known only from a board.
+-- first_sol_score: The published score of first place.
+-- first_latency_ms: The latency of first place, in milliseconds.
+-- gap_to_first: The published score of first place minus its own.
+with entries as (
+    select
+        submission_id, definition, gpu, stack_version, user_id, username, ineligible_reason, submitted_at, latency_ms,
+        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total
+    from submissions
+    union all
+    select
+        submission_id, definition, gpu, stack_version, user_id, username, null, submitted_at, latency_ms,
+        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total
+    from leaderboard
+    where submission_id is null
+),
+
+leaders as (
+    select
+        definition,
+        gpu,
+        stack_version,
+        count(*) as entrants,
+        arg_min_null(username, rank) as first_username,
+        arg_min_null(submission_id, rank) as first_submission_id,
+        arg_min_null(published_sol_score, rank) as first_sol_score,
+        arg_min_null(latency_ms, rank) as first_latency_ms
+    from leaderboard
+    group by definition, gpu, stack_version
+)
+
+select
+    entries.*,
+    case when best.submission_id is not distinct from entries.submission_id then best.rank end as rank,
+    best.rank as user_rank,
+    leaders.* exclude (definition, gpu, stack_version),
+    round(leaders.first_sol_score - entries.published_sol_score, 6) as gap_to_first
+from entries
+left join leaders using (definition, gpu, stack_version)
+left join leaderboard as best
+    on entries.definition = best.definition and entries.gpu = best.gpu and entries.stack_version = best.stack_version
+    and entries.user_id is not distinct from best.user_id and entries.username is not distinct from best.username

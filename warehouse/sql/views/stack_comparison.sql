@@ -1,0 +1,27 @@
+-- One row per definition, GPU and user, with the user's best results on stacks v1.0 and v1.1 side by side. Each rank
+-- holds within its own stack: the two stacks are never ranked together.
+-- v1_0_rank: The user's rank on v1.0; null without a result there.
+-- v1_0_sol_score: The published score on v1.0.
+-- v1_0_latency_ms: The latency on v1.0, in milliseconds.
+-- v1_0_submission_id: The submission on v1.0.
+-- v1_1_rank: The user's rank on v1.1; null without a result there.
+-- v1_1_sol_score: The published score on v1.1.
+-- v1_1_latency_ms: The latency on v1.1, in milliseconds.
+-- v1_1_submission_id: The submission on v1.1.
+select
+    definition,
+    gpu,
+    min(collection) as collection,
+    user_id,
+    username,
+    min(rank) filter (where stack_version = 'v1.0') as v1_0_rank,
+    min(rank) filter (where stack_version = 'v1.1') as v1_1_rank,
+    min(published_sol_score) filter (where stack_version = 'v1.0') as v1_0_sol_score,
+    min(published_sol_score) filter (where stack_version = 'v1.1') as v1_1_sol_score,
+    min(latency_ms) filter (where stack_version = 'v1.0') as v1_0_latency_ms,
+    min(latency_ms) filter (where stack_version = 'v1.1') as v1_1_latency_ms,
+    min(submission_id) filter (where stack_version = 'v1.0') as v1_0_submission_id,
+    min(submission_id) filter (where stack_version = 'v1.1') as v1_1_submission_id
+from leaderboard
+where stack_version in ('v1.0', 'v1.1')
+group by definition, gpu, user_id, username
