@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from collections.abc import Sequence
 
 from duckdb import DuckDBPyConnection
 
@@ -11,11 +12,10 @@ from pipeline.answers.query import Row, fetch
 from pipeline.output.formats import Format
 from pipeline.output.text import format_latency
 
-_FIGURES_WIDTH = 72
-_NARROWEST_NAME = 20
+_NARROWEST_NAME = 12
 _LEGEND = (
     "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",
-    "Gain: what first place would add to the score in the definition's collection.",
+    "Gain: what first place would add to the score in the definition's collection, else in all.",
 )
 
 
@@ -23,22 +23,16 @@ def _estimated_latency(ms: float) -> str:
     return "~" + format_latency(ms)
 
 
-def _fitted_name(name: str) -> str:
-    """On a terminal, wrapped names would double the length of the table; the id beside a cut one names the kernel."""
-    room = max(shutil.get_terminal_size().columns - _FIGURES_WIDTH, _NARROWEST_NAME)
-    return name[: room - 1] + "…" if sys.stdout.isatty() and len(name) > room else name
-
-
 _FIELDS = (
     Field("Id", "definition_id"),
-    Field("Definition", "definition", _fitted_name, is_numeric=False),
+    Field("Definition", "name", is_numeric=False),
     Field("Rank", "place"),
     Field("Latency", "latency_ms", format_latency),
     Field("To next", "gap_to_next", display.spell_gap),
     Field("Needs", "estimated_latency_to_next_ms", _estimated_latency),
     Field("To first", "gap_to_first", display.spell_gap),
     Field("Needs", "estimated_latency_to_first_ms", _estimated_latency),
-    Field("Gain", "collection_gain_to_first", lambda gain: f"+{gain:.4f}"),
+    Field("Gain", "gain", lambda gain: f"+{gain:.4f}"),
 )
 
 
@@ -72,8 +66,27 @@ def print_headroom(
         lookup.other_setups(own_setups, (gpu, stack)),
     ]
     title = f"Headroom of {user} in {collection} · {gpu} · stack {stack}"
-    display.print_fields(title, _FIELDS, [row | {"place": _place(row)} for row in rows], footnotes)
+    display.print_fields(title, *_fitted([row | _cells(row) for row in rows]), footnotes)
 
 
-def _place(row: Row) -> str:
-    return f"{row['rank'] or '–'}/{row['entrants']}"
+def _cells(row: Row) -> Row:
+    return {
+        "name": row["definition"],
+        "place": f"{row['rank'] or '–'}/{row['entrants']}",
+        "gain": row["collection_gain_to_first" if row["collection"] else "overall_gain_to_first"],
+    }
+
+
+def _fitted(rows: list[Row]) -> tuple[Sequence[Field], list[Row]]:
+    """On a terminal, wrapped names would double the length of the table; the id beside a cut one names the kernel."""
+    without_latency = [field for field in _FIELDS if field.column != "latency_ms"]
+    for fields in (_FIELDS, without_latency) if sys.stdout.isatty() else ():
+        figures = [[field.heading, *map(field.cell, rows)] for field in fields if field.is_numeric]
+        room = shutil.get_terminal_size().columns - sum(max(map(len, cells)) + len("  ") for cells in figures)
+        if room >= _NARROWEST_NAME:
+            return fields, [row | {"name": _cut(row["name"], room)} for row in rows]
+    return _FIELDS, rows
+
+
+def _cut(name: str, room: int) -> str:
+    return name if len(name) <= room else name[: room - 1] + "…"

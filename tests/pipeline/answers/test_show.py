@@ -70,6 +70,9 @@ def test_a_row_known_only_from_a_republisher(cli, tmp_path, source):
     assert json.loads(cli("show", submission_id, "--manifest").out) == json.loads(embedded_json(page_text(run)))
     assert set(cli("show", submission_id).out.splitlines()) >= SECTIONS
     assert "via KernelIndex" in cli("show", submission_id, "--cite").out
+    username, definition = cli.query("select username, definition from submissions where user_id is null")[0]
+    assert cli("compare", f"{username}@{definition}", "--format", "json").rows[0]["submission_id"] == submission_id
+    assert [row["rank"] for row in cli("headroom", username, "--format", "json").rows] == [1]
     suite = cli.value("select workload_digest from submissions")
     assert "Shared by 1 submission" in cli("show", suite).out
 
