@@ -61,6 +61,13 @@ select read_id from sighted group by read_id having bool_and(content_id in (from
 create table private.board_rows as
 select user_id, sol_score, latency_ms from private.versions
 except select user_id, sol_score, latency_ms from published.core.results;
+
+-- An old collection board may still name a user whose every result has since become private.
+create table private.users as
+select user_id from private.versions
+except select user_id from published.core.submissions where mode = 'release'
+except select user_id from published.core.results
+except select user_id from published.core.standings;
 """
 
 _WHOLE = "select * from {}"
@@ -75,7 +82,9 @@ PUBLIC_FACTS = {
         ["sightings", "submission_sightings", "submissions", "case_results", "statements", "runs", "quarantine"],
         _WITHOUT_PRIVATE_CONTENT,
     ),
-    "board_rows": "select * from {} anti join private.board_rows using (user_id, sol_score, latency_ms)",
+    "board_rows": """select * from {}
+        anti join private.board_rows as hidden using (user_id, sol_score, latency_ms)
+        anti join private.users using (user_id)""",
     "jobs": "select * replace (null::varchar as message) from {}",
     "manifests": "select * from {} anti join private.digests using (digest)",
     "notes": "select * from {} anti join private.ids using (submission_id)",
