@@ -9,7 +9,7 @@ from pipeline.report.content import Row
 
 NAMED_PLACES = 10
 _ROW_HEIGHT = 22
-_FIELD_HEIGHT = 88  # For all the places below those.
+_FIELD_HEIGHT = 72  # For all the places below those.
 _TOP = 40
 _RECORD_HEIGHT = 170
 _MOST_TICKS = 5
@@ -42,6 +42,7 @@ class EntriesChart:
     marks: list[Mark]
     bound: float | None
     baseline: float | None
+    turn: float  # Names stand to the right of the dots before this x, and to the left of those after it.
 
 
 @dataclass(frozen=True)
@@ -65,12 +66,14 @@ def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | 
     field_top = _TOP + len(named) * _ROW_HEIGHT
     step = min(_FIELD_HEIGHT / max(len(field), 1), _ROW_HEIGHT / 2)
     heights = [*range(_TOP, field_top, _ROW_HEIGHT), *(round(field_top + i * step, 1) for i in range(len(field)))]
+    marks = [Mark(x(math.log10(entry.latency_ms)), y, entry) for entry, y in zip(timed, heights, strict=True)]
     return EntriesChart(
         bottom=round(heights[-1]) + 18,
         ticks=[(at, _round_latency(ms)) for ms in _log_ticks(x.low, x.high) if 5 <= (at := x(math.log10(ms))) <= 95],
-        marks=[Mark(x(math.log10(entry.latency_ms)), y, entry) for entry, y in zip(timed, heights, strict=True)],
+        marks=marks,
         bound=x(math.log10(bound)) if bound else None,
         baseline=x(math.log10(baseline)) if baseline else None,
+        turn=58 if all(mark.x < 58 for mark in marks[:NAMED_PLACES]) else 42,
     )
 
 
@@ -82,7 +85,8 @@ def record_chart(records: Sequence[Row], now: datetime | None) -> RecordChart | 
     end = max(filter(None, (now, records[-1].happened_at, records[-1].held_until)))
     x = Scale(0, (end - start).total_seconds(), 1, 99)
     ticks = _score_ticks([record.published_sol_score for record in records])
-    y = Scale(ticks[0], ticks[-1], _RECORD_HEIGHT, 20)
+    bottom = min(_RECORD_HEIGHT, 20 + 50 * (len(ticks) - 1))
+    y = Scale(ticks[0], ticks[-1], bottom, 20)
     decimals = 2 if ticks[1] - ticks[0] > 0.009 else 3
 
     def at(moment: datetime | None) -> float:
@@ -90,7 +94,7 @@ def record_chart(records: Sequence[Row], now: datetime | None) -> RecordChart | 
 
     moments = [start, start + (end - start) / 2, end] if (end - start).days >= 2 else sorted({start, end})
     return RecordChart(
-        bottom=_RECORD_HEIGHT,
+        bottom=bottom,
         dates=[(at(moment), moment) for moment in moments],
         scores=[(y(score), f"{score:.{decimals}f}") for score in ticks],
         marks=[Mark(at(row.happened_at), y(row.published_sol_score), row, at(row.held_until)) for row in records],
@@ -111,7 +115,7 @@ def _log_ticks(low: float, high: float) -> list[float]:
 
 
 def _score_ticks(scores: list[float]) -> list[float]:
-    step = _round_step(max((max(scores) - min(scores)) / 4, 0.001) if len(set(scores)) > 1 else 0.1)
+    step = _round_step(max((max(scores) - min(scores)) / 6, 0.001) if len(set(scores)) > 1 else 0.1)
     first = math.floor(min(scores) / step)
     last = max(math.ceil(max(scores) / step), 1)
     return [step * n for n in range(min(first, last - 1), last + 1)]

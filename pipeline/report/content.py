@@ -39,9 +39,8 @@ order by met.definition_id, definition
 """
 
 _USERS = """
-select user_id, username from user_names where valid_to is null
-union select user_id, username from submissions
-order by username, user_id
+from (select user_id, username from user_names where valid_to is null union select user_id, username from submissions)
+order by lower(username), username, user_id
 """
 
 _SETTINGS = """
