@@ -1,0 +1,108 @@
+"""Writing into a folder again, and beside files that are not ours."""
+
+import errno
+import hashlib
+from pathlib import Path
+
+import pytest
+
+from pipeline.export.folder import replacing
+from tests.pipeline.export.warehouses import files_of
+from warehouse.layout import DataDir
+
+
+def write(out, **files):
+    with replacing(out, "report", DataDir(out.with_name("data"))) as draft:
+        for name, text in files.items():
+            (draft / name).write_text(text)
+
+
+def test_an_export_replaces_the_last_and_keeps_other_files(demo_warehouse, tmp_path):
+    (tmp_path / "mine.csv").write_text("mine")
+    demo_warehouse("report", "--out", tmp_path)
+    for format in ("csv", "manifests", "parquet", "parquet"):
+        demo_warehouse("export", "--out", tmp_path, "--format", format)
+    assert [path.name for path in tmp_path.glob("*.csv")] == ["mine.csv"]
+    assert not list(tmp_path.glob("*.jsonl")) and not (tmp_path / "schemas").exists()
+    assert (tmp_path / "index.html").exists() and (tmp_path / "leaderboard.parquet").exists()
+
+
+def test_a_smaller_report_leaves_no_stale_page(demo_warehouse, cli, stand_in, tmp_path):
+    cli("ingest")
+    demo_warehouse("report", "--out", tmp_path / "used")
+    (tmp_path / "used/users/mine.html").write_text("mine")
+    cli("report", "--out", tmp_path / "used")
+    cli("report", "--out", tmp_path / "fresh")
+    assert files_of(tmp_path / "used") == files_of(tmp_path / "fresh") | {"users/mine.html": b"mine"}
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("report", "index.html"), ("report", "users"), ("export", "SHA256SUMS"), ("export", "cases.parquet")],
+)
+def test_a_file_in_the_way_is_refused_before_anything_is_written(demo_warehouse, tmp_path, command, name):
+    (tmp_path / name).write_text("mine")
+    [line] = demo_warehouse(command, "--out", tmp_path, expect=2).logs
+    assert f"{tmp_path / name} is in the way" in line["event"]
+    assert list(tmp_path.iterdir()) == [tmp_path / name] and (tmp_path / name).read_text() == "mine"
+
+
+def test_a_file_that_was_edited_is_no_longer_ours(demo_warehouse, tmp_path):
+    demo_warehouse("export", "--out", tmp_path, "--format", "csv")
+    (tmp_path / "cases.csv").write_text("edited")
+    demo_warehouse("export", "--out", tmp_path, "--format", "csv", expect=2)
+    assert "kept" in demo_warehouse("export", "--out", tmp_path, "--format", "parquet").err
+    assert (tmp_path / "cases.csv").read_text() == "edited"
+
+
+def test_a_linked_folder_is_not_written_through(demo_warehouse, tmp_path):
+    for name in ("out", "elsewhere"):
+        (tmp_path / name).mkdir()
+    (tmp_path / "out/users").symlink_to(tmp_path / "elsewhere")
+    demo_warehouse("report", "--out", tmp_path / "out", expect=2)
+    assert files_of(tmp_path / "elsewhere") == {}
+
+
+@pytest.mark.parametrize("place", [".", "archive", "archive/packs/new", "releases", "private", "scratch", "job.lock"])
+def test_the_data_directory_is_refused(demo_warehouse, place):
+    before = set(demo_warehouse.data_dir.rglob("*"))
+    for command in ("report", "export"):
+        result = demo_warehouse(command, "--out", demo_warehouse.data_dir / place, expect=2)
+        assert "belongs to the data directory" in result.err
+    assert set(demo_warehouse.data_dir.rglob("*")) == before
+
+
+@pytest.mark.parametrize("command", ["report", "export"])
+def test_clear_refusals(demo_warehouse, cli, tmp_path, command):
+    (tmp_path / "file").touch()
+    assert "is a file" in demo_warehouse(command, "--out", tmp_path / "file", expect=2).err
+    assert "Not a directory" in demo_warehouse(command, "--out", tmp_path / "file/below", expect=1).err
+    assert "`pipeline ingest` fills one" in cli(command, "--out", tmp_path / "out", expect=1).err
+    assert not (tmp_path / "out").exists()
+    with replacing(tmp_path / "out", command, DataDir(cli.data_dir)):
+        assert "another command is writing" in demo_warehouse(command, "--out", tmp_path / "out", expect=75).err
+
+
+def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "mine").write_text("mine")
+    digest = hashlib.sha256(b"mine").hexdigest()
+    (tmp_path / "out/.pipeline-report").write_text(f"{digest}  ../mine\n{digest}  {tmp_path}/mine\n")
+    write(tmp_path / "out", a="1")
+    assert (tmp_path / "mine").read_text() == "mine"
+
+
+def test_a_run_that_was_cut_short_is_cleaned_up_by_the_next(tmp_path, monkeypatch):
+    out, replace = tmp_path / "out", Path.replace
+
+    def fail_at_c(path, target):
+        if path.name == "c":
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return replace(path, target)
+
+    write(out, a="1", c="1", d="1")
+    with monkeypatch.context() as patch, pytest.raises(OSError, match="No space"):
+        patch.setattr(Path, "replace", fail_at_c)
+        write(out, a="2", b="2", c="2")
+    write(out, a="3", c="3")
+    assert {path.name: path.read_text() for path in out.glob("[a-z]")} == {"a": "3", "c": "3"}

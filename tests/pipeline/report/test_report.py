@@ -1,0 +1,219 @@
+"""What the pages of `pipeline report` say."""
+
+import json
+import math
+import re
+from datetime import datetime
+
+import pytest
+from selectolax.lexbor import LexborHTMLParser
+
+from pipeline.output.text import printable
+from schemas.logs import JobRecord
+from tests.pipeline.export.warehouses import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of
+from tests.support.documents import REAL_DATA, needs_real_data
+from warehouse.layout import DataDir
+from warehouse.line_log import LineLog
+
+
+def page(path):
+    return LexborHTMLParser(path.read_text(encoding="utf-8"))
+
+
+def table(node, label):
+    region = node.css_first(f'[aria-label="{label}"]')
+    headings = [cell.text() for cell in region.css("th")]
+    rows = ([cell.text().strip() for cell in row.css("td")] for row in region.css("tbody tr"))
+    return [dict(zip(headings, row, strict=True)) for row in rows]
+
+
+def panel(path, name):
+    return page(path).css_first(f'[id="{name}"]')
+
+
+def report(cli, tmp_path):
+    out = tmp_path / "site"
+    assert str(out / "index.html") in cli("report", "--out", out).out
+    assert_sound(out)
+    return out
+
+
+def assert_sound(site):
+    """Every link leads to a file, every row fits its headings, and no null or NaN shows."""
+    for path in site.rglob("*.html"):
+        tree = page(path)
+        targets = {node.attrs.get("href") or node.attrs["src"] for node in tree.css("[href], [src]")}
+        for target in targets - {"data:,", "https://research.nvidia.com/benchmarks/sol-execbench"}:
+            assert target.startswith("#") or (path.parent / target.partition("#")[0]).is_file(), (path, target)
+        for node in tree.css("table"):
+            assert {len(row.css("th, td")) for row in node.css("tr")} == {len(node.css("th"))}, path
+        assert not re.search(r"[>\"](None|nan|inf)[<\"% ]", tree.html), path
+
+
+def test_standings_are_shown_per_collection_and_stack(demo_warehouse, demo_site):
+    assert_sound(demo_site)
+    index = page(demo_site / "index.html")
+    assert index.css_first(".panel").id == "all_B200_v1.1"
+    groups = demo_warehouse.query(
+        "select collection, stack_version, list((rank, username, sol_score) order by rank) from standings group by all"
+    )
+    assert len(index.css(".panel")) == len(groups) == 10
+    for collection, stack, expected in groups:
+        rows = table(index.css_first(f'[id="{collection}_B200_{stack}"]'), "Standings")
+        assert [(row["Rank"], row["User"], row["SOL score"]) for row in rows] == [
+            (str(rank), name, f"{score:.6f}") for rank, name, score in expected
+        ]
+
+
+def test_a_definition_has_its_board_and_records(demo_warehouse, demo_site):
+    where = "where definition like '003%' and stack_version = 'v1.0'"
+    group = panel(demo_site / "definitions/3.html", "B200_v1.0")
+    board = table(group, "Board")
+    expected = demo_warehouse.query(f"select username, submission_id::text from leaderboard {where} order by rank")
+    assert [(row["User"], row["Submission"]) for row in board] == expected
+    assert all(row["Recomputed"].startswith("≈") for row in board) and "is an estimate" in group.text()
+    records = demo_warehouse.query(f"select published_sol_score from records {where} order by happened_at desc")
+    assert [(float(row["SOL score"]),) for row in table(group, "Records")] == records
+    assert len(group.css("svg.record circle")) == len(records) > 1
+
+
+def test_a_user_has_results_per_stack(demo_warehouse, demo_site):
+    for stack in ("v1.0", "v1.1"):
+        rows = table(panel(demo_site / "users/8.html", f"B200_{stack}"), "Best results")
+        expected = demo_warehouse.query(
+            "select definition, rank from leaderboard where user_id = 8 and stack_version = ?", stack
+        )
+        assert {(row["Definition"], int(row["Rank"].split()[0])) for row in rows} == set(expected)
+    changes = table(page(demo_site / "users/8.html"), "Recent changes")
+    assert len(changes) == 20 and all("synthetic-08" in row["Change"] for row in changes)
+
+
+def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(cli, upstream, stand_in, tmp_path):
+    upstream.submit(1, 50, speedup=500)
+    upstream.submit(1, 51, speedup=0.01)
+    cli("ingest")
+    group = panel(report(cli, tmp_path) / "definitions/1.html", "B200_v1.1")
+    [(name, bound, baseline)] = cli.query(
+        "select definition, sol_geomean_ms, baseline_geomean_ms from definitions where definition_id = 1"
+    )
+    latencies = cli.query(
+        "select latency_ms from leaderboard where definition = ? and stack_version = 'v1.1' order by rank", name
+    )
+    left, right = (float(group.css_first(f"line.{line}").attrs["x1"][:-1]) for line in ("bound", "baseline"))
+    dots = [float(dot.attrs["cx"][:-1]) for dot in group.css("svg.entries circle")]
+    shares = [math.log(ms / bound) / math.log(baseline / bound) for (ms,) in latencies]
+    assert dots == pytest.approx([left + share * (right - left) for share in shares], abs=0.2)
+    assert 0 < dots[0] < left < right < dots[-1] < 100
+    assert [row["User"] for row in table(group, "Board") if "▼" in row["Latency"]] == ["synthetic-50"]
+
+
+def test_recent_changes_tell_each_result_once(cli, upstream, stand_in, tmp_path):
+    cli("ingest")
+    leader, *others = upstream.ranking(1, "B200", "v1.1")
+    upstream.submit(1, 50, speedup=50)
+    upstream.rename(leader["user_id"], "synthetic-renamed")
+    cli("ingest", "--full")
+    site = report(cli, tmp_path)
+    rename, record, earlier, *_ = table(page(site / "index.html"), "Recent changes")
+    assert rename["Change"] == f"synthetic-{leader['user_id']:02} is now called synthetic-renamed."
+    assert record["Change"].startswith("synthetic-50 took the record from synthetic-renamed with")
+    assert record["Change"].endswith(f"Passed {len(others)} more of the top 10.")
+    assert "synthetic-50" not in earlier["Change"]
+    passed = table(page(site / f"users/{others[0]['user_id']}.html"), "Recent changes")
+    assert passed[0]["Change"] == f"synthetic-50 passed {others[0]['username']} to take rank 1."
+    assert "Formerly synthetic-0" in page(site / f"users/{leader['user_id']}.html").text()
+
+
+def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
+    def index_after(command, day, outcome):
+        at = datetime(2031, 1, day)
+        job = JobRecord(job_id=str(day), command=command, started_at=at, finished_at=at, outcome=outcome)
+        LineLog(DataDir(cli.data_dir).journal, JobRecord).append(job)
+        return page(report(cli, tmp_path) / "index.html").css_first("main").text()
+
+    cli("ingest")
+    text = index_after("ingest", 1, "ok")  # No news, so nothing was published.
+    assert "Last successful ingest2031-01-01 00:00" in text and "out of date" not in text
+    assert "2031-01-02" not in index_after("rebuild", 2, "ok")
+    text = index_after("ingest", 3, "failed")
+    assert "Last successful ingest2031-01-01" in text and "at 2031-01-03 00:00, did not succeed" in text
+
+
+def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
+    cli("ingest")
+    assert not page(report(cli, tmp_path) / "index.html").css(".banner")
+    DataDir(cli.data_dir).demo_marker.touch()
+    cli("report", "--out", cli.data_dir / "report")
+    pages = [page(path) for path in (cli.data_dir / "report").rglob("*.html")]
+    assert len(pages) == 3 + 4 + 8
+    for tree in pages:
+        assert "Synthetic data" in tree.css_first(".banner").text()
+        assert "NVIDIA SOL-ExecBench and its entrants" in tree.css_first("footer").text()
+    cli("export", "--out", tmp_path / "export")
+    assert "SYNTHETIC DATA" in (tmp_path / "export/README.txt").read_text()
+
+
+def test_hostile_names_stay_text(hostile_site):
+    assert_sound(hostile_site)
+    assert {path.name for path in hostile_site.parent.iterdir()} == {"data", "site"}
+    for name, content in files_of(hostile_site).items():
+        assert re.fullmatch(r"\.pipeline-report|(assets/)?[a-z]+\.[a-z]+|(users|definitions)/\d+\.html", name)
+        assert not re.search("[\x1b\x07\u202e\u2028]", content.decode()), name
+    for path in hostile_site.rglob("*.html"):
+        assert not page(path).css("body script, img, iframe, b"), path
+    for user_id, name in enumerate(HOSTILE_NAMES, start=1):
+        assert page(hostile_site / f"users/{user_id}.html").css_first("h1").text()[:299] == printable(name)[:299]
+    assert page(hostile_site / "definitions/2.html").css_first("h1").text() == HOSTILE_DEFINITION
+
+
+def test_names_that_look_alike_show_their_ids(hostile_site):
+    shown = {row["User"] for row in table(page(hostile_site / "index.html"), "Standings")}
+    assert {"synthetic-twin #11", "Synthetic_Twin #12", "synthetic-twin  #13", "合成用户"} < shown
+
+
+def test_results_without_definitions_or_users_without_results(cli, upstream, tmp_path):
+    lone = upstream.submit(1, 1, datetime(2026, 8, 1))
+    entrants = upstream.ranking(2, "B200", "v1.1")
+    head = {"gpu_type": "B200", "evaluation_stack_version": "v1.1"}
+    outsider = upstream.standings(1, "B200", "v1.1")[0] | {"user_id": 77, "username": "synthetic-77"}
+    replies = [
+        lone,
+        head | {"kernel_id": 2, "kernel_name": "synthetic_board", "rankings": entrants},
+        head | {"collection_id": 1, "collection_name": "l1", "rankings": [outsider]},
+    ]
+    for number, reply in enumerate(replies):
+        (tmp_path / f"{number}.json").write_text(json.dumps(reply))
+    cli("load", *tmp_path.glob("*.json"))
+    site = report(cli, tmp_path)
+    single = page(site / "definitions/1.html")
+    assert len(single.css("svg.entries circle")) == 1 and "No bound is on record" in single.text()
+    board = table(page(site / "definitions/2.html"), "Board")
+    assert [row["Submission"] for row in board] == ["board only"] * len(entrants)
+    [standing] = table(page(site / "users/77.html"), "Standings")
+    assert (standing["Rank"], standing["Published rank"]) == ("–", "1")
+
+
+def test_definitions_without_results(cli, upstream, tmp_path):
+    (tmp_path / "kernel.json").write_text(json.dumps(upstream.kernels[1]))
+    cli("load", tmp_path / "kernel.json")
+    site = report(cli, tmp_path)
+    assert "No ranked result" in page(site / "index.html").text()
+    assert len(table(page(site / "definitions/1.html"), "Cases")) == len(upstream.kernels[1]["workloads"])
+
+
+def test_the_real_snapshot(real_warehouse, tmp_path):
+    site = report(real_warehouse, tmp_path)
+    assert len(list(site.glob("definitions/*.html"))) == 235
+    boards = sum(len(page(path).css('[aria-label="Board"] tbody tr')) for path in site.glob("definitions/*.html"))
+    assert boards == real_warehouse.value("select count(*) from leaderboard")
+
+
+@needs_real_data
+@pytest.mark.parametrize("source", ["run-pages", "kernelindex"])
+def test_republished_runs_alone_have_neither_ids_nor_bounds(cli, tmp_path, source):
+    cli("load", REAL_DATA / source)
+    site = report(cli, tmp_path)
+    users = list(site.glob("users/*"))
+    assert len(users) == cli.value("select count(distinct username) from submissions")
+    assert all(re.fullmatch(r"n[0-9a-f]{20}\.html", path.name) for path in [*users, *site.glob("definitions/*")])
+    assert "republished by KernelIndex" in page(site / "index.html").text()
