@@ -14,7 +14,7 @@ from warehouse.migrate import migrate
 from warehouse.reader import OFFLINE
 
 # Past this, DuckDB spills to the scratch folder, which keeps a job's memory flat as the data grows.
-_MEMORY_LIMIT = "560MB"
+_MEMORY_LIMIT = "500MB"
 _MAX_THREADS = 4
 # DuckDB 1.4 must be able to open the file. A draft needs no write-ahead log, since a crash discards it. A row group is
 # the unit of parallel work, and at its default size the whole leaderboard would fit in one.

@@ -22,5 +22,5 @@ select
     credible.valid_from,
     lead(credible.valid_from) over (partition by credible.subject order by credible.version) as valid_to
 from credible
-inner join staging.reads using (read_id)
+inner join core.reads using (read_id)
 left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id

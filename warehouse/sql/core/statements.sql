@@ -5,5 +5,5 @@ select
     runs.comparison_key as completed_key,
     coalesce(not starts_with(runs.comparison_key, statements.comparison_key), false) as is_refuted
 from facts.statements
-semi join staging.reads using (read_id)
+semi join core.reads using (read_id)
 left join facts.runs on statements.content_id = runs.content_id

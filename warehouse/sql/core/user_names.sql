@@ -13,7 +13,7 @@ with mentions as (
 spans as (
     select user_id, count(distinct username) = 1 as has_one_name, min(read_at) filter (where origin = 'live') as first_live_at
     from mentions
-    inner join staging.reads using (read_id)
+    inner join core.reads using (read_id)
     group by user_id
 ),
 
@@ -25,7 +25,7 @@ timed as (
         min(read_at) as first_read_at,
         max(submitted_at) as submitted_at
     from mentions
-    inner join staging.reads using (read_id)
+    inner join core.reads using (read_id)
     inner join spans using (user_id)
     group by user_id, username, if(has_one_name, null, read_at)
 ),

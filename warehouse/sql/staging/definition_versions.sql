@@ -9,7 +9,7 @@ select
     reads.document
 from staging.versions
 inner join facts.definitions using (content_id)
-inner join staging.reads using (read_id)
+inner join core.reads using (read_id)
 left join staging.kernel_aliases on definitions.name = kernel_aliases.name
 left join core.kernels on coalesce(definitions.kernel_id, kernel_aliases.kernel_id) = kernels.kernel_id
 qualify rank() over (

@@ -8,7 +8,7 @@ with listed as (
         contents.sol_score as new_score
     from core.submission_versions as versions
     inner join facts.submissions as contents using (content_id)
-    inner join staging.reads using (read_id)
+    inner join core.reads using (read_id)
     where versions.version > 1 or versions.valid_to is not null
 ),
 

@@ -50,7 +50,7 @@ listed as (
         ) as is_contradicted,
         ineligible_reason is null and not is_contradicted as is_current
     from core.submissions
-    inner join (select read_id, document from staging.reads) as reads using (read_id)
+    inner join (select read_id, document from core.reads) as reads using (read_id)
     left join latest using (group_id)
     left join entries using (group_id, user_id)
     where flaw is null and submissions.sol_score is not null

@@ -1,4 +1,5 @@
--- One row per submission, as last read, joined to its definition and its user.
+-- One row per submission, as last read, joined to its definition and its user. `flaw` is what would keep it from
+-- being ranked even if it were neither disqualified nor withdrawn.
 with ends as (
     select
         versions.submission_id,
@@ -8,26 +9,49 @@ with ends as (
     inner join facts.submissions using (content_id)
     where version > 1 or valid_to is not null
     group by versions.submission_id
+),
+
+joined as (
+    select
+        submissions.* exclude (user_id, kernel_id, kernel_name),
+        coalesce(kernels.definition, submissions.kernel_name) as definition,
+        kernels.kernel_id as definition_id,
+        kernels.collection,
+        coalesce(submissions.user_id, named.user_id) as user_id,
+        coalesce(submissions.user_id, named.entrant) as entrant,
+        named.username as stated_name,
+        versions.is_withdrawn,
+        versions.read_id,
+        versions.live_since,
+        case
+            when is_disqualified then coalesce(disqualified_at, ends.disqualified_since, versions.valid_from)
+        end as disqualified_since,
+        case when versions.is_withdrawn then ends.withdrawn_since end as withdrawn_since
+    from facts.submissions
+    inner join core.submission_versions as versions using (content_id)
+    left join ends on versions.submission_id = ends.submission_id
+    left join staging.kernel_aliases as aliases on if(submissions.kernel_id is null, kernel_name, null) = aliases.name
+    left join core.kernels on coalesce(submissions.kernel_id, aliases.kernel_id) = kernels.kernel_id
+    left join staging.named_entrants as named on if(submissions.user_id is null, versions.username, null) = named.username
+    where versions.valid_to is null
 )
 
 select
-    submissions.* exclude (user_id),
-    coalesce(kernels.definition, submissions.kernel_name) as definition,
-    kernels.kernel_id as definition_id,
-    kernels.collection,
-    coalesce(submissions.user_id, named_entrants.user_id) as user_id,
-    coalesce(submissions.user_id, named_entrants.entrant) as entrant,
-    versions.username as stated_name,
-    versions.is_withdrawn,
-    versions.read_id,
-    versions.live_since,
-    if(submissions.is_disqualified, coalesce(submissions.disqualified_at, ends.disqualified_since, versions.valid_from), null)
-        as disqualified_since,
-    if(versions.is_withdrawn, ends.withdrawn_since, null) as withdrawn_since
-from core.submission_versions as versions
-inner join facts.submissions using (content_id)
-left join ends on versions.submission_id = ends.submission_id
-left join staging.kernel_aliases on if(submissions.kernel_id is null, submissions.kernel_name, null) = kernel_aliases.name
-left join core.kernels on coalesce(submissions.kernel_id, kernel_aliases.kernel_id) = kernels.kernel_id
-left join staging.named_entrants on if(submissions.user_id is null, versions.username, null) = named_entrants.username
-where versions.valid_to is null
+    joined.* exclude (stated_run_digest),
+    hash(definition, gpu, stack_version) as group_id,
+    coalesce(stated_runs.workload_digest, definitions.workload_digest) as run_workload_digest,
+    case
+        when mode <> 'release' then 'private'
+        when type <> 'kernel' then 'collection'
+        when status <> 'COMPLETED' then 'not_completed'
+        when is_correct is not true then 'incorrect'
+        when latency_ms is null or latency_ms <= 0 then 'no_latency'
+    end as flaw,
+    case
+        when is_disqualified then if(stated_run_digest is null, 'disqualified', 'retracted')
+        when is_withdrawn then 'withdrawn'
+        else flaw
+    end as ineligible_reason
+from joined
+left join core.definitions using (definition)
+left join core.stated_runs using (content_id)

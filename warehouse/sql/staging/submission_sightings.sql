@@ -5,5 +5,5 @@ select
     reads.read_at,
     reads.authority - sightings.is_abridged::integer as authority
 from facts.submission_sightings as sightings
-inner join staging.reads using (read_id)
+inner join core.reads using (read_id)
 anti join (select read_id, content_id from core.statements where is_refuted) using (read_id, content_id)

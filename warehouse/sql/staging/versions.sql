@@ -10,7 +10,7 @@ with sighted as (
             min(reads.read_at) filter (where reads.origin = 'live') over (partition by kind, subject)
         ) as valid_from
     from facts.sightings
-    inner join staging.reads using (read_id)
+    inner join core.reads using (read_id)
 )
 
 select

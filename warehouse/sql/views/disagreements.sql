@@ -27,7 +27,7 @@ with compared as (
         ], recursive := true),
         reads.location,
         reads.document
-    from core.provenance
+    from last_reports() as provenance
     inner join facts.submissions as theirs on provenance.content_id = theirs.content_id
     inner join facts.reads on provenance.read_id = reads.read_id
     inner join submissions as ours on provenance.submission_id = ours.submission_id

@@ -19,7 +19,7 @@ select
     stated.rank as stated_rank,
     stated.published_at as stated_published_at,
     stated.run_digest as stated_run_digest
-from core.provenance
+from last_reports() as provenance
 inner join facts.reads on provenance.read_id = reads.read_id
 inner join facts.reads as first_reads on provenance.first_read_id = first_reads.read_id
 left join (select distinct on (read_id, content_id) * from core.statements order by rank, run_id) as stated

@@ -1,0 +1,12 @@
+-- Per submission and format that reported it: the first read, and the read and content of its last word. Behind
+-- `provenance` and `disagreements`.
+create or replace macro last_reports() as table
+select
+    submission_id,
+    arg_min(read_id, (read_at, read_id)) as first_read_id,
+    arg_max(read_id, (origin <> 'undated', read_at, read_id)) as read_id,
+    arg_max(content_id, (origin <> 'undated', read_at, read_id, position)) as content_id
+from facts.submission_sightings
+inner join core.reads using (read_id)
+anti join (select read_id, content_id from core.statements where is_refuted) using (read_id, content_id)
+group by submission_id, adapter
