@@ -176,8 +176,14 @@ class Crawl:
             state.fully_read_at = visit.replies[0].read_at if plan.known is None else state.fully_read_at
 
     def _run(self, work: Callable[[Task], Visit], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Visit]]:
-        tasks = () if self.outage else tasks
-        return tracked(run_concurrently(work, tasks, _CONNECTIONS), len(tasks), what)
+        if self.outage:
+            return
+        results = run_concurrently(work, tasks, _CONNECTIONS)
+        for result in tracked(results, len(tasks), what):
+            yield result
+            if self.outage:
+                break
+        yield from results  # Visits that an outage cut short are no progress, but may hold replies.
 
     def _succeeded(self, visit: Visit) -> bool:
         if isinstance(visit.failure, OutageError):

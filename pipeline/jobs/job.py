@@ -106,7 +106,8 @@ def _as_failure(error: BaseException, data_dir: DataDir) -> PipelineError | None
     if isinstance(error, PipelineError):
         return error
     if isinstance(error, OSError):
-        return PipelineError(f"cannot write to {error.filename or data_dir.root}: {error.strerror or error}")
+        target = error.filename2 or error.filename or data_dir.root  # A copy or a move names its source first.
+        return PipelineError(f"cannot write to {target}: {error.strerror or error}")
     if isinstance(
         error, duckdb.IOException | duckdb.FatalException | duckdb.OutOfMemoryException | duckdb.TransactionException
     ):

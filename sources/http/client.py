@@ -21,9 +21,9 @@ USER_AGENT = f"sol-execbench-pipeline/{__version__} (leaderboard archiver)"
 
 _SILENCE_SECONDS = 10
 # The most that one request may wait for a server over all its attempts, so that a dead one fails within 30 seconds.
-_PATIENCE_SECONDS = 20
+_PATIENCE_SECONDS = 15
 # A probe follows a request that has already failed, and only asks whether the server is there at all.
-_PROBE_SECONDS, _PROBE_RETRIES = 5, 2
+_PROBE_SECONDS, _PROBE_RETRIES = 4, 2
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
 
 Result = TypeVar("Result")

@@ -131,6 +131,6 @@ def test_a_full_disk(cli, news, full_at):
     with cli.spawn("ingest", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as job:
         errors = job.communicate()[1]
     assert job.returncode == 1
-    assert "File too large" in json.loads(errors)["event"] and str(cli.data_dir) in errors
+    assert "File too large" in json.loads(errors)["event"] and str(cli.data_dir) in errors and "/private/" not in errors
     assert (release_of(cli), data_of(cli)) == (release, before)
     assert_recovers(cli, after)
