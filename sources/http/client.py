@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ _PATIENCE_SECONDS = 15
 # A probe follows a request that has already failed, and only asks whether the server is there at all.
 _PROBE_SECONDS, _PROBE_RETRIES = 4, 2
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
+_tls_context = cache(httpx.create_ssl_context)  # Reading the certificates takes 40 ms.
 
 Result = TypeVar("Result")
 
@@ -36,11 +38,13 @@ class HttpClient:
         self.requests = 0
         self._retries = retries
         self._counting = threading.Lock()
+        trust_env = not is_loopback(parse_url(url))
         self._client = httpx.Client(
             headers={"User-Agent": USER_AGENT},
             follow_redirects=True,  # httpx drops the Authorization header on a redirect to another origin.
             max_redirects=5,
-            trust_env=not is_loopback(parse_url(url)),
+            trust_env=trust_env,
+            verify=_tls_context(trust_env=trust_env),
             event_hooks={"request": [self._before_request]},
         )
 

@@ -108,7 +108,7 @@ def test_news_passed_over_by_kernel_is_read_by_the_next_tick(cli, stand_in, upst
     assert listed(tick(cli, stand_in)) == {1}
 
 
-def test_a_hundred_ticks_without_news_stay_small_while_every_kernel_is_watched(cli, stand_in, upstream):
+def test_a_hundred_ticks_without_news_stay_small_whether_or_not_kernels_are_watched(cli, stand_in, upstream):
     for kernel_id in upstream.kernels:
         upstream.submit(kernel_id, 1)
     cli("ingest")
@@ -117,8 +117,9 @@ def test_a_hundred_ticks_without_news_stay_small_while_every_kernel_is_watched(c
         return sum(path.lstat().st_size for path in cli.data_dir.rglob("*"))
 
     before, release = size(), release_of(cli)
-    for _ in range(100):
-        assert listed(tick(cli, stand_in)) == {1, 2, 3, 4}
+    for index in range(100):
+        with later(hours=0 if index < 20 else 8):
+            assert listed(tick(cli, stand_in)) == ({1, 2, 3, 4} if index < 20 else set())
     assert size() - before < 100_000
     assert release_of(cli) == release
 
