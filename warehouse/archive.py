@@ -39,12 +39,15 @@ class Archive:
     def store(self, content: bytes) -> str:
         """Keep a document, to be named by the next entry; returns its SHA-256."""
         document = hashlib.sha256(content).hexdigest()
-        return document if document in self._index else self.store_stream(io.BytesIO(content))
+        if document not in self._index:
+            with self._open_pack() as pack:
+                position = pack.tell()
+                self._add(document, position, pack.write(self._compressor.compress(content)), len(content))
+        return document
 
     def store_stream(self, stream: BinaryIO) -> str:
-        self._packs.mkdir(parents=True, exist_ok=True)
         digest, size = hashlib.sha256(), 0
-        with self._pack.open("ab") as pack:
+        with self._open_pack() as pack:
             position = pack.tell()
             frame = self._compressor.compressobj()
             while chunk := stream.read(_CHUNK_BYTES):
@@ -55,16 +58,8 @@ class Archive:
             document = digest.hexdigest()
             if document in self._index:
                 pack.truncate(position)
-                return document
-            stored = StoredDocument(
-                document=document,
-                pack=self._pack.name,
-                position=position,
-                stored_bytes=pack.tell() - position,
-                size_bytes=size,
-            )
-        self._index[document] = stored
-        self._unlogged.append(stored)
+            else:
+                self._add(document, position, pack.tell() - position, size)
         return document
 
     def commit(self, entry: Entry) -> int:
@@ -99,6 +94,15 @@ class Archive:
         """Raises DamagedArchiveError unless the stored bytes match their hash."""
         for _ in self._chunks(stored):
             pass
+
+    def _open_pack(self) -> BinaryIO:
+        if not self._logged_bytes:
+            self._packs.mkdir(parents=True, exist_ok=True)
+        return self._pack.open("ab")
+
+    def _add(self, document: str, position: int, stored_bytes: int, size_bytes: int) -> None:
+        self._index[document] = StoredDocument(document, self._pack.name, position, stored_bytes, size_bytes)
+        self._unlogged.append(self._index[document])
 
     def _chunks(self, stored: StoredDocument) -> Iterator[bytes]:
         digest = hashlib.sha256()

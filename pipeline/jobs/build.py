@@ -19,9 +19,9 @@ def build(connection: DuckDBPyConnection, staging: Staging) -> None:
         models = pool.submit(build_models, cursor)
         try:
             stage_listed_digests(connection, staging)
+            staging.load_into(connection)
             models.result()
         except BaseException:
             while wait([models], timeout=0.01).not_done:
                 cursor.interrupt()
             raise
-    staging.load_into(connection)

@@ -1,5 +1,6 @@
 """Carry out planned visits to the API, archiving each as it ends. `ingest` and `backfill` differ only in the plan."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
@@ -25,6 +26,7 @@ from sources.sol_execbench.visits import KNOWN_STACKS, GpuStack, KernelPlan, Vis
 
 # Enough to keep to the default rate when a reply takes up to three quarters of a second.
 _CONNECTIONS = 6
+_SECONDS_BETWEEN_SAVES = 1
 
 Task = TypeVar("Task")
 
@@ -71,12 +73,12 @@ class Crawl:
                 schedule.of(plan.kernel.id).is_owed |= plan.known is None and period is None
             schedule.write(self._job.data_dir)  # Should this job be killed, the next one knows what it meant to read.
 
-        stacks = self._stacks()
+        stacks, saved_at = self._stacks(), time.monotonic()
         for plan, visit in self._run(
             lambda plan: visits.visit_kernel(self.api, plan, stacks), plans, "Reading kernels"
         ):
-            schedule.stacks |= visit.stacks()
-            self._gpu_stacks |= visit.gpu_stacks()
+            schedule.stacks |= visit.stacks
+            self._gpu_stacks |= visit.gpu_stacks
             self._recorder.record(
                 visit,
                 kernel_id=plan.kernel.id,
@@ -86,10 +88,13 @@ class Crawl:
             )
             if self._succeeded(visit):
                 self.has_read_a_kernel = True
-                schedule.of(plan.kernel.id).stacks_read = stacks | visit.stacks()
+                schedule.of(plan.kernel.id).stacks_read = stacks | visit.stacks
             if period is None:
                 self._note_visit(plan, visit)
-            schedule.write(self._job.data_dir)
+            # What a kill loses here is read again. A backfill would not do so, as it resumes from the log.
+            if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
+                schedule.write(self._job.data_dir)
+                saved_at = time.monotonic()
         has_new_boards = self._read_new_stacks()
         if plans or owed_collections or has_new_boards:
             is_all = owed_collections or self._stacks() != stacks or has_new_boards
@@ -169,7 +174,8 @@ class Crawl:
             state.failed_at = now if visit.failure else None
         state.is_owed = visit.failure is not None or visit.listing is None or visit.listing.coverage is Coverage.MOVING
         # A row dated far ahead must not keep its kernel under watch until that day.
-        times = (row.listed_at for row in visit.rows() if row.listed_at < now + WATCH_TIME)
+        horizon = now + WATCH_TIME
+        times = (moment for moment in visit.row_times if moment < horizon)
         state.newest_row_at = max(times, default=state.newest_row_at)
         if visit.listing is not None and not state.is_owed:
             state.listed_total = visit.listing.total

@@ -100,7 +100,7 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
     """A file that can be read more than once, and where it came from."""
     copy = job.data_dir.scratch / "input"
     if item.is_url:
-        with closing(HttpClient(item.name, network.rate, network.retries)) as client:
+        with closing(HttpClient(network.rate, network.retries)) as client:
             try:
                 client.download(item.name, copy)
             finally:

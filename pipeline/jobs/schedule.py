@@ -68,7 +68,7 @@ class Schedule(BaseModel):
 
     def write(self, data_dir: DataDir) -> None:
         self.log_size = LineLog(data_dir.read_log, Entry).size()
-        replace_file(data_dir.schedule, self.model_dump_json(exclude_defaults=True).encode())
+        replace_file(data_dir.schedule, self.model_dump_json().encode())
 
     def of(self, kernel_id: int) -> KernelState:
         return self.kernels.setdefault(kernel_id, KernelState())

@@ -103,18 +103,18 @@ def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[
                 {"axes": _json(case["axes"]), "baseline_ms": None, "sol_ms": None} for case in suite["spec"]["cases"]
             ],
         }
-    inputs = operation["spec"]["inputs"]
+    inputs, manifests = operation["spec"]["inputs"], [manifest_row(operation), manifest_row(suite)]
     return own | {
         "name": record.name,
         "tags": record.tags or [],
         "family": operation["spec"]["family"],
         "dtypes": sorted({(argument.get("tensor") or argument["scalar"])["dtype"] for argument in inputs}),
         "correctness": _json(suite["spec"]["correctness"]),
-        "operation_digest": manifest_digest(operation),
-        "operation_metadata": _json(operation["metadata"]),
-        "workload_digest": manifest_digest(suite),
-        "workload_metadata": _json(suite["metadata"]),
-    }, [manifest_row(operation), manifest_row(suite)]
+        "operation_digest": manifests[0]["digest"],
+        "operation_metadata": manifests[0]["metadata"],
+        "workload_digest": manifests[1]["digest"],
+        "workload_metadata": manifests[1]["metadata"],
+    }, manifests
 
 
 def statement_row(record: RepublishedRun) -> Json:

@@ -1,11 +1,9 @@
 """GET with a rate limit, timeouts and retries. One client serves many threads."""
 
-import ipaddress
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cache
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,43 +12,32 @@ import tenacity
 
 from schemas.errors import LimitError, UsageError
 from schemas.limits import MAX_FILE_BYTES
-from schemas.version import __version__
+from sources.http.connections import Connections
 from sources.http.errors import RefusedError, RequestError, TransientError
 from sources.http.pacing import Pacer
 
-USER_AGENT = f"sol-execbench-pipeline/{__version__} (leaderboard archiver)"
-
+_MAX_REDIRECTS = 5
 _SILENCE_SECONDS = 10
 # The most that one request may wait for a server over all its attempts, so that a dead one fails within 30 seconds.
 _PATIENCE_SECONDS = 15
 # A probe follows a request that has already failed, and only asks whether the server is there at all.
 _PROBE_SECONDS, _PROBE_RETRIES = 4, 2
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
-_tls_context = cache(httpx.create_ssl_context)  # Reading the certificates takes 40 ms.
 
 Result = TypeVar("Result")
 
 
 class HttpClient:
-    def __init__(self, url: str, rate: float, retries: int) -> None:
-        """`url` is where requests will go. Loopback is never sent through a proxy."""
+    def __init__(self, rate: float, retries: int) -> None:
         self.pacer = Pacer(rate)
         self.requests = 0
         self._retries = retries
         self._counting = threading.Lock()
-        trust_env = not is_loopback(parse_url(url))
-        self._client = httpx.Client(
-            headers={"User-Agent": USER_AGENT},
-            follow_redirects=True,  # httpx drops the Authorization header on a redirect to another origin.
-            max_redirects=5,
-            trust_env=trust_env,
-            verify=_tls_context(trust_env=trust_env),
-            event_hooks={"request": [self._before_request]},
-        )
+        self._connections = Connections()
 
     def close(self) -> None:
         self.pacer.stop("the job has ended")
-        self._client.close()
+        self._connections.close()
 
     def get(
         self,
@@ -91,31 +78,39 @@ class HttpClient:
 
     @contextmanager
     def _open(self, url: str, headers: dict[str, str] | None, timeout: float) -> Iterator[httpx.Response]:
-        extensions = {"first_hop": [True]}
         try:
-            with self._client.stream("GET", url, headers=headers, timeout=timeout, extensions=extensions) as response:
+            with closing(self._follow(httpx.URL(url), headers or {}, timeout)) as response:
                 self.pacer.obey(response.headers, response.is_error)
-                status = f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
-                if response.status_code in (408, 429) or response.is_server_error:
-                    raise TransientError(status)
-                if response.is_client_error:
-                    raise RefusedError(status, response.status_code)
+                if response.is_error:
+                    raise _error_of(response.status_code)
                 yield response
         except httpx.TimeoutException:
             raise TransientError("timed out") from None
-        except (httpx.TooManyRedirects, httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
+        except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
             raise RequestError(str(error)) from None
         except httpx.HTTPError as error:
             raise TransientError(str(error) or type(error).__name__) from None
 
-    def _before_request(self, request: httpx.Request) -> None:
-        # The first hop has had its turn; a redirect, which shares its extensions, needs one of its own.
-        if first_hop := request.extensions["first_hop"]:
-            first_hop.clear()
-        else:
+    def _follow(self, url: httpx.URL, headers: dict[str, str], timeout: float) -> httpx.Response:
+        for _ in range(_MAX_REDIRECTS + 1):
+            with self._counting:
+                self.requests += 1
+            response = self._connections.send(url, headers, timeout)
+            if not response.has_redirect_location:
+                return response
+            response.close()
+            target = url.join(response.headers["location"])
+            if (target.scheme, target.netloc) != (url.scheme, url.netloc):
+                # Gone for good: not even a redirect back to the first server brings the token along.
+                headers = {name: value for name, value in headers.items() if name != "Authorization"}
+            url = target
             self.pacer.wait_for_turn()
-        with self._counting:
-            self.requests += 1
+        raise RequestError(f"more than {_MAX_REDIRECTS} redirects")
+
+
+def _error_of(status: int) -> RequestError:
+    message = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()
+    return TransientError(message) if status in (408, 429) or status >= 500 else RefusedError(message, status)
 
 
 def limited_chunks(response: httpx.Response, limit: int, what: str) -> Iterator[bytes]:
@@ -144,10 +139,3 @@ def parse_url(text: str) -> httpx.URL:
 def public_url(url: httpx.URL) -> str:
     """The URL without a user name or password, fit for logs and the archive."""
     return str(url.copy_with(username=None, password=None))
-
-
-def is_loopback(url: httpx.URL) -> bool:
-    try:
-        return ipaddress.ip_address(url.host).is_loopback
-    except ValueError:
-        return url.host == "localhost"

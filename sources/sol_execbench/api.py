@@ -13,7 +13,8 @@ from schemas.clock import utc_now
 from schemas.errors import BadDocumentError, PipelineError
 from schemas.limits import MAX_REPLY_BYTES
 from schemas.records import Record
-from sources.http.client import HttpClient, is_loopback, limited_chunks, parse_url, public_url
+from sources.http.client import HttpClient, limited_chunks, parse_url, public_url
+from sources.http.connections import is_loopback
 from sources.http.errors import OutageError, RefusedError, RequestError, TransientError
 from sources.json_text import parse_json
 from sources.sol_execbench.replies import parse_reply, reply_kind, unwrap
@@ -40,7 +41,7 @@ class Api:
         self._url = parse_url(base_url)
         self._base = str(self._url).rstrip("/")
         self.location = public_url(self._url).rstrip("/")
-        self.http = HttpClient(base_url, rate, retries)
+        self.http = HttpClient(rate, retries)
         self._cache = cache
         self._token = ""
         self._has_answered = False

@@ -1,6 +1,6 @@
 """Walk one kernel's submissions, newest first, while the list moves under us."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -40,11 +40,15 @@ class Listing:
 
 
 def walk_listing(
-    api: Api, kernel_id: int, replies: list[Reply], known: KnownRows | None = None, since: datetime | None = None
+    api: Api,
+    kernel_id: int,
+    keep: Callable[[Reply], None],
+    known: KnownRows | None = None,
+    since: datetime | None = None,
 ) -> Listing:
-    """Append each page to `replies`. The date filters are not sent: a server may ignore or misread them."""
+    """Hand each page to `keep`. The date filters are not sent: a server may ignore or misread them."""
     for _ in range(_WALKS):
-        listing = _walk(api, kernel_id, replies, known, since)
+        listing = _walk(api, kernel_id, keep, known, since)
         if listing.coverage is not Coverage.MOVING:
             return listing
     if listing.has_gap:
@@ -52,14 +56,17 @@ def walk_listing(
     return listing
 
 
-def _walk(api: Api, kernel_id: int, replies: list[Reply], known: KnownRows | None, since: datetime | None) -> Listing:
+def _walk(
+    api: Api, kernel_id: int, keep: Callable[[Reply], None], known: KnownRows | None, since: datetime | None
+) -> Listing:
     listing, offset = Listing(Coverage.MOVING, 0), 0
     totals: list[int] = []
     previous: list[int | str] = []
     for _ in range(MAX_PAGES):
         reply, data = api.get("/submissions", "submissions", kernel_id=kernel_id, limit=PAGE_SIZE, offset=offset)
-        replies.append(reply)
-        page, rows = _identities(reply), [record for record in reply.records if isinstance(record, Submission)]
+        keep(reply)
+        rows = [record for record in reply.records if type(record) is Submission]
+        page = [row.id for row in rows] + _rejected_identities(reply)
         total = _total_of(data)
         is_repeat = len(page) > 1 and page == previous and total == totals[-1]
         # Rows that arrive during a walk push it back, but not by several pages and as many rows as it has seen.
@@ -106,13 +113,9 @@ def _can_stop(listing: Listing, rows: list[Submission], known: KnownRows | None,
     )
 
 
-def _identities(reply: Reply) -> list[int | str]:
-    """One per listed row. A rejected row counts, by its text if it has no readable id."""
-    return [
-        record.id if isinstance(record, Submission) else record.submission_id or record.raw
-        for record in reply.records
-        if isinstance(record, Submission | Rejected)
-    ]
+def _rejected_identities(reply: Reply) -> list[int | str]:
+    """A rejected row counts as listed, by its text if it has no readable id."""
+    return [record.submission_id or record.raw for record in reply.records if type(record) is Rejected]
 
 
 def _total_of(data: dict[str, object]) -> int:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from operator import itemgetter
 from urllib.parse import quote
 
 from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary, Submission
@@ -15,6 +16,7 @@ from sources.sol_execbench.listing import KnownRows, Listing, walk_listing
 # No endpoint lists the stacks. Others are learnt from rows and from the board that is served by default.
 KNOWN_STACKS = frozenset({"v1.0", "v1.1"})
 _DEFAULT_GPUS = ("B200",)
+_SETTING = itemgetter("gpu_type", "evaluation_stack_version", "is_correct", "submission_mode")
 
 GpuStack = tuple[str, str]
 
@@ -25,24 +27,20 @@ class Visit:
     replies: list[Reply] = field(default_factory=list)
     failure: RequestError | OutageError | None = None  # What was read before it is still good.
     listing: Listing | None = None
+    stacks: set[str] = field(default_factory=set)  # Of its rows and boards.
+    gpu_stacks: set[GpuStack] = field(default_factory=set)  # Those that have ranked rows, and so must have a board.
+    row_times: list[datetime] = field(default_factory=list)
 
-    def rows(self) -> Iterator[Submission]:
-        return (record for reply in self.replies for record in reply.records if isinstance(record, Submission))
-
-    def gpu_stacks(self) -> set[GpuStack]:
-        """The GPUs and stacks that have ranked rows here, and so must have a board."""
-        return {
-            (row.gpu_type, row.evaluation_stack_version)
-            for row in self.rows()
-            if row.is_correct and row.submission_mode == "release" and row.gpu_type and row.evaluation_stack_version
-        }
-
-    def stacks(self) -> set[str]:
-        heads = [
-            r.head for reply in self.replies for r in reply.records if isinstance(r, KernelBoard | CollectionBoard)
-        ]
-        stacks = {row.evaluation_stack_version for row in self.rows()} | {h.evaluation_stack_version for h in heads}
-        return {stack for stack in stacks if stack}
+    def add(self, reply: Reply) -> None:
+        self.replies.append(reply)
+        rows = [vars(record) for record in reply.records if type(record) is Submission]
+        self.row_times += [row["submitted_at"] or row["finished_at"] for row in rows]
+        for gpu, stack, is_correct, mode in set(map(_SETTING, rows)):
+            self.stacks.update([stack] if stack else ())
+            if gpu and stack and is_correct and mode == "release":
+                self.gpu_stacks.add((gpu, stack))
+        boards = (record for record in reply.records if isinstance(record, KernelBoard | CollectionBoard))
+        self.stacks.update(filter(None, (board.head.evaluation_stack_version for board in boards)))
 
 
 @dataclass(frozen=True)
@@ -58,17 +56,17 @@ def visit_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Visit:
     kernel = plan.kernel
     with _visiting(f"kernel {kernel.id} ({kernel.name})") as visit:
         if plan.known is None:
-            visit.replies.append(api.get(f"/kernels/{kernel.id}", "kernel")[0])
+            visit.add(api.get(f"/kernels/{kernel.id}", "kernel")[0])
             defined = [record for record in visit.replies[0].records if isinstance(record, Kernel) and record.gpu_types]
             kernel = defined[0] if defined and not kernel.gpu_types else kernel
         try:
-            visit.listing = walk_listing(api, kernel.id, visit.replies, plan.known, plan.since)
+            visit.listing = walk_listing(api, kernel.id, visit.add, plan.known, plan.since)
         except RequestError as error:
             visit.failure = error  # The boards can still keep the ranking complete.
         if plan.asks_default_stack:
             with suppress(RefusedError):
-                visit.replies.append(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
-        _read_boards(api, visit, kernel, stacks | visit.stacks(), visit.gpu_stacks())
+                visit.add(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
+        _read_boards(api, visit, kernel, stacks | visit.stacks, visit.gpu_stacks)
     return visit
 
 
@@ -80,21 +78,21 @@ def visit_kernel_boards(api: Api, kernel: KernelSummary, stacks: Set[str]) -> Vi
 
 def visit_collections(api: Api) -> Visit:
     with _visiting("collections") as visit:
-        visit.replies.append(api.get("/collections", "collections")[0])
+        visit.add(api.get("/collections", "collections")[0])
     return visit
 
 
 def visit_collection(api: Api, collection: Collection, stacks: Set[str], expected: Set[GpuStack]) -> Visit:
     with _visiting(f"collection {collection.name}") as visit:
         if collection.name not in COLLECTION_OF_TAG.values():  # Tags tell the members of the others.
-            visit.replies.append(api.get(f"/collections/{collection.id}", "collection")[0])
+            visit.add(api.get(f"/collections/{collection.id}", "collection")[0])
         _read_boards(api, visit, collection, stacks, expected)
     return visit
 
 
 def visit_submission(api: Api, submission_id: int) -> Visit:
     with _visiting(f"submission {submission_id}") as visit:
-        visit.replies.append(api.get(f"/submissions/{submission_id}", "submission")[0])
+        visit.add(api.get(f"/submissions/{submission_id}", "submission")[0])
     return visit
 
 
@@ -116,7 +114,7 @@ def _read_boards(
     for gpu in _gpus(owner):
         for stack in sorted(stacks):
             try:
-                visit.replies.append(api.get(_board_path(owner, gpu), kind, evaluation_stack_version=stack)[0])
+                visit.add(api.get(_board_path(owner, gpu), kind, evaluation_stack_version=stack)[0])
             except RefusedError as refusal:
                 # A board with nothing to show may not exist.
                 if refusal.status not in (400, 404, 422) or (gpu, stack) in expected:
