@@ -3,7 +3,7 @@
 import hashlib
 import re
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import orjson
@@ -64,16 +64,13 @@ def comparison_key(
     )
 
 
-class Template:
-    """The canonical form of many values that differ in a few places, worked out once."""
+def canonical_template(build: Callable[..., Any], holes: Sequence[str]) -> list[str]:
+    """The canonical form of many values that differ in a few places: the texts before, between and after the holes.
 
-    def __init__(self, build: Callable[..., Any], *holes: str) -> None:
-        """`build` is called with a keyword argument for each hole, and uses it as a whole value."""
-        marks = {hole: f"{_MARK}{hole}" for hole in holes}
-        self._format = canonical_json(build(**marks)).decode().replace("%", "%%")
-        for hole, mark in marks.items():
-            self._format = self._format.replace(f'"{mark}"', f"%({hole})s")
-
-    def fill(self, **parts: str | int) -> str:
-        """Each part is canonical JSON already: a string comes with its quotes."""
-        return self._format % parts
+    `build` takes each hole as a keyword argument and uses it once, as a whole value. Name them in canonical order.
+    """
+    parts = [canonical_json(build(**{hole: _MARK + hole for hole in holes})).decode()]
+    for hole in holes:
+        before, after = parts.pop().split(f'"{_MARK}{hole}"')
+        parts += before, after
+    return parts

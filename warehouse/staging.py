@@ -16,7 +16,7 @@ CONTENT_KEYS = dict.fromkeys(_CONTENT_TABLES.split(), "content_id") | {"manifest
 
 
 class Staging:
-    """Rows on their way into the tables of the `facts` schema. Absent columns are null, and unknown ones ignored."""
+    """Rows on their way into tables, by default of `facts`. Absent columns are null, and unknown ones ignored."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -56,13 +56,14 @@ class Staging:
         tables = list(self._files)
         self.close()
         for table in tables:
-            columns = {name: kind for name, kind, *_ in connection.execute(f"describe facts.{table}").fetchall()}
+            target = table if "." in table else f"facts.{table}"
+            columns = {name: kind for name, kind, *_ in connection.execute(f"describe {target}").fetchall()}
             key = CONTENT_KEYS.get(table)
             connection.execute(
-                f"""insert into facts.{table}
+                f"""insert into {target}
                 from read_json($path, format = 'newline_delimited', columns = {columns},
                                maximum_object_size = {self._longest_line}, hive_partitioning = false)
-                {f"anti join facts.{table} using ({key})" if key else ""}""",
+                {f"anti join {target} using ({key})" if key else ""}""",
                 {"path": _literal_glob(self._path(table))},
             )
             self._path(table).unlink()

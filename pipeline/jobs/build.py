@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from duckdb import DuckDBPyConnection
 
-from pipeline.normalize.digests import stage_listed_digests, stage_republished_digests
+from pipeline.normalize.digests import add_listed_digests, add_republished_digests
 from warehouse.cursors import cursor_of
 from warehouse.models import build_models
 from warehouse.staging import Staging
@@ -12,14 +12,12 @@ from warehouse.staging import Staging
 
 def build(connection: DuckDBPyConnection, staging: Staging) -> None:
     staging.load_into(connection)
-    stage_republished_digests(connection, staging)
-    staging.load_into(connection)
-    # Only views read the digests of listed runs, so Python hashes them while DuckDB builds the tables.
+    add_republished_digests(connection, staging)
+    # Only views read the digests of listed runs, so they are hashed while the tables are built.
     with cursor_of(connection) as cursor, ThreadPoolExecutor(1) as pool:
         models = pool.submit(build_models, cursor)
         try:
-            stage_listed_digests(connection, staging)
-            staging.load_into(connection)
+            add_listed_digests(connection, staging)
             models.result()
         except BaseException:
             while wait([models], timeout=0.01).not_done:

@@ -53,7 +53,7 @@ def environment_manifest(gpu: str, stack: str) -> Json:
     return manifest
 
 
-def implementation_manifest(version: str, gpu: str, operation_digest: str, dtypes: Sequence[str]) -> Json:
+def implementation_manifest(gpu: str, operation_digest: str, dtypes: Sequence[str], version: str) -> Json:
     product, architecture = _hardware(gpu)
     return {
         "apiVersion": API_VERSION,

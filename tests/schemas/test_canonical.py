@@ -10,7 +10,7 @@ import rfc8785
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from schemas.canonical import Template, canonical_json, comparison_key, digest_of, manifest_digest
+from schemas.canonical import canonical_json, comparison_key, digest_of, manifest_digest
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
 
@@ -118,19 +118,3 @@ def test_the_comparison_key_hashes_the_documented_object():
     hashed = parts | {"v": 1, "metric": "latency:mean:ns", "correctness": sha256('{"correctness":{"comparator":"c"}}')}
     expected = sha256(json.dumps(hashed, sort_keys=True, separators=(",", ":")))
     assert comparison_key(**parts, correctness={"comparator": "c"}) == expected
-
-
-@seeded
-@given(
-    st.text(max_size=12) | st.sampled_from(["%s", "%(late)s", "100%"]),
-    trees(plain_leaves, ascii_text),
-    st.floats(0, 1e9),
-)
-def test_a_filled_template_is_the_canonical_form_of_the_whole(text, early, late):
-    def build(early, late):
-        return {"z": [late, text], "a": {text: early}}
-
-    filled = Template(build, "early", "late").fill(
-        early=rfc8785.dumps(early).decode(), late=rfc8785.dumps(late).decode()
-    )
-    assert filled.encode() == rfc8785.dumps(build(early, late))

@@ -1,8 +1,11 @@
 import hashlib
 import json
+import math
 from datetime import datetime
+from random import Random
 
 import pytest
+import rfc8785
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -13,6 +16,7 @@ from schemas.manifests import MANIFEST_MODELS
 from tests.support.documents import submission_row
 from tests.support.kernelindex import digest
 from tests.support.saved import page, save
+from warehouse.hashing import METRICS
 
 KERNEL = {
     "id": 1,
@@ -117,3 +121,36 @@ def test_runs_follow_the_format_at_its_edges(cli, tmp_path):
 def test_content_ids_are_those_of_the_standard_librarys_json(values):
     text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=datetime.isoformat)
     assert content_id(values) == int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)
+
+
+def test_runs_hashed_in_sql_are_canonical_for_any_figures_and_names(cli, tmp_path):
+    """Holds the templates, and the spelling of numbers in SQL, to the RFC 8785 library."""
+    random = Random(8785)
+
+    def figure():
+        number = random.random() * 10 ** random.randint(-9, 9)
+        return random.choice([number, round(number), *(round(number, places) for places in (1, 4, 6, 6, 6, 7))])
+
+    rows = [
+        submission_row(
+            key,
+            kernel_name=random.choice(["plain", '100%s "quoted" \\ \x01 é 😀']),
+            latency_ms=figure() or 1e-6,
+            sol_score=random.choice([figure(), figure(), figure(), None, -0.0]),
+            avg_speedup=figure(),
+            fast_1_count=random.choice([0, 10, 100, None]),
+            fast_1_total=random.choice([20] * 9 + [2**53 - 1]),
+            submitted_at=datetime(2026, 1, 1, microsecond=random.randrange(10**6)).isoformat(),
+        )
+        for key in range(3000)
+    ]
+    cli("load", save(tmp_path / "all.json", [KERNEL, page(rows)]))
+
+    runs = dict(cli.query("select submission_id, canonical from manifests where kind = 'BenchmarkRun'"))
+    for row in rows:
+        run = json.loads(runs[row["id"]])
+        assert runs[row["id"]].encode() == rfc8785.dumps(run)
+        assert run["spec"]["sourceNative"]["metrics"] == {name: row[name] for name in METRICS if row[name] is not None}
+        assert run["spec"]["sourceNative"]["benchmark"] == row["kernel_name"]
+        assert run["spec"]["timing"]["latencyNs"]["mean"] == math.floor(row["latency_ms"] * 1e6 + 0.5)
+        assert run["spec"]["observedAt"] == (row["submitted_at"] + ".000")[:23] + "Z"
