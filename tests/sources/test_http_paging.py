@@ -51,7 +51,7 @@ class Walker:
 
     def walk(self, **options):
         self.server.requests.clear()
-        return walk_listing(self._api, 1, [], **options)
+        return walk_listing(self._api, 1, [].append, **options)
 
     def offsets(self):
         return [int(request.query["offset"]) for request in self.server.requests]
