@@ -30,7 +30,7 @@ class Archive:
         self._index: dict[str, StoredDocument] = {}
         self._unlogged: list[StoredDocument] = []
         self._logged_bytes = 0
-        self._compressor = zstandard.ZstdCompressor(level=3, write_checksum=True)
+        self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
 
     def learn(self, documents: Iterable[StoredDocument]) -> None:
         """Tell the archive of documents that it already holds."""

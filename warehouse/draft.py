@@ -13,8 +13,9 @@ from duckdb import DuckDBPyConnection
 from warehouse.migrate import migrate
 from warehouse.reader import OFFLINE
 
-# Past this, DuckDB spills to the scratch folder, which keeps a job's memory flat as the data grows.
-_MEMORY_LIMIT = "500MB"
+# Past its limit DuckDB spills to the scratch folder. Not all work can spill, so the limit grows with the data.
+_LEAST_MEMORY_BYTES = 380 * 10**6
+_MEMORY_PER_INPUT_BYTE = 0.75
 _MAX_THREADS = 4
 # DuckDB 1.4 must be able to open the file. A draft needs no write-ahead log, since a crash discards it. A row group is
 # the unit of parallel work, and at its default size the whole leaderboard would fit in one.
@@ -22,13 +23,14 @@ _OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_s
 
 
 @contextmanager
-def open_draft(path: Path, base: Path | None) -> Iterator[DuckDBPyConnection]:
+def open_draft(path: Path, base: Path | None, staged_bytes: int) -> Iterator[DuckDBPyConnection]:
     """A copy of `base`, or an empty warehouse, in the current format. On leaving, the file is complete."""
     if base is not None:
         shutil.copyfile(base, path)
+    input_bytes = staged_bytes + (base.stat().st_size if base else 0)
     config: dict[str, Any] = {
         **OFFLINE,
-        "memory_limit": _MEMORY_LIMIT,
+        "memory_limit": f"{max(_LEAST_MEMORY_BYTES, int(input_bytes * _MEMORY_PER_INPUT_BYTE))}B",
         "temp_directory": str(path.with_suffix(".spill")),
         "threads": min(_MAX_THREADS, os.cpu_count() or 1),
         "preserve_insertion_order": False,

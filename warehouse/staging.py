@@ -52,6 +52,9 @@ class Staging:
         staged.add(key)
         return is_new
 
+    def size_bytes(self) -> int:
+        return sum(file.tell() for file in self._files.values())
+
     def load_into(self, connection: DuckDBPyConnection) -> None:
         tables = list(self._files)
         self.close()

@@ -85,8 +85,8 @@ class Update:
         if self._connection is not None:
             self._connection.close()
         draft = self._data_dir.scratch / "draft.duckdb"
-        with open_draft(draft, None if self._from_scratch else self._base) as connection:
-            self._staging.extend("documents", (stored._asdict() for stored in self._new_documents))
+        self._staging.extend("documents", (stored._asdict() for stored in self._new_documents))
+        with open_draft(draft, None if self._from_scratch else self._base, self._staging.size_bytes()) as connection:
             build(connection, self._staging)
             after = Recall(connection).tally()
             self._count(self._tally or after, after)

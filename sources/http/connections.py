@@ -61,6 +61,8 @@ def proxy_for(url: httpx.URL) -> str | None:
 def _transport_for(url: httpx.URL) -> httpx.HTTPTransport:
     try:
         return httpx.HTTPTransport(verify=_tls_context(url.scheme), proxy=proxy_for(url))
+    except OSError as error:
+        raise UsageError(f"cannot read the certificates that SSL_CERT_FILE or SSL_CERT_DIR names: {error}") from None
     except (ImportError, ValueError, httpx.InvalidURL):
         raise UsageError(f"the proxy that the environment sets for {url.scheme} is not an http(s) URL") from None
 
