@@ -14,11 +14,11 @@ _FIELDS = (
     Field("Rank", "rank"),
     Field("User", "username", is_numeric=False),
     Field("Score", "published_sol_score", display.spell_score),
-    Field("Recomputed", "recomputed"),
+    Field("Recomputed", "recomputed", drop_order=4),
     Field("Latency", "latency"),
-    Field("Speedup", "recomputed_speedup", display.spell_speedup),
-    Field("Faster", "faster"),
-    Field("Submitted", "submitted_at", display.spell_day),
+    Field("Speedup", "recomputed_speedup", display.spell_speedup, drop_order=3),
+    Field("Faster", "faster", drop_order=2),
+    Field("Submitted", "submitted_at", display.spell_day, drop_order=1),
     Field("Id", "submission_id"),
 )
 

@@ -21,15 +21,20 @@ _WIDEST_PROSE = 100
 
 
 class Field(NamedTuple):
-    """A column of the table format."""
+    """How a `Column` of the table format is made from rows."""
 
     heading: str
     column: str
     spell: Callable[[Any], str] = str
     is_numeric: bool = True
+    drop_order: int | None = None
+    may_be_cut: bool = False
 
     def cell(self, row: Row) -> str:
         return "" if row[self.column] is None else self.spell(row[self.column])
+
+    def column_of(self, rows: Sequence[Row]) -> Column:
+        return Column(self.heading, list(map(self.cell, rows)), self.is_numeric, self.drop_order, self.may_be_cut)
 
 
 def print_records(rows: Rows, format: Format) -> None:
@@ -40,7 +45,10 @@ def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footn
     """A table without the columns that are empty throughout."""
     from pipeline.output.table import print_table  # rich is slow to import.
 
-    columns = [Column(field.heading, [field.cell(row) for row in rows], field.is_numeric) for field in fields]
+    columns = [
+        Column(field.heading, [field.cell(row) for row in rows], field.is_numeric, field.drop_order, field.may_be_cut)
+        for field in fields
+    ]
     if rows:
         print_table([column for column in columns if any(column.cells)], title)
     else:

@@ -1,9 +1,5 @@
 """Where a user's points are cheapest."""
 
-import shutil
-import sys
-from collections.abc import Sequence
-
 from duckdb import DuckDBPyConnection
 
 from pipeline.answers import display, lookup
@@ -12,7 +8,6 @@ from pipeline.answers.query import Row, fetch
 from pipeline.output.formats import Format
 from pipeline.output.text import format_latency
 
-_NARROWEST_NAME = 12
 _LEGEND = (
     "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",
     "Gain: what first place would add to the score in the definition's collection, else in all.",
@@ -25,9 +20,9 @@ def _estimated_latency(ms: float) -> str:
 
 _FIELDS = (
     Field("Id", "definition_id"),
-    Field("Definition", "name", is_numeric=False),
+    Field("Definition", "definition", is_numeric=False, may_be_cut=True),
     Field("Rank", "place"),
-    Field("Latency", "latency_ms", format_latency),
+    Field("Latency", "latency_ms", format_latency, drop_order=1),
     Field("To next", "gap_to_next", display.spell_gap),
     Field("Needs", "estimated_latency_to_next_ms", _estimated_latency),
     Field("To first", "gap_to_first", display.spell_gap),
@@ -66,27 +61,11 @@ def print_headroom(
         lookup.other_setups(own_setups, (gpu, stack)),
     ]
     title = f"Headroom of {user} in {collection} · {gpu} · stack {stack}"
-    display.print_fields(title, *_fitted([row | _cells(row) for row in rows]), footnotes)
+    display.print_fields(title, _FIELDS, [row | _cells(row) for row in rows], footnotes)
 
 
 def _cells(row: Row) -> Row:
     return {
-        "name": row["definition"],
         "place": f"{row['rank'] or '–'}/{row['entrants']}",
         "gain": row["collection_gain_to_first" if row["collection"] else "overall_gain_to_first"],
     }
-
-
-def _fitted(rows: list[Row]) -> tuple[Sequence[Field], list[Row]]:
-    """On a terminal, wrapped names would double the length of the table; the id beside a cut one names the kernel."""
-    without_latency = [field for field in _FIELDS if field.column != "latency_ms"]
-    for fields in (_FIELDS, without_latency) if sys.stdout.isatty() else ():
-        figures = [[field.heading, *map(field.cell, rows)] for field in fields if field.is_numeric]
-        room = shutil.get_terminal_size().columns - sum(max(map(len, cells)) + len("  ") for cells in figures)
-        if room >= _NARROWEST_NAME:
-            return fields, [row | {"name": _cut(row["name"], room)} for row in rows]
-    return _FIELDS, rows
-
-
-def _cut(name: str, room: int) -> str:
-    return name if len(name) <= room else name[: room - 1] + "…"

@@ -12,9 +12,9 @@ _FIELDS = (
     Field("User", "username", is_numeric=False),
     Field("Score", "sol_score", display.spell_score),
     Field("Solved", "solved_count"),
-    Field("Last result", "last_submitted_at", display.spell_day),
+    Field("Last result", "last_submitted_at", display.spell_day, drop_order=1),
     Field("Published rank", "published_rank"),
-    Field("Published score", "published_sol_score", display.spell_score),
+    Field("Published score", "published_sol_score", display.spell_score, drop_order=2),
 )
 
 

@@ -12,6 +12,7 @@ import typer
 from pipeline import log
 from pipeline.cli import ask, fill, operate, results, share
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
+from pipeline.output.text import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 
@@ -59,7 +60,7 @@ def program(
 
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        sys.stdout.reconfigure(errors=ASCII_STAND_INS)
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         try:

@@ -12,6 +12,8 @@ class Column:
     name: str
     cells: list[str]
     is_numeric: bool
+    drop_order: int | None = None  # A narrow terminal goes without the column, the lowest number first.
+    may_be_cut: bool = False  # Its cells end in an ellipsis where they would wrap.
 
 
 def readable_columns(names: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Column]:

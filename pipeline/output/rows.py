@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
-from typing import TextIO
 
 from pipeline.output.columns import Column, readable_columns
 from pipeline.output.formats import Format
@@ -19,8 +18,7 @@ Rows = Iterable[Sequence[object]]
 _BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
-def print_rows(columns: Sequence[str], rows: Rows, format: Format, *, title: str | None = None) -> None:
-    """Print to stdout. Only the table shows `title`."""
+def print_rows(columns: Sequence[str], rows: Rows, format: Format) -> None:
     is_terminal = sys.stdout.isatty()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # What is saved or piped for another program is UTF-8 whatever the locale.
@@ -30,21 +28,16 @@ def print_rows(columns: Sequence[str], rows: Rows, format: Format, *, title: str
         case Format.TABLE:
             from pipeline.output.table import print_table  # rich is slow to import.
 
-            print_table(readable_columns(columns, rows), title)
+            print_table(readable_columns(columns, rows))
         case Format.JSON:
             pieces = _json_pieces(columns, rows)
             sys.stdout.writelines(pieces if sys.stdout.encoding == "utf-8" else map(_ascii_json, pieces))
         case Format.CSV if is_terminal:
             sys.stdout.writelines(printable(record) + "\n" for record in _csv_records(columns, rows))
         case Format.CSV:
-            write_csv(sys.stdout, columns, rows)
+            sys.stdout.writelines(record + "\n" for record in _csv_records(columns, rows))
         case Format.MARKDOWN:
             sys.stdout.writelines(_markdown_lines(readable_columns(columns, rows)))
-
-
-def write_csv(stream: TextIO, columns: Sequence[str], rows: Rows) -> None:
-    """Write a header and the rows, with formulas defused in text. Open a file for it with `newline=""`."""
-    stream.writelines(record + "\n" for record in _csv_records(columns, rows))
 
 
 def _csv_records(columns: Sequence[str], rows: Rows) -> Iterator[str]:

@@ -6,49 +6,67 @@ terminal it crops numbers.
 
 import sys
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
 from pipeline.output.columns import Column
-from pipeline.output.text import printable
+from pipeline.output.text import ASCII_STAND_INS, printable
 
 _GAP = "  "
 _NARROWEST_TEXT = 12
+_AMPLE_TEXT = 24
 
 
-def print_table(columns: Sequence[Column], title: str | None) -> None:
-    """On a terminal, text wraps to fit; if that is not enough, each row becomes a block of names and values."""
+def print_table(columns: Sequence[Column], title: str | None = None) -> None:
+    """To fit a terminal, minor columns go and text wraps; failing that, each row is a block of names and values."""
     console = Console(file=sys.stdout)
 
     def shown(text: str) -> str:
-        return printable(text).encode(console.encoding, "backslashreplace").decode(console.encoding)
+        return printable(text).encode(console.encoding, ASCII_STAND_INS).decode(console.encoding)
 
     def print_bold(text: str) -> None:
         console.print(Text(text, style="bold"), soft_wrap=True)
 
-    columns = [Column(shown(column.name), list(map(shown, column.cells)), column.is_numeric) for column in columns]
-    widths: list[int] | None = [max(map(cell_len, [column.name, *column.cells])) for column in columns]
+    columns = [replace(column, name=shown(column.name), cells=list(map(shown, column.cells))) for column in columns]
     if title:
         print_bold(shown(title))
-    if widths and sys.stdout.isatty() and columns[0].cells:
-        widths = _fit(columns, widths, console.width)
+    is_bounded = sys.stdout.isatty() and any(column.cells for column in columns)
+    kept = _worth_the_room(columns, console.width) if is_bounded else columns
+    widths = _fit(kept, console.width) if is_bounded else list(map(_width, kept))
     if widths is None:
         sys.stdout.writelines(_blocks(columns))
         return
 
-    grid = _Grid(console, widths, [column.is_numeric for column in columns])
-    print_bold(grid.row([column.name for column in columns]))
+    grid = _Grid(console, kept, widths)
+    print_bold(grid.row([column.name for column in kept]))
     print(_GAP.join(("-" if console.options.ascii_only else "─") * width for width in widths))
-    sys.stdout.writelines(grid.row(cells) + "\n" for cells in zip(*(column.cells for column in columns), strict=True))
+    sys.stdout.writelines(grid.row(cells) + "\n" for cells in zip(*(column.cells for column in kept), strict=True))
+    if dropped := [column.name for column in columns if column not in kept]:
+        print(f"No room for: {', '.join(dropped)}.")
 
 
-def _fit(columns: Sequence[Column], natural: list[int], room: int) -> list[int] | None:
+def _width(column: Column) -> int:
+    return max(map(cell_len, [column.name, *column.cells]))
+
+
+def _worth_the_room(columns: Sequence[Column], room: int) -> list[Column]:
+    kept = list(columns)
+    minor = [column for column in columns if column.drop_order is not None]
+    for column in sorted(minor, key=lambda column: column.drop_order or 0):
+        if _fit(kept, room, _AMPLE_TEXT) is None:
+            kept.remove(column)
+    return kept
+
+
+def _fit(columns: Sequence[Column], room: int, narrowest_text: int = _NARROWEST_TEXT) -> list[int] | None:
     """Widths that fit, taken from the widest text first; None if there are none. Names and numbers stay whole."""
+    natural = list(map(_width, columns))
     floors = [
-        width if column.is_numeric else min(width, max(_NARROWEST_TEXT, cell_len(column.name)))
+        width if column.is_numeric else min(width, max(narrowest_text, cell_len(column.name)))
         for column, width in zip(columns, natural, strict=True)
     ]
     for cap in range(room, 0, -1):
@@ -59,25 +77,27 @@ def _fit(columns: Sequence[Column], natural: list[int], room: int) -> list[int] 
 
 
 class _Grid:
-    def __init__(self, console: Console, widths: list[int], is_numeric: list[bool]) -> None:
+    def __init__(self, console: Console, columns: Sequence[Column], widths: list[int]) -> None:
         self.console = console
+        self.columns = columns
         self.widths = widths
-        self.is_numeric = is_numeric
 
     def row(self, cells: Sequence[str]) -> str:
-        wrapped = [self._wrap(cell, width) for cell, width in zip(cells, self.widths, strict=True)]
+        wrapped = [self._wrap(*place) for place in zip(cells, self.columns, self.widths, strict=True)]
         return "\n".join(self._line(parts) for parts in zip_longest(*wrapped, fillvalue=""))
 
-    def _wrap(self, cell: str, width: int) -> list[str]:
+    def _wrap(self, cell: str, column: Column, width: int) -> list[str]:
         if cell_len(cell) <= width:
             return [cell]
+        if column.may_be_cut:
+            return [set_cell_size(cell, width - 1) + ("." if self.console.options.ascii_only else "…")]
         return [line.plain.rstrip() for line in Text(cell).wrap(self.console, width, overflow="fold")]
 
     def _line(self, parts: Sequence[str]) -> str:
         padded = []
-        for part, width, is_numeric in zip(parts, self.widths, self.is_numeric, strict=True):
+        for part, column, width in zip(parts, self.columns, self.widths, strict=True):
             padding = " " * (width - cell_len(part))
-            padded.append(padding + part if is_numeric else part + padding)
+            padded.append(padding + part if column.is_numeric else part + padding)
         return _GAP.join(padded).rstrip(" ")
 
 

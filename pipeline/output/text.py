@@ -1,6 +1,9 @@
 """Keeping other people's text harmless in terminals, spreadsheets and Markdown, and spelling a latency."""
 
+import codecs
 import re
+
+ASCII_STAND_INS = "ascii_stand_ins"  # An `errors` argument for encoding text that people read.
 
 # Controls, line breaks, marks that reorder or hide text, and lone surrogates. The joiners U+200C and U+200D stay,
 # since emoji and several scripts need them.
@@ -16,6 +19,7 @@ _MARKDOWN_SYNTAX = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_STAND_INS = str.maketrans({"µ": "u", "×": "x", "·": "-", "–": "-", "…": "...", "→": "->"})
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 # Each unit, how many of it make a millisecond, its decimals, and the figure from which the next entry takes over.
 _LATENCY_UNITS = (("ns", 1e6, 0, 1000), ("µs", 1e3, 2, 10), ("µs", 1e3, 1, 1000), ("ms", 1.0, 2, 1000))
@@ -50,3 +54,13 @@ def _spell_out(match: re.Match[str]) -> str:
 
 def _escape_syntax(match: re.Match[str]) -> str:
     return match["inert"] or _ENTITIES.get(match[0], "\\" + match[0])
+
+
+def _stand_in(error: UnicodeError) -> tuple[bytes, int]:
+    """Our own symbols get their ASCII likeness, and anything else an escape."""
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    return error.object[error.start : error.end].translate(_STAND_INS).encode("ascii", "backslashreplace"), error.end
+
+
+codecs.register_error(ASCII_STAND_INS, _stand_in)

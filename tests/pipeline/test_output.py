@@ -14,8 +14,10 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
+from pipeline.output.columns import Column
 from pipeline.output.formats import Format
-from pipeline.output.rows import print_rows, write_csv
+from pipeline.output.rows import print_rows
+from pipeline.output.table import print_table
 from pipeline.output.text import defuse, format_latency, printable
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
@@ -37,9 +39,9 @@ class Terminal(io.StringIO):
         return True
 
 
-def printed(columns, rows, format, stream=None, **options):
+def printed(columns, rows, format, stream=None):
     with redirect_stdout(stream or io.StringIO()) as out:
-        print_rows(columns, iter(rows), format, **options)
+        print_rows(columns, iter(rows), format)
     return out.getvalue()
 
 
@@ -94,10 +96,10 @@ def test_text_formats_print_every_type(every_type, format):
 
 @pytest.mark.parametrize(
     ("format", "expected"),
-    [("json", "[]\n"), ("csv", "a\n"), ("markdown", "| a |\n| --- |\n"), ("table", "Title\na\n─\n")],
+    [("json", "[]\n"), ("csv", "a\n"), ("markdown", "| a |\n| --- |\n"), ("table", "a\n─\n")],
 )
-def test_no_rows_and_a_title(format, expected):
-    assert printed(["a"], [], Format(format), title="Title") == expected
+def test_no_rows(format, expected):
+    assert printed(["a"], [], Format(format)) == expected
 
 
 def test_json_keeps_columns_that_share_a_name():
@@ -114,9 +116,8 @@ def test_json_round_trips(name, number):
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\tx", "\rx", " =1"])
 def test_csv_defuses_text_but_not_numbers(text):
-    stream = io.StringIO()
-    write_csv(stream, [text, "b", "c", "d", "e"], [(text, -1, -0.5, Decimal("-2.50"), "a=b")])
-    assert list(csv.reader(io.StringIO(stream.getvalue(), newline=""))) == [
+    written = printed([text, "b", "c", "d", "e"], [(text, -1, -0.5, Decimal("-2.50"), "a=b")], Format.CSV)
+    assert list(csv.reader(io.StringIO(written, newline=""))) == [
         ["'" + text, "b", "c", "d", "e"],
         ["'" + text, "-1", "-0.5", "-2.50", "a=b"],
     ]
@@ -160,7 +161,9 @@ def test_table_aligns_by_display_width():
 
 def test_table_interprets_nothing():
     name = "[red]a[/] :smile: \x1b[2J\u202e\x9b\n"
-    text = printed([name], [(name,)], Format.TABLE, title=name)
+    with redirect_stdout(io.StringIO()) as stream:
+        print_table([Column(name, [name], is_numeric=False)], title=name)
+    text = stream.getvalue()
     assert text.count(r"[red]a[/] :smile: \x1b[2J\u202e\x9b\n") == 3
 
 
@@ -202,7 +205,7 @@ def test_ascii_locale_and_lazy_rich(format):
     program = f"""
 import sys
 from pipeline.output.rows import Format, print_rows
-print_rows(["name"], [("\\u6f22",)], Format({format.value!r}), title="\\xb5s")
+print_rows(["name"], [("\\u6f22",)], Format({format.value!r}))
 print("rich" in sys.modules)
 """
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}

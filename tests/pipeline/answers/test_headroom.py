@@ -1,7 +1,3 @@
-import os
-import pty
-from contextlib import suppress
-
 import pytest
 
 
@@ -75,18 +71,3 @@ def test_an_unknown_or_ambiguous_user_gets_the_nearest(story, name, message):
 
 def test_the_macro_takes_an_id_or_a_name(story):
     assert story.cli.query("from headroom(2)") == story.cli.query("from headroom('Synthetic-01')") != []
-
-
-def test_on_a_narrow_terminal_each_definition_keeps_to_one_line(story):
-    cli = story.cli.sibling("data")
-    cli.env |= {"COLUMNS": "80", "TERM": "xterm"}
-    screen, terminal = pty.openpty()
-    cli.spawn("headroom", 1, stdout=terminal).communicate()
-    os.close(terminal)
-    shown = b""
-    with os.fdopen(screen, "rb", buffering=0) as stream, suppress(OSError):  # Linux ends it with an error.
-        while chunk := stream.read(4096):
-            shown += chunk
-    rows = shown.decode().split("\r\n\r\n")[0].splitlines()[3:]
-    assert len(rows) == 4
-    assert all(len(row) <= 80 and "…" in row for row in rows)
