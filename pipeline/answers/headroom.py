@@ -27,7 +27,7 @@ _FIELDS = (
     Field("Needs", "estimated_latency_to_next_ms", _estimated_latency),
     Field("To first", "gap_to_first", display.spell_gap),
     Field("Needs", "estimated_latency_to_first_ms", _estimated_latency),
-    Field("Gain", "gain", lambda gain: f"+{gain:.4f}"),
+    Field("Gain", "gain", lambda gain: f"+{gain:.6f}"),  # A gap of 0.004 over 94 definitions is 0.00004.
 )
 
 

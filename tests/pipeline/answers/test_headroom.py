@@ -71,3 +71,16 @@ def test_an_unknown_or_ambiguous_user_gets_the_nearest(story, name, message):
 
 def test_the_macro_takes_an_id_or_a_name(story):
     assert story.cli.query("from headroom(2)") == story.cli.query("from headroom('Synthetic-01')") != []
+
+
+def test_the_next_place_never_needs_more_than_first_place(story):
+    """On the H100, second place is faster than first."""
+    [row] = [row for row in headroom(story.cli, 1, "--gpu", "H100") if row["definition_id"] == 3]
+    first_ms = story.rows.other_gpu["latency_ms"]
+    assert story.rows.fast_but_second["latency_ms"] < first_ms
+    assert row["estimated_latency_to_next_ms"] == row["estimated_latency_to_first_ms"] == first_ms
+
+
+def test_the_table_shows_a_gain_to_the_decimals_of_a_published_score(story):
+    best = headroom(story.cli, 1)[0]
+    assert f"+{best['collection_gain_to_first']:.6f}" in story.cli("headroom", 1).out

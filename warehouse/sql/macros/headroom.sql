@@ -40,6 +40,10 @@ slots as (
 
 gaps as (
     select
+        case when own.rank is distinct from 1 then latency_to_match(
+            own.published_sol_score, own.latency_ms, leader.published_sol_score,
+            coalesce(leader.latency_ms, baseline_geomean_ms), baseline_geomean_ms, sol_geomean_ms
+        ) end as latency_to_first_ms,
         slots.definition_id,
         slots.definition,
         slots.gpu,
@@ -54,16 +58,14 @@ gaps as (
         own.latency_ms,
         above.username as next_username,
         round(above.published_sol_score - coalesce(own.published_sol_score, 0), 6) as gap_to_next,
-        latency_to_match(
+        -- A lower place may be the faster one, but what is enough for first place is enough for it too.
+        case when above.rank is not null then greatest(latency_to_first_ms, latency_to_match(
             own.published_sol_score, own.latency_ms, above.published_sol_score, above.latency_ms,
             baseline_geomean_ms, sol_geomean_ms
-        ) as estimated_latency_to_next_ms,
+        )) end as estimated_latency_to_next_ms,
         leader.username as first_username,
         round(coalesce(leader.published_sol_score, 0.5) - coalesce(own.published_sol_score, 0), 6) as gap_to_first,
-        case when own.rank is distinct from 1 then latency_to_match(
-            own.published_sol_score, own.latency_ms, leader.published_sol_score,
-            coalesce(leader.latency_ms, baseline_geomean_ms), baseline_geomean_ms, sol_geomean_ms
-        ) end as estimated_latency_to_first_ms
+        latency_to_first_ms as estimated_latency_to_first_ms
     from slots
     left join leaderboard as own
         on slots.definition = own.definition and slots.gpu = own.gpu and slots.stack_version = own.stack_version
@@ -77,7 +79,7 @@ gaps as (
 )
 
 select
-    gaps.*,
+    gaps.* exclude (latency_to_first_ms),
     gap_to_next / own_collection.definition_count as collection_gain_to_next,
     gap_to_first / own_collection.definition_count as collection_gain_to_first,
     gap_to_first / overall.definition_count as overall_gain_to_first
