@@ -34,14 +34,17 @@ def print_changes(
         since or datetime.min,
         user and user.user_id,
         user and user.username,
-        limit or None,
+        limit + 1 if limit else None,
     )
+    has_more = bool(limit and rows[limit:])
+    if has_more:
+        rows.pop()
     if format is not Format.TABLE:
         display.print_records(rows, format)
         return
 
     _print_feed(rows, since, user)
-    if limit and len(rows) == limit:
+    if has_more:
         print(f"\nThese are the newest {limit:,}; --limit 0 shows all.")
 
 

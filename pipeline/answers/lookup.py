@@ -58,8 +58,14 @@ def find_user(connection: DuckDBPyConnection, text: str) -> User:
 
 
 def find_collection(connection: DuckDBPyConnection, text: str) -> str:
+    from schemas.api import COLLECTION_OF_TAG  # Its models are slow to import.
+
     rows = connection.execute("select collection from core.collections union select collection from standings")
-    return resolve_choice(text, "collection", [name for (name,) in rows.fetchall()])
+    known = [name for (name,) in rows.fetchall()]
+    collection = resolve_choice(text, "collection", {*known, *COLLECTION_OF_TAG.values()})
+    if collection not in known:
+        raise EmptyWarehouseError(f"definitions of the collection {collection}")
+    return collection
 
 
 def setups_in(connection: DuckDBPyConnection, rows: str, *parameters: object) -> list[Setup]:

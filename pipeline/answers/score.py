@@ -62,7 +62,7 @@ def print_scores(
         total["remarks"] = " ".join(_remarks(run, total, own)) or None
 
     if format is Format.TABLE:
-        _print_tables(totals, cases_of if by_case else [])
+        _print_tables(connection, totals, cases_of if by_case else [])
     else:
         rows = cases if by_case else totals
         columns = dict.fromkeys(["definition", "solution", *rows[0]])
@@ -96,7 +96,7 @@ def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
         yield "No score: the definition has no real bounds yet."
 
 
-def _print_tables(totals: list[Row], cases_of: list[list[Row]]) -> None:
+def _print_tables(connection: DuckDBPyConnection, totals: list[Row], cases_of: list[list[Row]]) -> None:
     for index, definition in enumerate(dict.fromkeys(total["definition"] for total in totals)):
         own = [total | _cells(total) for total in totals if total["definition"] == definition]
         footnotes = [
@@ -105,6 +105,8 @@ def _print_tables(totals: list[Row], cases_of: list[list[Row]]) -> None:
             if total["remarks"]
         ]
         footnotes.append("" if own[0]["entrants"] else "Nobody is ranked in this group yet.")
+        filled = lookup.setups_in(connection, "leaderboard where definition = ? and gpu = ?", definition, own[0]["gpu"])
+        footnotes.append(lookup.other_setups(filled, (own[0]["gpu"], own[0]["stack_version"])))
         if index:
             print()
         display.print_fields(display.spell_group(own[0]), _FIELDS, own, footnotes)

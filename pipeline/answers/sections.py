@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
+from math import inf
 
 from pipeline.answers.display import (
     counted,
@@ -88,6 +89,9 @@ def _recomputed(row: Row) -> Iterator[Line]:
         speedup = spell_speedup(row["recomputed_speedup"])
         caveat = "exact, from geometric means" if row["is_correct"] else "but the latency omits the failed cases"
         yield "speedup", f"{speedup} the scoring baseline ({caveat})"
+    if row["score_method"] == "exact":
+        faster = sum((case["latency_ms"] or inf) < (case["baseline_ms"] or 0) for case in row["cases"])
+        yield "cases", f"{faster}/{len(row['cases'])} cases faster"
     if row["recomputed_sol_score"] is None:
         yield "", f"No score without {'bounds for this definition and GPU' if row['latency_ms'] else 'a latency'}."
 

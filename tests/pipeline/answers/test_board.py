@@ -84,3 +84,9 @@ def test_a_warehouse_without_results_says_what_fills_it(story, cli, tmp_path):
     cli("load", tmp_path / "kernel.json")
     for arguments in (["board", 1], ["standings"]):
         assert "pipeline ingest" in cli(*arguments, expect=1).err
+
+
+def test_a_collection_that_is_not_loaded_is_not_called_unknown(story, cli, tmp_path):
+    (tmp_path / "row.json").write_text(json.dumps({"data": story.rows.first}))
+    cli("load", tmp_path / "row.json")
+    assert "no definitions of the collection l1 yet: `pipeline ingest`" in cli("standings", "L1", expect=1).err

@@ -52,6 +52,7 @@ def test_a_trace_is_scored_exactly_and_placed_on_the_board(story, kernel, save):
 def test_the_stack_chooses_the_board(story, kernel, save):
     path = save(trials(kernel, 0.9))
     assert [score(story.cli, path, *flags)[0]["rank"] for flags in ([], ["--stack", "v1.0"])] == [4, 2]
+    assert "Ranked separately: --stack v1.0." in story.cli("score", path).out
 
 
 def test_failed_and_missing_cases_count_zero_and_are_named(story, kernel, save):

@@ -159,3 +159,17 @@ def test_what_cannot_be_found_gets_one_line(story, arguments, message):
 def test_an_ambiguous_prefix_lists_what_it_fits(story):
     prefix = story.cli.value("select mode(left(digest, 8)) from manifests")
     assert "digests: " + prefix in story.cli("show", prefix, expect=2).err
+
+
+def test_cases_faster_are_counted_where_the_timings_are_known(story, cli, tmp_path):
+    kernel = story.upstream.kernels[1]
+    slow, *fast = kernel["workloads"]
+    timings = [(slow, 2.0), *((case, 0.9) for case in fast[1:])]  # And one is missing.
+    results = [
+        {"workload_axes": case["axes"], "latency_ms": case["baseline_latency_ms"] * factor} for case, factor in timings
+    ]
+    (tmp_path / "kernel.json").write_text(json.dumps({"data": kernel}))
+    (tmp_path / "row.json").write_text(json.dumps({"data": story.rows.first | {"benchmark_results": results}}))
+    cli("load", tmp_path / "kernel.json", tmp_path / "row.json")
+    recomputed = cli("show", story.ids.first).out.split("Recomputed")[1].split("Identity")[0]
+    assert f"{len(fast) - 1}/{len(fast) + 1} cases faster" in recomputed

@@ -130,3 +130,10 @@ def test_a_rescore_and_a_vanished_board_row_are_news(cli, upstream, stand_in):
         "synthetic-02 passed synthetic-01 to take rank 1 after a rescore.",
         "The board no longer shows synthetic-03 with 0.5000.",
     }
+
+
+def test_a_limit_is_mentioned_only_if_it_hides_something(story):
+    count = story.cli.value("select count(*) from changes")
+    assert "the newest" not in story.cli("changes", "--limit", count).out
+    assert f"the newest {count - 1};" in story.cli("changes", "--limit", count - 1).out
+    assert len(story.cli("changes", "--limit", 2, "--format", "json").rows) == 2
