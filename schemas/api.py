@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from schemas.manifests import Integer
+from schemas.manifests import Integer, Text100, Text200
 from schemas.validation import Input, Measure, Moment, Name, Natural, Text
 
 IN_FLIGHT_STATUSES = frozenset({"QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT"})
@@ -91,7 +91,7 @@ class Submission(Input):
     user_id: Natural | None = None
     username: Text
     kernel_id: Natural | None = None
-    kernel_name: KernelName | None = None
+    kernel_name: Text200 | None = None
     collection_submission_id: Natural | None = None
     submission_mode: Name = "release"
     status: Name
@@ -101,9 +101,9 @@ class Submission(Input):
     avg_speedup: Measure | None = None
     fast_1_count: Natural | None = None
     fast_1_total: Natural | None = None
-    gpu_type: Name | None = None
+    gpu_type: Text100 | None = None
     worker_id: Text | None = None
-    evaluation_stack_version: Annotated[str, Field(max_length=100)] | None = None
+    evaluation_stack_version: Text100 | None = None
     is_disqualified: bool | None = None
     disqualification_reason: Text | None = None
     disqualification_source: Text | None = None
@@ -116,7 +116,7 @@ class Submission(Input):
     def _is_placed(self) -> Self:
         if self.submitted_at is None and self.finished_at is None:
             raise ValueError("it has neither finished_at nor submitted_at")
-        if self.kernel_id is None and self.kernel_name is None and self.type == "kernel":
+        if self.kernel_id is None and not self.kernel_name and self.type == "kernel":
             raise ValueError("it has neither kernel_id nor kernel_name")
         return self
 

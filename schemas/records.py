@@ -23,7 +23,7 @@ Json = dict[str, Any]
 class KernelBoard:
     head: KernelBoardHead
     rows: list[KernelBoardRow]
-    is_whole: bool  # False if a row was rejected, so that a missing user proves nothing.
+    unread_users: list[int | None]  # Whose rows were rejected; None where not even that could be read.
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +72,7 @@ class Rejected:
     reason: str
     raw: str
     submission_id: int | None = None
+    identity: str | None = None  # What makes it the same row again, if not all of `raw`.
 
     @classmethod
     def of(cls, locator: str, reason: str, value: object, submission_id: int | None = None) -> "Rejected":

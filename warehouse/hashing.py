@@ -59,7 +59,7 @@ suites as (
 ),
 timed as not materialized (
     select * from facts.submissions
-    where stated_run_digest is null and type = 'kernel' and status = 'COMPLETED' and is_correct and latency_ms > 0
+    where stated_run_digest is null and type <> 'collection' and status = 'COMPLETED' and is_correct and latency_ms > 0
 ),
 pairs as (
     select timed.*, workload_digest, name

@@ -64,14 +64,13 @@ class Recall:
             from facts.reads where origin <> 'live' and not is_filtered"""
         return set(self._rows(query))
 
-    def live_subjects(self) -> dict[tuple[str, str], tuple[int, int]]:
-        """The content and read of each kind and subject whose last word came from a live read."""
+    def live_subjects(self) -> dict[tuple[str, str], tuple[int | None, int]]:
+        """The last live content and read of each kind and subject. The content is None if it is overruled."""
         query = f"""
-            select kind, subject, content_id, read_id
+            select kind, subject, case when not {_is_overruled()} then content_id end, read_id
             from facts.sightings inner join facts.reads using (read_id)
-            where origin = 'live' or {_in_force()}
-            qualify origin = 'live'
-                and row_number() over (partition by kind, subject order by read_at desc, read_id desc) = 1"""
+            where origin = 'live'
+            qualify row_number() over (partition by kind, subject order by read_id desc, position desc) = 1"""
         return {(kind, subject): (content_id, read_id) for kind, subject, content_id, read_id in self._rows(query)}
 
     def kernel_ids(self) -> dict[str, int]:
@@ -97,21 +96,15 @@ class Recall:
 
     def live_rows(self) -> Iterator[tuple[int, LiveRow]]:
         query = f"""
-            with sighted as (
-                select submission_id, content_id, username, is_withdrawn, origin, read_at, read_id, position
+            with latest as (
+                select content_id, username, is_withdrawn, read_at
                 from facts.submission_sightings inner join facts.reads using (read_id)
-                where origin = 'live' or {_in_force()}
-            ),
-            latest as (
-                select
-                    arg_max({{'content_id': content_id, 'name': username, 'is_withdrawn': is_withdrawn, 'at': read_at}},
-                            (read_id, position)) filter (where origin = 'live') as live,
-                    max(read_at) filter (where origin = 'dated') as dated_at
-                from sighted group by submission_id
+                where origin = 'live'
+                qualify row_number() over (partition by submission_id order by read_id desc, position desc) = 1
             )
-            select submission_id, content_id, live.name, live.is_withdrawn, coalesce(dated_at > live.at, false),
-                kernel_id, user_id, mode = 'release', status, coalesce(submitted_at, finished_at), live.at
-            from latest inner join facts.submissions on live.content_id = submissions.content_id"""
+            select submission_id, content_id, username, is_withdrawn, {_is_overruled()},
+                kernel_id, user_id, mode = 'release', status, coalesce(submitted_at, finished_at), read_at
+            from latest inner join facts.submissions using (content_id)"""
         return ((row[0], LiveRow._make(row[1:])) for row in self._rows(query))
 
     def _rows(self, query: str) -> Iterator[Any]:
@@ -119,6 +112,7 @@ class Recall:
             yield from stream_rows(self._connection, query)
 
 
-def _in_force() -> str:
-    # No parameter: binding one makes DuckDB look for pandas and numpy, which costs more than the query.
-    return f"(origin = 'dated' and read_at <= '{utc_now()}')"
+def _is_overruled() -> str:
+    """SQL for whether a file is dated between `read_at` and now."""
+    last_dated = f"select max(read_at) from facts.reads where origin = 'dated' and read_at <= '{utc_now()}'"
+    return f"coalesce(read_at < ({last_dated}), false)"

@@ -48,7 +48,7 @@ class Crawl:
     def read_kernel_list(self, only: Sequence[str]) -> list[KernelSummary]:
         """The first request of a job. With `only`, just the kernels that it names."""
         reply, _ = self.api.get("/kernels", "kernels")
-        kernels = {record.id: record for record in reply.records if isinstance(record, KernelSummary)}
+        kernels = {kernel.id: kernel for kernel in visits.kernels_listed(reply)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
         wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
         self._recorder.record(Visit("kernels", [reply]))

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from functools import partial
 
 from schemas.errors import BadDocumentError, PipelineError
@@ -15,18 +16,23 @@ from warehouse.archive import Archive
 from warehouse.line_log import LineLog
 
 
+def is_among_live_reads(entry: Entry, first_live_at: datetime | None) -> bool:
+    """Whether it is a file dated after the first live read."""
+    return entry.origin == "dated" and first_live_at is not None and entry.reads[0].read_at > first_live_at
+
+
 def in_time_order(read_log: LineLog[Entry]) -> Iterator[tuple[int, Entry]]:
-    """The log's entries, with each dated file moved to its place among the live reads."""
-    files = [(offset, entry) for offset, entry in read_log.read() if entry.origin == "dated"]
-    dated = deque(sorted(files, key=lambda item: item[1].reads[0].read_at))
+    """The log's entries, with each file that is dated among the live reads moved to its place there."""
+    live_times = (entry.reads[0].read_at for _, entry in read_log.read() if entry.origin == "live" and entry.reads)
+    first_live_at = next(live_times, None)
+    moved = {offset: entry for offset, entry in read_log.read() if is_among_live_reads(entry, first_live_at)}
+    waiting = deque(sorted((entry.reads[0].read_at, offset) for offset, entry in moved.items()))
     for offset, entry in read_log.read():
-        while (
-            dated and entry.origin == "live" and entry.reads and dated[0][1].reads[0].read_at < entry.reads[0].read_at
-        ):
-            yield dated.popleft()
-        if entry.origin != "dated":
+        while waiting and entry.origin == "live" and entry.reads and waiting[0][0] < entry.reads[0].read_at:
+            yield waiting[0][1], moved[waiting.popleft()[1]]
+        if offset not in moved:
             yield offset, entry
-    yield from dated
+    yield from ((offset, moved[offset]) for _, offset in waiting)
 
 
 def parse_archived(archive: Archive, entry: Entry) -> Iterator[Iterable[Record]]:

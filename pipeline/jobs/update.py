@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import datetime
 from typing import Self
 
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
 from pipeline.jobs.build import build
-from pipeline.jobs.replay import in_time_order, parse_archived
+from pipeline.jobs.replay import in_time_order, is_among_live_reads, parse_archived
 from pipeline.normalize.fold import Fold
 from schemas.clock import utc_now
 from schemas.logs import Entry, JobRecord, StoredDocument
@@ -136,9 +135,11 @@ class Update:
     def _fold(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> None:
         if entry.reads and entry.origin == "live":
             self._first_live_at = self._first_live_at or entry.reads[0].read_at
-        elif entry.reads and entry.origin == "dated":
-            # Later live reads were dropped as repeats; after this file they may be news, so all is folded anew.
-            self._is_out_of_order |= entry.reads[0].read_at > (self._first_live_at or datetime.max)
+        elif is_among_live_reads(entry, self._first_live_at):
+            # Later live reads were dropped as repeats; after this file they are news, so all is folded anew.
+            self._is_out_of_order = True
+            if self._from_scratch:
+                self.fold.memory.overrule()
         self.fold.apply(offset, entry, parse_archived(self.archive, entry) if parsed is None else parsed)
 
     def _quiet_until(self) -> int:

@@ -142,8 +142,6 @@ class Fold:
             if known_id == content_id and known_since >= stale_before:
                 return False
             self.memory.subjects[kind, subject] = content_id, reading.read_id
-        elif reading.entry.origin == "dated":
-            self.memory.subjects.pop((kind, subject), None)
         self._staging.add("sightings", reading.sighting({"kind": kind, "subject": subject, "content_id": content_id}))
         for table, contents in tables.items():
             self._staging.add_once(table, content_id, contents)
@@ -151,7 +149,7 @@ class Fold:
 
     def _quarantine(self, reading: Reading, rejected: Rejected) -> None:
         row = {name: getattr(rejected, name) for name in ("locator", "reason", "raw", "submission_id")}
-        if self._set_aside(reading, "quarantine", row, rejected.raw):
+        if self._set_aside(reading, "quarantine", row, rejected.identity or rejected.raw):
             log.warning(f"quarantined a row: {rejected.reason}", at=f"{reading.read.location}, {rejected.locator}")
 
     def _set_aside(self, reading: Reading, table: str, row: Json, content: str) -> bool:

@@ -32,12 +32,17 @@ class Memory:
     def __init__(self, recall: Recall) -> None:
         self._recall = recall
 
+    def overrule(self) -> None:
+        """A dated file has spoken since the last live reads, so the next ones are news whatever they say."""
+        self.rows.by_id = {key: row._replace(is_overruled=True) for key, row in self.rows.by_id.items()}
+        self.subjects.update({subject: (None, read_id) for subject, (_, read_id) in self.subjects.items()})
+
     @cached_property
     def rows(self) -> LiveRows:
         return LiveRows(self._recall)
 
     @cached_property
-    def subjects(self) -> dict[tuple[str, str], tuple[int, int]]:
+    def subjects(self) -> dict[tuple[str, str], tuple[int | None, int]]:
         return self._recall.live_subjects()
 
     @cached_property

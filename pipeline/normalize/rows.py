@@ -15,14 +15,14 @@ from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefin
 
 UNKNOWN = "unknown"
 
-_COPIED_FIELDS = """type user_id kernel_id kernel_name collection_submission_id status is_correct sol_score latency_ms
-    avg_speedup fast_1_count fast_1_total disqualification_reason disqualification_source disqualified_at submitted_at
-    finished_at""".split()  # noqa: SIM905
-_get_copied_fields = itemgetter("id", *_COPIED_FIELDS)
-SUBMISSION_COLUMNS = (
-    *("submission_id", *_COPIED_FIELDS),
-    *("mode", "gpu", "stack_version", "worker", "is_disqualified", "stated_run_digest"),
+_COPIED_FIELDS = (
+    *("type", "user_id", "kernel_id", "collection_submission_id", "status", "is_correct"),
+    *("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total"),
+    *("disqualification_reason", "disqualification_source", "disqualified_at", "submitted_at", "finished_at"),
 )
+_TIDIED_COLUMNS = ("kernel_name", "mode", "gpu", "stack_version", "worker", "is_disqualified")
+SUBMISSION_COLUMNS = ("submission_id", *_COPIED_FIELDS, *_TIDIED_COLUMNS, "stated_run_digest")
+_get_copied_fields = itemgetter("id", *_COPIED_FIELDS)
 
 
 def content_id(values: Sequence[object]) -> int:
@@ -39,6 +39,7 @@ def submission_values(row: Submission, stated_run_digest: str | None = None) -> 
     fields = vars(row)
     return (
         *_get_copied_fields(fields),
+        fields["kernel_name"] or None,
         fields["submission_mode"],
         fields["gpu_type"] or UNKNOWN,
         fields["evaluation_stack_version"] or UNKNOWN,
@@ -76,7 +77,7 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,
         "row_count": len(best),
-        "is_whole": isinstance(board, CollectionBoard) or board.is_whole,
+        "unread_users": board.unread_users if isinstance(board, KernelBoard) else [],
     }, list(best.values())
 
 

@@ -17,15 +17,14 @@ class SubmissionFold:
         self._memory = memory
         self._staging = staging
         self._present: set[int | None] = set()  # In the listing being read; None is a rejected row without an id.
-        self._oldest = datetime.max
+        self._reach = datetime.max  # The time of its last row so far.
 
     def listed(self, reading: Reading, submission: Submission) -> None:
         fields = vars(submission)  # Quicker than its attributes, on the path that every row takes.
         submission_id, username = fields["id"], fields["username"]
         listed_at = fields["submitted_at"] or fields["finished_at"]
         self._present.add(submission_id)
-        if listed_at < self._oldest:
-            self._oldest = listed_at
+        self._reach = listed_at
         values = rows.submission_values(submission)
         content_id = rows.content_id(values)
         live_rows = self._memory.rows
@@ -50,14 +49,12 @@ class SubmissionFold:
     def saved(self, reading: Reading, submission: Submission, is_abridged: bool) -> None:
         values = rows.submission_values(submission)
         self._sight(reading, vars(submission), values, rows.content_id(values), is_abridged)
-        self._overrule(reading, submission.id)
 
     def republished(self, reading: Reading, record: RepublishedRun) -> None:
         statement = rows.statement_row(record)
         values = rows.submission_values(record.submission, statement["run_digest"])
         content_id = rows.content_id(values)
         self._sight(reading, vars(record.submission), values, content_id)
-        self._overrule(reading, record.submission.id)
         self._staging.add("statements", reading.sighting(statement | {"content_id": content_id}))
         manifests = [rows.manifest_row(record.protocol), rows.manifest_row(record.environment)]
         manifests += [
@@ -86,10 +83,10 @@ class SubmissionFold:
             and None not in self._present
         ):
             for submission_id, known in self._memory.rows.of_kernel(entry.kernel_id):
-                is_missing = submission_id not in self._present and known.listed_at > self._oldest
+                is_missing = submission_id not in self._present and known.listed_at > self._reach
                 if is_missing and known.is_public and (known.is_overruled or not known.is_withdrawn):
                     self._mark(reading, submission_id, known, is_withdrawn=True)
-        self._present, self._oldest = set(), datetime.max
+        self._present, self._reach = set(), datetime.max
 
     def _sight(
         self, reading: Reading, fields: Json, values: tuple[object, ...], content_id: int, is_abridged: bool = False
@@ -119,7 +116,3 @@ class SubmissionFold:
         reading.changed_kernels.add(known.kernel_id)
         marked = known._replace(username=None, is_withdrawn=is_withdrawn, is_overruled=False)
         self._memory.rows.put(submission_id, marked)
-
-    def _overrule(self, reading: Reading, submission_id: int) -> None:
-        if reading.entry.origin == "dated" and (known := self._memory.rows.by_id.get(submission_id)):
-            self._memory.rows.put(submission_id, known._replace(is_overruled=True))

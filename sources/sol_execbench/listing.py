@@ -38,6 +38,11 @@ class Listing:
     ids: set[int | str] = field(default_factory=set)
     has_gap: bool = False
 
+    @property
+    def is_one_page(self) -> bool:
+        """An anonymous listing may end after its first page, whatever its total."""
+        return len(self.ids) == PAGE_SIZE < self.total
+
 
 def walk_listing(
     api: Api,
@@ -51,7 +56,9 @@ def walk_listing(
         listing = _walk(api, kernel_id, keep, known, since)
         if listing.coverage is not Coverage.MOVING:
             return listing
-    if listing.has_gap:
+    if listing.has_gap and listing.is_one_page:
+        listing.coverage = Coverage.ENOUGH  # Its later pages were empty every time, so that was no glitch.
+    elif listing.has_gap:
         raise RequestError(f"its listing has {len(listing.ids)} rows but a total of {listing.total}, in {_WALKS} walks")
     return listing
 
@@ -94,8 +101,8 @@ def _walk(
 def _judged(listing: Listing, is_steady: bool) -> Listing:
     if is_steady and len(listing.ids) == listing.total and not listing.has_gap:
         listing.coverage = Coverage.WHOLE
-    elif is_steady and len(listing.ids) == PAGE_SIZE < listing.total:
-        listing.coverage = Coverage.ENOUGH  # An anonymous listing may end after one page, whatever its total.
+    elif is_steady and listing.is_one_page and not listing.has_gap:
+        listing.coverage = Coverage.ENOUGH
     elif is_steady:
         listing.has_gap = True
     return listing

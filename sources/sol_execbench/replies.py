@@ -1,6 +1,7 @@
 """Turn the `data` of any API reply into records, setting bad rows aside."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -22,6 +23,8 @@ _UNUSED_FIELDS: dict[type[BaseModel], str] = {
     api.CollectionBoardHead: "collection_title sol_entry reference_entries rankings",
 }
 _PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
+# These change with other people's results, so a bad row is still the same row.
+_MOVING_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
 _SOURCE_CODE_FIELDS = frozenset({"baseline", "reference"})
 
 
@@ -87,15 +90,15 @@ class _Reader:
             return rows
         return [row for index, raw in enumerate(data[key]) if (row := self.one(model, raw, key, index)) is not None]
 
-    def board_rows(self, model: type[Model], data: Json) -> tuple[list[Model], bool]:
-        """The entrants of a board, and whether every one of them was valid."""
+    def board_rows(self, model: type[Model], data: Json) -> tuple[list[Model], list[int | None]]:
+        """The valid entrants of a board, and the user ids of the others."""
         if not isinstance(data["rankings"], list):
             raise BadDocumentError("the board's rankings are not a list")
         entrants = {index: raw for index, raw in enumerate(data["rankings"]) if not _is_reference(raw)}
-        rows = _all_if_flawless(model, list(entrants.values()))
-        if rows is None:
-            rows = [row for index, raw in entrants.items() if (row := self.one(model, raw, "rankings", index))]
-        return rows, len(rows) == len(entrants)
+        if (flawless := _all_if_flawless(model, list(entrants.values()))) is not None:
+            return flawless, []
+        rows = [(raw, self.one(model, raw, "rankings", index)) for index, raw in entrants.items()]
+        return [row for _, row in rows if row], [_id_in(raw, "user_id") for raw, row in rows if not row]
 
     def note_drift(self, subject: str, raw: Json, known: frozenset[str]) -> None:
         if not known.issuperset(raw):
@@ -103,8 +106,16 @@ class _Reader:
             self.records.extend(Drift(subject, name) for name in sorted(names))
 
     def reject(self, model: type[BaseModel], raw: Any, locator: str, reason: str) -> None:
-        submission_id = plausible_id(raw.get("id")) if model is api.Submission and isinstance(raw, dict) else None
-        self.records.append(Rejected.of(self.prefix + locator, reason, without_source_code(raw), submission_id))
+        submission_id = _id_in(raw, "id") if model is api.Submission else None
+        rejected = Rejected.of(self.prefix + locator, reason, without_source_code(raw), submission_id)
+        if isinstance(raw, dict) and not _MOVING_FIELDS.isdisjoint(raw):
+            lasting = {name: value for name, value in raw.items() if name not in _MOVING_FIELDS}
+            rejected = replace(rejected, identity=Rejected.of(locator, reason, lasting).raw)
+        self.records.append(rejected)
+
+
+def _id_in(raw: object, field: str) -> int | None:
+    return plausible_id(raw.get(field)) if isinstance(raw, dict) else None
 
 
 def _all_if_flawless(model: type[Model], raws: list[Any]) -> list[Model] | None:

@@ -1,5 +1,6 @@
 """A visit reads what belongs together: a kernel's definition, listing and boards, or a collection's boards."""
 
+import json
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -7,8 +8,11 @@ from datetime import datetime
 from operator import itemgetter
 from urllib.parse import quote
 
+from pydantic import ValidationError
+
 from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary, Submission
-from schemas.records import CollectionBoard, KernelBoard
+from schemas.records import CollectionBoard, KernelBoard, Rejected
+from schemas.validation import validate
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench.api import Api, Reply
 from sources.sol_execbench.listing import KnownRows, Listing, walk_listing
@@ -49,6 +53,16 @@ class KernelPlan:
     known: KnownRows | None = None  # If set, the definition is not read and paging may stop early.
     since: datetime | None = None
     asks_default_stack: bool = False
+
+
+def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
+    """A kernel whose entry is quarantined, say for a bad count, is still visited if its id and name can be read."""
+    for record in reply.records:
+        if isinstance(record, KernelSummary):
+            yield record
+        elif isinstance(record, Rejected) and isinstance(raw := json.loads(record.raw), dict):
+            with suppress(ValidationError):
+                yield validate(KernelSummary, {"id": raw.get("id"), "name": raw.get("name")})
 
 
 def visit_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Visit:

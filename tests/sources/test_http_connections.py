@@ -2,7 +2,7 @@ from base64 import b64encode
 
 import pytest
 
-from pipeline.demo.server import Reply, StandIn
+from pipeline.demo.server import StandIn
 
 
 @pytest.fixture

@@ -208,3 +208,95 @@ def test_dating_a_file_corrects_a_load_without_a_date_or_with_a_future_one(cli, 
     cli("load", old, "--as-of", "2026-07-05")
     cli("load", typo, "--as-of", "2026-07-04T23:00:00-02:00")
     assert bounds(cli) == [2.0, 1.0, 3.0]
+
+
+def spoil_board(stand_in, upstream, spoilt_user):
+    def answer(request):
+        if "leaderboard/kernel" not in request.path:
+            return None
+        board = reply(upstream, request.path, **request.query)
+        rankings = [
+            row | {"avg_speedup": -1} if row.get("user_id") == spoilt_user else row for row in board["rankings"]
+        ]
+        return Reply.of({"data": board | {"rankings": rankings}})
+
+    stand_in.intercept = answer
+
+
+def test_a_quarantined_board_row_keeps_its_user_in_place_and_is_quarantined_once(cli, upstream, stand_in):
+    upstream.window = 1
+    cli("ingest")
+    spoil_board(stand_in, upstream, 2)
+    cli("ingest", "--full", expect=3)
+    upstream.submit(1, 4, datetime(2026, 8, 4), sol_score=0.99)
+    cli("ingest")
+    assert places(cli) == [4, 1, 2, 3]
+    assert events(cli, "withdrawal") == []
+
+
+def test_neither_another_users_bad_row_nor_a_dated_board_unsettles_a_result(cli, tmp_path, upstream, stand_in, rows):
+    upstream.window = 1
+    upstream.disqualify(rows[2])
+    spoil_board(stand_in, upstream, 3)
+    cli("ingest", "--full", expect=3)
+    assert places(cli) == [1, 3]
+    cli("load", save(tmp_path / "board.json", reply(upstream, "/leaderboard/kernel/1/B200")), "--as-of", utc_now())
+    assert places(cli) == [1, 3]
+
+
+def test_a_rescore_seen_only_on_the_board_is_no_withdrawal(cli, upstream, rows):
+    upstream.window = 1
+    rows[2]["sol_score"] = 0.1
+    cli("ingest", "--full")
+    assert (events(cli, "rescore"), events(cli, "withdrawal")) == ([(2, 2, 3), (3, 3, 2)], [])
+
+
+def test_a_disqualification_that_wipes_the_figures_keeps_the_past(cli, upstream, rows):
+    upstream.disqualify(rows[1], datetime(2026, 9, 1))
+    rows[1] |= {"is_correct": False, "sol_score": None}
+    cli("ingest", "--full")
+    assert (places(cli, "leaderboard_as_of('2026-08-31')"), places(cli)) == ([1, 2, 3], [2, 3])
+    assert (1, 1, None) in events(cli, "disqualification")
+
+
+def test_a_past_moment_may_have_any_zone(cli, rows):
+    spellings = [
+        "'2026-08-03 02:00:00+14:00'",
+        "timestamptz '2026-08-02 23:59:00Z'",
+        "date '2026-08-02'",
+        "'2026-08-02'",
+    ]
+    with cli.connect() as connection:
+        connection.execute("set timezone = 'Asia/Tokyo'")
+        for moment in spellings:
+            query = f"select user_id from leaderboard_as_of({moment}) order by rank"
+            assert connection.execute(query).fetchall() == [(2,), (3,)], moment
+
+
+def test_an_undated_board_does_not_supersede_an_empty_live_one(cli, tmp_path, upstream, stand_in):
+    saved = save(tmp_path / "board.json", reply(upstream, "/leaderboard/kernel/1/B200"))
+    upstream.rows[1].clear()
+    cli("ingest")
+    cli("load", saved)
+    assert places(cli) == []
+
+
+def test_a_live_read_outranks_the_name_in_an_earlier_dated_file(cli, tmp_path, upstream, stand_in):
+    failed = upstream.submit(1, 7, datetime(2026, 8, 5), status="FAILED")
+    cli("ingest")
+    cli("load", save(tmp_path / "row.json", failed | {"id": 99, "username": "former"}), "--as-of", utc_now())
+    cli("ingest", "--full")
+    assert cli.query("select distinct username from submissions where user_id = 7") == [("synthetic-07",)]
+    before = cli.views()
+    cli("rebuild")
+    assert cli.views() == before
+
+
+def test_rebuild_agrees_after_a_file_dated_before_the_first_ingest(cli, tmp_path, upstream, stand_in):
+    upstream.submit(1, 4, datetime(2026, 8, 4), latency_ms="slow")
+    cli("ingest", expect=3)
+    cli("ingest", "--full")
+    cli("load", save(tmp_path / "page.json", page(upstream.rows[1])), "--as-of", "2026-09-01")
+    before = cli.views()
+    cli("rebuild")
+    assert cli.views() == before

@@ -1,4 +1,5 @@
 import math
+from itertools import product
 from statistics import fmean, geometric_mean, pstdev
 
 import pytest
@@ -101,3 +102,20 @@ def test_results_find_their_cases_by_axes_then_baseline_then_turn(cli, tmp_path,
     assert cli.query("select recomputed_sol_score, score_method from submissions where submission_id = 3") == [
         (0.5 / 4, "exact")
     ]
+
+
+def test_no_valid_figure_is_extreme_enough_to_fail_the_build(cli, tmp_path, upstream):
+    extremes = [0.0, 5e-324, 1e-300, 1.0, 9e9]
+    pairs = list(product(extremes, repeat=2))
+    kernels = [
+        kernel_with(upstream, [({"n": 1}, *pair), ({"n": 2}, 2.0, 1.0)], id=key, name=f"extreme-{key}")
+        for key, pair in enumerate(pairs)
+    ]
+    rows = [
+        submission_row(key, kernel_id=kernel["id"], user_id=key % 25, latency_ms=ms, avg_speedup=gain, sol_score=gain)
+        for key, (kernel, (ms, gain)) in enumerate(product(kernels, pairs))
+    ]
+    cli("load", save(tmp_path / "all.json", [*kernels, page(rows)]))
+    assert cli.value("select count(*) from submissions where recomputed_sol_score not between 0 and 1") == 0
+    assert cli.value("select count(recomputed_speedup) from submissions where definition = 'extreme-3'") == 0
+    assert len(cli.views()["submissions"]) == len(rows)

@@ -58,10 +58,10 @@ create table facts.case_results (
     sol_score double
 );
 
--- scope is 'kernel' or 'collection'.
+-- scope is 'kernel' or 'collection'. unread_users had their rows quarantined; a null among them is an unknown user.
 create table facts.boards (
     content_id bigint, scope varchar, scope_id bigint, name varchar, gpu varchar, stack_version varchar,
-    row_count integer, is_whole boolean
+    row_count integer, unread_users bigint[]
 );
 
 create table facts.board_rows (

@@ -117,3 +117,11 @@ def test_an_abridged_reply_adds_its_cases_without_changing_the_listed_row(cli, t
     )
     assert cli.query("select run_digest, worker from submissions where score_method = 'exact'") == before
     assert cli.value("select count(*) from submission_history") == 1
+
+
+def test_a_pages_digests_outlast_the_apis_row_until_the_definition_comes(cli, tmp_path, upstream, republish):
+    same, changed = (upstream.submit(1, user, datetime(2026, 8, user)) for user in (1, 2))
+    pages = [written(tmp_path / str(row["id"]), page_text(republish(row))) for row in (same, changed)]
+    cli("load", *pages, save(tmp_path / "api.json", page([same, changed | {"sol_score": 0.1}])))
+    assert cli.query("select run_digest from submissions order by user_id") == [(digest(republish(same).run),), (None,)]
+    cli("verify")

@@ -1,10 +1,11 @@
--- One row per sighting of a kernel or collection board, valid until the next. An empty board after a filled one is
--- taken for a glitch and left out.
+-- One row per sighting of a kernel or collection board, valid until the next. An empty board read after a filled
+-- one is taken for a glitch and left out.
 with credible as (
-    select boards.*, versions.* exclude (content_id, valid_to)
+    select boards.*, versions.* exclude (content_id, valid_to), reads.job_id, reads.document
     from staging.versions
     inner join facts.boards using (content_id)
-    qualify row_count > 0 or max(row_count) over (partition by subject order by version) = 0
+    inner join core.reads using (read_id)
+    qualify row_count > 0 or max(row_count) over (partition by subject order by reads.read_at, version) = 0
 )
 
 select
@@ -14,13 +15,12 @@ select
     credible.stack_version,
     hash(kernels.definition, credible.gpu, credible.stack_version) as group_id,
     credible.content_id,
-    credible.is_whole,
+    credible.unread_users,
     credible.origin,
     credible.version,
-    reads.job_id,
-    reads.document,
+    credible.job_id,
+    credible.document,
     credible.valid_from,
     lead(credible.valid_from) over (partition by credible.subject order by credible.version) as valid_to
 from credible
-inner join core.reads using (read_id)
 left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id

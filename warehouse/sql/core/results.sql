@@ -25,10 +25,11 @@ strengths as (
 )
 
 select
-    results.* replace (
-        coalesce(results.ended_at, dropped.ended_at) as ended_at,
+    results.* exclude (is_rescored) replace (
+        coalesce(results.ended_at, if(results.is_rescored, results.submitted_at, dropped.ended_at)) as ended_at,
         if(results.is_contradicted, 'withdrawal', results.end_cause) as end_cause
     ),
+    dropped.ended_at as contradicted_at,
     strengths.strength
 from staging.results
 inner join strengths using (result_id)

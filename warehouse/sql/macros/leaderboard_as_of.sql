@@ -1,4 +1,4 @@
 -- The columns of `leaderboard` at a UTC time: the results submitted by then and not yet disqualified or withdrawn,
 -- with current scores and names. published_rank comes from the last board read by then.
 create or replace macro leaderboard_as_of(moment) as table
-select * from ranked_results(moment::timestamp) order by definition, gpu, stack_version, rank
+select * from ranked_results(in_utc(moment)) order by definition, gpu, stack_version, rank

@@ -25,8 +25,27 @@ revisions as (
     from shown
     group by group_id, user_id, submitted_at
     having count(*) > 1
+),
+
+-- A user's last good row stands for as long as the later ones are quarantined.
+carried as (
+    select group_id, user_id, last_rows.version
+    from (
+        select group_id, user_id, max(last_version) as version
+        from shown
+        semi join (select group_id from core.boards where valid_to is null and len(unread_users) > 0) using (group_id)
+        group by group_id, user_id
+    ) as last_rows
+    inner join core.boards using (group_id)
+    where boards.version > last_rows.version
+    group by group_id, user_id, last_rows.version
+    having not bool_or(speaks_for(boards.unread_users, user_id, false))
 )
 
-select shown.*, coalesce(shown.last_version < revisions.last_version, false) as is_revised
+select
+    shown.* replace (shown.is_on_latest or carried.user_id is not null as is_on_latest),
+    coalesce(shown.last_version < revisions.last_version, false) as is_revised
 from shown
 left join revisions using (group_id, user_id, submitted_at)
+left join carried
+    on shown.group_id = carried.group_id and shown.user_id = carried.user_id and shown.last_version = carried.version

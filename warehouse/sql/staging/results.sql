@@ -1,9 +1,19 @@
--- One row per result that has ever counted, from a submission or from a board alone, set against the latest board.
--- It is contradicted if that board should show it, or something better by its user, and does not.
+-- One row per result that has ever counted, from a submission or from a board alone, set against the boards. It is
+-- contradicted if a board should show it, or something better by its user, and does not. Only a live board can
+-- contradict a submission.
 with latest as (
-    select group_id, name as definition, gpu, stack_version, origin, is_whole, valid_from as read_at
+    select group_id, name as definition, gpu, stack_version from core.boards where scope = 'kernel' and valid_to is null
+),
+
+live as (
+    select group_id, content_id as board_id, unread_users, valid_from as read_at
     from core.boards
-    where scope = 'kernel' and valid_to is null
+    where scope = 'kernel' and origin = 'live'
+    qualify version = max(version) over (partition by group_id)
+),
+
+live_entries as (
+    select group_id, user_id, sol_score from live inner join facts.board_rows on live.board_id = board_rows.content_id
 ),
 
 entries as (
@@ -36,24 +46,36 @@ listed as (
             else 0
         end as board_match,
         coalesce(submissions.submitted_at, if(board_match > 0, entries.submitted_at, null), observed_at) as submitted_at,
-        least(disqualified_since, withdrawn_since) as ended_at,
+        least(disqualified_since, withdrawn_since, if(flaw is null, null, last_ranked.valid_to)) as ended_at,
         case
             when ineligible_reason = 'disqualified' and ended_at = disqualified_since then 'disqualification'
             when ineligible_reason is not null then 'withdrawal'
         end as end_cause,
         coalesce(
-            ineligible_reason is null and latest.origin = 'live' and latest.is_whole
-            and coalesce(submissions.submitted_at, observed_at) < latest.read_at
-            and (live_since is null or live_since <= latest.read_at)
-            and (entries.sol_score is null or submissions.sol_score > entries.sol_score),
+            ineligible_reason is null
+            and speaks_for(live.unread_users, user_id, live_entries.sol_score is not null)
+            and coalesce(submissions.submitted_at, observed_at) < live.read_at
+            and (live_since is null or live_since <= live.read_at)
+            and submissions.sol_score > coalesce(greatest(live_entries.sol_score, entries.sol_score), -1),
             false
         ) as is_contradicted,
+        -- The board has this very result under a lower score, which the listing has yet to show.
+        is_contradicted and entries.submitted_at = submissions.submitted_at and entries.latency_ms = submissions.latency_ms
+            as is_rescored,
         ineligible_reason is null and not is_contradicted as is_current
-    from core.submissions
+    from (
+        select * replace (
+            if(flaw is null, sol_score, last_ranked.sol_score) as sol_score,
+            if(flaw is null, latency_ms, last_ranked.latency_ms) as latency_ms
+        )
+        from core.submissions
+        where flaw is distinct from 'private'
+    ) as submissions
     inner join (select read_id, document from core.reads) as reads using (read_id)
-    left join latest using (group_id)
+    left join live using (group_id)
+    left join live_entries using (group_id, user_id)
     left join entries using (group_id, user_id)
-    where flaw is null and submissions.sol_score is not null
+    where submissions.sol_score is not null
 ),
 
 unlisted as (

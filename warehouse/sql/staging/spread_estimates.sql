@@ -1,7 +1,7 @@
 -- One row per submission whose listed speedup, an arithmetic mean, exceeds the geometric one. The excess shows how
 -- far the cases' speedups spread (sigma). Cases with more headroom are taken to gain more, and scored at that gain.
 with gaps as (
-    select definition, baseline_ms, sol_ms, case_index, ln(baseline_ms / sol_ms) as gap
+    select definition, baseline_ms, sol_ms, case_index, ln(baseline_ms) - ln(sol_ms) as gap
     from core.cases
     where baseline_ms > 0 and sol_ms > 0
 ),
@@ -39,6 +39,8 @@ modelled as (
 )
 
 -- Added as integers, whose sum does not depend on the order in which threads deliver them.
-select submission_id, sum((case_score(latency_ms, baseline_ms, sol_ms) * 1e12)::bigint) / count(*) / 1e12 as sol_score
+select
+    submission_id,
+    sum(try_cast(case_score(latency_ms, baseline_ms, sol_ms) * 1e12 as bigint)) / count(*) / 1e12 as sol_score
 from modelled
 group by submission_id

@@ -1,10 +1,12 @@
--- One row per submission, as last read, joined to its definition and its user. `flaw` is what would keep it from
--- being ranked even if it were neither disqualified nor withdrawn.
+-- One row per submission, as last read, joined to its definition and its user. Of one that has changed, last_ranked
+-- is the last version without a flaw.
 with ends as (
     select
         versions.submission_id,
         coalesce(max(valid_to) filter (where not is_disqualified), min(valid_from)) as disqualified_since,
-        max(valid_to) filter (where not is_withdrawn) as withdrawn_since
+        max(valid_to) filter (where not is_withdrawn) as withdrawn_since,
+        arg_max({'sol_score': sol_score, 'latency_ms': latency_ms, 'valid_to': valid_to}, version)
+            filter (where flaw_of(mode, type, status, is_correct, latency_ms) is null) as last_ranked
     from core.submission_versions as versions
     inner join facts.submissions using (content_id)
     where version > 1 or valid_to is not null
@@ -26,7 +28,8 @@ joined as (
         case
             when is_disqualified then coalesce(disqualified_at, ends.disqualified_since, versions.valid_from)
         end as disqualified_since,
-        case when versions.is_withdrawn then ends.withdrawn_since end as withdrawn_since
+        case when versions.is_withdrawn then ends.withdrawn_since end as withdrawn_since,
+        ends.last_ranked
     from facts.submissions
     inner join core.submission_versions as versions using (content_id)
     left join ends on versions.submission_id = ends.submission_id
@@ -39,14 +42,11 @@ joined as (
 select
     joined.* exclude (stated_run_digest),
     hash(definition, gpu, stack_version) as group_id,
-    coalesce(stated_runs.workload_digest, definitions.workload_digest) as run_workload_digest,
     case
-        when mode <> 'release' then 'private'
-        when type <> 'kernel' then 'collection'
-        when status <> 'COMPLETED' then 'not_completed'
-        when is_correct is not true then 'incorrect'
-        when latency_ms is null or latency_ms <= 0 then 'no_latency'
-    end as flaw,
+        when stated_run_digest is null then coalesce(definitions.workload_digest, stated_runs.workload_digest)
+        else stated_runs.workload_digest
+    end as run_workload_digest,
+    flaw_of(mode, type, status, is_correct, latency_ms) as flaw,
     case
         when is_disqualified then if(stated_run_digest is null, 'disqualified', 'retracted')
         when is_withdrawn then 'withdrawn'

@@ -12,6 +12,6 @@ select
     sol_score as published_sol_score,
     latency_ms,
     submitted_at,
-    ended_at as left_out_since
+    contradicted_at as left_out_since
 from core.results
 where is_contradicted and submission_id is not null
