@@ -5,9 +5,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from unicodedata import normalize
 
+from pipeline.output.spelling import FEW, first_few
 from schemas.errors import UsageError
-
-SUGGESTIONS = 5
 
 
 class User(NamedTuple):
@@ -79,12 +78,11 @@ def resolve_choice(text: str, noun: str, choices: Collection[str], *, prefix: st
 
 
 def ambiguous(text: str, noun: str, labels: Sequence[str]) -> UsageError:
-    more = ", ..." if len(labels) > SUGGESTIONS else ""
-    return UsageError(f"{text!r} fits {len(labels):,} {noun}s: {', '.join(labels[:SUGGESTIONS])}{more}")
+    return UsageError(f"{text!r} fits {len(labels):,} {noun}s: {first_few(labels)}")
 
 
 def unknown(text: str, noun: str, labels: Sequence[str]) -> UsageError:
-    suggestions = f"; the nearest are {', '.join(labels[:SUGGESTIONS])}" if labels else ""
+    suggestions = f"; the nearest are {', '.join(labels[:FEW])}" if labels else ""
     return UsageError(f"no {noun} is called {text!r}{suggestions}")
 
 
@@ -95,7 +93,7 @@ def nearest(text: str, names: Iterable[str]) -> list[str]:
         matcher = SequenceMatcher(None, text.casefold(), name.casefold())
         return sum(block.size**2 for block in matcher.get_matching_blocks()), matcher.ratio()
 
-    return sorted(sorted(names), key=likeness, reverse=True)[:SUGGESTIONS]
+    return sorted(sorted(names), key=likeness, reverse=True)[:FEW]
 
 
 def _folded(name: str) -> str:

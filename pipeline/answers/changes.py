@@ -10,6 +10,7 @@ from pipeline.answers import display, lookup
 from pipeline.answers.query import Row, fetch
 from pipeline.naming import User
 from pipeline.output.formats import Format
+from pipeline.output.spelling import spell_minute
 
 _TABLE_LIMIT = 50
 _OF_USER = """
@@ -49,11 +50,11 @@ def print_changes(
 
 
 def _print_feed(rows: list[Row], since: datetime | None, user: User | None) -> None:
-    scope = (f" for {user}" if user else "") + (f" since {display.spell_minute(since)} UTC" if since else "")
+    scope = (f" for {user}" if user else "") + (f" since {spell_minute(since)} UTC" if since else "")
     display.print_prose(f"Changes{scope}, newest first" if rows else f"No changes{scope}.")
     for (moment, *group), news in groupby(rows, itemgetter("happened_at", "definition", "gpu", "stack_version")):
         print()
-        display.print_heading("    ".join([display.spell_minute(moment), " · ".join(filter(None, group))]).rstrip())
+        display.print_heading("    ".join([spell_minute(moment), " · ".join(filter(None, group))]).rstrip())
         for (kind, *_), alike in groupby(news, itemgetter("kind", "user_id", "username", "submission_id")):
             display.print_prose(_as_one_sentence(list(alike)), lead=f"  {kind:<16}  ")
 

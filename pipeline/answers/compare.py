@@ -7,10 +7,17 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.answers import display, lookup, references
 from pipeline.answers.display import Field
+from pipeline.answers.phrases import (
+    ESTIMATE_LEGEND,
+    spell_cases_faster,
+    spell_group,
+    spell_ineligible,
+    spell_rank,
+    spell_recomputed,
+)
 from pipeline.answers.query import Row, Rows, fetch
-from pipeline.answers.sections import spell_ineligible, spell_rank
 from pipeline.output.formats import Format
-from pipeline.output.text import format_latency
+from pipeline.output.spelling import spell_day, spell_gap, spell_latency, spell_score, spell_speedup
 from schemas.errors import UsageError
 
 _GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}
@@ -25,12 +32,12 @@ _LINES = (
     Field("GPU", "gpu"),
     Field("Stack", "stack_version"),
     Field("Rank", "place"),
-    Field("Score", "published_sol_score", display.spell_score),
+    Field("Score", "published_sol_score", spell_score),
     Field("Recomputed", "recomputed"),
-    Field("Latency", "latency_ms", format_latency),
-    Field("Speedup", "recomputed_speedup", display.spell_speedup),
+    Field("Latency", "latency_ms", spell_latency),
+    Field("Speedup", "recomputed_speedup", spell_speedup),
     Field("Cases faster", "faster"),
-    Field("Submitted", "submitted_at", display.spell_day),
+    Field("Submitted", "submitted_at", spell_day),
 )
 
 
@@ -69,8 +76,8 @@ def print_comparison(connection: DuckDBPyConnection, one: str, other: str | None
         if not (is_one_group and line.column in _GROUP)
     ]
     fields = [Field(heading, column, is_numeric=False) for heading, column in (("", "label"), ("A", "A"), ("B", "B"))]
-    title = display.spell_group(a) if is_one_group else "Results of two groups"
-    footnotes = [verdict, display.ESTIMATE_LEGEND * any(row["score_method"] == "estimate" for row in rows)]
+    title = spell_group(a) if is_one_group else "Results of two groups"
+    footnotes = [verdict, ESTIMATE_LEGEND * any(row["score_method"] == "estimate" for row in rows)]
     display.print_fields(title, fields, [line for line in lines if line["A"] or line["B"]], footnotes)
 
 
@@ -130,8 +137,8 @@ def _cells(row: Row) -> Row:
     return {
         "submission": row["submission_id"] or "known only from a board",
         "place": spell_rank(row),
-        "recomputed": display.spell_recomputed(row),
-        "faster": display.spell_cases_faster(row),
+        "recomputed": spell_recomputed(row),
+        "faster": spell_cases_faster(row),
     }
 
 
@@ -147,11 +154,11 @@ def _verdict(a: Row, b: Row) -> Iterator[str]:
         yield "The scores are equal."
     for row in (a, b):
         if (row["sol_score_lead"] or 0) > 0:
-            yield f"{row['side']} scores {display.spell_gap(row['sol_score_lead'])} more."
+            yield f"{row['side']} scores {spell_gap(row['sol_score_lead'])} more."
         if row["is_ahead"] and row["sol_score_lead"] == 0:
             yield f"{row['side']} is ahead, as the newer result."
         if (ratio := row["times_faster"] or 0) > 1:
-            margin = f"{ratio - 1:.2%} faster" if ratio < 1.1 else f"{display.spell_speedup(ratio)} as fast"
+            margin = f"{ratio - 1:.2%} faster" if ratio < 1.1 else f"{spell_speedup(ratio)} as fast"
             yield f"{row['side']} is {margin}{', but the score decides the rank' * (row['is_ahead'] is False)}."
         if row["ineligible_reason"]:
             yield f"{row['side']} is not ranked: {spell_ineligible(row['ineligible_reason'])}."

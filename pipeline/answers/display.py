@@ -1,12 +1,10 @@
 """An answer is printed under the view's own column names for programs, and as a narrower table for people."""
 
-import json
 import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import datetime
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pipeline.answers.query import Row, Rows
@@ -14,8 +12,6 @@ from pipeline.output.columns import Column
 from pipeline.output.formats import Format
 from pipeline.output.rows import print_rows
 from pipeline.output.text import printable
-
-ESTIMATE_LEGEND = "~ An estimate: per-case timings are not public."
 
 _WIDEST_PROSE = 100
 
@@ -69,56 +65,3 @@ def print_prose(text: str, lead: str = "") -> None:
     width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE) if sys.stdout.isatty() else sys.maxsize
     wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
     print(wrapper.fill(printable(text)))
-
-
-def spell_score(score: float) -> str:
-    return f"{score:.4f}"
-
-
-def spell_gap(gap: float) -> str:
-    """A gap too small for four decimals still is one."""
-    return f"{gap:.6f}" if 0 < abs(gap) < 5e-5 else spell_score(gap)
-
-
-def spell_speedup(speedup: float) -> str:
-    return f"{speedup:.2f}×"
-
-
-def spell_day(moment: datetime) -> str:
-    return moment.date().isoformat()
-
-
-def spell_minute(moment: datetime) -> str:
-    return moment.isoformat(" ", "minutes")
-
-
-def spell_cases_faster(row: Row) -> str | None:
-    return (
-        None if None in (row["fast_1_count"], row["fast_1_total"]) else f"{row['fast_1_count']}/{row['fast_1_total']}"
-    )
-
-
-def spell_group(row: Row) -> str:
-    stack = row["stack_version"] and f"stack {row['stack_version']}"
-    return " · ".join(filter(None, [row["definition"], row["gpu"], stack]))
-
-
-def spell_recomputed(row: Row) -> str | None:
-    """An estimate is marked with a tilde."""
-    score = row["recomputed_sol_score"]
-    return None if score is None else ("~" if row["score_method"] == "estimate" else "") + spell_score(score)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def spell_axes(axes: Mapping[str, int]) -> str:
-    return " ".join(f"{name}={value}" for name, value in axes.items())
-
-
-def spell_shapes(cases: Sequence[Row]) -> list[str]:
-    """Each of a definition's cases by the axes that vary among them."""
-    shapes = [json.loads(case["axes"]) for case in cases]
-    varying = {name for axes in shapes for name in axes if axes[name] != shapes[0].get(name)}
-    return [spell_axes({name: axes[name] for name in axes if name in varying or not varying}) for axes in shapes]

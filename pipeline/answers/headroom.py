@@ -6,7 +6,7 @@ from pipeline.answers import display, lookup
 from pipeline.answers.display import Field
 from pipeline.answers.query import Row, fetch
 from pipeline.output.formats import Format
-from pipeline.output.text import format_latency
+from pipeline.output.spelling import counted, spell_gap, spell_latency
 
 _LEGEND = (
     "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",
@@ -15,17 +15,17 @@ _LEGEND = (
 
 
 def _estimated_latency(ms: float) -> str:
-    return "~" + format_latency(ms)
+    return "~" + spell_latency(ms)
 
 
 _FIELDS = (
     Field("Id", "definition_id"),
     Field("Definition", "definition", is_numeric=False, may_be_cut=True),
     Field("Rank", "place"),
-    Field("Latency", "latency_ms", format_latency, drop_order=1),
-    Field("To next", "gap_to_next", display.spell_gap),
+    Field("Latency", "latency_ms", spell_latency, drop_order=1),
+    Field("To next", "gap_to_next", spell_gap),
     Field("Needs", "estimated_latency_to_next_ms", _estimated_latency),
-    Field("To first", "gap_to_first", display.spell_gap),
+    Field("To first", "gap_to_first", spell_gap),
     Field("Needs", "estimated_latency_to_first_ms", _estimated_latency),
     Field("Gain", "gain", lambda gain: f"+{gain:.6f}"),  # A gap of 0.004 over 94 definitions is 0.00004.
 )
@@ -55,7 +55,7 @@ def print_headroom(
         connection, "leaderboard where user_id is not distinct from ? and username = ?", user.user_id, user.username
     )
     footnotes = [
-        f"Ranked on {sum(row['rank'] is not None for row in rows)} of {display.counted(len(rows), 'definition')}.",
+        f"Ranked on {sum(row['rank'] is not None for row in rows)} of {counted(len(rows), 'definition')}.",
         *_LEGEND,
         "Where nobody is ranked, the target is the scoring baseline." * any(not row["entrants"] for row in rows),
         lookup.other_setups(own_setups, (gpu, stack)),

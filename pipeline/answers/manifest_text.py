@@ -1,13 +1,13 @@
 """Manifests, laid out as KernelIndex's run pages lay them out."""
 
-import io
 import json
 import sys
 from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from pipeline.output.text import UNPRINTABLE
+from pipeline.output.rows import print_json
+from pipeline.output.text import printable_json
 
 
 class _Number(str):
@@ -34,12 +34,8 @@ def read_page_json(connection: DuckDBPyConnection, run_digest: str) -> dict[str,
 
 
 def print_manifest(value: dict[str, Any]) -> None:
-    text = _laid_out(value, "")
-    if sys.stdout.isatty():
-        text = "\n".join(UNPRINTABLE.sub(lambda match: json.dumps(match[0])[1:-1], line) for line in text.split("\n"))
-    elif isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
-    print(text)
+    lines = _laid_out(value, "").split("\n")
+    print_json((printable_json(line) if sys.stdout.isatty() else line) + "\n" for line in lines)
 
 
 def _laid_out(value: Any, indent: str) -> str:

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from duckdb import DuckDBPyConnection
 
 from pipeline.answers.lookup import EmptyWarehouseError
-from pipeline.naming import SUGGESTIONS, ambiguous
+from pipeline.naming import ambiguous
+from pipeline.output.spelling import FEW
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"
@@ -74,7 +75,7 @@ def _label(reference: Reference) -> str:
 
 def _unknown_id(connection: DuckDBPyConnection, wanted: int) -> Exception:
     query = "select submission_id from core.submissions order by abs(submission_id - ?::hugeint), submission_id limit ?"
-    ids = ", ".join(str(found) for (found,) in connection.execute(query, [wanted, SUGGESTIONS]).fetchall())
+    ids = ", ".join(str(found) for (found,) in connection.execute(query, [wanted, FEW]).fetchall())
     if not ids:
         return EmptyWarehouseError("submissions")
     return UsageError(f"no submission has the id {wanted}; the nearest are {ids} (for a digest, put sha256: in front)")

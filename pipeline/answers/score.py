@@ -6,34 +6,42 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from pipeline.answers import display, lookup
-from pipeline.answers.display import Field, counted
+from pipeline.answers.display import Field
+from pipeline.answers.phrases import spell_cases_faster, spell_group, spell_shapes
 from pipeline.answers.query import Row, Rows, fetch
 from pipeline.answers.trials import TABLE, Run, load_runs
 from pipeline.output.formats import Format
-from pipeline.output.text import format_latency
+from pipeline.output.spelling import (
+    counted,
+    first_few,
+    spell_axes,
+    spell_gap,
+    spell_latency,
+    spell_score,
+    spell_speedup,
+)
 from schemas.errors import PipelineError
 from schemas.traces import PASSED
 
 _MISSING = "MISSING"
-_STRAYS_NAMED = 5
 _FIELDS = (
     Field("Solution", "solution", is_numeric=False),
-    Field("Score", "sol_score", display.spell_score),
-    Field("Latency", "latency_ms", format_latency),
-    Field("Speedup", "speedup", display.spell_speedup, drop_order=2),
+    Field("Score", "sol_score", spell_score),
+    Field("Latency", "latency_ms", spell_latency),
+    Field("Speedup", "speedup", spell_speedup, drop_order=2),
     Field("Faster", "faster", drop_order=1),
     Field("Rank", "place"),
-    Field("To next", "gap_to_next", display.spell_gap),
+    Field("To next", "gap_to_next", spell_gap),
     Field("Next", "next_username", is_numeric=False),
 )
 _CASE_FIELDS = (
     Field("Case", "case_index"),
     Field("Shape", "shape", is_numeric=False),
     Field("Latency", "timing"),
-    Field("Baseline", "baseline_ms", format_latency),
-    Field("Bound", "sol_ms", format_latency),
-    Field("Score", "sol_score", display.spell_score),
-    Field("Lost", "points_lost", display.spell_score),
+    Field("Baseline", "baseline_ms", spell_latency),
+    Field("Bound", "sol_ms", spell_latency),
+    Field("Score", "sol_score", spell_score),
+    Field("Lost", "points_lost", spell_score),
 )
 
 
@@ -43,7 +51,7 @@ def print_scores(
     runs = load_runs(connection, paths)
     for run in runs:
         if len(run.strays) == len(run.trials):
-            first = display.spell_axes(run.trials[0].axes)
+            first = spell_axes(run.trials[0].axes)
             raise PipelineError(f"no trial has the axes of a case of {run.definition}; the first has {first}")
     filled = lookup.setups_in(connection, "leaderboard where gpu in (select gpu from core.bounds)")
     if filled or stack is not None:
@@ -56,7 +64,7 @@ def print_scores(
         case["solution"] = runs[case["run_id"]].solution
         case["remarks"] = f"Mean of {case['trial_count']} trials." if _is_mean(case) else None
     for run, total, own in zip(runs, totals, cases_of, strict=True):
-        for case, shape in zip(own, display.spell_shapes(own), strict=True):
+        for case, shape in zip(own, spell_shapes(own), strict=True):
             case["shape"] = shape
         total |= {"solution": run.solution, "score_method": None if total["sol_score"] is None else "exact"}
         total["remarks"] = " ".join(_remarks(run, total, own)) or None
@@ -87,9 +95,8 @@ def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
     if counts := sorted(case["trial_count"] for case in cases if _is_mean(case)):
         span = f"{counts[0]} to {counts[-1]}" if counts[0] < counts[-1] else counts[0]
         yield f"The latency is the mean of {span} trials for {counted(len(counts), 'case')}."
-    if strays := list(dict.fromkeys(display.spell_axes(trial.axes) for trial in run.strays)):
-        more = "; ..." if len(strays) > _STRAYS_NAMED else ""
-        yield f"Ignored, as the definition has no such case: {'; '.join(strays[:_STRAYS_NAMED])}{more}."
+    if strays := list(dict.fromkeys(spell_axes(trial.axes) for trial in run.strays)):
+        yield f"Ignored, as the definition has no such case: {first_few(strays, '; ')}."
     if any(trial.gpu is None and trial.status == PASSED for trial in run.trials):
         yield f"The trace names no hardware, so the {total['gpu']} is assumed."
     if total["sol_score"] is None:
@@ -109,7 +116,7 @@ def _print_tables(connection: DuckDBPyConnection, totals: list[Row], cases_of: l
         footnotes.append(lookup.other_setups(filled, (own[0]["gpu"], own[0]["stack_version"])))
         if index:
             print()
-        display.print_fields(display.spell_group(own[0]), _FIELDS, own, footnotes)
+        display.print_fields(spell_group(own[0]), _FIELDS, own, footnotes)
         for total in own if cases_of else ():
             cases = [case | {"timing": _timing(case)} for case in cases_of[total["run_id"]]]
             print()
@@ -120,8 +127,8 @@ def _print_tables(connection: DuckDBPyConnection, totals: list[Row], cases_of: l
 
 def _cells(total: Row) -> Row:
     place = total["rank"] and f"{total['rank']}/{total['entrants'] + 1}"
-    return {"faster": display.spell_cases_faster(total), "place": place}
+    return {"faster": spell_cases_faster(total), "place": place}
 
 
 def _timing(case: Row) -> str:
-    return format_latency(case["latency_ms"]) if case["status"] == PASSED else str(case["status"])
+    return spell_latency(case["latency_ms"]) if case["status"] == PASSED else str(case["status"])

@@ -4,18 +4,17 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import inf
 
-from pipeline.answers.display import (
+from pipeline.answers.phrases import spell_cases_faster, spell_rank, spell_shapes
+from pipeline.answers.query import Row
+from pipeline.output.spelling import (
     counted,
-    spell_cases_faster,
     spell_day,
     spell_gap,
+    spell_latency,
     spell_minute,
     spell_score,
-    spell_shapes,
     spell_speedup,
 )
-from pipeline.answers.query import Row
-from pipeline.output.text import format_latency
 from pipeline.output.values import as_text
 
 # A label and its text. Without a label it is a sentence, and without text it is left out.
@@ -47,23 +46,10 @@ def sections(row: Row) -> dict[str, list[tuple[str, str]]]:
     }
 
 
-def spell_ineligible(reason: str) -> str:
-    return reason.replace("collection", "the parent of a collection upload").replace("_", " ")
-
-
-def spell_rank(row: Row) -> str:
-    """The place on the board of a row of `placings`, or why it has none."""
-    if row["rank"]:
-        return f"{row['rank']} of {row['entrants']}"
-    reason = spell_ineligible(row["ineligible_reason"]) if row["ineligible_reason"] else None
-    entry = row["user_rank"] and f"the user's entry is {row['user_rank']} of {row['entrants']}"
-    return f"none ({'; '.join(filter(None, [reason, entry])) or 'the board leaves it out'})"
-
-
 def _primary(row: Row) -> Iterator[Line]:
     if row["latency_ms"]:
         warning = ", under the speed-of-light bound" if row["is_below_bound"] else ""
-        yield "latency", f"{format_latency(row['latency_ms'])} geometric mean{warning}"
+        yield "latency", f"{spell_latency(row['latency_ms'])} geometric mean{warning}"
     if row["published_sol_score"] is not None:
         yield "score", f"SOL {spell_score(row['published_sol_score'])}"
     if row["published_avg_speedup"] is not None:
@@ -75,7 +61,7 @@ def _primary(row: Row) -> Iterator[Line]:
         yield "latency rank", f"Rank {row['latency_rank']} in its comparison group (source-native comparison)"
     if row["gap_to_first"] is not None and row["rank"] != 1:
         gap = f"{spell_gap(abs(row['gap_to_first']))} {'behind' if row['gap_to_first'] >= 0 else 'above'}"
-        first = f"SOL {spell_score(row['first_sol_score'])} at {format_latency(row['first_latency_ms'] or 0)}"
+        first = f"SOL {spell_score(row['first_sol_score'])} at {spell_latency(row['first_latency_ms'] or 0)}"
         yield "gap to first", f"{gap} {row['first_username']} ({first})"
     elif row["rank"] == 1:
         yield "gap to first", "none: this is first place"
@@ -135,9 +121,9 @@ def _measurements(row: Row) -> Iterator[Line]:
     means = {"latency": "latency_ms", "scoring baseline": "baseline_geomean_ms", "speed of light": "sol_geomean_ms"}
     for label, column in means.items():
         if row[column] and (column == "latency_ms" or row["recomputed_speedup"]):
-            yield label, f"{format_latency(row[column])} geometric mean"
+            yield label, f"{spell_latency(row[column])} geometric mean"
     for case, shape in zip(row["cases"], spell_shapes(row["cases"]), strict=True):
-        timing = "failed or missing" if case["latency_ms"] is None else format_latency(case["latency_ms"])
+        timing = "failed or missing" if case["latency_ms"] is None else spell_latency(case["latency_ms"])
         score = "" if case["recomputed_sol_score"] is None else f" · SOL {spell_score(case['recomputed_sol_score'])}"
         yield f"case {case['case_index']}", f"{timing}{score} · {shape}"
 

@@ -7,11 +7,13 @@ from duckdb import DuckDBPyConnection
 from pipeline.answers import display
 from pipeline.answers.dossier import read_dossier
 from pipeline.answers.manifest_text import print_manifest, read_manifests, read_page_json
+from pipeline.answers.phrases import spell_group, spell_ineligible
 from pipeline.answers.query import Row, Rows, fetch
 from pipeline.answers.references import COMPARISON_KEY, Reference, find_reference
-from pipeline.answers.sections import SOURCE_NAMES, sections, spell_ineligible
+from pipeline.answers.sections import SOURCE_NAMES, sections
 from pipeline.output.formats import Format
 from pipeline.output.rows import print_rows
+from pipeline.output.spelling import counted
 from schemas.errors import PipelineError, UsageError
 from sources.kernelindex import DEFAULT_BASE_URL as KERNELINDEX_URL
 from sources.sol_execbench import DEFAULT_BASE_URL
@@ -48,7 +50,7 @@ def print_submission(connection: DuckDBPyConnection, text: str, format: Format) 
         print_rows(["section", "field", "value"], [(title, *line) for title in parts for line in parts[title]], format)
     else:
         display.print_heading(f"Submission {row['submission_id']} by {row['username']}")
-        display.print_prose(display.spell_group(row))
+        display.print_prose(spell_group(row))
         _print_sections(parts)
 
 
@@ -84,7 +86,7 @@ def print_citation(connection: DuckDBPyConnection, text: str, format: Format) ->
     via = "" if source["source"] == "sol-execbench" else f", via {SOURCE_NAMES.get(source['source'], source['source'])}"
     sentences = [
         row["username"],
-        f"Submission {row['submission_id']}: {display.spell_group(row)}",
+        f"Submission {row['submission_id']}: {spell_group(row)}",
         SOURCE_NAMES["sol-execbench"] + via,
         f"<{url}>",
         f"Run digest {digest}" if digest else f"Archived document sha256:{source['document']}",
@@ -118,7 +120,7 @@ def _print_shared(connection: DuckDBPyConnection, reference: Reference, format: 
         ", ".join(row[column]) if len(row[column]) <= _NAMES_SHOWN else f"{len(row[column])} {column}"
         for column in ("definitions", "gpus", "stack_versions")
     ]
-    sharers = f"Shared by {display.counted(row['submission_count'], 'submission')}: {' · '.join(scope)}"
+    sharers = f"Shared by {counted(row['submission_count'], 'submission')}: {' · '.join(scope)}"
     display.print_prose(sharers if row["submission_count"] else "No current submission has it.")
     if row["manifest"] is not None:
         print()

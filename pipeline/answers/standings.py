@@ -6,15 +6,16 @@ from pipeline.answers import display, lookup
 from pipeline.answers.display import Field
 from pipeline.answers.query import fetch
 from pipeline.output.formats import Format
+from pipeline.output.spelling import counted, spell_day, spell_score
 
 _FIELDS = (
     Field("Rank", "rank"),
     Field("User", "username", is_numeric=False),
-    Field("Score", "sol_score", display.spell_score),
+    Field("Score", "sol_score", spell_score),
     Field("Solved", "solved_count"),
-    Field("Last result", "last_submitted_at", display.spell_day, drop_order=1),
+    Field("Last result", "last_submitted_at", spell_day, drop_order=1),
     Field("Published rank", "published_rank"),
-    Field("Published score", "published_sol_score", display.spell_score, drop_order=2),
+    Field("Published score", "published_sol_score", spell_score, drop_order=2),
 )
 
 
@@ -38,7 +39,7 @@ def print_standings(
         display.print_records(rows, format)
         return
 
-    scope = f" ({display.counted(sizes[collection], 'definition')})" if sizes.get(collection) else ""
+    scope = f" ({counted(sizes[collection], 'definition')})" if sizes.get(collection) else ""
     others = ", ".join(sorted(sizes.keys() - {collection}))
     footnotes = [
         "" if rows else "No ranked results.",

@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
+from pipeline.output.spelling import first_few
 from schemas.clock import utc_now
 from schemas.logs import JobRecord
 from warehouse.layout import DataDir
@@ -16,7 +17,6 @@ from warehouse.migrate import archive_format
 from warehouse.reader import DamagedWarehouseError, NoWarehouseError, open_published
 
 _LIVE_COMMANDS = ("ingest", "backfill")
-_EXAMPLES = 5
 
 
 class Item(NamedTuple):
@@ -100,7 +100,7 @@ def _account_of(job: JobRecord) -> str:
 
 def _schedule_items(schedule: Schedule) -> Iterator[Item]:
     failing = [str(kernel_id) for kernel_id, state in sorted(schedule.kernels.items()) if state.failed_at]
-    yield Item("failing_kernels", len(failing), _some(failing))
+    yield Item("failing_kernels", len(failing), first_few(failing) or None)
     yield Item("unfinished_backfill", schedule.backfill and schedule.backfill.request)
 
 
@@ -122,8 +122,4 @@ def _contents(connection: DuckDBPyConnection) -> Iterator[Item]:
     share = round(board_only / results, 4) if results else None
     yield Item("board_only_share", share, f"{board_only:,} ranked results are known only from boards")
     yield Item("quarantined_rows", quarantined, reason and f"latest: {reason}")
-    yield Item("drift_fields", len(drift), _some(sorted(drift)))
-
-
-def _some(names: list[str]) -> str | None:
-    return ", ".join(names[:_EXAMPLES]) + (", ..." if len(names) > _EXAMPLES else "") or None
+    yield Item("drift_fields", len(drift), first_few(sorted(drift)) or None)

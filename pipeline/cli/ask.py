@@ -1,9 +1,7 @@
 """The commands that ask about the whole leaderboard."""
 
 import sys
-from contextlib import AbstractContextManager, suppress
-from datetime import datetime, time
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -11,9 +9,6 @@ from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
 from pipeline.output.formats import Format
 from schemas.errors import UsageError
-
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
 
 _COLLECTIONS = "l1, l2, quant, flashinfer-bench or all"
 _USER = "id, current or former name, or a part of one"
@@ -33,8 +28,8 @@ def sql(
 
         saved = [sys.stdin.buffer.read()]
         query = "".join(decode(saved, detect_encoding(saved)))
-    with warehouse_of(context) as connection:
-        print_query(connection, valid_text(query, "the query"), format)
+    with options.warehouse_of(context) as connection:
+        print_query(connection, options.valid_text(query, "the query"), format)
 
 
 def board(
@@ -52,8 +47,8 @@ def board(
     """Rank each user's best result on one kernel."""
     from pipeline.answers.board import print_board
 
-    moment = None if as_of is None else _end_of(as_of, "--as-of")
-    with warehouse_of(context) as connection:
+    moment = None if as_of is None else options.end_of(as_of, "--as-of")
+    with options.warehouse_of(context) as connection:
         print_board(connection, kernel, gpu=gpu, stack=stack, as_of=moment, format=format)
 
 
@@ -71,7 +66,7 @@ def standings(
 
     if name and collection and name != collection:
         raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
-    with warehouse_of(context) as connection:
+    with options.warehouse_of(context) as connection:
         print_standings(connection, name or collection, gpu, stack, format)
 
 
@@ -87,7 +82,7 @@ def headroom(
     """Show where a user has the most points to gain, and what latency it would take."""
     from pipeline.answers.headroom import print_headroom
 
-    with warehouse_of(context) as connection:
+    with options.warehouse_of(context) as connection:
         print_headroom(connection, user, collection, gpu, stack, format)
 
 
@@ -108,26 +103,5 @@ def changes(
     from pipeline.answers.changes import print_changes
 
     start = None if since is None else options.moment_of(since, "--since")
-    with warehouse_of(context) as connection:
+    with options.warehouse_of(context) as connection:
         print_changes(connection, start, user, limit, format)
-
-
-def warehouse_of(context: typer.Context) -> AbstractContextManager["DuckDBPyConnection"]:
-    from pipeline.answers.query import reading
-
-    return reading(options.data_dir_of(context))
-
-
-def valid_text(text: str, what: str) -> str:
-    """Python passes on the bytes of an argument that it cannot decode, and DuckDB would refuse them."""
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise UsageError(f"{what} is not valid UTF-8") from None
-    return text
-
-
-def _end_of(text: str, flag: str) -> datetime:
-    with suppress(UsageError):
-        return datetime.combine(options.day_of(text, flag), time.max)
-    return options.moment_of(text, flag)

@@ -3,9 +3,10 @@
 import math
 import os
 import re
+from contextlib import AbstractContextManager, suppress
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,6 +15,9 @@ from pipeline.settings import Network
 from schemas.clock import parse_time
 from schemas.errors import UsageError
 from warehouse.layout import DataDir
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "": 3600}
 
@@ -46,6 +50,12 @@ def data_dir_of(context: typer.Context) -> DataDir:
     return DataDir(root)
 
 
+def warehouse_of(context: typer.Context) -> AbstractContextManager["DuckDBPyConnection"]:
+    from pipeline.answers.query import reading
+
+    return reading(data_dir_of(context))
+
+
 def network_of(context: typer.Context) -> Network:
     return Network(
         base_url=_value(context, "base_url") or Network.base_url,
@@ -76,11 +86,27 @@ def day_of(text: str, flag: str) -> datetime:
         raise UsageError(f"{flag} takes a UTC day like 2026-07-05, not {text!r}") from None
 
 
+def end_of(text: str, flag: str) -> datetime:
+    """A time; a date alone means the end of that UTC day."""
+    with suppress(UsageError):
+        return datetime.combine(day_of(text, flag), time.max)
+    return moment_of(text, flag)
+
+
 def duration_of(text: str, flag: str) -> timedelta:
     match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhd]?)", text.strip().lower(), re.ASCII)
     if match is None:
         raise UsageError(f"{flag} takes a duration like 90s, 30m, 24h or 7d, not {text!r}")
     return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])
+
+
+def valid_text(text: str, what: str) -> str:
+    """Python passes on the bytes of an argument that it cannot decode, and DuckDB would refuse them."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise UsageError(f"{what} is not valid UTF-8") from None
+    return text
 
 
 def _value(context: typer.Context, name: str) -> str | None:

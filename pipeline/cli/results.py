@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from pipeline.cli import options
-from pipeline.cli.ask import valid_text, warehouse_of
 from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
 from pipeline.output.formats import Format
 from schemas.errors import UsageError
@@ -40,7 +39,7 @@ def show(
         raise UsageError("choose one of --manifest and --cite")
     if manifest and format in (Format.CSV, Format.MARKDOWN):
         raise UsageError(f"--manifest prints JSON, not {format}")
-    with warehouse_of(context) as connection:
+    with options.warehouse_of(context) as connection:
         if manifest:
             print_manifests(connection, reference)
         elif cite:
@@ -66,7 +65,7 @@ def compare(
     """Set two results side by side."""
     from pipeline.answers.compare import Scope, print_comparison
 
-    with warehouse_of(context) as connection:
+    with options.warehouse_of(context) as connection:
         print_comparison(connection, a, b, Scope(kernel, gpu, stack), format)
 
 
@@ -81,7 +80,7 @@ def score(
     """Score local harness traces and show the rank that they would take. Nothing is uploaded or stored."""
     from pipeline.answers.score import print_scores
 
-    with warehouse_of(context) as connection:
+    with options.warehouse_of(context) as connection:
         print_scores(connection, traces, stack, cases, format)
 
 
@@ -96,6 +95,6 @@ def note(
     """Keep a local attestation or problem report on a submission. It changes no rank or digest."""
     from pipeline.answers.notes import add_note
 
-    if not valid_text(text, "the note").strip():
+    if not options.valid_text(text, "the note").strip():
         raise UsageError("the note is empty")
     add_note(options.data_dir_of(context), reference, kind.value, text, format)

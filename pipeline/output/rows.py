@@ -2,42 +2,46 @@
 
 import csv
 import io
-import json
-import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from pipeline.output.columns import Column, readable_columns
 from pipeline.output.formats import Format
-from pipeline.output.text import defuse, escape_markdown, printable
+from pipeline.output.text import ascii_json, defuse, escape_markdown, printable
 from pipeline.output.values import as_json, as_text
 
 Rows = Iterable[Sequence[object]]
 
-_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
-
 
 def print_rows(columns: Sequence[str], rows: Rows, format: Format) -> None:
-    is_terminal = sys.stdout.isatty()
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # What is saved or piped for another program is UTF-8 whatever the locale.
-        is_for_program = format is not Format.TABLE and not is_terminal
-        sys.stdout.reconfigure(encoding="utf-8" if is_for_program else None, errors="backslashreplace")
+    if format is not Format.TABLE:
+        _prepare_for_programs()
     match format:
         case Format.TABLE:
             from pipeline.output.table import print_table  # rich is slow to import.
 
             print_table(readable_columns(columns, rows))
         case Format.JSON:
-            pieces = _json_pieces(columns, rows)
-            sys.stdout.writelines(pieces if sys.stdout.encoding == "utf-8" else map(_ascii_json, pieces))
-        case Format.CSV if is_terminal:
+            print_json(_json_pieces(columns, rows))
+        case Format.CSV if sys.stdout.isatty():
             sys.stdout.writelines(printable(record) + "\n" for record in _csv_records(columns, rows))
         case Format.CSV:
             sys.stdout.writelines(record + "\n" for record in _csv_records(columns, rows))
         case Format.MARKDOWN:
             sys.stdout.writelines(_markdown_lines(readable_columns(columns, rows)))
+
+
+def print_json(pieces: Iterable[str]) -> None:
+    """JSON text keeps its value in any locale."""
+    _prepare_for_programs()
+    sys.stdout.writelines(pieces if sys.stdout.encoding == "utf-8" else map(ascii_json, pieces))
+
+
+def _prepare_for_programs() -> None:
+    """What is saved or piped is UTF-8 whatever the locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _csv_records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
@@ -64,10 +68,6 @@ def _json_pieces(columns: Sequence[str], rows: Rows) -> Iterator[str]:
         yield f"{separator}\n  {{{members}}}"
         separator = ","
     yield "\n]\n" if separator else "]\n"
-
-
-def _ascii_json(text: str) -> str:
-    return _BEYOND_ASCII.sub(lambda match: json.dumps(match[0])[1:-1], text)
 
 
 def _distinct(names: Sequence[str]) -> list[str]:

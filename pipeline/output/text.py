@@ -1,15 +1,17 @@
-"""Keeping other people's text harmless in terminals, spreadsheets and Markdown, and spelling a latency."""
+"""Keeping other people's text harmless in terminals, spreadsheets and Markdown."""
 
 import codecs
+import json
 import re
 
 ASCII_STAND_INS = "ascii_stand_ins"  # An `errors` argument for encoding text that people read.
 
 # Controls, line breaks, marks that reorder or hide text, and lone surrogates. The joiners U+200C and U+200D stay,
 # since emoji and several scripts need them.
-UNPRINTABLE = re.compile(
+_UNPRINTABLE = re.compile(
     r"[\x00-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2060-\u206f\ud800-\udfff\ufeff\ufff9-\ufffb]"
 )
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
 _MARKDOWN_SYNTAX = re.compile(
     r"""
@@ -21,13 +23,20 @@ _MARKDOWN_SYNTAX = re.compile(
 )
 _STAND_INS = str.maketrans({"µ": "u", "×": "x", "·": "-", "–": "-", "…": "...", "→": "->"})
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
-# Each unit, how many of it make a millisecond, its decimals, and the figure from which the next entry takes over.
-_LATENCY_UNITS = (("ns", 1e6, 0, 1000), ("µs", 1e3, 2, 10), ("µs", 1e3, 1, 1000), ("ms", 1.0, 2, 1000))
 
 
 def printable(text: str) -> str:
     """One line that cannot steer a terminal: whatever could is spelled out, like \\x1b."""
-    return text if text.isprintable() else UNPRINTABLE.sub(_spell_out, text)
+    return text if text.isprintable() else _UNPRINTABLE.sub(_spell_out, text)
+
+
+def printable_json(text: str) -> str:
+    """One line of JSON, with the same value, that cannot steer a terminal."""
+    return text if text.isprintable() else _UNPRINTABLE.sub(_json_escape, text)
+
+
+def ascii_json(text: str) -> str:
+    return _BEYOND_ASCII.sub(_json_escape, text)
 
 
 def defuse(text: str) -> str:
@@ -40,16 +49,12 @@ def escape_markdown(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(_escape_syntax, printable(text))
 
 
-def format_latency(ms: float) -> str:
-    """A latency in a fitting unit, such as "1.51 ms" or "130.2 µs"."""
-    for unit, per_ms, decimals, limit in _LATENCY_UNITS:
-        if abs(round(ms * per_ms, decimals)) < limit:
-            return f"{ms * per_ms:.{decimals}f} {unit}"
-    return f"{ms / 1000:.2f} s"
-
-
 def _spell_out(match: re.Match[str]) -> str:
     return match[0].encode("unicode_escape").decode()
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    return json.dumps(match[0])[1:-1]
 
 
 def _escape_syntax(match: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from json.encoder import encode_basestring
 
-from pipeline.output.text import UNPRINTABLE
+from pipeline.output.text import printable_json
 
 
 def is_number(value: object) -> bool:
@@ -54,8 +54,7 @@ def as_json(value: object) -> str:
 
 
 def _quoted(text: str) -> str:
-    quoted = encode_basestring(text)
-    return quoted if quoted.isprintable() else UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", quoted)
+    return printable_json(encode_basestring(text))
 
 
 def _duration(span: timedelta) -> str:

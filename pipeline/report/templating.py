@@ -7,7 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.output.text import format_latency, printable
+from pipeline.output.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.output.text import printable
 from pipeline.report import charts
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
@@ -28,13 +29,13 @@ def environment_for(content: Content) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        score=_or_missing("{:.4f}".format),
+        score=_or_missing(spell_score),
         exact_score=_or_missing("{:.6f}".format),
-        speedup=_or_missing("{:,.2f}×".format),
+        speedup=_or_missing(spell_speedup),
         number=_or_missing("{:,}".format),
-        latency=_or_missing(format_latency),
-        day=_or_missing(lambda moment: moment.date().isoformat()),
-        minute=_or_missing(lambda moment: moment.isoformat(" ", "minutes")),
+        latency=_or_missing(spell_latency),
+        day=_or_missing(spell_day),
+        minute=_or_missing(spell_minute),
         stamp=_stamp,
         axes=lambda text: ", ".join(f"{name} = {size}" for name, size in json.loads(text).items()),
         collection=collection_title,

@@ -17,8 +17,9 @@ from rich.cells import cell_len
 from pipeline.output.columns import Column
 from pipeline.output.formats import Format
 from pipeline.output.rows import print_rows
+from pipeline.output.spelling import spell_latency
 from pipeline.output.table import print_table
-from pipeline.output.text import defuse, format_latency, printable
+from pipeline.output.text import defuse, printable
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 syntax = st.sampled_from([*"\\`*_[]()|~<>&#!\"', \n\r\x1b=ab1é", "<b>", "&amp;", "__", "http://a.example"])
@@ -231,5 +232,5 @@ def test_printable_leaves_ordinary_writing_alone():
         (2500, "2.50 s"),
     ],
 )
-def test_format_latency(ms, expected):
-    assert format_latency(ms) == expected
+def test_spell_latency(ms, expected):
+    assert spell_latency(ms) == expected

@@ -1,5 +1,6 @@
 """The tables on terminals that are narrow, or know only ASCII."""
 
+import json
 import os
 import pty
 from contextlib import suppress
@@ -42,3 +43,8 @@ def test_our_symbols_have_ascii_stand_ins(story):
     shown = "\n".join(on_terminal(story, "board", 3, "--gpu", "B200", columns=120, encoding="ascii"))
     assert " - B200 - " in shown and "1.09x" in shown
     assert "\\" not in shown
+
+
+def test_a_manifest_keeps_its_value_on_an_ascii_terminal(story):
+    arguments = ["show", story.ids.cheat, "--manifest"]
+    assert json.loads("".join(on_terminal(story, *arguments, encoding="ascii"))) == story.cli(*arguments).rows

@@ -13,8 +13,8 @@ from jsonschema import Draft202012Validator
 
 from pipeline.export.tables import write_csv, write_parquet
 from pipeline.output.text import defuse
-from tests.pipeline.export.warehouses import HOSTILE_NAMES, files_of, hostile_warehouse
 from tests.support.documents import REAL_DATA
+from tests.support.sharing import HOSTILE_NAMES, files_of, hostile_warehouse
 
 FORMATS = ["parquet", "csv", "manifests"]
 

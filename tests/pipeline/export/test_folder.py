@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from pipeline.export.folder import replacing
-from tests.pipeline.export.warehouses import files_of
+from tests.support.sharing import files_of
 from warehouse.layout import DataDir
 
 

@@ -9,8 +9,8 @@ import pytest
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.export.privacy import PUBLIC_FACTS, open_shareable
-from tests.pipeline.export.warehouses import files_of
 from tests.support.cli import Cli
+from tests.support.sharing import files_of
 from warehouse import models
 from warehouse.layout import DataDir
 

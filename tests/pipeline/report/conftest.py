@@ -1,6 +1,6 @@
 import pytest
 
-from tests.pipeline.export.warehouses import hostile_warehouse
+from tests.support.sharing import hostile_warehouse
 
 
 @pytest.fixture(scope="session")

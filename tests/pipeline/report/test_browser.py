@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.pipeline.export.warehouses import HOSTILE_NAMES
+from tests.support.sharing import HOSTILE_NAMES
 
 PAGES = ["index.html", "definitions.html", "users.html", "definitions/1.html", "definitions/2.html", "users/9.html"]
 

@@ -10,8 +10,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from pipeline.output.text import printable
 from schemas.logs import JobRecord
-from tests.pipeline.export.warehouses import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of
 from warehouse.layout import DataDir
 from warehouse.line_log import LineLog
 
