@@ -35,7 +35,8 @@ def print_rows(columns: Sequence[str], rows: Rows, format: Format) -> None:
 def print_json(pieces: Iterable[str]) -> None:
     """JSON text keeps its value in any locale."""
     _prepare_for_programs()
-    sys.stdout.writelines(pieces if sys.stdout.encoding == "utf-8" else map(ascii_json, pieces))
+    takes_any_text = sys.stdout.encoding in ("utf-8", None)
+    sys.stdout.writelines(pieces if takes_any_text else map(ascii_json, pieces))
 
 
 def _prepare_for_programs() -> None:
