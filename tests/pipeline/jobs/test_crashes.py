@@ -27,7 +27,7 @@ main(["ingest"])
 """
 BEFORE_THE_SWAP = {
     "between a pack and its log line": ("open", r"reads\.jsonl a", 3),
-    "between a log line and the schedule": ("os.rename", r"schedule\.json", 3),
+    "between a log line and the schedule": ("os.rename", r"schedule\.json", 2),
     "while building": ("os.remove", r"rows/submissions", 1),
     "between a release and its twin": ("os.rename", r"/private/", 1),
     "just before the swap": ("os.rename", r"warehouse\.link", 1),
