@@ -11,6 +11,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from warehouse.migrate import migrate
+from warehouse.quoting import path_literal
 from warehouse.reader import OFFLINE
 
 # Past its limit DuckDB spills to the scratch folder. Not all work can spill, so the limit grows with the data.
@@ -37,8 +38,8 @@ def open_draft(path: Path, base: Path | None, staged_bytes: int) -> Iterator[Duc
         "checkpoint_threshold": "1TB",  # One checkpoint, at the end.
     }
     with duckdb.connect(config=config) as connection:
-        quoted = str(path.absolute()).replace("'", "''")
-        connection.execute(f"attach '{quoted}' as draft ({_OPTIONS}); use draft; set enable_progress_bar = false")
+        connection.execute(f"attach {path_literal(path)} as draft ({_OPTIONS})")
+        connection.execute("use draft; set enable_progress_bar = false")
         migrate(connection)
         yield connection
         connection.execute("checkpoint draft")

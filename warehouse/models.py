@@ -21,6 +21,8 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.quoting import text_literal
+
 _SQL = Path(__file__).with_name("sql")
 _COLUMN_NOTE = re.compile(r"([a-z][a-z0-9_]*): (.+)")
 _REFERENCE = re.compile(r"\b(?:(?:core|staging)\.\w+|\w+(?=\()|(?<=from )\w+\b(?!\.)|(?<=join )\w+\b(?!\.))")
@@ -71,7 +73,7 @@ def build_models(connection: DuckDBPyConnection) -> None:
         if model.layer == "macros":
             connection.execute(model.text)
             kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"
-            connection.execute(f"comment on {kind} {model.name} is {_quoted(model.header[0])}")
+            connection.execute(f"comment on {kind} {model.name} is {text_literal(model.header[0])}")
         elif model.layer == "views":
             connection.execute(f"create view {model.name} as\n{model.text}")
             _comment_view(connection, model, glossary)
@@ -93,13 +95,9 @@ def _drop_models(connection: DuckDBPyConnection) -> None:
 def _comment_view(connection: DuckDBPyConnection, model: Model, glossary: dict[str, str]) -> None:
     description, notes = model.header
     notes = glossary | notes
-    statements = [f"comment on view {model.name} is {_quoted(description)}"]
+    statements = [f"comment on view {model.name} is {text_literal(description)}"]
     for column in connection.table(model.name).columns:
         if column not in notes:
             raise LookupError(f"describe {model.name}.{column} in the view's header or in columns.toml")
-        statements.append(f'comment on column {model.name}."{column}" is {_quoted(notes[column])}')
+        statements.append(f'comment on column {model.name}."{column}" is {text_literal(notes[column])}')
     connection.execute(";".join(statements))
-
-
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"

@@ -13,6 +13,7 @@ from duckdb import DuckDBPyConnection
 from schemas.errors import PipelineError
 from warehouse.layout import DataDir
 from warehouse.models import build_models
+from warehouse.quoting import text_literal
 from warehouse.reader import OFFLINE, first_line, open_published
 
 # A rejected row counts as private unless it shows otherwise: it is a public submission, a board row, a definition,
@@ -114,8 +115,7 @@ def open_shareable(data_dir: DataDir, *, include_private: bool) -> Iterator[Duck
 
 
 def _build_public_models(connection: DuckDBPyConnection, release: str) -> None:
-    quoted = release.replace("'", "''")
-    connection.execute(f"attach '{quoted}' as published (read_only); set enable_progress_bar = false")
+    connection.execute(f"attach {text_literal(release)} as published (read_only); set enable_progress_bar = false")
     connection.execute("attach ':memory:' as private; attach ':memory:' as facts")
     connection.execute(_FIND_PRIVATE)
     tables = connection.execute(

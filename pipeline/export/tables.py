@@ -6,6 +6,8 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 from duckdb.sqltypes import DuckDBPyType
 
+from warehouse.quoting import path_literal
+
 # The rule of pipeline.output.text.defuse, in RE2, whose \s is narrower than Python's.
 _FORMULA = r"^([\t\r]|[\t-\r\x1c-\x1f\x85\pZ]*[=+\-@])"
 _NESTED = {"list", "array", "struct", "map"}
@@ -25,9 +27,7 @@ def write_csv(connection: DuckDBPyConnection, folder: Path) -> None:
 
 
 def copy_to(connection: DuckDBPyConnection, query: str, path: Path, options: str) -> None:
-    # Absolute, so that DuckDB cannot take the path for a URL or for a home folder.
-    quoted = str(path.absolute()).replace("'", "''")
-    connection.execute(f"copy ({query}) to '{quoted}' ({options})")
+    connection.execute(f"copy ({query}) to {path_literal(path)} ({options})")
 
 
 def _write_views(
