@@ -11,12 +11,11 @@ from pipeline import log
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
 from pipeline.jobs.recorder import Recorder
-from pipeline.jobs.schedule import WATCH_TIME, Schedule
+from pipeline.jobs.schedule import Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.naming import resolve_kernel
 from pipeline.settings import Network
 from schemas.api import COLLECTION_OF_TAG, Collection, KernelSummary
-from schemas.clock import utc_now
 from schemas.logs import Period
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import visits
@@ -90,7 +89,7 @@ class Crawl:
                 self.has_read_a_kernel = True
                 schedule.of(plan.kernel.id).stacks_read = stacks | visit.stacks
             if period is None:
-                self._note_visit(plan, visit)
+                schedule.of(plan.kernel.id).note_visit(plan, visit)
             # What a kill loses here is read again. A backfill would not do so, as it resumes from the log.
             if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 schedule.write(self._job.data_dir)
@@ -164,22 +163,6 @@ class Crawl:
             self._recorder.record(visit)
             is_done &= self._succeeded(visit)
         self.schedule.owes_collections = not is_done or self.outage is not None
-
-    def _note_visit(self, plan: KernelPlan, visit: Visit) -> None:
-        state, now = self.schedule.of(plan.kernel.id), utc_now()
-        if state.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
-            state.count_changed_at = now
-        state.submission_count = plan.kernel.submission_count
-        if not isinstance(visit.failure, OutageError):  # That is no fault of this kernel's.
-            state.failed_at = now if visit.failure else None
-        state.is_owed = visit.failure is not None or visit.listing is None or visit.listing.coverage is Coverage.MOVING
-        # A row dated far ahead must not keep its kernel under watch until that day.
-        horizon = now + WATCH_TIME
-        times = (moment for moment in visit.row_times if moment < horizon)
-        state.newest_row_at = max(times, default=state.newest_row_at)
-        if visit.listing is not None and not state.is_owed:
-            state.listed_total = visit.listing.total
-            state.fully_read_at = visit.replies[0].read_at if plan.known is None else state.fully_read_at
 
     def _run(self, work: Callable[[Task], Visit], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Visit]]:
         if self.outage:

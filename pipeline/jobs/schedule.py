@@ -6,7 +6,11 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from schemas.api import KernelSummary
+from schemas.clock import utc_now
 from schemas.logs import Entry
+from sources.http.errors import OutageError
+from sources.sol_execbench.listing import Coverage
+from sources.sol_execbench.visits import KernelPlan, Visit
 from warehouse.durable import replace_file
 from warehouse.layout import DataDir
 from warehouse.line_log import LineLog
@@ -36,6 +40,22 @@ class KernelState(BaseModel):
     def is_active(self, kernel: KernelSummary, now: datetime) -> bool:
         is_recent = any(moment and now - moment < WATCH_TIME for moment in (self.count_changed_at, self.newest_row_at))
         return is_recent or kernel.submission_count != self.submission_count
+
+    def note_visit(self, plan: KernelPlan, visit: Visit) -> None:
+        now = utc_now()
+        if self.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
+            self.count_changed_at = now
+        self.submission_count = plan.kernel.submission_count
+        if not isinstance(visit.failure, OutageError):  # That is no fault of this kernel's.
+            self.failed_at = now if visit.failure else None
+        self.is_owed = visit.failure is not None or visit.listing is None or visit.listing.coverage is Coverage.MOVING
+        # A row dated far ahead must not keep its kernel under watch until that day.
+        horizon = now + WATCH_TIME
+        times = (moment for moment in visit.row_times if moment < horizon)
+        self.newest_row_at = max(times, default=self.newest_row_at)
+        if visit.listing is not None and not self.is_owed:
+            self.listed_total = visit.listing.total
+            self.fully_read_at = visit.replies[0].read_at if plan.known is None else self.fully_read_at
 
 
 class Backfill(BaseModel):
