@@ -23,11 +23,11 @@ def parse_json(utf8: bytes) -> Any:
         except RecursionError:
             raise LimitError(_TOO_DEEP) from None
     if not _looks_shallow(utf8):
-        check_depth(value)
+        _check_depth(value)
     return value
 
 
-def check_depth(value: object) -> None:
+def _check_depth(value: object) -> None:
     level = [value]
     for _ in range(MAX_JSON_DEPTH + 1):
         containers = [item for item in level if isinstance(item, dict | list)]

@@ -41,10 +41,7 @@ def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footn
     """A table without the columns that are empty throughout."""
     from pipeline.output.table import print_table  # rich is slow to import.
 
-    columns = [
-        Column(field.heading, [field.cell(row) for row in rows], field.is_numeric, field.drop_order, field.may_be_cut)
-        for field in fields
-    ]
+    columns = [field.column_of(rows) for field in fields]
     if rows:
         print_table([column for column in columns if any(column.cells)], title)
     else:

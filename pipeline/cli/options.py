@@ -66,11 +66,6 @@ def network_of(context: typer.Context) -> Network:
     )
 
 
-def flag_of(context: typer.Context, name: str) -> str | None:
-    given = (scope.params.get(name) for scope in (context, context.find_root()))
-    return next((str(value) for value in given if value is not None), None)
-
-
 def moment_of(text: str, flag: str) -> datetime:
     try:
         return parse_time(text)
@@ -110,7 +105,9 @@ def valid_text(text: str, what: str) -> str:
 
 
 def _value(context: typer.Context, name: str) -> str | None:
-    return flag_of(context, name) or os.environ.get(f"PIPELINE_{name.upper()}")
+    given = (scope.params.get(name) for scope in (context, context.find_root()))
+    flag = next((str(value) for value in given if value is not None), None)
+    return flag or os.environ.get(f"PIPELINE_{name.upper()}")
 
 
 def _number(context: typer.Context, name: str, default: float) -> float:
