@@ -24,6 +24,7 @@ from sources.files.document import Document
 from sources.http.client import HttpClient, parse_url, public_url
 from sources.http.errors import OutageError, RequestError
 from sources.registry import recognise
+from warehouse.layout import DataDir
 
 # A file with more records is parsed twice, first to check it and then to load it, instead of being held in memory.
 _RECORDS_HELD = 20_000
@@ -107,6 +108,8 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
                 job.record.requests += client.requests
         return copy, public_url(parse_url(item.name))
     path = Path(item.name)
+    if any(DataDir(folder).demo_marker.exists() for folder in Path(os.path.realpath(path)).parents):
+        raise UnrecognisedError("it is part of the demo's synthetic data, which never enters a real warehouse")
     try:
         stream = path.open("rb")
     except OSError as error:

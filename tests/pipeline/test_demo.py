@@ -24,6 +24,11 @@ def test_the_demo_keeps_apart_from_real_data_and_its_suggestions_work(cli, stand
     assert "synthetic" in demo("ingest", expect=2).err
     assert "No news" in cli("demo").out
 
+    [pack, *_] = sorted((demo.data_dir / "archive" / "packs").iterdir())
+    assert "synthetic data" in cli("load", pack, expect=1).err
+    assert "nothing to load" in cli("load", demo.data_dir.parent, expect=1).err
+    assert cli.views() == real
+
 
 def test_the_demo_refuses_a_directory_that_it_did_not_make(cli):
     occupied = cli.sibling("data-demo").data_dir
