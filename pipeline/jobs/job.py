@@ -56,6 +56,8 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
     """The body archives and folds what it reads. If it raises, the published warehouse stays as it was."""
     if data_dir.demo_marker.exists() and not is_demo and command in ("ingest", "backfill", "load"):
         raise UsageError(f"{data_dir.root} holds the demo's synthetic data; choose another --data-dir")
+    if "?" in str(data_dir.root.absolute()):  # It takes what follows for the query of a URL.
+        raise UsageError(f"DuckDB cannot write to a path with a ? in it, as {data_dir.root.absolute()} has")
     started_at = utc_now()
     record = JobRecord(
         job_id=f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}", command=command, started_at=started_at

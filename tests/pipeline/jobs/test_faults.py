@@ -223,3 +223,9 @@ def test_etags_are_sent_back_and_a_304_stands_for_the_archived_reply(cli, stand_
     cli("ingest", "--full")
     assert statuses["/submissions", 200] == 1
     assert_mirrors(cli, upstream)
+
+
+def test_a_path_that_duckdb_cannot_write_to_is_refused_before_any_request(cli, stand_in):
+    odd = cli.sibling("what?")
+    assert "with a ? in it" in odd("ingest", expect=2).err
+    assert not stand_in.requests and not odd.data_dir.exists()
