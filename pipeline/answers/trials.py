@@ -9,6 +9,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from pipeline.answers import lookup
+from pipeline.answers.manifest_text import read_manifests
 from pipeline.naming import resolve_kernel
 from schemas.errors import BadDocumentError, PipelineError, UsageError
 from schemas.traces import TraceCase
@@ -28,6 +29,19 @@ class Run:
     solution: str | None
     trials: list[TraceCase] = field(default_factory=list)
     strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes fit no case.
+
+
+@dataclass(frozen=True)
+class _Shapes:
+    """A definition's cases, with the names of their axes in lower case."""
+
+    cases: list[dict[str, int]]
+    variables: list[str]  # As declared. Cases may also differ in other axes, which a trace need not name.
+
+    def left_open_by(self, trial: TraceCase) -> list[str]:
+        named = {name.lower(): size for name, size in trial.axes.items()}
+        fitting = [case for case in self.cases if named.items() <= case.items()]
+        return [name for name in self.variables if len({case.get(name) for case in fitting}) > 1]
 
 
 def load_runs(connection: DuckDBPyConnection, paths: Sequence[Path]) -> list[Run]:
@@ -60,6 +74,7 @@ def _read_runs(connection: DuckDBPyConnection, paths: Sequence[Path]) -> list[Ru
     kernel_ids = lookup.kernel_ids(connection)
     gpus = dict(connection.execute("select definition, gpu from core.bounds").fetchall())
     definitions: dict[str, str] = {}
+    shapes: dict[str, _Shapes] = {}
     runs: dict[tuple[str, str | None], Run] = {}
     for path in dict.fromkeys(paths):
         for trial in _read_file(path):
@@ -77,8 +92,21 @@ def _read_runs(connection: DuckDBPyConnection, paths: Sequence[Path]) -> list[Ru
                     f"{where}: measured on {trial.hardware}, but the baselines and bounds hold for the "
                     f"{gpus[definition]} alone, so it cannot be scored"
                 )
+            if definition not in shapes:
+                shapes[definition] = _read_shapes(connection, definition)
+            if unsaid := shapes[definition].left_open_by(trial):
+                raise PipelineError(f"{where}: its axes fit several cases, since it lacks {', '.join(unsaid)}")
             runs.setdefault((definition, trial.solution), Run(definition, trial.solution)).trials.append(trial)
     return list(runs.values())
+
+
+def _read_shapes(connection: DuckDBPyConnection, definition: str) -> _Shapes:
+    query = "select operation_digest, workload_digest from definitions where definition = ?"
+    [digests] = connection.execute(query, [definition]).fetchall()
+    manifests = read_manifests(connection, *digests)
+    operation, suite = (manifests[digest]["spec"] for digest in digests)
+    variables = [name for name, axis in operation["axes"].items() if axis["role"] == "variable"]
+    return _Shapes([case["axes"] for case in suite["cases"]], variables)
 
 
 def _read_file(path: Path) -> list[TraceCase]:

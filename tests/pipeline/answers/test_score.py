@@ -97,6 +97,20 @@ def test_trials_cycle_through_cases_that_share_their_axes(cli, save):
     assert (row["sol_score"], row["rank"]) == (pytest.approx(mean(case_scores(kernel, 1.25))), 1)
 
 
+def test_a_line_must_name_the_variable_axes_that_tell_cases_apart_and_no_others(cli, save):
+    kernel = generate(kernels=1, submissions=0).kernels[1]
+    first, second, *_ = kernel["workloads"]
+    second["axes"] = dict(first["axes"])
+    lines = json.loads(json.dumps(trials(kernel)[::-1]))
+    second["axes"]["undeclared"] = 1
+    cli("load", save([{"data": kernel}], "kernel.json"))
+    assert score(cli, save(lines))[0]["sol_score"] == pytest.approx(mean(case_scores(kernel, 1.25)))
+
+    lines[2]["workload"]["axes"] = {"hidden_size": 4096}
+    error = cli("score", save(lines), expect=1).err
+    assert "line 3: its axes fit several cases, since it lacks batch_size, seq_len" in error
+
+
 def test_what_is_assumed_or_ignored_is_said(story, kernel, save):
     lines = trials(kernel, environment=None)
     [row] = score(story.cli, save([*lines, lines[0] | {"workload": {"axes": {"width": 7}}}]))
