@@ -160,5 +160,7 @@ def _verdict(a: Row, b: Row) -> Iterator[str]:
         if (ratio := row["times_faster"] or 0) > 1:
             margin = f"{ratio - 1:.2%} faster" if ratio < 1.1 else f"{spell_speedup(ratio)} as fast"
             yield f"{row['side']} is {margin}{', but the score decides the rank' * (row['is_ahead'] is False)}."
+        if row["is_correct"] is False and row["latency_ms"]:
+            yield f"{row['side']} failed cases, which its latency and speedup leave out."
         if row["ineligible_reason"]:
             yield f"{row['side']} is not ranked: {spell_ineligible(row['ineligible_reason'])}."

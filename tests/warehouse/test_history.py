@@ -62,6 +62,28 @@ def test_a_rename_is_a_version_of_the_name_alone(cli, upstream, rows):
     assert "synthetic-01" not in repr([cli.query(f"from {view}") for view in ("leaderboard", "records", "manifests")])
 
 
+def test_two_names_that_alternate_within_a_job_are_two_versions(cli, upstream, stand_in):
+    for day in range(1, 121):  # Three pages, of which the second has the other name.
+        row = upstream.submit(1, 1, datetime(2026, 3, 1) + timedelta(days=day), sol_score=0.1)
+        row["username"] = "synthetic-old" if 10 < day <= 70 else row["username"]
+    cli("ingest")
+    names = cli.query("select username, valid_to >= valid_from from user_names where user_id = 1 order by valid_to")
+    assert names == [("synthetic-old", True), ("synthetic-01", None)]
+
+
+def test_a_reversed_removal_is_no_longer_news(cli, upstream, rows):
+    query = "select kind from changes where submission_id is not null and kind in ('disqualification', 'withdrawal')"
+    before = dict(rows[1])
+    upstream.disqualify(rows[1])
+    upstream.rows[1].remove(rows[2])
+    cli("ingest", "--full")
+    assert sorted(cli.query(query)) == [("disqualification",), ("withdrawal",)]
+    rows[1] |= before
+    upstream.rows[1].append(rows[2])
+    cli("ingest", "--full")
+    assert cli.query(query) == []
+
+
 def test_an_old_row_made_public_takes_its_place_in_the_past(cli, upstream, rows):
     upstream.submit(1, 4, datetime(2026, 7, 20), sol_score=0.95)
     cli("ingest", "--full")

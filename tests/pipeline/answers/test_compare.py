@@ -36,6 +36,16 @@ def test_the_score_decides_and_not_the_latency(story):
     assert "faster, but the score decides the rank" in a["verdict"]
 
 
+def test_a_run_that_failed_cases_is_not_called_faster(cli, stand_in, upstream):
+    timings = [case["sol_ms"] for case in upstream.kernels[1]["workloads"]]
+    partial = upstream.submit(1, 1, timings=[None, *timings[1:]])
+    cli("ingest")
+    a, b = compare(cli, partial["id"])
+    assert a["latency_ms"] < b["latency_ms"]
+    assert (a["times_faster"], b["times_faster"]) == (None, None)
+    assert "A failed cases" in a["verdict"] and "fast" not in a["verdict"]
+
+
 @pytest.mark.parametrize("name", ["cheat", "failed"])
 def test_an_ineligible_result_is_not_ahead(story, name):
     a, _ = compare(story.cli, getattr(story.ids, name))

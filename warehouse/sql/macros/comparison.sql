@@ -1,13 +1,16 @@
 -- One row of `placings` against another, as a struct. differs_in lists what sets their groups apart. Within one group,
 -- sol_score_lead is the first's published score minus the other's, times_faster is the other's latency over the
--- first's, and is_ahead says whether the first ranks higher: null unless both are eligible.
+-- first's (null unless both are correct), and is_ahead says whether the first ranks higher (null unless both are
+-- eligible).
 create or replace macro comparison(one, other) as
 case
     when (one.definition, one.gpu, one.stack_version)
         is not distinct from (other.definition, other.gpu, other.stack_version) then {
             'differs_in': []::varchar[],
             'sol_score_lead': round(one.published_sol_score - other.published_sol_score, 6),
-            'times_faster': nullif(other.latency_ms, 0) / nullif(one.latency_ms, 0),
+            'times_faster': case
+                when one.is_correct and other.is_correct then nullif(other.latency_ms, 0) / nullif(one.latency_ms, 0)
+            end,
             'is_ahead': case
                 when coalesce(one.ineligible_reason, other.ineligible_reason) is not null then null
                 when one.published_sol_score is distinct from other.published_sol_score

@@ -1,5 +1,5 @@
 -- One row per piece of news, with current names and nothing from private rows: a new record, one user passing another
--- within a top 10, a disqualification, a withdrawal, a rename, or moved bounds.
+-- within a top 10, a disqualification or withdrawal that still stands, a rename, or moved bounds.
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
 -- definition: The kernel's name; null for a rename.
 -- stack_version: The evaluation stack; null for a rename and for moved bounds.
@@ -69,11 +69,15 @@ overtakes as (
 flagged as (
     select
         *,
-        is_disqualified and not coalesce(lag(is_disqualified) over timeline, false) as is_newly_disqualified,
-        is_withdrawn and not coalesce(lag(is_withdrawn) over timeline, false) as is_newly_withdrawn
+        bool_and(is_disqualified) over onward and not coalesce(lag(is_disqualified) over timeline, false)
+            as is_newly_disqualified,
+        bool_and(is_withdrawn) over onward and not coalesce(lag(is_withdrawn) over timeline, false)
+            as is_newly_withdrawn
     from submission_history
     where submission_id in (select submission_id from submission_history where is_disqualified or is_withdrawn)
-    window timeline as (partition by submission_id order by version)
+    window
+        timeline as (partition by submission_id order by version),
+        onward as (partition by submission_id order by version rows between current row and unbounded following)
     qualify not bool_or(is_private and valid_to is null) over (partition by submission_id)
 ),
 

@@ -11,12 +11,14 @@
 with entries as (
     select
         submission_id, definition, gpu, stack_version, user_id, username, ineligible_reason, submitted_at, latency_ms,
-        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total
+        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total,
+        is_correct
     from submissions
     union all
     select
         submission_id, definition, gpu, stack_version, user_id, username, null, submitted_at, latency_ms,
-        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total
+        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total,
+        true
     from leaderboard
     where submission_id is null
 ),
