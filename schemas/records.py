@@ -20,6 +20,13 @@ Json = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
+class KernelList:
+    """The ids in a reply of /kernels, those of rejected entries included."""
+
+    ids: list[int]
+
+
+@dataclass(frozen=True, slots=True)
 class KernelBoard:
     head: KernelBoardHead
     rows: list[KernelBoardRow]
@@ -99,6 +106,7 @@ class Skipped:
 
 Record = (
     KernelSummary
+    | KernelList
     | Kernel
     | Collection
     | Submission

@@ -11,7 +11,8 @@ from duckdb import DuckDBPyConnection
 Row = Mapping[str, object]
 
 # Rows of these tables are skipped when the warehouse already has their key.
-_CONTENT_TABLES = "kernels collections definitions submissions case_results boards board_rows quarantine drift"
+_CONTENT_TABLES = """kernels kernel_lists collections definitions submissions case_results boards board_rows
+    quarantine drift"""
 CONTENT_KEYS = dict.fromkeys(_CONTENT_TABLES.split(), "content_id") | {"manifests": "digest"}
 
 

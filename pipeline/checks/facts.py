@@ -12,6 +12,7 @@ _KEYS = {
     "facts.sightings": "read_id, position",
     "facts.submission_sightings": "read_id, position",
     "facts.kernels": "content_id",
+    "facts.kernel_lists": "content_id",
     "facts.collections": "content_id",
     "facts.definitions": "content_id",
     "facts.submissions": "content_id",

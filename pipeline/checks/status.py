@@ -16,8 +16,6 @@ from warehouse.line_log import LineLog
 from warehouse.migrate import archive_format
 from warehouse.reader import DamagedWarehouseError, NoWarehouseError, open_published
 
-_LIVE_COMMANDS = ("ingest", "backfill")
-
 
 class Item(NamedTuple):
     item: str
@@ -32,13 +30,14 @@ class Status:
         archive_format(data_dir)
         self._data_dir = data_dir
         self._now = utc_now()
+        self._schedule = Schedule.read(data_dir)
         was_running = is_job_running(data_dir)  # Asked twice, since a job may start or end while the journal is read.
         lines = (job for _, job in LineLog(data_dir.journal, JobRecord).scan() if job is not None)
         self._jobs = list({job.job_id: job for job in lines}.values())
         self._running = None
         if self._jobs and self._jobs[-1].finished_at is None and (was_running or is_job_running(data_dir)):
             self._running = self._jobs.pop()
-        successes = (job for job in self._jobs if job.command in _LIVE_COMMANDS and job.outcome in ("ok", "partial"))
+        successes = (job for job in self._jobs if job.has_read_api and job.outcome in ("ok", "partial"))
         self._fresh_at = _end_of_last(successes)
         try:
             with open_published(data_dir) as connection:
@@ -52,7 +51,7 @@ class Status:
         return [
             Item("last_success_at", self._fresh_at, self._ago(self._fresh_at) or "no ingest or backfill has succeeded"),
             *self._job_items(),
-            *_schedule_items(Schedule.read(self._data_dir)),
+            *_schedule_items(self._schedule),
             Item("last_published_at", published_at, self._ago(published_at)),
             Item("release", release.name if release and not self._fault else None, self._fault),
             *self._contents,
@@ -64,6 +63,8 @@ class Status:
             return f"no ingest or backfill has succeeded in {self._data_dir.root}"
         if self._now - self._fresh_at > max_age:
             return f"stale: the last ingest or backfill that succeeded ended {self._ago(self._fresh_at)}"
+        if stale := [str(key) for key, since in self._schedule.failing().items() if self._now - since > max_age]:
+            return f"stale: every visit for longer than --max-age has failed, on kernel {first_few(stale)}"
         return self._fault
 
     def _job_items(self) -> Iterator[Item]:
@@ -99,7 +100,7 @@ def _account_of(job: JobRecord) -> str:
 
 
 def _schedule_items(schedule: Schedule) -> Iterator[Item]:
-    failing = [str(kernel_id) for kernel_id, state in sorted(schedule.kernels.items()) if state.failed_at]
+    failing = list(map(str, schedule.failing()))
     yield Item("failing_kernels", len(failing), first_few(failing) or None)
     yield Item("unfinished_backfill", schedule.backfill and schedule.backfill.request)
 

@@ -76,9 +76,8 @@ _WITHOUT_PRIVATE_CONTENT = "select * from {} anti join private.contents using (c
 
 # What may be shared of each table of facts. One that is not named here is shared empty.
 PUBLIC_FACTS = {
-    **dict.fromkeys(
-        ["migrations", "progress", "documents", "kernels", "collections", "definitions", "boards", "drift"], _WHOLE
-    ),
+    **dict.fromkeys(["migrations", "progress", "documents", "drift"], _WHOLE),
+    **dict.fromkeys(["kernels", "kernel_lists", "collections", "definitions", "boards"], _WHOLE),
     **dict.fromkeys(
         ["sightings", "submission_sightings", "submissions", "case_results", "statements", "runs", "quarantine"],
         _WITHOUT_PRIVATE_CONTENT,

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 from typing import TypeVar
 
 from pipeline import log
@@ -51,7 +52,9 @@ class Crawl:
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
         wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
         self._recorder.record(Visit("kernels", [reply]))
-        if not kernels:
+        if kernels:
+            self.schedule.note_listed(kernels.keys())
+        else:
             log.warning("the API lists no kernels; nothing is erased")
         if self._token:
             try:
@@ -100,27 +103,29 @@ class Crawl:
             self._read_collections({None} if is_all else {plan.kernel.collection for plan in plans})
 
     def read_own_cases(self, ask_again: bool) -> None:
-        """Ask once for the per-case results of each completed submission by the token's holder."""
+        """Ask for the per-case results of each completed submission by the token's holder, once per version."""
         if self._holder is None:
             return
-        memory, in_vain = self._job.update.fold.memory, self.schedule.asked_in_vain
-        wanted = [
-            submission_id
+        memory, asked = self._job.update.fold.memory, self.schedule.cases_asked
+        wanted = {
+            submission_id: row.content_id
             for kernel in self._kernels
             for submission_id, row in memory.rows.of_kernel(kernel.id)
             if (row.user_id, row.status, row.is_withdrawn) == (self._holder, "COMPLETED", False)
-            and ("case results", str(submission_id)) not in memory.subjects
-            and (ask_again or submission_id not in in_vain)
-        ]
+            and (ask_again or asked.get(submission_id) != row.content_id)
+        }
         refusals = 0
-        for submission_id, visit in self._run(lambda i: visits.visit_submission(self.api, i), wanted, "Reading cases"):
+        for submission_id, visit in self._run(partial(visits.visit_submission, self.api), [*wanted], "Reading cases"):
             self._recorder.record(visit)
             is_refused = isinstance(visit.failure, RefusedError)
             refusals += is_refused
-            if (is_refused or self._succeeded(visit)) and ("case results", str(submission_id)) not in memory.subjects:
-                in_vain.add(submission_id)
+            if is_refused or self._succeeded(visit):
+                asked[submission_id] = wanted[submission_id]
         if refusals:
             log.warning(f"the API refused the cases of {refusals} submissions; `pipeline backfill` asks again")
+
+    def is_all_failing(self) -> bool:
+        return self.schedule.failing().keys() >= {kernel.id for kernel in self._kernels}
 
     def _read_new_stacks(self) -> bool:
         """A stack first met on one kernel may have boards on those read before it; returns whether there were any."""
@@ -199,5 +204,6 @@ def crawling(job: Job, network: Network, repeat_after: timedelta = timedelta(0))
         if not crawl.has_read_a_kernel:
             raise crawl.outage
         job.fail(str(crawl.outage))
+    job.record.has_read_api = not crawl.is_all_failing()
     for failure in crawl.failures:
         job.fail(failure)

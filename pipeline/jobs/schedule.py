@@ -1,5 +1,6 @@
 """When each kernel is next read. The file is only a cache: without it, everything is due."""
 
+from collections.abc import Set
 from datetime import datetime, timedelta
 from typing import Self
 
@@ -28,6 +29,8 @@ class KernelState(BaseModel):
     fully_read_at: datetime | None = None
     is_owed: bool = False  # A full read was begun and has not succeeded.
     failed_at: datetime | None = None
+    failing_since: datetime | None = None
+    is_listed: bool = True
     stacks_read: set[str] = set()
 
     def is_due(self, kernel_id: int, now: datetime, max_age: timedelta) -> bool:
@@ -48,6 +51,7 @@ class KernelState(BaseModel):
         self.submission_count = plan.kernel.submission_count
         if not isinstance(visit.failure, OutageError):  # That is no fault of this kernel's.
             self.failed_at = now if visit.failure else None
+            self.failing_since = self.failed_at and (self.failing_since or now)
         self.is_owed = visit.failure is not None or visit.listing is None or visit.listing.coverage is Coverage.MOVING
         # A row dated far ahead must not keep its kernel under watch until that day.
         horizon = now + WATCH_TIME
@@ -70,7 +74,7 @@ class Schedule(BaseModel):
     kernels: dict[int, KernelState] = {}
     stacks: set[str] = set()
     owes_collections: bool = False
-    asked_in_vain: set[int] = set()  # The token holder's submissions whose cases the API would not give.
+    cases_asked: dict[int, int] = {}  # The token holder's submissions, each with its content id when last asked for.
     etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
     last_logged: dict[str, tuple[str, datetime]] = {}  # By subject: a hash of its last logged visit, and when.
     backfill: Backfill | None = None
@@ -89,6 +93,17 @@ class Schedule(BaseModel):
     def write(self, data_dir: DataDir) -> None:
         self.log_size = LineLog(data_dir.read_log, Entry).size()
         replace_file(data_dir.schedule, self.model_dump_json().encode())
+
+    def note_listed(self, kernel_ids: Set[int]) -> None:
+        """A kernel that goes or returns changes the size of its collection."""
+        for kernel_id, state in self.kernels.items():
+            self.owes_collections |= state.is_listed != (kernel_id in kernel_ids)
+            state.is_listed = kernel_id in kernel_ids
+
+    def failing(self) -> dict[int, datetime]:
+        """The listed kernels whose last visit failed, each with the first failure of that run."""
+        states = sorted(self.kernels.items())
+        return {key: state.failing_since for key, state in states if state.failing_since and state.is_listed}
 
     def of(self, kernel_id: int) -> KernelState:
         return self.kernels.setdefault(kernel_id, KernelState())

@@ -21,6 +21,7 @@ from schemas.records import (
     Drift,
     Json,
     KernelBoard,
+    KernelList,
     Record,
     Rejected,
     RepublishedDefinition,
@@ -79,6 +80,9 @@ class Fold:
             case KernelSummary():
                 row = {"kernel_id": record.id, "name": record.name, "collection": record.collection}
                 self._sight(reading, "kernel", str(record.id), {"kernels": [row]})
+            case KernelList():
+                if reading.is_live and record.ids:  # A saved list may be old or a selection.
+                    self._sight(reading, "kernel list", "all", {"kernel_lists": [{"kernel_ids": record.ids}]})
             case Collection():
                 row = {"collection_id": record.id} | record.model_dump(include={"name", "kernel_count", "kernel_ids"})
                 kind = "collection" if record.kernel_ids is None else "collection members"

@@ -58,6 +58,7 @@ def case_result_rows(row: Submission) -> list[Json]:
             "latency_ms": result.latency_ms or None,  # No kernel takes no time: 0 stands for a failed case.
             "baseline_ms": result.baseline_latency_ms or None,
             "sol_score": result.sol_score,
+            "submission_latency_ms": row.latency_ms,
         }
         for position, result in enumerate(row.benchmark_results or ())
     ]

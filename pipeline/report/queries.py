@@ -9,7 +9,7 @@ with met as (
     union select definition, definition_id, collection from submissions
     union select definition, kernel_id, collection from core.kernels semi join core.results using (definition)
 )
-select definition, met.definition_id, met.collection, description, tags, case_count, is_dummy_bound,
+select definition, met.definition_id, met.collection, description, tags, case_count, is_dummy_bound, is_retired,
     baseline_geomean_ms, if(is_dummy_bound, null, sol_geomean_ms) as sol_geomean_ms, operation_digest, workload_digest
 from (select definition, min(columns(* exclude definition)) from met group by definition) as met
 left join definitions using (definition)

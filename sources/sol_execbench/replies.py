@@ -9,7 +9,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from schemas import api
 from schemas.errors import BadDocumentError, UnrecognisedError
-from schemas.records import CollectionBoard, Drift, Json, KernelBoard, Record, Rejected, SubmissionDetail
+from schemas.records import CollectionBoard, Drift, Json, KernelBoard, KernelList, Record, Rejected, SubmissionDetail
 from schemas.validation import Model, explain, plausible_id, validate
 
 # Fields that are known and deliberately not kept; anything else unknown is drift.
@@ -152,6 +152,11 @@ def _submission(reader: _Reader, data: Json) -> Iterator[Record]:
         yield SubmissionDetail(row) if is_abridged and row.benchmark_results else row
 
 
+def _kernels(reader: _Reader, data: Json) -> Iterator[Record]:
+    yield from reader.many(api.KernelSummary, data, "kernels")
+    yield KernelList(sorted({found for raw in data["kernels"] if (found := _id_in(raw, "id")) is not None}))
+
+
 def _kernel(reader: _Reader, data: Json) -> Iterator[Record]:
     if kernel := reader.one(api.Kernel, data, "kernel"):
         for workload in data["workloads"]:
@@ -183,7 +188,7 @@ def _kernel_summary(reader: _Reader, data: Json) -> Iterator[Record]:
 
 _PARSERS: dict[str, Callable[[_Reader, Json], Iterator[Record]]] = {
     "stats": lambda reader, data: iter(()),  # Four totals: worth archiving, but no view needs them.
-    "kernels": lambda reader, data: iter(reader.many(api.KernelSummary, data, "kernels")),
+    "kernels": _kernels,
     "collections": lambda reader, data: iter(reader.many(api.Collection, data, "collections")),
     "submissions": _page,
     "submission": _submission,

@@ -28,6 +28,9 @@ create table facts.sightings (read_id bigint, position integer, kind varchar, su
 
 create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collection varchar);
 
+-- The ids in a live reply of /kernels.
+create table facts.kernel_lists (content_id bigint, kernel_ids bigint[]);
+
 create table facts.collections (
     content_id bigint, collection_id bigint, name varchar, kernel_count bigint, kernel_ids bigint[]
 );
@@ -53,9 +56,10 @@ create table facts.submissions (
     disqualified_at timestamp, submitted_at timestamp, finished_at timestamp, stated_run_digest varchar
 );
 
+-- submission_latency_ms is the total that came with them, which tells the evaluation that they belong to.
 create table facts.case_results (
     content_id bigint, submission_id bigint, position integer, axes varchar, latency_ms double, baseline_ms double,
-    sol_score double
+    sol_score double, submission_latency_ms double
 );
 
 -- scope is 'kernel' or 'collection'. unread_users had their rows quarantined; a null among them is an unknown user.

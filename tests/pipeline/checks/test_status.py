@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from pipeline.demo.server import Reply
+from tests.support.kernelindex import SyntheticRun, export_zst
 from tests.support.operations import UNAVAILABLE, fill, later, status_of
 
 
@@ -31,6 +32,27 @@ def test_a_tick_without_news_is_fresh_and_a_failed_one_is_not(cli, stand_in):
         rows = cli("status", "--max-age", "2h", "--format", "json", expect=1).rows
     [outcome] = [row for row in rows if row["item"] == "last_outcome"]
     assert outcome["value"] == "failed" and "HTTP 503" in outcome["detail"]
+
+
+def test_a_kernel_that_keeps_failing_goes_stale_until_it_is_removed(cli, stand_in, upstream):
+    stand_in.intercept = lambda request: Reply(403) if request.query.get("kernel_id") == "2" else None
+    cli("ingest", expect=3)
+    cli("status", "--max-age", "2h")
+    with later(hours=3):
+        cli("ingest", expect=3)
+        assert "on kernel 2" in cli("status", "--max-age", "2h", expect=1).err
+        del upstream.kernels[2], upstream.rows[2]
+        cli("ingest")
+        cli("status", "--max-age", "2h")
+
+
+def test_a_job_that_reads_no_listing_is_not_freshness(cli, stand_in):
+    export = Reply(body=export_zst([SyntheticRun(901)]))
+    stand_in.intercept = lambda r: export if "exports" in r.path else Reply(401) if r.path == "/submissions" else None
+    cli("backfill", "--source", "kernelindex", "--kernelindex-url", cli.env["PIPELINE_BASE_URL"])
+    cli("status", "--max-age", "1h", expect=1)
+    cli("ingest", expect=3)
+    cli("status", "--max-age", "1h", expect=1)
 
 
 def test_a_load_is_not_freshness_and_its_quarantine_and_drift_are_shown(cli, upstream, tmp_path):

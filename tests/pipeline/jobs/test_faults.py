@@ -181,6 +181,25 @@ def test_shrunken_replies_erase_nothing(cli, stand_in, upstream):
     assert data_of(cli)["cases"] == cases
 
 
+def test_a_kernel_that_its_collection_loses_too_is_kept_but_stops_counting(cli):
+    upstream = generate(seed=1, kernels=8, users=8, submissions=240)
+    retired, opportunities = "select definition_id from definitions where is_retired", "from headroom(1)"
+    with StandIn(upstream).serving() as cli.env["PIPELINE_BASE_URL"]:
+        cli("ingest")
+        before, chances = data_of(cli), len(cli.query(opportunities))
+        kernel, rows = upstream.kernels.pop(5), upstream.rows.pop(5)
+        cli("ingest")
+        assert cli.query(retired) == [(5,)]
+        assert data_of(cli)["leaderboard"] == before["leaderboard"]
+        assert {row["result"] for row in cli("verify", "--format", "json").rows} == {"ok"}
+        assert cli.query("select distinct definition_count from standings order by 1") == [(1,), (2,), (7,)]
+        assert len(cli.query(opportunities)) == chances * 7 / 8
+
+        upstream.kernels[5], upstream.rows[5] = kernel, rows
+        cli("ingest")
+    assert (cli.query(retired), data_of(cli)["standings"]) == ([], before["standings"])
+
+
 def test_a_new_stack_and_a_new_gpu_are_data(cli, stand_in, upstream):
     fill(cli, stand_in)
     upstream.kernels[1]["gpu_types"] = ["B200", "H100"]

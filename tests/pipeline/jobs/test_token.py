@@ -6,6 +6,7 @@ import pytest
 import zstandard
 
 from pipeline.demo.server import Reply, StandIn
+from pipeline.demo.totals import totals
 from sources.sol_execbench import api
 from tests.support.operations import edited, fill, tick
 
@@ -52,6 +53,18 @@ def test_the_holders_cases_are_fetched_once_and_score_exactly(cli, stand_in, ups
     del cli.env["SOL_EXECBENCH_TOKEN"]
     assert not any("authorization" in request.headers for request in tick(cli, stand_in, "--full"))
     assert cli.value("select count(*) from submissions where is_withdrawn") == 0
+
+
+@pytest.mark.parametrize(("has_token", "method"), [(True, "exact"), (False, "estimate")])
+def test_a_new_evaluation_is_not_scored_from_the_old_timings(cli, upstream, has_token, method):
+    row = upstream.submit(1, HOLDER, speedup=1.5)
+    cli("ingest")
+    upstream.timings[row["id"]] = slower = [2 * ms for ms in upstream.timings[row["id"]]]
+    row |= totals(upstream.kernels[1], slower)
+    cli.env["SOL_EXECBENCH_TOKEN"] = TOKEN * has_token
+    cli("ingest")
+    query = "select score_method, recomputed_sol_score from submissions where submission_id = ?"
+    assert cli.query(query, row["id"]) == [(method, pytest.approx(row["sol_score"], abs=2e-5 if has_token else 0.01))]
 
 
 @pytest.mark.parametrize("status", [401, 403])

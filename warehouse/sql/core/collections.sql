@@ -1,11 +1,15 @@
 -- One row per collection, and one for `all`. Its size is the most that any source gives, so that a warehouse which
 -- holds only some of its definitions still divides by the right number.
-with members as (
+with known as (
     select definition, collection from core.kernels
     union
     select definition, collection from core.definitions
     union
     select definition, collection from core.leaderboard
+),
+
+members as (
+    select * from known anti join core.retired_kernels using (definition)
 ),
 
 claims as (

@@ -1,6 +1,8 @@
 -- One row per collection, GPU, stack and user. Scores are added in millionths, so that equal sums tie exactly.
 with counted as (
-    select unnest(list_distinct([collection, 'all'])) as counted_in, * from core.leaderboard
+    select unnest(list_distinct([collection, 'all'])) as counted_in, *
+    from core.leaderboard
+    anti join core.retired_kernels using (definition)
 ),
 
 totals as (

@@ -22,6 +22,7 @@ known_definitions as (
         union all
         select definition, null, collection from leaderboard where rank = 1
     )
+    anti join core.retired_kernels using (definition)
     group by definition
 ),
 
