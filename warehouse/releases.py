@@ -1,13 +1,13 @@
 """Publishing by a swap of the symlink, and the care of releases that analysts hold or wrote to."""
 
 import fcntl
-import hashlib
 import os
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from schemas.clock import utc_now
+from warehouse.checksums import file_sha256
 from warehouse.durable import sync
 from warehouse.layout import DataDir
 
@@ -126,8 +126,7 @@ def _stamp() -> str:
 
 
 def _fingerprint(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_sha256(path)[:16]
 
 
 def _has_log(release: Path) -> bool:

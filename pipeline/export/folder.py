@@ -15,6 +15,7 @@ from pathlib import Path
 
 from pipeline import log
 from schemas.errors import BusyError, UsageError
+from warehouse.checksums import file_sha256
 from warehouse.layout import DataDir
 
 CHECKSUMS = "SHA256SUMS"
@@ -46,12 +47,12 @@ def replacing(out: Path, owner: str, data_dir: DataDir, *, with_checksums: bool 
 def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool) -> None:
     out = ledger.parent
     old = _read_ledger(ledger)
-    listed = {(path.relative_to(draft).as_posix(), _hash(path)) for path in draft.rglob("*") if path.is_file()}
+    listed = {(path.relative_to(draft).as_posix(), file_sha256(path)) for path in draft.rglob("*") if path.is_file()}
     new = set(listed)
     if with_checksums:
         old.add((CHECKSUMS, _hash_text(_checksums(old, ledger))))
         (draft / CHECKSUMS).write_text(_checksums(listed, ledger), encoding="ascii")
-        new.add((CHECKSUMS, _hash(draft / CHECKSUMS)))
+        new.add((CHECKSUMS, file_sha256(draft / CHECKSUMS)))
     names = sorted({name for name, _ in new})
     for folder in {(out / name).parent for name in names}:
         _refuse_data_dir(folder, data_dir)
@@ -82,7 +83,7 @@ def _remove_stale(out: Path, name: str, ours: Files) -> None:
 
 def _is_ours(out: Path, name: str, ours: Files) -> bool:
     path = out / name
-    return path.is_file() and path.resolve() == out.resolve() / name and (name, _hash(path)) in ours
+    return path.is_file() and path.resolve() == out.resolve() / name and (name, file_sha256(path)) in ours
 
 
 def _not_ours(path: Path) -> UsageError:
@@ -108,11 +109,6 @@ def _checksums(files: Files, ledger: Path) -> str:
 
 def _lines(files: Files) -> str:
     return "".join(f"{digest}  {name}\n" for name, digest in sorted(files))
-
-
-def _hash(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _hash_text(text: str) -> str:
