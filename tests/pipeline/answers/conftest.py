@@ -1,6 +1,5 @@
 """A small leaderboard with a known story, told over two ingests."""
 
-import json
 from dataclasses import replace
 from datetime import datetime
 from types import SimpleNamespace
@@ -10,6 +9,7 @@ import pytest
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
+from tests.support.saved import save
 
 NAMES = {
     1: "synthetic-01",
@@ -51,7 +51,7 @@ def story(tmp_path_factory):
     with StandIn(upstream).serving() as url:
         cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")
-        cli("load", _saved(folder / "private.json", rows.private))
+        cli("load", save(folder / "private.json", rows.private))
         old_digest = cli.value("select run_digest from submissions where submission_id = ?", rows.alone["id"])
 
         upstream.disqualify(rows.cheat, datetime(2026, 8, 20))
@@ -62,14 +62,9 @@ def story(tmp_path_factory):
         upstream.kernels[4]["workloads"][0]["sol_ms"] *= 0.9
         rows.alone["latency_ms"] = round(rows.alone["latency_ms"] * 1.01, 6)
         cli("ingest", "--full")
-        cli("load", _saved(folder / "private-later.json", rows.private))
+        cli("load", save(folder / "private-later.json", rows.private))
     ids = SimpleNamespace(**{name: row["id"] for name, row in vars(rows).items()})
     return SimpleNamespace(cli=cli, upstream=upstream, rows=rows, ids=ids, names=NAMES, old_digest=old_digest)
-
-
-def _saved(path, row):
-    path.write_text(json.dumps({"data": row}))
-    return path
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,7 @@
-import json
-
 import pytest
 
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.saved import save
 
 
 def board(story, *arguments):
@@ -80,13 +79,13 @@ def test_a_collection_board_alone_gives_standings(cli):
 
 
 def test_a_warehouse_without_results_says_what_fills_it(story, cli, tmp_path):
-    (tmp_path / "kernel.json").write_text(json.dumps({"data": story.upstream.kernels[1]}))
+    save(tmp_path / "kernel.json", story.upstream.kernels[1])
     cli("load", tmp_path / "kernel.json")
     for arguments in (["board", 1], ["standings"]):
         assert "pipeline ingest" in cli(*arguments, expect=1).err
 
 
 def test_a_collection_that_is_not_loaded_is_not_called_unknown(story, cli, tmp_path):
-    (tmp_path / "row.json").write_text(json.dumps({"data": story.rows.first}))
+    save(tmp_path / "row.json", story.rows.first)
     cli("load", tmp_path / "row.json")
     assert "no definitions of the collection l1 yet: `pipeline ingest`" in cli("standings", "L1", expect=1).err

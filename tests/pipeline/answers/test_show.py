@@ -7,6 +7,7 @@ import pytest
 from tests.support.cli import Cli
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.kernelindex import SyntheticRun, export_zst, page_text
+from tests.support.saved import save
 
 PAGES = (1638, 7548, 9048, 25999, 39183)
 SECTIONS = {
@@ -80,7 +81,7 @@ def test_a_row_known_only_from_a_republisher(cli, tmp_path, source):
 def test_the_manifest_is_laid_out_like_a_run_page(cli, story, tmp_path):
     row = story.rows.first | {"username": "synthétique", "latency_ms": 0.00005, "avg_speedup": 8.0}
     for name, value in (("kernel", story.upstream.kernels[1]), ("row", row)):
-        (tmp_path / f"{name}.json").write_text(json.dumps({"data": value}))
+        save(tmp_path / f"{name}.json", value)
     cli("load", tmp_path / "kernel.json", tmp_path / "row.json")
     text = cli("show", row["id"], "--manifest").out
     assert text.startswith('{\n  "run": {\n    "kind": "BenchmarkRun",\n    "spec": {\n      "status": "passed",\n')
@@ -168,8 +169,8 @@ def test_cases_faster_are_counted_where_the_timings_are_known(story, cli, tmp_pa
     results = [
         {"workload_axes": case["axes"], "latency_ms": case["baseline_latency_ms"] * factor} for case, factor in timings
     ]
-    (tmp_path / "kernel.json").write_text(json.dumps({"data": kernel}))
-    (tmp_path / "row.json").write_text(json.dumps({"data": story.rows.first | {"benchmark_results": results}}))
+    save(tmp_path / "kernel.json", kernel)
+    save(tmp_path / "row.json", story.rows.first | {"benchmark_results": results})
     cli("load", tmp_path / "kernel.json", tmp_path / "row.json")
     recomputed = cli("show", story.ids.first).out.split("Recomputed")[1].split("Identity")[0]
     assert f"{len(fast) - 1}/{len(fast) + 1} cases faster" in recomputed

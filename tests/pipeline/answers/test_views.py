@@ -1,12 +1,12 @@
 """The views behind the answers, and the command that prints `changes`."""
 
-import json
 from datetime import datetime
 from statistics import median
 
 import pytest
 
 from schemas.clock import utc_now
+from tests.support.saved import save
 
 
 def changes(story, *arguments):
@@ -74,7 +74,7 @@ def test_anomalies_name_a_rank_that_differs_from_the_published_one(story, cli, t
     rankings[1]["rank"], rankings[2]["rank"] = 3, 2
     kernel = story.upstream.kernels[1]
     board = {"kernel_id": 1, "kernel_title": kernel["name"], "gpu_type": "B200", "evaluation_stack_version": "v1.1"}
-    (tmp_path / "board.json").write_text(json.dumps({"data": board | {"rankings": rankings}}))
+    save(tmp_path / "board.json", board | {"rankings": rankings})
     cli("load", tmp_path / "board.json")
     assert sorted(cli.query("select kind, user_id, published, expected from anomalies")) == [
         ("rank_mismatch", 1, 2, 3),
