@@ -83,3 +83,8 @@ class JobRecord(Line):
     rows_quarantined: int = 0
     failures: int = 0
     message: str | None = None
+
+    @property
+    def has_succeeded(self) -> bool:
+        """Wholly or in part."""
+        return self.outcome in ("ok", "partial")

@@ -60,6 +60,9 @@ class LineLog(Generic[LineT]):
                 raise DamagedArchiveError(f"{self.path} is damaged at byte {offset}; restore it from a backup")
             yield offset, line
 
+    def undamaged(self, start: int = 0) -> Iterator[LineT]:
+        return (line for _, line in self.scan(start) if line is not None)
+
     def scan(self, start: int = 0) -> Iterator[tuple[int, LineT | None]]:
         """Like `read`, with None for each damaged line."""
         if not self.path.exists():

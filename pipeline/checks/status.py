@@ -32,12 +32,12 @@ class Status:
         self._now = utc_now()
         self._schedule = Schedule.read(data_dir)
         was_running = is_job_running(data_dir)  # Asked twice, since a job may start or end while the journal is read.
-        lines = (job for _, job in LineLog(data_dir.journal, JobRecord).scan() if job is not None)
+        lines = LineLog(data_dir.journal, JobRecord).undamaged()
         self._jobs = list({job.job_id: job for job in lines}.values())
         self._running = None
         if self._jobs and self._jobs[-1].finished_at is None and (was_running or is_job_running(data_dir)):
             self._running = self._jobs.pop()
-        successes = (job for job in self._jobs if job.has_read_api and job.outcome in ("ok", "partial"))
+        successes = (job for job in self._jobs if job.has_read_api and job.has_succeeded)
         self._fresh_at = _end_of_last(successes)
         try:
             with open_published(data_dir) as connection:

@@ -162,7 +162,7 @@ class Update:
 
     def _write_progress(self, connection: DuckDBPyConnection) -> None:
         journal = LineLog(self._data_dir.journal, JobRecord)
-        jobs = [job for _, job in journal.scan(self._progress.journal_offset) if job is not None]
+        jobs = journal.undamaged(self._progress.journal_offset)
         self._staging.extend("jobs", (job.model_dump() for job in (*jobs, self._record)))
         connection.execute("delete from facts.progress")
         self._staging.add("progress", Progress(self.archive.log.size(), journal.size(), models.fingerprint())._asdict())

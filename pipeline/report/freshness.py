@@ -18,10 +18,10 @@ class Freshness:
 def read_freshness(data_dir: DataDir) -> Freshness:
     successes: dict[str, JobRecord] = {}
     failure = None
-    for _, job in LineLog(data_dir.journal, JobRecord).scan():
-        if job is None or job.finished_at is None or job.command in _OFFLINE_COMMANDS:
+    for job in LineLog(data_dir.journal, JobRecord).undamaged():
+        if job.finished_at is None or job.command in _OFFLINE_COMMANDS:
             continue
-        failure = None if job.outcome in ("ok", "partial") else job
+        failure = None if job.has_succeeded else job
         if failure is None:
             successes.pop(job.command, None)
             successes[job.command] = job
