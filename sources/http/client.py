@@ -33,7 +33,7 @@ class HttpClient:
         self.requests = 0
         self._retries = retries
         self._counting = threading.Lock()
-        self._connections = Connections()
+        self._connections = Connections(self.pacer.note_sent if rate else None)
 
     def close(self) -> None:
         self.pacer.stop("the job has ended")

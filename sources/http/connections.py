@@ -7,6 +7,7 @@ import ipaddress
 import ssl
 import threading
 from base64 import b64encode
+from collections.abc import Callable
 from functools import cache
 from urllib.request import getproxies, proxy_bypass
 
@@ -21,7 +22,12 @@ _HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
 
 
 class Connections:
-    def __init__(self) -> None:
+    def __init__(self, on_sent: Callable[[], None] | None) -> None:
+        def trace(event: str, _details: object) -> None:
+            if on_sent and event == "http11.send_request_headers.complete":
+                on_sent()
+
+        self._tracing = {"trace": trace} if on_sent else {}  # Tracing costs a dozen calls a request.
         self._transports: dict[tuple[int, str, bytes], httpx.HTTPTransport] = {}
 
     def send(self, url: httpx.URL, headers: dict[str, str], timeout: float) -> httpx.Response:
@@ -31,7 +37,8 @@ class Connections:
                 "Authorization": "Basic " + b64encode(f"{url.username}:{url.password}".encode()).decode()
             } | headers
         timeouts = dict.fromkeys(("connect", "read", "write", "pool"), timeout)
-        request = httpx.Request("GET", url, headers=_HEADERS | headers, extensions={"timeout": timeouts})
+        extensions = {"timeout": timeouts, **self._tracing}
+        request = httpx.Request("GET", url, headers=_HEADERS | headers, extensions=extensions)
         key = threading.get_ident(), url.scheme, url.netloc
         if key not in self._transports:
             self._transports[key] = _transport_for(url)

@@ -15,6 +15,7 @@ from pipeline.demo.server import Reply
 from schemas.limits import MAX_REPLY_BYTES
 from schemas.version import __version__
 from sources.http import client, pacing
+from sources.http.connections import Connections
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench.api import Api
 
@@ -166,3 +167,18 @@ def test_a_redirect_loop_ends(connect, stand_in):
     stand_in.intercept = lambda request: Reply(302, {"location": "/api/kernels/1"})
     with pytest.raises(RequestError, match="redirects"):
         api.get("/kernels/1", "kernel")
+
+
+def test_a_request_that_leaves_late_does_not_crowd_the_next_ones(stand_in, connect, monkeypatch):
+    api, rate = connect(rate=4), 4
+    api.get("/kernels", "kernels")
+    send, delays = Connections.send, [0.2]
+
+    def send_late_once(*arguments):
+        time.sleep(delays.pop() if delays else 0)
+        return send(*arguments)
+
+    monkeypatch.setattr(Connections, "send", send_late_once)
+    for _ in range(rate + 1):
+        api.get("/kernels", "kernels")
+    assert stand_in.requests[-1].at - stand_in.requests[1].at > 0.9  # Not 1, so that a slow server cannot fail it.
