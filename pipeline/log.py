@@ -7,7 +7,7 @@ from contextvars import ContextVar
 from functools import cache
 from typing import Any
 
-from pipeline.output.text import printable
+from pipeline.render.text import printable
 
 _is_muted = ContextVar("is_muted", default=False)
 

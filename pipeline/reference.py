@@ -7,9 +7,9 @@ from collections.abc import Iterator
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from warehouse.migrate import migrate
+from warehouse.facts import create_facts
 from warehouse.models import build_models
-from warehouse.reader import OFFLINE
+from warehouse.releases.reader import OFFLINE
 
 REGENERATE = "python -m pipeline.reference > docs/views.md"
 
@@ -41,7 +41,7 @@ This page is made from the comments in the warehouse. To change it, edit `wareho
 
 def reference_page() -> str:
     with duckdb.connect(config=OFFLINE) as connection:
-        migrate(connection)
+        create_facts(connection)
         build_models(connection)
         return "\n".join([_INTRODUCTION, *_views(connection), *_macros(connection)])
 

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from schemas.records import Record
 from sources.files.document import Document
+from sources.source import Source
 
 
 class Adapter(Protocol):
@@ -15,8 +16,8 @@ class Adapter(Protocol):
         """Written to the archive's log, so it never changes."""
 
     @property
-    def source(self) -> str:
-        """Whose word this is, as the views show it."""
+    def source(self) -> Source:
+        """Whose word this is, with its title and links."""
 
     @property
     def authority(self) -> int:

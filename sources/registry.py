@@ -12,6 +12,7 @@ from sources.sol_execbench.saved import SavedReplies
 
 # Asked in this order, so a format with looser marks comes after those with stricter ones.
 ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), SavedReplies(), RunPage())
+SOURCES = {adapter.source.name: adapter.source for adapter in ADAPTERS}
 
 # Text that ends, or goes past a limit, before it shows what it is.
 _UNTOLD = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from schemas.canonical import canonical_json
-from warehouse.staging import Staging
+from warehouse.loading import Staging
 
 METRICS = ("avg_speedup", "fast_1_count", "fast_1_total", "latency_ms", "sol_score")  # In canonical order.
 IMPLEMENTATION_HOLES = ("version",)
@@ -143,9 +143,9 @@ detach hashing;
 """
 
 _STATED = """
-select distinct content_id, statements.submission_id, gpu, workload_digest, implementation_digest, protocol_digest,
+select distinct content_id, republished_claims.submission_id, gpu, workload_digest, implementation_digest, protocol_digest,
     environment_digest, run_digest
-from facts.statements
+from facts.republished_claims
 inner join facts.submissions using (content_id)
 semi join facts.definitions using (workload_digest)
 anti join facts.runs using (content_id)

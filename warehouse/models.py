@@ -45,7 +45,7 @@ class Model:
         """The opening comment: the description, and the notes on columns."""
         lines = [line[2:].strip() for line in takewhile(lambda line: line.startswith("--"), self.text.splitlines())]
         notes = {match[1]: match[2] for line in lines if (match := _COLUMN_NOTE.fullmatch(line))}
-        return " ".join(line for line in lines if line and not _COLUMN_NOTE.fullmatch(line)), notes
+        return " ".join(line for line in lines if line and not re.match(r"\w+: ", line)), notes
 
 
 @cache

@@ -48,7 +48,7 @@ class Recall:
         return Progress(*next(self._rows("select * from facts.progress"), ()))
 
     def tally(self) -> Tally:
-        tables = ("submissions", "submission_versions", "quarantine")
+        tables = ("scored_submissions", "submission_versions", "rejected_rows")
         return Tally(*next(self._rows("select " + ", ".join(f"(select count(*) from core.{t})" for t in tables)), ()))
 
     def documents(self) -> Iterator[StoredDocument]:
@@ -68,7 +68,7 @@ class Recall:
         """The last live content and read of each kind and subject. The content is None if it is overruled."""
         query = f"""
             select kind, subject, case when not {_is_overruled()} then content_id end, read_id
-            from facts.sightings inner join facts.reads using (read_id)
+            from facts.observations inner join facts.reads using (read_id)
             where origin = 'live'
             qualify row_number() over (partition by kind, subject order by read_id desc, position desc) = 1"""
         return {(kind, subject): (content_id, read_id) for kind, subject, content_id, read_id in self._rows(query)}
@@ -77,9 +77,7 @@ class Recall:
         return dict(self._rows("select definition, kernel_id from core.kernels"))
 
     def filled_boards(self) -> set[str]:
-        query = (
-            "select subject from facts.sightings semi join (from facts.boards where row_count > 0) using (content_id)"
-        )
+        query = "select subject from facts.observations semi join (from facts.boards where row_count > 0) using (content_id)"
         return {subject for (subject,) in self._rows(query + " group by subject")}
 
     def set_aside(self) -> set[int]:
@@ -90,7 +88,7 @@ class Recall:
     def last_reads_by_kernel(self) -> dict[int, int]:
         query = """
             select kernel_id, max(read_id)
-            from facts.submission_sightings inner join facts.submissions using (content_id)
+            from facts.submission_observations inner join facts.submissions using (content_id)
             where kernel_id is not null group by kernel_id"""
         return dict(self._rows(query))
 
@@ -98,7 +96,7 @@ class Recall:
         query = f"""
             with latest as (
                 select content_id, username, is_withdrawn, read_at
-                from facts.submission_sightings inner join facts.reads using (read_id)
+                from facts.submission_observations inner join facts.reads using (read_id)
                 where origin = 'live'
                 qualify row_number() over (partition by submission_id order by read_id desc, position desc) = 1
             )

@@ -8,8 +8,8 @@ from pipeline.answers import display, lookup
 from pipeline.answers.display import Field
 from pipeline.answers.phrases import ESTIMATE_LEGEND, spell_cases_faster, spell_group, spell_recomputed
 from pipeline.answers.query import Row, fetch
-from pipeline.output.formats import Format
-from pipeline.output.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.render.formats import Format
+from pipeline.render.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
 
 _FIELDS = (
     Field("Rank", "rank"),

@@ -9,8 +9,8 @@ from duckdb import DuckDBPyConnection
 from pipeline.answers import display, lookup
 from pipeline.answers.query import Row, fetch
 from pipeline.naming import User
-from pipeline.output.formats import Format
-from pipeline.output.spelling import spell_minute
+from pipeline.render.formats import Format
+from pipeline.render.spelling import spell_minute
 
 _TABLE_LIMIT = 50
 _OF_USER = """

@@ -16,8 +16,8 @@ from pipeline.answers.phrases import (
     spell_recomputed,
 )
 from pipeline.answers.query import Row, Rows, fetch
-from pipeline.output.formats import Format
-from pipeline.output.spelling import spell_day, spell_gap, spell_latency, spell_score, spell_speedup
+from pipeline.render.formats import Format
+from pipeline.render.spelling import spell_day, spell_gap, spell_latency, spell_score, spell_speedup
 from schemas.errors import UsageError
 
 _GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}

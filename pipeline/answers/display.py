@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from pipeline.answers.query import Row, Rows
-from pipeline.output.columns import Column
-from pipeline.output.formats import Format
-from pipeline.output.rows import print_rows
-from pipeline.output.text import printable
+from pipeline.render.columns import Column
+from pipeline.render.formats import Format
+from pipeline.render.rows import print_rows
+from pipeline.render.text import printable
 
 _WIDEST_PROSE = 100
 
@@ -39,7 +39,7 @@ def print_records(rows: Rows, format: Format) -> None:
 
 def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footnotes: Iterable[str] = ()) -> None:
     """A table without the columns that are empty throughout."""
-    from pipeline.output.table import print_table  # rich is slow to import.
+    from pipeline.render.table import print_table  # rich is slow to import.
 
     columns = [field.column_of(rows) for field in fields]
     if rows:

@@ -49,7 +49,7 @@ def read_dossier(connection: DuckDBPyConnection, submission_id: int) -> Row:
 
 def _stated_key(connection: DuckDBPyConnection, run_digest: str | None) -> str | None:
     """A run page gives only the start of the key, which cannot be completed without the definition."""
-    query = "select max(comparison_key) from facts.statements where run_digest = ?"
+    query = "select max(comparison_key) from facts.republished_claims where run_digest = ?"
     start: str | None = connection.execute(query, [run_digest]).fetchall()[0][0]
     return start and start + "…"
 

@@ -5,8 +5,8 @@ from duckdb import DuckDBPyConnection
 from pipeline.answers import display, lookup
 from pipeline.answers.display import Field
 from pipeline.answers.query import Row, fetch
-from pipeline.output.formats import Format
-from pipeline.output.spelling import counted, spell_gap, spell_latency
+from pipeline.render.formats import Format
+from pipeline.render.spelling import counted, spell_gap, spell_latency
 
 _LEGEND = (
     "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",

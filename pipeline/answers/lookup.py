@@ -26,7 +26,7 @@ def kernel_ids(connection: DuckDBPyConnection) -> dict[str, int | None]:
         """select definition, max(kernel_id) from (
             select definition, kernel_id from core.kernels
             union all select definition, definition_id from definitions
-            union all select distinct definition, null from core.submissions where definition is not null
+            union all select distinct definition, null from core.scored_submissions where definition is not null
         ) group by definition"""
     ).fetchall()
     if not rows:
@@ -46,7 +46,7 @@ def all_users(connection: DuckDBPyConnection) -> list[User]:
             coalesce(list(username) filter (where valid_to is not null), [])
         from user_names group by user_id
         union all
-        select distinct null, username, [] from core.submissions where user_id is null and username is not null"""
+        select distinct null, username, [] from core.scored_submissions where user_id is null and username is not null"""
     ).fetchall()
     if not rows:
         raise EmptyWarehouseError("users")
@@ -82,7 +82,7 @@ def choose_setup(connection: DuckDBPyConnection, filled: Sequence[Setup], gpu: s
     if gpu is not None or stack is not None or not filled:
         known += setups_in(
             connection,
-            """(select gpu, stack_version from core.submissions union select gpu, stack_version from core.boards)
+            """(select gpu, stack_version from core.scored_submissions union select gpu, stack_version from core.boards)
             where gpu is not null and stack_version is not null""",
         )
     if not known:

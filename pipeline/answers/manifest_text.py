@@ -6,8 +6,8 @@ from typing import Any
 
 from duckdb import DuckDBPyConnection
 
-from pipeline.output.rows import print_json
-from pipeline.output.text import printable_json
+from pipeline.render.rows import print_json
+from pipeline.render.text import printable_json
 
 
 class _Number(str):

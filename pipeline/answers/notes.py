@@ -4,9 +4,9 @@ from pipeline.answers import display
 from pipeline.answers.query import fetch, reading
 from pipeline.answers.references import find_submission
 from pipeline.jobs.job import run_job
-from pipeline.output.formats import Format
+from pipeline.render.formats import Format
 from schemas.logs import Note
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 
 def add_note(data_dir: DataDir, reference: str, kind: str, text: str, format: Format) -> None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from pipeline.answers.query import Row
-from pipeline.output.spelling import spell_axes, spell_score
+from pipeline.render.spelling import spell_axes, spell_score
 
 ESTIMATE_LEGEND = "~ An estimate: per-case timings are not public."
 

@@ -7,9 +7,10 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from pipeline.connect import open_warehouse
 from schemas.errors import PipelineError
-from warehouse.layout import DataDir
-from warehouse.reader import first_line, open_published
+from warehouse.archive.layout import DataDir
+from warehouse.releases.reader import first_line
 
 Row = dict[str, Any]
 
@@ -30,7 +31,7 @@ def fetch(connection: DuckDBPyConnection, sql: str, *parameters: object) -> Rows
 @contextmanager
 def reading(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
     """A connection for our own queries, which fail only on a release that is damaged or older than they are."""
-    with open_published(data_dir) as connection:
+    with open_warehouse(data_dir) as connection:
         try:
             yield connection
         except (duckdb.CatalogException, duckdb.BinderException, duckdb.IOException) as error:

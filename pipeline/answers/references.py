@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.answers.lookup import EmptyWarehouseError
 from pipeline.naming import ambiguous
-from pipeline.output.spelling import FEW
+from pipeline.render.spelling import FEW
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"
@@ -21,9 +21,9 @@ _SHOWN_LENGTH = len("sha256:") + 16
 _DIGESTS = f"""(
     select digest, kind, submission_id from facts.manifests
     union all select comparison_key, '{COMPARISON_KEY}', null from facts.runs
-    union all select comparison_key, '{COMPARISON_KEY}', null from core.stated_runs
-    union all select workload_digest, 'WorkloadSuite', null from core.stated_runs
-    union all select implementation_digest, 'ImplementationRevision', submission_id from facts.statements
+    union all select comparison_key, '{COMPARISON_KEY}', null from core.republished_runs
+    union all select workload_digest, 'WorkloadSuite', null from core.republished_runs
+    union all select implementation_digest, 'ImplementationRevision', submission_id from facts.republished_claims
 )"""
 
 
@@ -42,9 +42,11 @@ def looks_like_reference(text: str) -> bool:
 def find_reference(connection: DuckDBPyConnection, text: str) -> Reference:
     wanted = text.strip().lower()
     as_id, as_digest = _ID.fullmatch(wanted), _DIGEST.fullmatch(wanted)
-    if as_id and connection.execute("from core.submissions where submission_id = ?", [int(as_id[2])]).fetchall():
+    if as_id and connection.execute("from core.scored_submissions where submission_id = ?", [int(as_id[2])]).fetchall():
         return Reference(int(as_id[2]))
-    if not connection.execute("select 1 from core.submissions union all select 1 from definitions limit 1").fetchall():
+    if not connection.execute(
+        "select 1 from core.scored_submissions union all select 1 from definitions limit 1"
+    ).fetchall():
         raise EmptyWarehouseError("submissions")
     if as_id and (as_digest is None or len(wanted) < _DIGITS_OF_A_DIGEST):
         raise _unknown_id(connection, int(as_id[2]))
@@ -74,7 +76,7 @@ def _label(reference: Reference) -> str:
 
 
 def _unknown_id(connection: DuckDBPyConnection, wanted: int) -> Exception:
-    query = "select submission_id from core.submissions order by abs(submission_id - ?::hugeint), submission_id limit ?"
+    query = "select submission_id from core.scored_submissions order by abs(submission_id - ?::hugeint), submission_id limit ?"
     ids = ", ".join(str(found) for (found,) in connection.execute(query, [wanted, FEW]).fetchall())
     if not ids:
         return EmptyWarehouseError("submissions")

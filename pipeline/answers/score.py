@@ -10,8 +10,8 @@ from pipeline.answers.display import Field
 from pipeline.answers.phrases import spell_cases_faster, spell_group, spell_shapes
 from pipeline.answers.query import Row, Rows, fetch
 from pipeline.answers.trials import TABLE, Run, load_runs
-from pipeline.output.formats import Format
-from pipeline.output.spelling import (
+from pipeline.render.formats import Format
+from pipeline.render.spelling import (
     counted,
     first_few,
     spell_axes,

@@ -6,7 +6,7 @@ from math import inf
 
 from pipeline.answers.phrases import spell_cases_faster, spell_rank, spell_shapes
 from pipeline.answers.query import Row
-from pipeline.output.spelling import (
+from pipeline.render.spelling import (
     counted,
     spell_day,
     spell_gap,
@@ -15,7 +15,7 @@ from pipeline.output.spelling import (
     spell_score,
     spell_speedup,
 )
-from pipeline.output.values import as_text
+from pipeline.render.values import as_text
 
 # A label and its text. Without a label it is a sentence, and without text it is left out.
 Line = tuple[str, str | None]

@@ -11,9 +11,9 @@ from pipeline.answers.phrases import spell_group, spell_ineligible
 from pipeline.answers.query import Row, Rows, fetch
 from pipeline.answers.references import COMPARISON_KEY, Reference, find_reference
 from pipeline.answers.sections import SOURCE_NAMES, sections
-from pipeline.output.formats import Format
-from pipeline.output.rows import print_rows
-from pipeline.output.spelling import counted
+from pipeline.render.formats import Format
+from pipeline.render.rows import print_rows
+from pipeline.render.spelling import counted
 from schemas.errors import PipelineError, UsageError
 from sources.kernelindex import DEFAULT_BASE_URL as KERNELINDEX_URL
 from sources.sol_execbench import DEFAULT_BASE_URL

@@ -8,9 +8,9 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection, StatementType
 
-from pipeline.output.formats import Format
-from pipeline.output.rows import print_rows
-from pipeline.output.text import printable
+from pipeline.render.formats import Format
+from pipeline.render.rows import print_rows
+from pipeline.render.text import printable
 from schemas.errors import PipelineError, UsageError
 
 _BATCH_ROWS = 2048

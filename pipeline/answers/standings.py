@@ -5,8 +5,8 @@ from duckdb import DuckDBPyConnection
 from pipeline.answers import display, lookup
 from pipeline.answers.display import Field
 from pipeline.answers.query import fetch
-from pipeline.output.formats import Format
-from pipeline.output.spelling import counted, spell_day, spell_score
+from pipeline.render.formats import Format
+from pipeline.render.spelling import counted, spell_day, spell_score
 
 _FIELDS = (
     Field("Rank", "rank"),

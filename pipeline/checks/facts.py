@@ -9,8 +9,8 @@ from warehouse.recall import Recall
 _KEYS = {
     "facts.documents": "document",
     "facts.reads": "read_id",
-    "facts.sightings": "read_id, position",
-    "facts.submission_sightings": "read_id, position",
+    "facts.observations": "read_id, position",
+    "facts.submission_observations": "read_id, position",
     "facts.kernels": "content_id",
     "facts.kernel_lists": "content_id",
     "facts.collections": "content_id",
@@ -31,7 +31,7 @@ _KEYS = {
     "leaderboard": "definition, gpu, stack_version, user_id, username",
     "standings": "collection, gpu, stack_version, user_id, username",
 }
-_TABLES_WITH_READS = ("sightings", "submission_sightings", "statements", "quarantine", "drift")
+_TABLES_WITH_READS = ("observations", "submission_observations", "republished_claims", "quarantine", "drift")
 
 
 def check_keys(connection: DuckDBPyConnection) -> Iterator[tuple[str, str]]:

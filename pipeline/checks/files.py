@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from schemas.logs import JobRecord, StoredDocument
-from warehouse import releases
-from warehouse.archive import Archive
-from warehouse.layout import DataDir
-from warehouse.line_log import DamagedArchiveError, LineLog
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
+from warehouse.archive.packs import Archive
+from warehouse.releases import publishing
 
 _BAD_LINE = "the line does not match its checksum"
 
@@ -51,7 +51,7 @@ class ArchiveChecks:
 
 def check_twin(data_dir: DataDir) -> Iterator[tuple[str, str]]:
     with suppress(FileNotFoundError):  # A job has just replaced it.
-        if (twin := data_dir.current()) and not releases.matches_name(twin):
+        if (twin := data_dir.current()) and not publishing.matches_name(twin):
             yield str(twin), "its bytes do not match the hash in its name; run `pipeline rebuild`"
 
 
@@ -59,7 +59,7 @@ def check_published(data_dir: DataDir) -> Iterator[tuple[str, str]]:
     release = data_dir.warehouse.resolve()
     if not release.is_file():
         fault = "it is missing"
-    elif releases.is_written_to(release, data_dir.warehouse, data_dir.current()):
+    elif publishing.is_written_to(release, data_dir.warehouse, data_dir.current()):
         fault = f"{release.name} no longer matches the hash that it was published with"
     else:
         return

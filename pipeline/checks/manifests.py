@@ -27,7 +27,7 @@ _BODIES = f"""{_OWN},
 republished as (
     select unnest([operation_digest, workload_digest]) as digest from facts.definitions where kernel_id is null
     union
-    select unnest([protocol_digest, environment_digest]) from facts.statements
+    select unnest([protocol_digest, environment_digest]) from facts.republished_claims
 )
 select digest, kind, body, canonical, own.digest is not null, republished.digest is not null
 from manifests left join own using (digest) left join republished using (digest)

@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from pipeline.connect import open_warehouse
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
-from pipeline.output.spelling import first_few
+from pipeline.render.spelling import first_few
 from schemas.clock import utc_now
 from schemas.logs import JobRecord
-from warehouse.layout import DataDir
-from warehouse.line_log import LineLog
-from warehouse.migrate import archive_format
-from warehouse.reader import DamagedWarehouseError, NoWarehouseError, open_published
+from warehouse.archive.format import archive_format
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
+from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError
 
 
 class Item(NamedTuple):
@@ -40,7 +41,7 @@ class Status:
         successes = (job for job in self._jobs if job.has_read_api and job.has_succeeded)
         self._fresh_at = _end_of_last(successes)
         try:
-            with open_published(data_dir) as connection:
+            with open_warehouse(data_dir) as connection:
                 self._contents, self._fault = list(_contents(connection)), None
         except (NoWarehouseError, DamagedWarehouseError) as error:
             self._contents, self._fault = [], str(error)
@@ -109,7 +110,7 @@ def _contents(connection: DuckDBPyConnection) -> Iterator[Item]:
     [(definitions, submissions, results, board_only, quarantined, reason, drift)] = connection.execute(
         """select
             (select count(*) from definitions),
-            (select count(*) from core.submissions),
+            (select count(*) from core.scored_submissions),
             coalesce(sum(entrant_count), 0),
             coalesce(sum(board_only_count), 0),
             (select count(*) from quarantine),

@@ -8,8 +8,9 @@ import duckdb
 
 from pipeline.checks import differences, facts, manifests
 from pipeline.checks.files import ArchiveChecks, check_published, check_twin
-from warehouse.layout import DataDir
-from warehouse.reader import DamagedWarehouseError, NoWarehouseError, first_line, open_published
+from pipeline.connect import open_warehouse
+from warehouse.archive.layout import DataDir
+from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, first_line
 
 Result = Literal["ok", "fault", "difference"]
 Check = Callable[[], Iterable[tuple[str, str]]]  # Gives a subject and a detail for each thing that is wrong.
@@ -26,7 +27,7 @@ def verify(data_dir: DataDir) -> Iterator[Finding]:
     """The findings of each check, or one row to say that it passed."""
     # Opened before the log is read: a running job only appends, so the log then holds all that this release does.
     try:
-        connection = open_published(data_dir)
+        connection = open_warehouse(data_dir)
     except (NoWarehouseError, DamagedWarehouseError) as error:
         if isinstance(error, NoWarehouseError) and not data_dir.read_log.exists():
             raise

@@ -12,7 +12,7 @@ import typer
 from pipeline import log
 from pipeline.cli import ask, fill, operate, results, share
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
-from pipeline.output.text import ASCII_STAND_INS
+from pipeline.render.text import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 

@@ -7,7 +7,7 @@ import typer
 
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
-from pipeline.output.formats import Format
+from pipeline.render.formats import Format
 from schemas.errors import UsageError
 
 _COLLECTIONS = "l1, l2, quant, flashinfer-bench or all"

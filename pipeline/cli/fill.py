@@ -93,7 +93,7 @@ def load(
 
 def rebuild(context: typer.Context, data_dir: DataDirOption = None) -> None:
     """Build the whole warehouse anew from the archive, offline."""
-    from warehouse.reader import NoWarehouseError
+    from warehouse.releases.reader import NoWarehouseError
 
     directory = options.data_dir_of(context)
     if not directory.read_log.exists():

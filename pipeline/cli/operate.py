@@ -6,7 +6,7 @@ import typer
 
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption
-from pipeline.output.formats import Format
+from pipeline.render.formats import Format
 from schemas.errors import PipelineError
 
 
@@ -20,7 +20,7 @@ def status(
 ) -> None:
     """Show freshness, the last job's outcome, coverage, quarantine and drift."""
     from pipeline.checks.status import Item, Status
-    from pipeline.output.rows import print_rows
+    from pipeline.render.rows import print_rows
 
     age = None if max_age is None else options.duration_of(max_age, "--max-age")
     state = Status(options.data_dir_of(context))
@@ -33,7 +33,7 @@ def verify(context: typer.Context, format: FormatOption = Format.TABLE, data_dir
     """Check every hash, digest and reference (a fault exits 1), and list differences from the source."""
     from pipeline.checks.verify import Finding
     from pipeline.checks.verify import verify as run
-    from pipeline.output.rows import print_rows
+    from pipeline.render.rows import print_rows
 
     findings = list(run(options.data_dir_of(context)))
     print_rows(Finding._fields, findings, format)

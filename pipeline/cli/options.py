@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pipeline.output.formats import Format
+from pipeline.render.formats import Format
 from pipeline.settings import Network
 from schemas.clock import parse_time
 from schemas.errors import UsageError
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -12,7 +12,7 @@ from pipeline.jobs.job import run_job
 from pipeline.report.site import write_report
 from pipeline.settings import Network
 from schemas.errors import UsageError
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 _MARKER_TEXT = "`pipeline demo` wrote this directory. Every kernel, user and result in it is synthetic.\n"
 _QUERY = "select username, count(*) as first_places from leaderboard where rank = 1 group by all order by 2 desc"

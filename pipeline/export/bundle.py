@@ -8,7 +8,7 @@ from pipeline.export.manifests import write_manifests
 from pipeline.export.privacy import open_shareable
 from pipeline.export.tables import write_csv, write_parquet
 from schemas.version import __version__
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 _WRITERS = {ExportFormat.PARQUET: write_parquet, ExportFormat.CSV: write_csv, ExportFormat.MANIFESTS: write_manifests}
 

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from pipeline import log
 from schemas.errors import BusyError, UsageError
+from warehouse.archive.layout import DataDir
 from warehouse.checksums import file_sha256
-from warehouse.layout import DataDir
 
 CHECKSUMS = "SHA256SUMS"
 

@@ -10,11 +10,12 @@ from contextlib import ExitStack, contextmanager
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from pipeline.connect import open_warehouse
 from schemas.errors import PipelineError
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 from warehouse.models import build_models
 from warehouse.quoting import text_literal
-from warehouse.reader import OFFLINE, first_line, open_published
+from warehouse.releases.reader import OFFLINE, first_line
 
 # A rejected row counts as private unless it shows otherwise: it is a public submission, a board row, a definition,
 # or a republisher's record.
@@ -22,7 +23,7 @@ _IS_PUBLIC_REJECT = """coalesce(
     try(raw ->> 'submission_mode') = 'release',
     try(json_exists(raw, 'rank') or json_exists(raw, 'gpu_types')) and not contains(raw, '"submission_mode"'),
     false
-) or read_id in (select read_id from {facts}.reads where source = 'kernelindex')"""
+) or read_id in (select read_id from {facts}.reads where is_republished)"""
 
 _HAS_PRIVATE = f"""
 select exists (from facts.submissions where mode <> 'release')
@@ -31,7 +32,7 @@ select exists (from facts.submissions where mode <> 'release')
 
 # Every version of a submission that is private now, and the private versions of one that has become public.
 _FIND_PRIVATE = f"""
-create table private.ids as select submission_id from published.core.submissions where mode <> 'release';
+create table private.ids as select submission_id from published.core.scored_submissions where mode <> 'release';
 
 create table private.versions as
 select * from published.facts.submissions where mode <> 'release' or submission_id in (from private.ids);
@@ -45,15 +46,15 @@ where submission_id in (from private.ids) or not ({_IS_PUBLIC_REJECT.format(fact
 create table private.digests as
 with referred as (
     select content_id, unnest([implementation_digest, protocol_digest, environment_digest, run_digest]) as digest
-    from (from published.facts.runs union all by name from published.facts.statements)
+    from (from published.facts.runs union all by name from published.facts.republished_claims)
 )
 select digest from referred where digest is not null
 group by digest having bool_and(content_id in (from private.contents));
 
 create table private.reads as
 with sighted as (
-    select read_id, content_id from published.facts.sightings
-    union all select read_id, content_id from published.facts.submission_sightings
+    select read_id, content_id from published.facts.observations
+    union all select read_id, content_id from published.facts.submission_observations
     union all select read_id, content_id from published.facts.quarantine
 )
 select read_id from sighted group by read_id having bool_and(content_id in (from private.contents));
@@ -66,9 +67,9 @@ except select user_id, sol_score, latency_ms from published.core.results;
 -- An old collection board may still name a user whose every result has since become private.
 create table private.users as
 select user_id from private.versions
-except select user_id from published.core.submissions where mode = 'release'
+except select user_id from published.core.scored_submissions where mode = 'release'
 except select user_id from published.core.results
-except select user_id from published.core.standings;
+except select user_id from published.core.collection_ranks;
 """
 
 _WHOLE = "select * from {}"
@@ -76,12 +77,21 @@ _WITHOUT_PRIVATE_CONTENT = "select * from {} anti join private.contents using (c
 
 # What may be shared of each table of facts. One that is not named here is shared empty.
 PUBLIC_FACTS = {
-    **dict.fromkeys(["migrations", "progress", "documents", "drift"], _WHOLE),
+    **dict.fromkeys(["progress", "documents", "drift"], _WHOLE),
     **dict.fromkeys(["kernels", "kernel_lists", "collections", "definitions", "boards"], _WHOLE),
     **dict.fromkeys(
-        ["sightings", "submission_sightings", "submissions", "case_results", "statements", "runs", "quarantine"],
+        [
+            "observations",
+            "submission_observations",
+            "submissions",
+            "case_results",
+            "republished_claims",
+            "runs",
+            "quarantine",
+        ],
         _WITHOUT_PRIVATE_CONTENT,
     ),
+    "quarantine": _WITHOUT_PRIVATE_CONTENT,
     "board_rows": """select * from {}
         anti join private.board_rows as hidden using (user_id, sol_score, latency_ms)
         anti join private.users using (user_id)""",
@@ -97,7 +107,7 @@ def open_shareable(data_dir: DataDir, *, include_private: bool) -> Iterator[Duck
     """The views of one release, however many are published meanwhile."""
     try:
         with ExitStack() as stack:
-            connection = stack.enter_context(open_published(data_dir))
+            connection = stack.enter_context(open_warehouse(data_dir))
             if not include_private and connection.execute(_HAS_PRIVATE).fetchall() == [(True,)]:
                 [(path,)] = connection.execute(
                     "select path from duckdb_databases() where database_name = current_database()"

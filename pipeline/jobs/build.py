@@ -6,8 +6,8 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.normalize.digests import add_listed_digests, add_republished_digests
 from warehouse.cursors import cursor_of
+from warehouse.loading import Staging
 from warehouse.models import build_models
-from warehouse.staging import Staging
 
 
 def build(connection: DuckDBPyConnection, staging: Staging) -> None:

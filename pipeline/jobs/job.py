@@ -14,11 +14,11 @@ from pipeline.jobs.update import Update
 from schemas.clock import utc_now
 from schemas.errors import ExitCode, PipelineError, ReportedError, UsageError
 from schemas.logs import Entry, JobRecord
-from warehouse import releases
-from warehouse.layout import DataDir
-from warehouse.line_log import LineLog
-from warehouse.migrate import archive_format, claim_archive
-from warehouse.reader import first_line
+from warehouse.archive.format import archive_format, claim_archive
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
+from warehouse.releases import publishing
+from warehouse.releases.reader import first_line
 
 
 class Job:
@@ -67,11 +67,11 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         archive_format(data_dir)  # A newer version's journal is not ours to write to.
         try:
             _clear_scratch(data_dir)
-            releases.prune_twins(data_dir)  # A killed job may have left one.
+            publishing.prune_twins(data_dir)  # A killed job may have left one.
             claim_archive(data_dir)
             journal.append(record)
             cleanup.callback(_clear_scratch, data_dir)
-            for warning in releases.set_stray_log_aside(data_dir):
+            for warning in publishing.set_stray_log_aside(data_dir):
                 log.warning(warning)
             update = cleanup.enter_context(Update(data_dir, record, from_scratch=command == "rebuild"))
             job = Job(data_dir, record, update)

@@ -15,7 +15,7 @@ from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
 from pipeline.jobs.replay import archived_document
 from pipeline.naming import resolve_kernel
-from pipeline.output.text import printable
+from pipeline.render.text import printable
 from pipeline.settings import Network
 from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
 from schemas.logs import Period, Read
@@ -24,7 +24,7 @@ from sources.files.document import Document
 from sources.http.client import HttpClient, parse_url, public_url
 from sources.http.errors import OutageError, RequestError
 from sources.registry import recognise
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 # A file with more records is parsed twice, first to check it and then to load it, instead of being held in memory.
 _RECORDS_HELD = 20_000

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from filelock import FileLock, Timeout
 
 from schemas.errors import BusyError
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from schemas.clock import utc_now
 from schemas.logs import Read
 from sources.sol_execbench.saved import SavedReplies
 from sources.sol_execbench.visits import Visit
-from warehouse.line_log import DamagedArchiveError
+from warehouse.archive.line_log import DamagedArchiveError
 
 
 class Recorder:

@@ -12,8 +12,8 @@ from sources.files.document import Document
 from sources.json_text import parse_json
 from sources.registry import adapter_named
 from sources.sol_execbench.replies import parse_reply, unwrap
-from warehouse.archive import Archive
-from warehouse.line_log import LineLog
+from warehouse.archive.line_log import LineLog
+from warehouse.archive.packs import Archive
 
 
 def is_among_live_reads(entry: Entry, first_live_at: datetime | None) -> bool:

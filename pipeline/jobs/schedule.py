@@ -12,9 +12,9 @@ from schemas.logs import Entry
 from sources.http.errors import OutageError
 from sources.sol_execbench.listing import Coverage
 from sources.sol_execbench.visits import KernelPlan, Visit
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
 from warehouse.durable import replace_file
-from warehouse.layout import DataDir
-from warehouse.line_log import LineLog
 
 # Results are withheld for up to six hours, during which a kernel's count does not move.
 WATCH_TIME = timedelta(hours=7)

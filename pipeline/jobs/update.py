@@ -13,15 +13,16 @@ from pipeline.normalize.fold import Fold
 from schemas.clock import utc_now
 from schemas.logs import Entry, JobRecord, StoredDocument
 from schemas.records import Record
-from warehouse import models, releases
-from warehouse.archive import Archive
-from warehouse.draft import open_draft
+from warehouse import models
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
+from warehouse.archive.packs import Archive
 from warehouse.durable import replace_file
-from warehouse.layout import DataDir
-from warehouse.line_log import DamagedArchiveError, LineLog
-from warehouse.reader import DamagedWarehouseError, open_published
+from warehouse.loading import Staging
 from warehouse.recall import Progress, Recall, Tally
-from warehouse.staging import Staging
+from warehouse.releases import publishing
+from warehouse.releases.draft import open_draft
+from warehouse.releases.reader import DamagedWarehouseError, open_published
 
 
 class Update:
@@ -77,7 +78,7 @@ class Update:
                 self._start_over()
         record = self._record
         is_current = self._progress.models_fingerprint == models.fingerprint()
-        if not self.fold.has_news and is_current and releases.is_published_intact(self._data_dir):
+        if not self.fold.has_news and is_current and publishing.is_published_intact(self._data_dir):
             self._close_record()
             return None
         del self.fold  # Its memory is needed for the build.
@@ -92,17 +93,17 @@ class Update:
             record.is_published = True
             self._close_record()
             self._write_progress(connection)
-        return releases.prepare(self._data_dir, draft)
+        return publishing.prepare(self._data_dir, draft)
 
     def finish(self, name: str | None) -> None:
         """Publish the prepared release, or note that the archive holds no news."""
         warnings = []
         if name is not None:
-            warnings += releases.set_strays_aside(self._data_dir)
-            releases.publish(self._data_dir, name)
+            warnings += publishing.set_strays_aside(self._data_dir)
+            publishing.publish(self._data_dir, name)
         try:
             if name is not None:
-                warnings += releases.prune(self._data_dir, self._base.name if self._base else None)
+                warnings += publishing.prune(self._data_dir, self._base.name if self._base else None)
             elif self._base is not None:
                 replace_file(self._data_dir.quiet_mark, f"{self._base.name} {self.archive.log.size()}".encode())
         except OSError as error:

@@ -12,7 +12,7 @@ from schemas.manifests import ImplementationBody, RunBody
 from schemas.records import Json
 from warehouse import hashing
 from warehouse.hashing import RunGroup, Signature, StatedRun
-from warehouse.staging import Staging
+from warehouse.loading import Staging
 
 
 def add_republished_digests(connection: DuckDBPyConnection, staging: Staging) -> None:

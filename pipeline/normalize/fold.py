@@ -30,8 +30,8 @@ from schemas.records import (
     SubmissionDetail,
 )
 from schemas.validation import explain
+from warehouse.loading import Staging
 from warehouse.recall import Recall
-from warehouse.staging import Staging
 
 
 class Fold:
@@ -146,7 +146,9 @@ class Fold:
             if known_id == content_id and known_since >= stale_before:
                 return False
             self.memory.subjects[kind, subject] = content_id, reading.read_id
-        self._staging.add("sightings", reading.sighting({"kind": kind, "subject": subject, "content_id": content_id}))
+        self._staging.add(
+            "observations", reading.sighting({"kind": kind, "subject": subject, "content_id": content_id})
+        )
         for table, contents in tables.items():
             self._staging.add_once(table, content_id, contents)
         return True
@@ -158,7 +160,7 @@ class Fold:
 
     def _set_aside(self, reading: Reading, table: str, row: Json, content: str) -> bool:
         """Keep a quarantined row or a drifted field at its first sighting only; returns whether this is it."""
-        content_id = rows.content_id([table, reading.adapter.source, row.get("subject"), content])
+        content_id = rows.content_id([table, reading.adapter.source.name, row.get("subject"), content])
         if content_id in self.memory.set_aside:
             return False
         self.memory.set_aside.add(content_id)

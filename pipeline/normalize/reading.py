@@ -38,7 +38,8 @@ class Reading:
         return {
             "read_id": self.read_id,
             "job_id": self.entry.job_id,
-            "source": self.adapter.source,
+            "source": self.adapter.source.name,
+            "is_republished": self.adapter.source.is_republisher,
             "adapter": self.adapter.name,
             "authority": self.adapter.authority,
             "origin": self.entry.origin,

@@ -8,8 +8,8 @@ from pipeline.normalize.memory import Memory
 from pipeline.normalize.reading import Reading
 from schemas.api import Submission
 from schemas.records import Json, Rejected, RepublishedRun
+from warehouse.loading import Staging
 from warehouse.recall import LiveRow
-from warehouse.staging import Staging
 
 
 class SubmissionFold:
@@ -55,7 +55,7 @@ class SubmissionFold:
         values = rows.submission_values(record.submission, statement["run_digest"])
         content_id = rows.content_id(values)
         self._sight(reading, vars(record.submission), values, content_id)
-        self._staging.add("statements", reading.sighting(statement | {"content_id": content_id}))
+        self._staging.add("republished_claims", reading.sighting(statement | {"content_id": content_id}))
         manifests = [rows.manifest_row(record.protocol), rows.manifest_row(record.environment)]
         manifests += [
             rows.manifest_row(own, record.submission.id) for own in (record.run, record.implementation) if own
@@ -102,7 +102,7 @@ class SubmissionFold:
             "is_withdrawn": False,
             "is_abridged": is_abridged,
         }
-        self._staging.add("submission_sightings", reading.sighting(sighting))
+        self._staging.add("submission_observations", reading.sighting(sighting))
         reading.changed_kernels.add(fields["kernel_id"])
 
     def _mark(self, reading: Reading, submission_id: int, known: LiveRow, is_withdrawn: bool) -> None:
@@ -112,7 +112,7 @@ class SubmissionFold:
             "is_withdrawn": is_withdrawn,
             "is_abridged": False,
         }
-        self._staging.add("submission_sightings", reading.sighting(sighting))
+        self._staging.add("submission_observations", reading.sighting(sighting))
         reading.changed_kernels.add(known.kernel_id)
         marked = known._replace(username=None, is_withdrawn=is_withdrawn, is_overruled=False)
         self._memory.rows.put(submission_id, marked)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from schemas.logs import JobRecord
-from warehouse.layout import DataDir
-from warehouse.line_log import LineLog
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
 
 _OFFLINE_COMMANDS = ("note", "rebuild")
 

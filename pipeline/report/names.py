@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pipeline.output.text import printable
+from pipeline.render.text import printable
 
 UserKey = int | str  # The id, or the name of an entrant who has none.
 

@@ -10,7 +10,7 @@ from pipeline.export.privacy import open_shareable
 from pipeline.report.content import Content, read_content
 from pipeline.report.freshness import read_freshness
 from pipeline.report.templating import environment_for
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it is about.
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.output.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
-from pipeline.output.text import printable
+from pipeline.render.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.render.text import printable
 from pipeline.report import charts
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable

@@ -1,5 +1,13 @@
 """The adapters for KernelIndex, which republishes the top results of each definition with their manifests."""
 
+from sources.source import Source
+
 DEFAULT_BASE_URL = "https://kernelindex.com"
 EXPORT_PATH = "/api/v1/exports/catalog.jsonl.zst"
-SOURCE = "kernelindex"
+SOURCE = Source(
+    name="kernelindex",
+    title="KernelIndex",
+    home_url=DEFAULT_BASE_URL,
+    result_url=DEFAULT_BASE_URL + "/api/v1/runs/{run_digest}",
+    is_republisher=True,
+)

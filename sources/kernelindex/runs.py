@@ -119,7 +119,7 @@ def _disqualification(stated: Statements) -> Json:
     reason = stated.retraction_reason
     return {
         "is_disqualified": True,
-        "disqualification_source": SOURCE,
+        "disqualification_source": SOURCE.name,
         "disqualification_reason": json.dumps(reason, sort_keys=True) if isinstance(reason, dict) else reason,
         "disqualified_at": stated.retracted_at,
     }

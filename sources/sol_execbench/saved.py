@@ -7,6 +7,7 @@ from schemas import api
 from schemas.errors import BadDocumentError
 from schemas.records import Record, Rejected
 from sources.files.document import Document
+from sources.sol_execbench import SOURCE
 from sources.sol_execbench.replies import parse_reply, reply_kind, unwrap, without_source_code
 
 _MODELS = (api.Kernel, api.Collection, api.Submission, api.KernelBoardHead, api.CollectionBoardHead)
@@ -17,7 +18,7 @@ _TELLTALE_KEYS = {"sol_score", "sol_ms", "gpu_types", "kernel_id", "total_kernel
 
 class SavedReplies:
     name = "api-reply"
-    source = "sol-execbench"
+    source = SOURCE
     authority = 4
 
     def recognises(self, document: Document) -> bool:

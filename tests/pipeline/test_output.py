@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from pipeline.output.columns import Column
-from pipeline.output.formats import Format
-from pipeline.output.rows import print_rows
-from pipeline.output.spelling import spell_latency
-from pipeline.output.table import print_table
-from pipeline.output.text import defuse, printable
+from pipeline.render.columns import Column
+from pipeline.render.formats import Format
+from pipeline.render.rows import print_rows
+from pipeline.render.spelling import spell_latency
+from pipeline.render.table import print_table
+from pipeline.render.text import defuse, printable
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 syntax = st.sampled_from([*"\\`*_[]()|~<>&#!\"', \n\r\x1b=ab1é", "<b>", "&amp;", "__", "http://a.example"])
@@ -205,7 +205,7 @@ def test_json_stays_exact_on_an_ascii_terminal():
 def test_ascii_locale_and_lazy_rich(format):
     program = f"""
 import sys
-from pipeline.output.rows import Format, print_rows
+from pipeline.render.rows import Format, print_rows
 print_rows(["name"], [("\\u6f22",)], Format({format.value!r}))
 print("rich" in sys.modules)
 """

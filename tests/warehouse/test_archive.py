@@ -8,9 +8,9 @@ import pytest
 
 from schemas.logs import Entry
 from tests.support.operations import assert_mirrors, fill
-from warehouse.archive import Archive
-from warehouse.layout import DataDir
-from warehouse.line_log import DamagedArchiveError, LineLog
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
+from warehouse.archive.packs import Archive
 
 
 def entry(job_id="job"):

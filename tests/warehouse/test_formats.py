@@ -10,8 +10,8 @@ import pytest
 from pipeline.demo.server import Reply
 from tests.warehouse.formats.freeze import rows_of
 from warehouse import migrate, models
-from warehouse.archive import Archive
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
+from warehouse.archive.packs import Archive
 
 FORMATS = Path(__file__).with_name("formats")
 

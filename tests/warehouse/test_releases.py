@@ -75,7 +75,7 @@ def test_a_release_that_was_written_to_is_replaced_and_kept(cli, python, ending)
     written, before = release_of(cli), data_of(cli)
     with session(python, cli.data_dir / "warehouse.duckdb", "read-write") as ask:
         ask("create table mine as select 42 as answer")
-        ask("delete from core.leaderboard")
+        ask("delete from core.current_ranks")
         assert cli("sql", "select * from leaderboard", "--format", "json").rows
         assert "published release" in cli("verify", expect=1).err
         if ending == "killed":

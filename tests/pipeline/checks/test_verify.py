@@ -92,7 +92,7 @@ def test_an_archive_without_a_warehouse_is_still_checked(filled):
         ("update facts.reads set document = 'lost' where read_id = 0", "provenance", "lost: facts come from"),
         ("delete from facts.reads where read_id = 0", "provenance", "names read 0"),
         ("insert into facts.submissions from facts.submissions limit 1", "keys", "facts.submissions: 2 rows"),
-        ("insert into core.leaderboard from core.leaderboard limit 1", "keys", "leaderboard: 2 rows"),
+        ("insert into core.current_ranks from core.current_ranks limit 1", "keys", "leaderboard: 2 rows"),
         (
             f"update facts.manifests set canonical = replace(canonical, 'passed', 'failed') where digest = {RUN}",
             "manifests",

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.export.folder import replacing
 from tests.support.sharing import files_of
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 
 def write(out, **files):

@@ -12,7 +12,7 @@ from pipeline.export.privacy import PUBLIC_FACTS, open_shareable
 from tests.support.cli import Cli
 from tests.support.sharing import files_of
 from warehouse import models
-from warehouse.layout import DataDir
+from warehouse.archive.layout import DataDir
 
 HOLDER = 99
 
@@ -97,7 +97,7 @@ def test_public_rows_are_untouched(secretive):
 
 def test_a_view_added_later_cannot_leak(secretive, tmp_path, monkeypatch):
     cli, _ = secretive
-    careless = "-- A careless view.\nselect distinct username from facts.submission_sightings"
+    careless = "-- A careless view.\nselect distinct username from facts.submission_observations"
     all_models = [*models.models(), models.Model("views", "careless", careless)]
     monkeypatch.setattr(models, "models", lambda: all_models)
     cli("export", "--format", "csv", "--out", tmp_path)

@@ -8,12 +8,12 @@ from datetime import datetime
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from pipeline.output.text import printable
+from pipeline.render.text import printable
 from schemas.logs import JobRecord
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of
-from warehouse.layout import DataDir
-from warehouse.line_log import LineLog
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
 
 
 def page(path):

@@ -13,7 +13,7 @@ from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
 from tests.support.kernelindex import SyntheticRun, export_zst, page_text
-from warehouse.migrate import FORMAT_VERSION
+from warehouse.archive.format import FORMAT_VERSION
 
 # The views that restate facts. The others follow from them, and may be corrected.
 VIEWS = """cases case_history case_results definitions drift leaderboard manifests notes provenance quarantine

@@ -5,7 +5,7 @@ with known as (
     union
     select definition, collection from core.definitions
     union
-    select definition, collection from core.leaderboard
+    select definition, collection from core.current_ranks
 ),
 
 members as (

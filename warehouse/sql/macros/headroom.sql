@@ -8,7 +8,7 @@ with entrants as (
     from (
         select user_id, username from user_names where valid_to is null
         union all
-        select user_id, username from core.submissions where user_id is null
+        select user_id, username from core.scored_submissions where user_id is null
     )
     where who::varchar = case when typeof(who) = 'VARCHAR' then username else user_id::varchar end
 ),

@@ -6,7 +6,7 @@ select
     arg_min(read_id, (read_at, read_id)) as first_read_id,
     arg_max(read_id, (origin <> 'undated', read_at, read_id)) as read_id,
     arg_max(content_id, (origin <> 'undated', read_at, read_id, position)) as content_id
-from facts.submission_sightings
+from facts.submission_observations
 inner join core.reads using (read_id)
-anti join (select read_id, content_id from core.statements where is_refuted) using (read_id, content_id)
+anti join (select read_id, content_id from core.checked_claims where is_refuted) using (read_id, content_id)
 group by submission_id, adapter

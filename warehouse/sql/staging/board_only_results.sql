@@ -2,14 +2,14 @@
 -- board, and only the latest board can vouch for a result whose submission now says otherwise.
 with accounted as (
     select group_id, user_id, sol_score, latency_ms
-    from core.submissions
+    from core.scored_submissions as submissions
     where ineligible_reason is null or ineligible_reason in ('disqualified', 'withdrawn')
 ),
 
 once_listed as (
     select submissions.group_id, submissions.user_id, past.sol_score, past.latency_ms
     from facts.submissions as past
-    inner join core.submissions using (submission_id)
+    inner join core.scored_submissions as submissions using (submission_id)
     where past.content_id <> submissions.content_id or submissions.flaw is not null
 ),
 

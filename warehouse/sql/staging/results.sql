@@ -68,7 +68,7 @@ listed as (
             if(flaw is null, sol_score, last_ranked.sol_score) as sol_score,
             if(flaw is null, latency_ms, last_ranked.latency_ms) as latency_ms
         )
-        from core.submissions
+        from core.scored_submissions
         where flaw is distinct from 'private'
     ) as submissions
     inner join (select read_id, document from core.reads) as reads using (read_id)

@@ -43,8 +43,8 @@ select
     joined.* exclude (stated_run_digest),
     hash(definition, gpu, stack_version) as group_id,
     case
-        when stated_run_digest is null then coalesce(definitions.workload_digest, stated_runs.workload_digest)
-        else stated_runs.workload_digest
+        when stated_run_digest is null then coalesce(definitions.workload_digest, republished_runs.workload_digest)
+        else republished_runs.workload_digest
     end as run_workload_digest,
     flaw_of(mode, type, status, is_correct, latency_ms) as flaw,
     case
@@ -54,4 +54,4 @@ select
     end as ineligible_reason
 from joined
 left join core.definitions using (definition)
-left join core.stated_runs using (content_id)
+left join core.republished_runs using (content_id)

@@ -1,7 +1,7 @@
 -- One row per sighting of anything but a submission, valid until the next sighting of its subject.
 with sighted as (
     select
-        sightings.*,
+        observations.*,
         reads.origin,
         reads.read_at,
         effective_time(
@@ -9,7 +9,7 @@ with sighted as (
             reads.read_at,
             min(reads.read_at) filter (where reads.origin = 'live') over (partition by kind, subject)
         ) as valid_from
-    from facts.sightings
+    from facts.observations
     inner join core.reads using (read_id)
 )
 

@@ -1,5 +1,7 @@
 -- One row per piece of news, with current names and nothing from private rows: a new record, one user passing another
 -- within a top 10, a disqualification or withdrawal that still stands, a rename, or moved bounds.
+-- Grain: none
+-- Storage: view
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
 -- definition: The kernel's name; null for a rename.
 -- stack_version: The evaluation stack; null for a rename and for moved bounds.

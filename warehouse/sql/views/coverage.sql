@@ -5,14 +5,14 @@
 -- board_only_share: board_only_count over entrant_count; null without entrants.
 with listed as (
     select definition, gpu, stack_version, count(*) as submission_count
-    from core.submissions
+    from core.scored_submissions
     where definition is not null
     group by definition, gpu, stack_version
 ),
 
 ranked as (
     select definition, gpu, stack_version, count(*) as entrants, count(*) - count(submission_id) as board_only
-    from core.leaderboard
+    from core.current_ranks
     group by definition, gpu, stack_version
 )
 

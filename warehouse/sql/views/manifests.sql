@@ -17,7 +17,7 @@ with described as (
         submissions.worker,
         coalesce(shared.metadata, manifests.metadata) as metadata
     from facts.manifests
-    left join core.submissions on manifests.submission_id = submissions.submission_id
+    left join core.scored_submissions as submissions on manifests.submission_id = submissions.submission_id
     left join core.manifest_metadata as shared on manifests.digest = shared.digest
 )
 

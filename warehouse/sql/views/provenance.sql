@@ -22,5 +22,5 @@ select
 from last_reports() as provenance
 inner join facts.reads on provenance.read_id = reads.read_id
 inner join facts.reads as first_reads on provenance.first_read_id = first_reads.read_id
-left join (select distinct on (read_id, content_id) * from core.statements order by rank, run_id) as stated
+left join (select distinct on (read_id, content_id) * from core.checked_claims order by rank, run_id) as stated
     on provenance.read_id = stated.read_id and provenance.content_id = stated.content_id

@@ -4,4 +4,4 @@
 -- raw: The row as JSON.
 -- submission_id: The submission that it claims to be, if that can be read.
 -- read_at: When it was first read.
-select * from core.quarantine
+select * from core.rejected_rows

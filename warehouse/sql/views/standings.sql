@@ -8,4 +8,4 @@
 -- published_rank: The user's rank on the latest collection board, or null.
 -- published_sol_score: The user's score on that board, or null.
 -- published_solved_count: The user's count of solved definitions on that board, or null.
-select * from core.standings
+select * from core.collection_ranks

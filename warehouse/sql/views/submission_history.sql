@@ -32,6 +32,6 @@ select
     reads.document
 from core.submission_versions as versions
 inner join facts.submissions as contents on versions.content_id = contents.content_id
-inner join core.submissions on versions.submission_id = submissions.submission_id
+inner join core.scored_submissions as submissions on versions.submission_id = submissions.submission_id
 left join facts.runs on versions.content_id = runs.content_id and submissions.run_workload_digest = runs.workload_digest
 left join facts.reads on versions.read_id = reads.read_id

@@ -50,8 +50,8 @@ select
     submissions.disqualification_source,
     reads.source,
     reads.document
-from core.submissions
+from core.scored_submissions as submissions
 left join facts.runs
     on submissions.content_id = runs.content_id and submissions.run_workload_digest = runs.workload_digest
-left join core.stated_runs as stated on submissions.content_id = stated.content_id
+left join core.republished_runs as stated on submissions.content_id = stated.content_id
 left join facts.reads on submissions.read_id = reads.read_id

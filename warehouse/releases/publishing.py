@@ -7,9 +7,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from schemas.clock import utc_now
+from warehouse.archive.layout import DataDir
 from warehouse.checksums import file_sha256
 from warehouse.durable import sync
-from warehouse.layout import DataDir
 
 _RELEASE_NAMES = "[0-9]*T[0-9]*Z-*.duckdb"
 

@@ -6,8 +6,8 @@ with refuted as (
         'the stated comparison key ' || comparison_key || ' is not the recomputed ' || completed_key as reason,
         min(manifests.canonical) as raw,
         submission_id
-    from core.statements
-    inner join (select digest, canonical from facts.manifests) as manifests on statements.run_digest = manifests.digest
+    from core.checked_claims
+    inner join (select digest, canonical from facts.manifests) as manifests on checked_claims.run_digest = manifests.digest
     where is_refuted
     group by submission_id, comparison_key, completed_key
 ),

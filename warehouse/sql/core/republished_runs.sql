@@ -7,7 +7,7 @@ with hashed as (
         (submission_id, kernel_name, gpu, stack_version, status, is_correct, sol_score, latency_ms, avg_speedup,
          fast_1_count, fast_1_total, date_trunc('millisecond', coalesce(finished_at, submitted_at))) as figures
     from facts.submissions
-    semi join facts.statements using (submission_id)
+    semi join facts.republished_claims using (submission_id)
 ),
 
 alike as (
@@ -28,5 +28,5 @@ select
     min(comparison_key) filter (where regexp_full_match(comparison_key, 'sha256:[0-9a-f]{64}')) as comparison_key
 from alike
 inner join (select content_id as stated_id, stated_run_digest as run_digest from hashed) using (stated_id)
-inner join facts.statements using (run_digest)
+inner join facts.republished_claims using (run_digest)
 group by alike.content_id

@@ -3,8 +3,6 @@
 -- known content, and `pipeline verify` checks uniqueness.
 create schema facts;
 
-create table facts.migrations (version integer not null, name varchar not null);
-
 -- One row: how much of the archive's logs this file holds, and which SQL built its models.
 create table facts.progress (log_offset bigint, journal_offset bigint, models_fingerprint varchar);
 insert into facts.progress values (0, 0, '');
@@ -20,11 +18,12 @@ create table facts.documents (document varchar, pack varchar, position bigint, s
 -- Every read of a file, and those live reads that brought news. read_id grows with the position in the log.
 create table facts.reads (
     read_id bigint, job_id varchar, source varchar, adapter varchar, authority integer, origin varchar,
-    read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean
+    read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean,
+    is_republished boolean
 );
 
 -- Sightings of all but submissions. The subject names the thing within its kind.
-create table facts.sightings (read_id bigint, position integer, kind varchar, subject varchar, content_id bigint);
+create table facts.observations (read_id bigint, position integer, kind varchar, subject varchar, content_id bigint);
 
 create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collection varchar);
 
@@ -43,7 +42,7 @@ create table facts.definitions (
 );
 
 -- The name is on the sighting, so that a rename changes no content. It is null where the row itself was not read.
-create table facts.submission_sightings (
+create table facts.submission_observations (
     read_id bigint, position integer, submission_id bigint, content_id bigint, username varchar,
     is_withdrawn boolean, is_abridged boolean
 );
@@ -75,7 +74,7 @@ create table facts.board_rows (
 );
 
 -- What a republishing source says of a run. The comparison key may be only a prefix.
-create table facts.statements (
+create table facts.republished_claims (
     read_id bigint, submission_id bigint, content_id bigint, run_digest varchar, implementation_digest varchar,
     workload_digest varchar, protocol_digest varchar, environment_digest varchar, comparison_key varchar,
     run_id varchar, rank bigint, published_at timestamp

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from pipeline.output.columns import Column, readable_columns
-from pipeline.output.formats import Format
-from pipeline.output.text import ascii_json, defuse, escape_markdown, printable
-from pipeline.output.values import as_json, as_text
+from pipeline.render.columns import Column, readable_columns
+from pipeline.render.formats import Format
+from pipeline.render.text import ascii_json, defuse, escape_markdown, printable
+from pipeline.render.values import as_json, as_text
 
 Rows = Iterable[Sequence[object]]
 
@@ -19,7 +19,7 @@ def print_rows(columns: Sequence[str], rows: Rows, format: Format) -> None:
         _prepare_for_programs()
     match format:
         case Format.TABLE:
-            from pipeline.output.table import print_table  # rich is slow to import.
+            from pipeline.render.table import print_table  # rich is slow to import.
 
             print_table(readable_columns(columns, rows))
         case Format.JSON:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, BinaryIO
 import zstandard
 
 from schemas.logs import Entry, StoredDocument
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.durable import sync
-from warehouse.layout import DataDir
-from warehouse.line_log import DamagedArchiveError, LineLog
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

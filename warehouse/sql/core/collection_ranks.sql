@@ -1,7 +1,7 @@
 -- One row per collection, GPU, stack and user. Scores are added in millionths, so that equal sums tie exactly.
 with counted as (
     select unnest(list_distinct([collection, 'all'])) as counted_in, *
-    from core.leaderboard
+    from core.current_ranks
     anti join core.retired_kernels using (definition)
 ),
 

@@ -13,8 +13,8 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from pipeline.output.columns import Column
-from pipeline.output.text import ASCII_STAND_INS, printable
+from pipeline.render.columns import Column
+from pipeline.render.text import ASCII_STAND_INS, printable
 
 _GAP = "  "
 _NARROWEST_TEXT = 12

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from pipeline.output.values import as_text, is_number
+from pipeline.render.values import as_text, is_number
 
 
 @dataclass(frozen=True, slots=True)

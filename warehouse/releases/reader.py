@@ -6,8 +6,8 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from schemas.errors import PipelineError
-from warehouse.layout import DataDir
-from warehouse.migrate import archive_format, format_of
+from warehouse.archive.format import archive_format
+from warehouse.archive.layout import DataDir
 
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 
@@ -32,7 +32,6 @@ def open_published(data_dir: DataDir) -> DuckDBPyConnection:
     while (path := data_dir.current()) is not None:
         try:
             connection = duckdb.connect(path, read_only=True, config=OFFLINE)
-            format_of(connection)
         except duckdb.Error as error:
             if path.exists():
                 raise DamagedWarehouseError(path, error) from error

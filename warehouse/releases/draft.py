@@ -10,9 +10,9 @@ from typing import Any
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from warehouse.migrate import migrate
+from warehouse.facts import create_facts
 from warehouse.quoting import path_literal
-from warehouse.reader import OFFLINE
+from warehouse.releases.reader import OFFLINE
 
 # Past its limit DuckDB spills to the scratch folder. Not all work can spill, so the limit grows with the data.
 _LEAST_MEMORY_BYTES = 380 * 10**6
@@ -40,6 +40,7 @@ def open_draft(path: Path, base: Path | None, staged_bytes: int) -> Iterator[Duc
     with duckdb.connect(config=config) as connection:
         connection.execute(f"attach {path_literal(path)} as draft ({_OPTIONS})")
         connection.execute("use draft; set enable_progress_bar = false")
-        migrate(connection)
+        if base is None:
+            create_facts(connection)
         yield connection
         connection.execute("checkpoint draft")

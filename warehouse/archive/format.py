@@ -1,0 +1,35 @@
+"""The archive's format version. Nothing else needs one, since everything else is built anew from the archive."""
+
+from schemas.errors import PipelineError
+from warehouse.archive.layout import DataDir
+from warehouse.durable import replace_file, sync
+
+FORMAT_VERSION = 1
+
+
+class NewerFormatError(PipelineError):
+    def __init__(self, version: int) -> None:
+        super().__init__(
+            f"this data directory was written by a newer version of pipeline (format {version}; "
+            f"this one reads up to {FORMAT_VERSION}). Upgrade pipeline to use it"
+        )
+
+
+def archive_format(data_dir: DataDir) -> int:
+    """0 for an archive that has not been written yet. A newer format is refused."""
+    text = data_dir.format_file.read_bytes().strip() if data_dir.format_file.exists() else b""
+    if not text:  # A power cut may leave a new file empty.
+        return 0
+    if not text.isdigit():
+        raise PipelineError(f"{data_dir.format_file} is damaged: it should hold one number")
+    if int(text) > FORMAT_VERSION:
+        raise NewerFormatError(int(text))
+    return int(text)
+
+
+def claim_archive(data_dir: DataDir) -> None:
+    """Mark the archive as written in this format, which older versions then leave alone."""
+    if archive_format(data_dir) < FORMAT_VERSION:
+        data_dir.archive.mkdir(exist_ok=True)
+        replace_file(data_dir.format_file, b"%d\n" % FORMAT_VERSION)
+        sync(data_dir.format_file)

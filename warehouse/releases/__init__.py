@@ -1,0 +1,1 @@
+"""The warehouse files: a draft, its publication, and opening the published one."""
