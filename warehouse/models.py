@@ -82,6 +82,11 @@ def build_models(connection: DuckDBPyConnection) -> None:
     connection.execute("detach staging")
 
 
+def create_macro(connection: DuckDBPyConnection, name: str) -> None:
+    """For a query that needs a rule before the models are built. The macro must refer to no other model."""
+    connection.execute((_SQL / "macros" / f"{name}.sql").read_text(encoding="utf-8"))
+
+
 def _drop_models(connection: DuckDBPyConnection) -> None:
     statements = connection.execute(
         """select format('drop view "{}"', view_name) from duckdb_views()

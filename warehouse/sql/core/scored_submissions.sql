@@ -19,6 +19,7 @@ latency_ranks as (
 select
     submission_rows.* exclude (stated_name),
     coalesce(user_names.username, stated_name) as username,
+    has_result(type, status, is_correct, latency_ms) as has_result,
     date_trunc('millisecond', coalesce(finished_at, submitted_at)) as observed_at,
     speedup(latency_ms, bounds.baseline_geomean_ms) as recomputed_speedup,
     coalesce(

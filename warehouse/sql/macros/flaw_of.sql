@@ -2,8 +2,9 @@
 create or replace macro flaw_of(mode, type, status, is_correct, latency_ms) as
 case
     when mode <> 'release' then 'private'
+    when has_result(type, status, is_correct, latency_ms) then null
     when type = 'collection' then 'collection'
     when status <> 'COMPLETED' then 'not_completed'
     when is_correct is not true then 'incorrect'
-    when latency_ms is null or latency_ms <= 0 then 'no_latency'
+    else 'no_latency'
 end
