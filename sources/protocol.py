@@ -24,7 +24,7 @@ class Adapter(Protocol):
         """Where two formats describe one thing, the higher number wins, however old its read."""
 
     def recognises(self, document: Document) -> bool:
-        """Whether the document is in this format, judged by its beginning."""
+        """Whether the document is in this format, judged by its beginning. May raise the fault of a broken one."""
 
     def parse(self, document: Document) -> Iterator[Record]:
         """Yield the records, bad rows as `Rejected`. Raises BadDocumentError if the whole cannot be read."""

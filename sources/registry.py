@@ -14,8 +14,8 @@ from sources.sol_execbench.saved import SavedReplies
 ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), SavedReplies(), RunPage())
 SOURCES = {adapter.source.name: adapter.source for adapter in ADAPTERS}
 
-# Text that ends, or goes past a limit, before it shows what it is.
-_UNTOLD = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')
+# The start of JSON that ends, or passes a limit, before its format can be told.
+_BARE_START = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')
 _FORMATS = "not a saved API reply, nor a KernelIndex run page, run JSON or export"
 
 
@@ -31,16 +31,14 @@ def recognise(document: Document) -> Adapter:
     for adapter in ADAPTERS:
         if adapter.recognises(document):
             return adapter
-    opening = document.opening
-    if opening.fault and not isinstance(opening.fault, UnrecognisedError) and _UNTOLD.fullmatch(document.head):
-        raise opening.fault
+    fault = document.opening.fault
+    if fault and _BARE_START.fullmatch(document.head):
+        raise fault
     raise UnrecognisedError(_why_unrecognised(document))
 
 
 def _why_unrecognised(document: Document) -> str:
     opening = document.opening
-    if isinstance(opening.fault, UnrecognisedError):
-        return str(opening.fault)
     match opening.values:
         case [{"detail": detail}, *_]:
             return f"a saved error reply, which holds no data: {detail!r:.200}"

@@ -24,10 +24,9 @@ def sql(
     from pipeline.answers.sql import print_query
 
     if query == "-":
-        from sources.files.encoding import decode, detect_encoding
+        from sources.files.encoding import decode
 
-        saved = [sys.stdin.buffer.read()]
-        query = "".join(decode(saved, detect_encoding(saved)))
+        query = decode(sys.stdin.buffer.read())
     with options.warehouse_of(context) as connection:
         print_query(connection, options.valid_text(query, "the query"), format)
 

@@ -1,65 +1,34 @@
-"""Tell a file's encoding from its bytes, and decode it to text with LF line ends."""
+"""Turn a file's bytes into text with LF line ends.
+
+Nothing is guessed from the language: statistical detectors take valid UTF-8 with an unusual name for Windows-1252,
+and the archive must give the same text at every replay.
+"""
 
 import codecs
-import io
-from collections.abc import Iterable, Iterator
-from itertools import chain
+import json
 
 from schemas.errors import BadDocumentError
 
-BYTE_ORDER_MARK = "\ufeff"
 
-# UTF-32 comes first because its little-endian mark begins with that of UTF-16.
-_MARKED_ENCODINGS = ("UTF-32-LE", "UTF-32-BE", "UTF-8", "UTF-16-LE", "UTF-16-BE")
-_ASCII = bytes(range(128))
-
-
-def detect_encoding(chunks: Iterable[bytes]) -> str:
-    """Reads every chunk, since the first byte that tells Windows-1252 from UTF-8 may be the last of the file."""
-    rest = iter(chunks)
-    first = next(rest, b"")
-    if evident := _evident_encoding(first):
-        for _ in rest:  # Reading on finds a cut or oversized file before anything is parsed.
-            pass
-        return evident
-    decoder = codecs.getincrementaldecoder("utf-8")("ignore")
-    high_bytes = valid_bytes = valid_characters = 0
-    for chunk in chain([first], rest):
-        if not chunk.isascii():
-            valid = decoder.decode(chunk).encode().translate(None, _ASCII)
-            high_bytes += len(chunk.translate(None, _ASCII))
-            valid_bytes += len(valid)
-            valid_characters += len(valid.decode())
-    stray_bytes = high_bytes - valid_bytes - len(decoder.getstate()[0])
-    # UTF-8 with a stray byte stays UTF-8 and is refused: as Windows-1252 its names would be silently garbled.
-    return "Windows-1252" if stray_bytes > valid_characters else "UTF-8"
-
-
-def decode(chunks: Iterable[bytes], encoding: str, errors: str = "strict") -> Iterator[str]:
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
-    line = 1
+def decode(data: bytes, errors: str = "strict") -> str:
+    encoding = json.detect_encoding(data)
     try:
-        for index, chunk in enumerate(chunks):
-            text = decoder.decode(chunk)
-            line += text.count("\n")
-            yield text if index else text.lstrip(BYTE_ORDER_MARK)
+        text = data.decode("Windows-1252" if encoding == "utf-8" and _is_windows_1252(data) else encoding, errors)
     except UnicodeDecodeError as error:
-        line += error.object[: error.start].decode(encoding, "ignore").count("\n")
+        line = error.object[: error.start].decode(encoding, "ignore").count("\n") + 1
+        if error.reason in ("unexpected end of data", "truncated data"):
+            raise BadDocumentError(f"line {line}: truncated in the middle of a character") from error
+        name = "Windows-1252" if error.encoding == "charmap" else error.encoding.upper()
         raise BadDocumentError(
-            f"line {line}: byte 0x{error.object[error.start]:02x} is not valid in {encoding}, "
+            f"line {line}: byte 0x{error.object[error.start]:02x} is not valid in {name}, "
             "which the rest of the file is in; save it in one encoding"
         ) from error
-    try:
-        yield decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        raise BadDocumentError(f"line {line}: truncated in the middle of a character") from error
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _evident_encoding(start: bytes) -> str | None:
-    for encoding in _MARKED_ENCODINGS:
-        if start.startswith(BYTE_ORDER_MARK.encode(encoding)):
-            return encoding
-    # Every format begins with an ASCII character, which has one zero byte in UTF-16.
-    if len(start) >= 2 and start[:2].count(0) == 1:
-        return "UTF-16-LE" if start[0] else "UTF-16-BE"
-    return None
+def _is_windows_1252(data: bytes) -> bool:
+    """UTF-8 with a stray byte stays UTF-8 and is refused, because as Windows-1252 its names would be garbled."""
+    valid, size = codecs.utf_8_decode(data, "ignore")  # The size leaves out a last character that is cut.
+    stray_bytes = size - len(valid.encode())
+    accents = len(valid) - len(valid.encode("ascii", "ignore"))
+    return stray_bytes > accents

@@ -1,21 +1,24 @@
 """GET with a rate limit, timeouts and retries. One client serves many threads."""
 
+import ipaddress
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import httpx
 import tenacity
 
 from schemas.errors import LimitError, UsageError
 from schemas.limits import MAX_FILE_BYTES
-from sources.http.connections import Connections
+from schemas.version import __version__
 from sources.http.errors import RefusedError, RequestError, TransientError
 from sources.http.pacing import Pacer
 
+_HEADERS = {"User-Agent": f"sol-execbench-pipeline/{__version__} (leaderboard archiver)", "Accept-Encoding": "gzip"}
 _MAX_REDIRECTS = 5
 _SILENCE_SECONDS = 10
 # The most that one request may wait for a server over all its attempts, so that a dead one fails within 30 seconds.
@@ -32,12 +35,13 @@ class HttpClient:
         self.pacer = Pacer(rate)
         self.requests = 0
         self._retries = retries
-        self._counting = threading.Lock()
-        self._connections = Connections(self.pacer.note_sent if rate else None)
+        self._lock = threading.Lock()
+        self._client: httpx.Client | None = None
 
     def close(self) -> None:
         self.pacer.stop("the job has ended")
-        self._connections.close()
+        if self._client:
+            self._client.close()
 
     def get(
         self,
@@ -46,7 +50,7 @@ class HttpClient:
         headers: dict[str, str] | None = None,
         is_probe: bool = False,
     ) -> Result:
-        """Retry until `consume` accepts a reply. It is given the seconds of patience that are left."""
+        """Retry until `consume` accepts a reply. It is given the seconds that are left to read it."""
         patience: float = _PROBE_SECONDS if is_probe else _PATIENCE_SECONDS
 
         def attempt() -> Result:
@@ -54,7 +58,7 @@ class HttpClient:
             self.pacer.wait_for_turn()
             started = time.monotonic()
             try:
-                with self._open(url, headers, min(_SILENCE_SECONDS, patience)) as response:
+                with self._open(httpx.URL(url), headers or {}, min(_SILENCE_SECONDS, patience)) as response:
                     return consume(response, patience)
             finally:
                 patience -= time.monotonic() - started
@@ -77,35 +81,66 @@ class HttpClient:
         self.get(url, save)
 
     @contextmanager
-    def _open(self, url: str, headers: dict[str, str] | None, timeout: float) -> Iterator[httpx.Response]:
+    def _open(self, url: httpx.URL, headers: dict[str, str], timeout: float) -> Iterator[httpx.Response]:
+        with self._lock:
+            client = self._client = self._client or self._new_client(url)
+        # A password in the URL would otherwise replace the token.
+        auth = httpx.Auth() if "Authorization" in headers else None
+        extensions = {"trace": self._on_trace, "first_url": url}
         try:
-            with closing(self._follow(httpx.URL(url), headers or {}, timeout)) as response:
-                self.pacer.obey(response.headers, response.is_error)
-                if response.is_error:
-                    raise _error_of(response.status_code)
-                yield response
+            with client.stream("GET", url, headers=headers, auth=auth, timeout=timeout, extensions=extensions) as reply:
+                self.pacer.obey(reply.headers, reply.is_error)
+                if reply.is_error:
+                    raise _error_of(reply.status_code)
+                yield reply
         except httpx.TimeoutException:
             raise TransientError("timed out") from None
+        except httpx.TooManyRedirects:
+            raise RequestError(f"more than {_MAX_REDIRECTS} redirects") from None
         except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
             raise RequestError(str(error)) from None
         except httpx.HTTPError as error:
             raise TransientError(str(error) or type(error).__name__) from None
 
-    def _follow(self, url: httpx.URL, headers: dict[str, str], timeout: float) -> httpx.Response:
-        for _ in range(_MAX_REDIRECTS + 1):
-            with self._counting:
-                self.requests += 1
-            response = self._connections.send(url, headers, timeout)
-            if not response.has_redirect_location:
-                return response
-            response.close()
-            target = url.join(response.headers["location"])
-            if (target.scheme, target.netloc) != (url.scheme, url.netloc):
-                # Gone for good: not even a redirect back to the first server brings the token along.
-                headers = {name: value for name, value in headers.items() if name != "Authorization"}
-            url = target
+    def _new_client(self, url: httpx.URL) -> httpx.Client:
+        # Loopback never goes through a proxy, which would see a token sent over plain HTTP.
+        loopback = ["localhost", "127.0.0.1", "[::1]", *([url.netloc.decode()] if is_loopback(url) else [])]
+        try:
+            return httpx.Client(
+                headers=_HEADERS,
+                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
+                mounts={f"all://{host}": None for host in loopback},
+                limits=httpx.Limits(max_connections=None),
+                follow_redirects=True,
+                max_redirects=_MAX_REDIRECTS,
+                event_hooks={"request": [self._on_request], "response": [self._on_response]},
+            )
+        except OSError as error:
+            raise UsageError(
+                f"cannot read the certificates that SSL_CERT_FILE or SSL_CERT_DIR names: {error}"
+            ) from None
+        except (ValueError, httpx.InvalidURL):
+            raise UsageError(
+                "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an address that is not valid"
+            ) from None
+
+    def _on_request(self, request: httpx.Request) -> None:
+        with self._lock:
+            self.requests += 1
+        # httpx drops the token on a redirect to another origin, except from http to https on one host.
+        if request.url.scheme != request.extensions["first_url"].scheme:
+            request.headers.pop("Authorization", None)
+
+    def _on_response(self, response: httpx.Response) -> None:
+        if response.has_redirect_location:
+            # httpx would read a redirect's body, whatever its size.
+            with closing(cast(httpx.SyncByteStream, response.stream)):
+                response.stream = httpx.ByteStream(b"")
             self.pacer.wait_for_turn()
-        raise RequestError(f"more than {_MAX_REDIRECTS} redirects")
+
+    def _on_trace(self, event: str, _details: object) -> None:
+        if event == "http11.send_request_headers.complete":
+            self.pacer.note_sent()
 
 
 def _error_of(status: int) -> RequestError:
@@ -139,3 +174,10 @@ def parse_url(text: str) -> httpx.URL:
 def public_url(url: httpx.URL) -> str:
     """The URL without a user name or password, fit for logs and the archive."""
     return str(url.copy_with(username=None, password=None))
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ipaddress.ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"

@@ -23,7 +23,7 @@ class Pacer:
         self._turn = threading.Lock()
         self._state = threading.Lock()
         self._next_at = 0.0
-        self._own = threading.local()
+        self._thread = threading.local()
         self._stopped = threading.Event()
         self._reason = ""
         self._has_answered = False
@@ -34,13 +34,14 @@ class Pacer:
             self.sleep(0)
             while (delay := self._next_at - time.monotonic()) > 0:
                 self.sleep(delay)
-            self._own.turn_at = time.monotonic()
+            self._thread.turn_at = time.monotonic()
             self._hold_for(self._interval)
 
     def note_sent(self) -> None:
         """A request that leaves late, as after a handshake, puts off the next turn by as much."""
-        with self._state:
-            self._next_at += time.monotonic() - self._own.turn_at
+        if self._interval:
+            with self._state:
+                self._next_at += time.monotonic() - self._thread.turn_at
 
     def obey(self, headers: Mapping[str, str], is_error: bool) -> None:
         """Pause every connection for as long as a reply asks; a pause too long for one job ends the job."""

@@ -29,7 +29,7 @@ _COLUMNS = {
 
 
 class Catalog:
-    """Streams the export once for each step of the references, holding only what the step before has named."""
+    """Keeps only the rows needed, in passes: the source, its runs, the rows they refer to, and those rows' own."""
 
     def __init__(self, document: Document) -> None:
         self.runs: list[tuple[str, Json]] = []  # Each with its locator.
@@ -37,7 +37,7 @@ class Catalog:
         self._rows: dict[tuple[str, str], Json] = {}
 
     def read(self) -> Iterator[Record]:
-        """Fill the catalog, yielding what there is to say about the rest of the file."""
+        """Fill the catalog, yielding the rejected lines, the drift and the counts of skipped rows."""
         counts: Counter[str] = Counter()
         yield from self._read_runs(counts)
         runs = [run for _, run in self.runs]

@@ -14,7 +14,7 @@ from schemas.records import Json
 from schemas.validation import Model, explain, validate
 
 Kind = TypeVar("Kind", bound=Foreign)
-Stated = Mapping[str, str | None]  # Digests or their prefixes, by who states them.
+Stated = Mapping[str, str | None]  # Digests or their prefixes, keyed by where each is stated.
 
 _PARTS = ("apiVersion", "kind", "metadata", "spec")
 # Text that may look like a number. Any other string that does is taken for a number in quotes.
@@ -34,12 +34,12 @@ class Checked(Generic[Kind]):
 
 
 def check_manifest(model: type[Kind], what: str, raw: object, stated: Stated) -> Checked[Kind]:
-    """The manifest in the spelling that its digest was made from, or without a digest in the usual one."""
+    """Check a manifest, after undoing what saving may have changed: quoted numbers, and the zone of its time."""
     if not isinstance(raw, dict) or not raw.keys() >= set(_PARTS):
         raise BadRunError(f"the {what} manifest is missing or lacks one of {', '.join(_PARTS)}")
     try:
         canonical_json(raw["metadata"])
-        manifest, digest = _true_spelling({part: raw[part] for part in _PARTS}, stated)
+        manifest, digest = _restore_spelling({part: raw[part] for part in _PARTS}, stated)
     except ValueError as error:
         raise BadRunError(f"the {what} manifest has no canonical JSON form: {error}") from error
     check_digest(f"{what} digest", digest, stated)
@@ -50,9 +50,9 @@ def check_manifest(model: type[Kind], what: str, raw: object, stated: Stated) ->
 
 
 def check_digest(what: str, digest: str, stated: Stated) -> None:
-    for speaker, prefix in stated.items():
+    for stated_by, prefix in stated.items():
         if prefix is not None and not digest.startswith(prefix):
-            raise BadRunError(f"{what} mismatch: {speaker} states {prefix}, but it recomputes to {digest}")
+            raise BadRunError(f"{what} mismatch: {stated_by} states {prefix}, but it recomputes to {digest}")
 
 
 def read_fields(model: type[Model], raw: object, what: str) -> Model:
@@ -69,8 +69,8 @@ def dig(value: Any, *path: str) -> Any:
     return value
 
 
-def _true_spelling(manifest: Json, stated: Stated) -> tuple[Json, str]:
-    """The first spelling that some stated digest confirms, else the usual one."""
+def _restore_spelling(manifest: Json, stated: Stated) -> tuple[Json, str]:
+    """The first spelling that some stated digest confirms, else the one that KernelIndex writes."""
     usual = None
     for spec in _spellings(manifest["spec"]):
         candidate = manifest | {"spec": spec}

@@ -7,7 +7,7 @@ from schemas.errors import BadDocumentError, LimitError
 from schemas.kernelindex import Statements
 from schemas.records import Json, Record, Skipped
 from sources.files.document import Document
-from sources.files.json_values import Scanner
+from sources.files.json_values import json_item
 from sources.kernelindex import SOURCE
 from sources.kernelindex.manifests import BadRunError, read_fields
 from sources.kernelindex.runs import (
@@ -81,12 +81,12 @@ def _visible_text(html: str) -> str:
 
 
 def _plain_spaces(text: str) -> str:
-    """Copying from a browser turns spaces into no-break ones. In a title that it left alone, they are the user's."""
+    """Undo the no-break spaces of a browser's copy, except in a title, where they may be part of a user's name."""
     return _TITLE_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _pages(text: str) -> Iterator[str]:
-    """Pages joined into one file part at each title that follows a manifest."""
+    """Split a file of several pages at each title that follows a manifest."""
     start = searched = 0
     for title in _TITLE.finditer(text):
         if _MANIFEST.search(text, searched, title.start()):
@@ -100,9 +100,9 @@ def _read_page(page: str, first_line: int) -> Record:
     found = _MANIFEST.search(page, max(page.find("Canonical manifest"), 0))
     if not found:
         raise BadDocumentError('the run page is truncated, or was copied without opening "Show manifest"')
-    header, rest = page[: found.start()], page[found.start() :]
-    item = Scanner([rest], first_line + header.count("\n")).item()
-    footer = rest[item.size :]
+    header = page[: found.start()]
+    item = json_item(page, found.start(), first_line + header.count("\n"))
+    footer = page[item.end :]
     if _MANIFEST.search(footer):
         raise BadDocumentError(f"line {item.line}: a second manifest follows this one; save each page on its own")
     manifests = item.value

@@ -36,9 +36,9 @@ def check_run(manifests: object, stated: Statements) -> Checked[Run]:
     return run
 
 
-def check_submission_id(run: Run, named_id: str, speaker: str) -> None:
+def check_submission_id(run: Run, named_id: str, named_by: str) -> None:
     if named_id != run.external_id:
-        raise BadRunError(f"{speaker} names submission {named_id}, but the manifest is of {run.external_id}")
+        raise BadRunError(f"{named_by} names submission {named_id}, but the manifest is of {run.external_id}")
 
 
 def republished(

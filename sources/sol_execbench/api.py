@@ -13,11 +13,10 @@ from schemas.clock import utc_now
 from schemas.errors import BadDocumentError, PipelineError
 from schemas.limits import MAX_REPLY_BYTES
 from schemas.records import Record
-from sources.http.client import HttpClient, limited_chunks, parse_url, public_url
-from sources.http.connections import is_loopback
+from sources.http.client import HttpClient, is_loopback, limited_chunks, parse_url, public_url
 from sources.http.errors import OutageError, RefusedError, RequestError, TransientError
-from sources.json_text import parse_json
-from sources.sol_execbench.replies import parse_reply, reply_kind, unwrap
+from sources.sol_execbench.replies import parse_reply, reply_kind
+from sources.sol_execbench.saved import reply_data
 
 # So many requests in a row that fail every attempt mean an outage, even if the list of kernels still answers.
 _FAILURES_FOR_OUTAGE = 16
@@ -33,6 +32,14 @@ class Reply:
     body: bytes
     records: list[Record]
     is_listing: bool
+    etag: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class _Response:
+    data: Any
+    body: bytes
+    read_at: datetime
     etag: str | None
 
 
@@ -56,7 +63,7 @@ class Api:
         self._token = token
         try:
             # This reply holds an e-mail address, so it never becomes a Reply, which would be archived.
-            match self._fetch("/me", None)[0]:
+            match self._fetch("/me", None).data:
                 case {"user": {"id": int(user_id)}}:
                     return user_id
             raise RequestError("/me did not name its holder")
@@ -67,16 +74,17 @@ class Api:
     def get(self, path: str, kind: str, **query: str | int) -> tuple[Reply, Any]:
         """A reply of the expected kind, and its `data`. Raises RequestError, or OutageError if the API is down."""
         target = f"{path}?{urlencode(query)}" if query else path
-        data, body, read_at, etag = self._fetch(target, kind)
+        response = self._fetch(target, kind)
         try:
-            records = parse_reply(data)
+            records = parse_reply(response.data)
         except BadDocumentError as error:
             raise RequestError(f"GET {target}: {error}") from None
-        return Reply(self.location + target, read_at, body, records, kind == "submissions", etag), data
+        location, is_listing = self.location + target, kind == "submissions"
+        return Reply(location, response.read_at, response.body, records, is_listing, response.etag), response.data
 
-    def _fetch(self, target: str, kind: str | None) -> tuple[Any, bytes, datetime, str | None]:
+    def _fetch(self, target: str, kind: str | None) -> _Response:
         try:
-            answer = self._request(target, kind)
+            response = self._request(target, kind)
         except (RequestError, BadDocumentError) as error:
             cause = str(error).replace(self._token, "[token]") if self._token else str(error)
             if not self._has_answered or (isinstance(error, TransientError) and self._is_down()):
@@ -87,28 +95,26 @@ class Api:
                 raise RefusedError(f"GET {target}: {cause}", error.status) from None
             raise RequestError(f"GET {target}: {cause}") from None
         self._has_answered, self._failures_in_a_row = True, 0
-        return answer
+        return response
 
-    def _request(
-        self, target: str, kind: str | None, is_probe: bool = False
-    ) -> tuple[Any, bytes, datetime, str | None]:
+    def _request(self, target: str, kind: str | None, is_probe: bool = False) -> _Response:
         headers = {"Accept": "application/json"}
         if self._token:
             headers["Authorization"] = f"Bearer {self._token}"
         if cached := self._cache(self.location + target):
             headers["If-None-Match"] = cached[0]
 
-        def consume(response: httpx.Response, patience: float) -> tuple[Any, bytes, datetime, str | None]:
+        def consume(response: httpx.Response, seconds_left: float) -> _Response:
             read_at = utc_now()
             if cached and response.status_code == httpx.codes.NOT_MODIFIED:
                 etag, body = cached
             else:
-                etag, body = response.headers.get("etag", ""), _read_body(response, patience)
+                etag, body = response.headers.get("etag", ""), _read_body(response, seconds_left)
             if self._token:
                 # Should a server echo the token, it still must not reach the archive.
                 body = body.replace(self._token.encode(), b"[token]") if len(self._token) >= 8 else body
                 etag = "" if self._token in etag else etag
-            return _data_of(body, kind), body, read_at, etag if etag and etag.isascii() else None
+            return _Response(_data_of(body, kind), body, read_at, etag if etag and etag.isascii() else None)
 
         return self.http.get(self._base + target, consume, headers, is_probe)
 
@@ -123,8 +129,8 @@ class Api:
         return False
 
 
-def _read_body(response: httpx.Response, patience: float) -> bytes:
-    deadline, chunks = time.monotonic() + patience, []
+def _read_body(response: httpx.Response, seconds_left: float) -> bytes:
+    deadline, chunks = time.monotonic() + seconds_left, []
     for chunk in limited_chunks(response, MAX_REPLY_BYTES, "a reply"):
         chunks.append(chunk)
         if time.monotonic() > deadline:
@@ -134,7 +140,7 @@ def _read_body(response: httpx.Response, patience: float) -> bytes:
 
 def _data_of(body: bytes, kind: str | None) -> Any:
     try:
-        data = unwrap(parse_json(body))
+        data = reply_data(body)
     except ValueError:
         raise TransientError(
             "an HTML page, not JSON" if body.lstrip()[:1] == b"<" else "truncated or not JSON"

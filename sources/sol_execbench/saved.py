@@ -1,12 +1,14 @@
 """Saved replies of the API: one reply, or a list of replies or of rows lifted out of them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
 
 from schemas import api
 from schemas.errors import BadDocumentError
 from schemas.records import Record, Rejected
 from sources.files.document import Document
+from sources.json_text import parse_json
 from sources.sol_execbench import SOURCE
 from sources.sol_execbench.replies import parse_reply, reply_kind, unwrap, without_source_code
 
@@ -26,9 +28,16 @@ class SavedReplies:
         if any(reply_kind(data) for value in opening.values for data, _ in _members(value, "")):
             return True
         keys = opening.keys
-        return bool(keys) and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TELLTALE_KEYS.isdisjoint(keys))
+        if opening.fault and keys and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TELLTALE_KEYS.isdisjoint(keys)):
+            raise opening.fault  # Refused here, since `parse` must accept a repeated key in a live reply.
+        return False
 
     def parse(self, document: Document) -> Iterator[Record]:
+        with suppress(ValueError, BadDocumentError):  # Any other form, and any fault, is left to the reader of files.
+            return iter(parse_reply(reply_data(document.content())))
+        return self._parse_file(document)
+
+    def _parse_file(self, document: Document) -> Iterator[Record]:
         members = (member for item in document.items() for member in _members(item.value, item.where))
         first_two = list(islice(members, 2))
         if len(first_two) == 1:
@@ -36,6 +45,11 @@ class SavedReplies:
         else:
             for data, where in chain(first_two, members):
                 yield from _parse_member(data, where)
+
+
+def reply_data(body: bytes) -> object:
+    """The `data` of one reply. Arrival and replay both read it here, so they give the same records."""
+    return unwrap(parse_json(body))
 
 
 def _members(value: object, where: str) -> Iterator[tuple[object, str]]:

@@ -12,8 +12,6 @@ from hypothesis import strategies as st
 from schemas.errors import BadDocumentError, LimitError
 from schemas.limits import MAX_FILE_BYTES, MAX_REPLY_BYTES
 from sources.files.document import Document
-from sources.files.json_values import json_items
-from sources.files.unpack import CHUNK_BYTES
 from tests.support.documents import SAVED_FORMS, document_of
 from tests.support.kernelindex import json_lines
 
@@ -45,11 +43,9 @@ def test_every_saved_form_gives_the_same_values(form, text):
 
 
 @settings(derandomize=True, max_examples=150, deadline=None, database=None)
-@given(st.lists(JSON_VALUES, max_size=4), st.integers(1, 9), st.sampled_from([None, 1]))
-def test_values_do_not_depend_on_where_the_chunks_end(values, step, indent):
-    text = json.dumps(values, indent=indent)
-    chunks = [text[start : start + step] for start in range(0, len(text), step)]
-    assert [item.value for item in json_items(chunks)] == values
+@given(st.lists(JSON_VALUES, max_size=4), st.sampled_from([None, 1]))
+def test_an_array_gives_its_elements(values, indent):
+    assert values_of(json.dumps(values, indent=indent)) == values
 
 
 def test_joined_files_and_padding_are_read():
@@ -57,15 +53,17 @@ def test_joined_files_and_padding_are_read():
     skippable_frame = b"\x50\x2a\x4d\x18\x02\0\0\0ab"
     assert values_of(b"".join(marked)) == ROWS
     assert values_of(gzip.compress(json_lines(ROWS).encode()) + bytes(9000)) == ROWS
+    assert values_of(zstandard.compress(json_lines(ROWS).encode()) + bytes(9000)) == ROWS
     assert values_of(skippable_frame + zstandard.compress(json_lines(ROWS).encode())) == ROWS
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-@pytest.mark.parametrize("offset", [-3, -2, CHUNK_BYTES])
-def test_the_first_accent_may_come_late_or_between_two_chunks(encoding, offset):
-    name = "a" * (CHUNK_BYTES + offset) + "é"
-    raw = f'["{name}"]'.encode(encoding)
-    assert values_of(gzip.compress(raw)) == values_of(raw) == [name]
+@pytest.mark.parametrize("padding", [0, 1, 300_000], ids=["short", "odd", "late"])
+@pytest.mark.parametrize("name", ["é", "Ægir Þór", "xXÀÉÎÕÜXx", "ªº«»¿¡", "张伟", "Иван", "🔥🔥🔥", "¯_(ツ)_/¯"])
+def test_no_name_is_garbled(name, padding):
+    text = json.dumps(["a" * padding, name], ensure_ascii=False)
+    for form, save in SAVED_FORMS.items():
+        if form != "windows-1252" or max(name) <= "ÿ":
+            assert values_of(save(text))[1] == name, form
 
 
 def test_utf8_with_a_stray_byte_is_refused_rather_than_garbled():
@@ -136,30 +134,17 @@ def test_one_value_or_page_has_the_limit_of_a_reply():
         too_long.text()
 
 
-def peak_memory(action):
+def test_an_array_may_be_larger_than_a_reply():
+    packed = zstandard.compress(b"[" + b",".join([b'"%b"' % (b"a" * 100_000)] * 400) + b"]")
+    assert [len(value) for value in values_of(packed)] == [100_000] * 400
+
+
+def test_a_file_past_the_limit_is_refused_in_little_memory():
+    bomb = zstandard.compress(b"[") + zstandard.compress(b" " * 2**26) * (MAX_FILE_BYTES // 2**26)
     tracemalloc.start()
     try:
-        action()
-        return tracemalloc.get_traced_memory()[1]
+        with pytest.raises(LimitError, match="2 GiB"):
+            values_of(bomb)
+        assert tracemalloc.get_traced_memory()[1] < MAX_REPLY_BYTES
     finally:
         tracemalloc.stop()
-
-
-def test_an_array_larger_than_a_reply_is_streamed():
-    document = document_of(zstandard.compress(b"[" + b",".join([b'"%b"' % (b"a" * 100_000)] * 400) + b"]"))
-    sizes = []
-    assert peak_memory(lambda: sizes.extend(len(item.value) for item in document.items())) < MAX_REPLY_BYTES
-    assert sizes == [100_000] * 400
-
-
-@pytest.mark.parametrize(
-    ("start", "mebibytes", "limit"), [(b"[", MAX_FILE_BYTES // 2**20, "2 GiB"), (b'["', 512, "32 MiB")]
-)
-def test_a_compression_bomb_is_refused_in_little_memory(start, mebibytes, limit):
-    bomb = document_of(zstandard.compress(start) + zstandard.compress(b" " * 2**26) * (mebibytes // 64))
-
-    def read():
-        with pytest.raises(LimitError, match=limit):
-            list(bomb.items())
-
-    assert peak_memory(read) < 4 * MAX_REPLY_BYTES

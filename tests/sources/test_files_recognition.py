@@ -2,16 +2,17 @@
 
 import gzip
 import json
+from contextlib import closing
 
 import pytest
-import zstandard
 
+from pipeline.demo.server import Reply
 from schemas.api import Submission
 from schemas.errors import BadDocumentError, PipelineError, UnrecognisedError
 from schemas.records import Rejected
 from sources.files.document import Document
-from sources.json_text import parse_json
 from sources.registry import ADAPTERS, adapter_named, recognise
+from sources.sol_execbench.api import Api
 from sources.sol_execbench.replies import parse_reply, unwrap
 from tests.support.documents import (
     REAL_DATA,
@@ -40,7 +41,7 @@ each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES, ids=["reply", "
 
 
 def test_adapters_are_found_by_the_names_in_the_archive():
-    assert {adapter.name: (adapter.source, adapter.authority) for adapter in ADAPTERS} == {
+    assert {adapter.name: (adapter.source.name, adapter.authority) for adapter in ADAPTERS} == {
         "api-reply": ("sol-execbench", 4),
         "kernelindex-export": ("kernelindex", 2),
         "kernelindex-run": ("kernelindex", 2),
@@ -134,12 +135,35 @@ def test_junk_in_a_list_is_rejected_and_the_rest_loads():
     assert "rankings are not a list" in broken.reason
 
 
-def test_a_single_reply_replays_exactly_as_it_was_parsed_live():
-    rows = [ROWS[0] | {"new": 1}, submission_row(2**70), submission_row(3, latency_ms=-1)]
-    raw = json.dumps({"data": {"submissions": rows}}).encode()
-    replayed = list(adapter_named("api-reply").parse(document_of(zstandard.compress(raw))))
-    assert replayed == parse_reply(unwrap(parse_json(raw)))
-    assert [row.locator for row in only(Rejected, replayed)] == ["submissions[1]", "submissions[2]"]
+ODD_ROWS = [ROWS[0] | {"new": 1}, submission_row(2**70), submission_row(3, latency_ms=-1)]
+BODY = json.dumps({"data": {"submissions": ODD_ROWS}}, ensure_ascii=False).encode()
+REPEATED_KEY = BODY.replace(b'"sol_score"', b'"sol_score": 0.1, "sol_score"')
+LIVE_BODIES = {
+    "plain": BODY,
+    "repeated key": REPEATED_KEY,
+    "nan": BODY.replace(b"-1}", b"NaN}").replace(b"-1,", b"NaN,"),
+    "mark": b"\xef\xbb\xbf" + REPEATED_KEY,
+    "utf-16": BODY.decode().encode("utf-16"),
+    "utf-32 without a mark": BODY.decode().encode("utf-32-le"),
+    "half a surrogate pair": BODY.replace(b"B200", b"\xed\xa0\x80", 1),
+    "no envelope": json.dumps({"submissions": ODD_ROWS}).encode(),
+}
+
+
+@pytest.mark.parametrize("form", LIVE_BODIES)
+def test_a_live_reply_replays_as_it_arrived(cli, stand_in, form):
+    stand_in.intercept = lambda request: Reply(body=LIVE_BODIES[form])
+    api = Api(cli.env["PIPELINE_BASE_URL"], 0, 0, lambda location: None)
+    with closing(api.http):
+        reply, _ = api.get("/submissions", "submissions")
+    assert list(adapter_named("api-reply").parse(document_of(reply.body))) == reply.records
+    assert [row.locator for row in only(Rejected, reply.records)][-2:] == ["submissions[1]", "submissions[2]"]
+
+
+def test_a_saved_reply_with_a_repeated_key_is_refused():
+    with pytest.raises(BadDocumentError, match="line 1: ambiguous JSON") as caught:
+        records_of(REPEATED_KEY)
+    assert not isinstance(caught.value, UnrecognisedError)
 
 
 @needs_real_data

@@ -1,8 +1,12 @@
 from base64 import b64encode
+from contextlib import closing
+from dataclasses import replace
 
+import httpx
 import pytest
 
-from pipeline.demo.server import StandIn
+from pipeline.demo.server import Reply, StandIn
+from sources.http.client import HttpClient
 
 
 @pytest.fixture
@@ -29,6 +33,39 @@ def test_a_password_in_the_url_is_sent_and_not_archived(cli, stand_in):
     cli("ingest", "--base-url", cli.env["PIPELINE_BASE_URL"].replace("//", "//me:hunter2@"))
     assert {r.headers["authorization"] for r in stand_in.requests} == {"Basic " + b64encode(b"me:hunter2").decode()}
     assert b"hunter2" not in (cli.data_dir / "archive" / "reads.jsonl").read_bytes()
+
+
+def test_the_token_outranks_a_password_in_the_url(cli, stand_in, upstream):
+    upstream.tokens["synthetic-token"] = 1
+    cli.env["SOL_EXECBENCH_TOKEN"] = "synthetic-token"
+    cli("ingest", "--base-url", cli.env["PIPELINE_BASE_URL"].replace("//", "//me:hunter2@"))
+    assert stand_in.requests[-1].headers["authorization"] == "Bearer synthetic-token"
+
+
+def test_the_token_does_not_follow_a_redirect_to_another_scheme(monkeypatch):
+    sent = []
+
+    def answer(_transport, request):
+        sent.append("authorization" in request.headers)
+        return httpx.Response(301 if len(sent) == 1 else 200, headers={"location": "https://localhost/"})
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", answer)
+    with closing(HttpClient(0, 0)) as client:
+        client.get("http://localhost/", lambda *_: None, {"Authorization": "Bearer synthetic-token"})
+    assert sent == [True, False]
+
+
+def test_cookies_are_not_sent_back(cli, stand_in):
+    stand_in.intercept = lambda request: replace(stand_in.answer(request), headers={"set-cookie": "session=1; Path=/"})
+    cli("ingest")
+    assert not any("cookie" in request.headers for request in stand_in.requests)
+
+
+def test_the_body_of_a_redirect_is_not_read(cli, stand_in):
+    moved = Reply(302, {"location": "/api/kernels/1"}, b"never arrives", cut_at=0)
+    stand_in.intercept = lambda request: moved if request.path == "/old" else None
+    cli("load", cli.env["PIPELINE_BASE_URL"] + "/old")
+    assert [request.path for request in stand_in.requests] == ["/old", "/kernels/1"]
 
 
 def test_missing_certificates_are_named(cli, stand_in, tmp_path):

@@ -8,6 +8,7 @@ from dataclasses import replace
 from email.utils import formatdate
 from itertools import pairwise
 
+import httpx
 import pytest
 import tenacity
 
@@ -15,7 +16,6 @@ from pipeline.demo.server import Reply
 from schemas.limits import MAX_REPLY_BYTES
 from schemas.version import __version__
 from sources.http import client, pacing
-from sources.http.connections import Connections
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench.api import Api
 
@@ -172,13 +172,13 @@ def test_a_redirect_loop_ends(connect, stand_in):
 def test_a_request_that_leaves_late_does_not_crowd_the_next_ones(stand_in, connect, monkeypatch):
     api, rate = connect(rate=4), 4
     api.get("/kernels", "kernels")
-    send, delays = Connections.send, [0.2]
+    send, delays = httpx.HTTPTransport.handle_request, [0.2]
 
     def send_late_once(*arguments):
         time.sleep(delays.pop() if delays else 0)
         return send(*arguments)
 
-    monkeypatch.setattr(Connections, "send", send_late_once)
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", send_late_once)
     for _ in range(rate + 1):
         api.get("/kernels", "kernels")
     assert stand_in.requests[-1].at - stand_in.requests[1].at > 0.9  # Not 1, so that a slow server cannot fail it.

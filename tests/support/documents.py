@@ -41,8 +41,11 @@ class _Pipe(io.RawIOBase):
     def __init__(self, content):
         self._content = io.BytesIO(content)
 
-    def read(self, size):
-        return self._content.read(min(size, 50_001))
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        return self._content.readinto(memoryview(buffer)[:50_001])
 
 
 def document_of(content):
