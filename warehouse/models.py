@@ -1,13 +1,21 @@
 """Builds the SQL models, one per file under `sql/`, in the order of their references to each other.
 
-| Folder  | Becomes                                 | Referred to as |
-| staging | a table that is dropped after the build | staging.name   |
-| core    | a table, not part of the contract       | core.name      |
-| views   | a public view                           | name           |
-| macros  | the macro that the file creates         | name           |
+A folder is a stage, and a model reads only its own stage and earlier ones:
 
-A file opens with a comment that states its grain. In a view, lines like `-- column: text` after it describe
-columns; `columns.toml` describes those that mean the same everywhere.
+    staging   the facts that count, with corrected reads and refuted claims taken out
+    history   the versions of each thing over time, and its current state
+    results   scores, and the results that can be ranked
+    ranking   ranks, now and in the past
+    views     what users query
+
+A file opens with a comment: a description, `Grain:` (the columns that identify a row, or `none`) and `Storage:`.
+
+    temporary   temp.name, dropped after the build
+    table       core.name, stored but not part of the contract
+    view        name, public
+
+In a view, further lines like `column: text` describe columns; `columns.toml` describes those that mean the same
+everywhere. A file in `macros/` creates the macro of its name, and has only a description.
 """
 
 import hashlib
@@ -24,37 +32,52 @@ from duckdb import DuckDBPyConnection
 from warehouse.quoting import text_literal
 
 _SQL = Path(__file__).with_name("sql")
-_COLUMN_NOTE = re.compile(r"([a-z][a-z0-9_]*): (.+)")
-_REFERENCE = re.compile(r"\b(?:(?:core|staging)\.\w+|\w+(?=\()|(?<=from )\w+\b(?!\.)|(?<=join )\w+\b(?!\.))")
-_CTE = re.compile(r"\b(\w+) as (?:materialized )?\(")
+_SCHEMAS = {"temporary": "temp.", "table": "core.", "view": "", "macro": ""}
+_HEADER_FIELD = re.compile(r"(\w+): (.+)")
+# A name in one of our schemas, a call, or a bare name after `from` or `join`. A test holds this to DuckDB's parser.
+_REFERENCE = re.compile(r"\b((?:facts|core|temp)\.\w+)|\b(\w+)\s*\(|\b(?:from|join)\s+(\w+)\b(?!\.)")
+_CTE = re.compile(r"\b(\w+)\s+as\s+(?:(?:not\s+)?materialized\s+)?\(")
 
 
 @dataclass(frozen=True)
 class Model:
-    layer: str
+    stage: str
     name: str
     text: str
+    description: str
+    storage: str  # temporary, table, view or macro
+    grain: tuple[str, ...]  # Empty if no columns identify a row. A null counts as a value.
+    column_notes: dict[str, str]
+
+    @classmethod
+    def parse(cls, stage: str, name: str, text: str) -> "Model":
+        header = [line[2:].strip() for line in takewhile(lambda line: line.startswith("--"), text.splitlines())]
+        description = " ".join(line for line in header if not _HEADER_FIELD.fullmatch(line))
+        if stage == "macros":
+            return cls(stage, name, text, description, "macro", (), {})
+        fields = {match[1]: match[2] for line in header if (match := _HEADER_FIELD.fullmatch(line))}
+        grain, storage = fields.pop("Grain", None), fields.pop("Storage", None)
+        if grain is None or storage not in ("temporary", "table", "view"):
+            raise ValueError(f"{stage}/{name}.sql must state `Grain: columns|none` and `Storage: temporary|table|view`")
+        return cls(stage, name, text, description, storage, () if grain == "none" else tuple(grain.split(", ")), fields)
+
+    @property
+    def sql_name(self) -> str:
+        return _SCHEMAS[self.storage] + self.name
 
     @property
     def references(self) -> set[str]:
+        """The SQL names of the tables, views and functions that it uses, built-in ones included."""
         code = re.sub(r"--.*", "", self.text)
-        return set(_REFERENCE.findall(code)) - set(_CTE.findall(code)) - {self.name}
-
-    @property
-    def header(self) -> tuple[str, dict[str, str]]:
-        """The opening comment: the description, and the notes on columns."""
-        lines = [line[2:].strip() for line in takewhile(lambda line: line.startswith("--"), self.text.splitlines())]
-        notes = {match[1]: match[2] for line in lines if (match := _COLUMN_NOTE.fullmatch(line))}
-        return " ".join(line for line in lines if line and not re.match(r"\w+: ", line)), notes
+        return {"".join(groups) for groups in _REFERENCE.findall(code)} - {*_CTE.findall(code), self.sql_name}
 
 
 @cache
 def models() -> list[Model]:
-    by_name = {}
-    for path in sorted(_SQL.glob("*/*.sql")):
-        layer = path.parent.name
-        name = f"{layer}.{path.stem}" if layer in ("core", "staging") else path.stem
-        by_name[name] = Model(layer, name, path.read_text(encoding="utf-8"))
+    """Every model and macro, each after those that it uses."""
+    paths = sorted(_SQL.glob("*/*.sql"))
+    parsed = [Model.parse(path.parent.name, path.stem, path.read_text(encoding="utf-8")) for path in paths]
+    by_name = {model.sql_name: model for model in parsed}
     graph = {name: sorted(model.references & by_name.keys()) for name, model in by_name.items()}
     return [by_name[name] for name in TopologicalSorter(graph).static_order()]
 
@@ -67,19 +90,22 @@ def fingerprint() -> str:
 
 def build_models(connection: DuckDBPyConnection) -> None:
     _drop_models(connection)
-    connection.execute("create schema core; attach ':memory:' as staging")
+    connection.execute("create schema core")
     glossary = tomllib.loads((_SQL / "columns.toml").read_text(encoding="utf-8"))
     for model in models():
-        if model.layer == "macros":
-            connection.execute(model.text)
-            kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"
-            connection.execute(f"comment on {kind} {model.name} is {text_literal(model.header[0])}")
-        elif model.layer == "views":
-            connection.execute(f"create view {model.name} as\n{model.text}")
-            _comment_view(connection, model, glossary)
-        else:
-            connection.execute(f"create table {model.name} as\n{model.text}")
-    connection.execute("detach staging")
+        match model.storage:
+            case "macro":
+                connection.execute(model.text)
+                kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"
+                connection.execute(f"comment on {kind} {model.name} is {text_literal(model.description)}")
+            case "view":
+                connection.execute(f"create view {model.name} as\n{model.text}")
+                _comment_view(connection, model, glossary)
+            case "table":
+                connection.execute(f"create table {model.sql_name} as\n{model.text}")
+            case "temporary":
+                connection.execute(f"create temporary table {model.name} as\n{model.text}")
+    connection.execute(";".join(f"drop table {model.sql_name}" for model in models() if model.storage == "temporary"))
 
 
 def create_macro(connection: DuckDBPyConnection, name: str) -> None:
@@ -98,9 +124,8 @@ def _drop_models(connection: DuckDBPyConnection) -> None:
 
 
 def _comment_view(connection: DuckDBPyConnection, model: Model, glossary: dict[str, str]) -> None:
-    description, notes = model.header
-    notes = glossary | notes
-    statements = [f"comment on view {model.name} is {text_literal(description)}"]
+    notes = glossary | model.column_notes
+    statements = [f"comment on view {model.name} is {text_literal(model.description)}"]
     for column in connection.table(model.name).columns:
         if column not in notes:
             raise LookupError(f"describe {model.name}.{column} in the view's header or in columns.toml")

@@ -97,8 +97,8 @@ def test_public_rows_are_untouched(secretive):
 
 def test_a_view_added_later_cannot_leak(secretive, tmp_path, monkeypatch):
     cli, _ = secretive
-    careless = "-- A careless view.\nselect distinct username from facts.submission_observations"
-    all_models = [*models.models(), models.Model("views", "careless", careless)]
+    careless = "-- Grain: none\n-- Storage: view\nselect distinct username from facts.submission_observations"
+    all_models = [*models.models(), models.Model.parse("views", "careless", careless)]
     monkeypatch.setattr(models, "models", lambda: all_models)
     cli("export", "--format", "csv", "--out", tmp_path)
     names = (tmp_path / "careless.csv").read_text()

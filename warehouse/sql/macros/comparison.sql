@@ -13,9 +13,13 @@ case
             end,
             'is_ahead': case
                 when coalesce(one.ineligible_reason, other.ineligible_reason) is not null then null
-                when one.published_sol_score is distinct from other.published_sol_score
-                    then one.published_sol_score > other.published_sol_score
-                else coalesce(one.rank < other.rank, one.submitted_at > other.submitted_at)
+                when one.rank is not null and other.rank is not null then one.rank < other.rank
+                -- The order is unknown if only one has a score, or if a tie lacks a time to settle it.
+                when (one.published_sol_score is null) <> (other.published_sol_score is null) then null
+                when one.published_sol_score is not distinct from other.published_sol_score
+                    and (one.submitted_at is null or other.submitted_at is null) then null
+                else rank_order(coalesce(one.published_sol_score, 0), one.submitted_at)
+                    > rank_order(coalesce(other.published_sol_score, 0), other.submitted_at)
             end
         }
     else {

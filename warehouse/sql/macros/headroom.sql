@@ -13,27 +13,15 @@ with entrants as (
     where who::varchar = case when typeof(who) = 'VARCHAR' then username else user_id::varchar end
 ),
 
-known_definitions as (
-    select definition, min(kernel_id) as definition_id, min(collection) as collection
-    from (
-        select definition, kernel_id, collection from core.kernels
-        union all
-        select definition, definition_id, collection from definitions
-        union all
-        select definition, null, collection from leaderboard where rank = 1
-    )
-    anti join core.retired_kernels using (definition)
-    group by definition
-),
-
 group_sizes as (
     select definition, gpu, stack_version, count(*) as entrants from leaderboard group by all
 ),
 
+-- Every place where the user could have a result.
 slots as (
     select *
     from entrants
-    cross join known_definitions
+    cross join core.counted_definitions
     cross join (select distinct gpu, stack_version from group_sizes)
     left join group_sizes using (definition, gpu, stack_version)
     left join core.bounds using (definition, gpu)

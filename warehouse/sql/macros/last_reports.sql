@@ -1,5 +1,5 @@
--- Per submission and format that reported it: the first read, and the read and content of its last word. Behind
--- `provenance` and `disagreements`.
+-- One row per submission and format that reported it: its first read, and the read and content of its last report.
+-- An undated file counts as older than any other read. It is a macro so that it costs nothing until a view is queried.
 create or replace macro last_reports() as table
 select
     submission_id,

@@ -9,7 +9,7 @@ with timings as (
 candidates as (
     select timings.run_id, timings.position, timings.baseline_ms is not null as has_baseline, known.case_index
     from timings
-    inner join core.cases as known on timings.definition = known.definition
+    inner join core.current_cases as known on timings.definition = known.definition
     where list_has_all(known.terms, timings.terms)
     qualify rank() over (
         partition by timings.run_id, timings.position order by abs(known.baseline_ms - timings.baseline_ms)
@@ -29,7 +29,7 @@ by_baseline as (
     window turns as (partition by run_id, fitting order by position)
 ),
 
-claims as (
+taken_cases as (
     select run_id, list(case_index) as taken from by_baseline group by run_id
 ),
 
@@ -40,7 +40,7 @@ leftovers as (
         fitting,
         [fit for fit in fitting if taken is null or not list_contains(taken, fit)] as unclaimed
     from choices
-    left join claims using (run_id)
+    left join taken_cases using (run_id)
     where not has_baseline
 )
 

@@ -1,14 +1,15 @@
 -- NVIDIA's ranking at a moment, or now if it is null: each user's best result by published score, and on a tie
--- the newer result first. `leaderboard` and `leaderboard_as_of` are its public faces.
+-- the newer result first. `leaderboard` and `leaderboard_as_of` both come from it.
 create or replace macro ranked_results(moment) as table
 with best as (
-    select arg_max(result_id, (sol_score, board_match, strength)) as result_id
+    -- Among one user's equal scores, the result that the latest board shows is the entry.
+    select arg_max(result_id, (sol_score, is_on_board, has_board_time, sort_key)) as result_id
     from core.results
     where case
         when moment is null then is_current
         else submitted_at <= moment and (ended_at is null or ended_at > moment)
     end
-    group by group_id, entrant
+    group by group_id, entrant_id
 ),
 
 published as (
@@ -25,7 +26,7 @@ select
     results.definition,
     results.gpu,
     results.stack_version,
-    row_number() over (partition by results.group_id order by results.strength desc) as rank,
+    row_number() over (partition by results.group_id order by results.sort_key desc) as rank,
     published.rank as published_rank,
     results.user_id,
     results.username,

@@ -15,18 +15,29 @@ with totals as (
     group by run_id, definition
 ),
 
--- Scores are published with six decimals, and on a tie the newer result comes first.
+-- Scores are published with six decimals, and a trial would be newer than every ranked result.
 rivals as (
     select
         run_id,
-        count(*) as entrants,
-        count(*) filter (where published_sol_score > round(sol_score, 6)) as ahead,
-        arg_max(username, rank) filter (where published_sol_score > round(sol_score, 6)) as next_username,
-        min(published_sol_score) filter (where published_sol_score > round(sol_score, 6)) as next_sol_score
+        username,
+        rank,
+        published_sol_score,
+        sol_score is not null
+        and rank_order(published_sol_score, submitted_at) > rank_order(round(sol_score, 6), 'infinity') as is_ahead
     from totals
     inner join core.bounds using (definition)
     inner join leaderboard using (definition, gpu)
     where stack_version = stack
+),
+
+places as (
+    select
+        run_id,
+        count(*) as entrants,
+        count(*) filter (where is_ahead) as ahead,
+        arg_max(username, rank) filter (where is_ahead) as next_username,
+        min(published_sol_score) filter (where is_ahead) as next_sol_score
+    from rivals
     group by run_id
 )
 
@@ -47,4 +58,4 @@ select
     next_sol_score - sol_score as gap_to_next
 from totals
 left join core.bounds using (definition)
-left join rivals using (run_id)
+left join places using (run_id)

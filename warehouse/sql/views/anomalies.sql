@@ -1,4 +1,6 @@
 -- One row per oddity in an eligible result or a rank. None of them changes a rank, and private rows are left out.
+-- Grain: none
+-- Storage: view
 -- kind: below_bound; score_mismatch (over 0.001 from an exact score, or 0.05 from an estimate); or rank_mismatch.
 -- definition: The kernel's name; null for a rank in a collection's standings.
 -- published: The source's figure: the latency in milliseconds, the score or the rank.

@@ -1,2 +1,4 @@
 -- One row per version of a case. A moved bound or baseline starts a new version.
-select * from core.case_history
+-- Grain: none
+-- Storage: view
+select * exclude (first_version) from core.case_periods

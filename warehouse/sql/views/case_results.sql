@@ -1,7 +1,9 @@
 -- One row per submission and case, where per-case timings are known: for the token holder's own submissions, and
 -- for saved replies that have them.
+-- Grain: submission_id, case_index
+-- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- latency_ms: The case's latency in milliseconds; null if it failed or is missing.
 -- published_sol_score: The case's score as published.
 -- recomputed_sol_score: The case's score under current bounds; 0 if it failed or is missing.
-select * from core.case_results
+select * from core.scored_cases

@@ -1,4 +1,6 @@
 -- One row per group (definition, GPU and stack): how much of its ranking the listed submissions account for.
+-- Grain: definition, gpu, stack_version
+-- Storage: view
 -- submission_count: Its submissions, in any state.
 -- entrant_count: Its rows in `leaderboard`.
 -- board_only_count: How many of those are known only from a board, and so have no submission id and no digests.

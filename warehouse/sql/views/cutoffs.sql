@@ -1,4 +1,6 @@
 -- One row per group: the scores that it takes to reach a place, and how long the record has stood.
+-- Grain: definition, gpu, stack_version
+-- Storage: view
 -- entrants: How many users are ranked.
 -- first_sol_score: The published score of first place.
 -- fifth_sol_score: The published score of fifth place; null with fewer entrants.

@@ -1,4 +1,6 @@
 -- One row per submission, format and field in which a republisher differs from the value that the warehouse uses.
+-- Grain: submission_id, format, field
+-- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- format: The adapter that read the other value.
 -- field: The column of `submissions` that is in dispute.
@@ -11,25 +13,25 @@ with compared as (
         reads.adapter as format,
         unnest([
             {'field': 'definition', 'value': ours.definition, 'other_value': theirs.kernel_name},
-            {'field': 'gpu', 'value': ours.gpu, 'other_value': theirs.gpu},
-            {'field': 'stack_version', 'value': ours.stack_version, 'other_value': theirs.stack_version},
-            {'field': 'status', 'value': ours.status, 'other_value': theirs.status},
-            {'field': 'is_correct', 'value': ours.is_correct::text, 'other_value': theirs.is_correct::text},
-            {'field': 'is_disqualified', 'value': ours.is_disqualified::text, 'other_value': theirs.is_disqualified::text},
-            {'field': 'latency_ms', 'value': ours.latency_ms::text, 'other_value': theirs.latency_ms::text},
-            {'field': 'published_sol_score', 'value': ours.published_sol_score::text, 'other_value': theirs.sol_score::text},
-            {'field': 'published_avg_speedup', 'value': ours.published_avg_speedup::text, 'other_value': theirs.avg_speedup::text},
-            {'field': 'fast_1_count', 'value': ours.fast_1_count::text, 'other_value': theirs.fast_1_count::text},
-            {'field': 'fast_1_total', 'value': ours.fast_1_total::text, 'other_value': theirs.fast_1_total::text},
-            {'field': 'worker', 'value': ours.worker, 'other_value': theirs.worker},
-            {'field': 'observed_at', 'value': ours.observed_at::text, 'other_value': theirs.finished_at::text},
-            {'field': 'run_digest', 'value': ours.run_digest, 'other_value': theirs.stated_run_digest}
+            ('gpu', ours.gpu, theirs.gpu),
+            ('stack_version', ours.stack_version, theirs.stack_version),
+            ('status', ours.status, theirs.status),
+            ('is_correct', ours.is_correct::text, theirs.is_correct::text),
+            ('is_disqualified', ours.is_disqualified::text, theirs.is_disqualified::text),
+            ('latency_ms', ours.latency_ms::text, theirs.latency_ms::text),
+            ('published_sol_score', ours.published_sol_score::text, theirs.sol_score::text),
+            ('published_avg_speedup', ours.published_avg_speedup::text, theirs.avg_speedup::text),
+            ('fast_1_count', ours.fast_1_count::text, theirs.fast_1_count::text),
+            ('fast_1_total', ours.fast_1_total::text, theirs.fast_1_total::text),
+            ('worker', ours.worker, theirs.worker),
+            ('observed_at', ours.observed_at::text, theirs.finished_at::text),
+            ('run_digest', ours.run_digest, theirs.stated_run_digest)
         ], recursive := true),
         reads.location,
         reads.document
     from last_reports() as provenance
     inner join facts.submissions as theirs on provenance.content_id = theirs.content_id
-    inner join facts.reads on provenance.read_id = reads.read_id
+    inner join core.reads on provenance.read_id = reads.read_id
     inner join submissions as ours on provenance.submission_id = ours.submission_id
     where theirs.stated_run_digest is not null
 )

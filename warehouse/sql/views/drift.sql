@@ -1,4 +1,6 @@
 -- One row per field that a source sends and that pipeline does not know. Its values stay in the archive.
+-- Grain: source, subject, field
+-- Storage: view
 -- subject: The kind of object that had the field.
 -- field: The field's name.
 -- read_at: When it was first read.

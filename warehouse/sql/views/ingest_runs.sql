@@ -1,4 +1,6 @@
 -- One row per job, up to the last one that published. `pipeline status` also sees later ones.
+-- Grain: job_id
+-- Storage: view
 -- job_id: Names the job, and its pack in the archive.
 -- command: ingest, backfill, load, note or rebuild.
 -- started_at: When it started.

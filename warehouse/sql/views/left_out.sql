@@ -1,5 +1,7 @@
 -- One row per eligible submission that `leaderboard` leaves out, because a board read live after it shows nothing as
 -- good for its user.
+-- Grain: submission_id
+-- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- left_out_since: When the first such board was read.
 select

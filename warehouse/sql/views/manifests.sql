@@ -1,4 +1,6 @@
 -- One row per digest. Digests of earlier versions stay. Metadata is not hashed, and carries current names.
+-- Grain: digest
+-- Storage: view
 -- digest: `sha256:` and the SHA-256 of `canonical`.
 -- kind: OperationSpec, WorkloadSuite, ImplementationRevision, BenchmarkProtocol, ExecutionEnvironment or BenchmarkRun.
 -- body: The whole manifest as JSON.

@@ -1,4 +1,6 @@
 -- One row per local note on a submission. Notes change no rank and no digest.
+-- Grain: note_id
+-- Storage: view
 -- note_id: Identifies the note; later notes have higher ids.
 -- noted_at: When it was written.
 -- submission_id: The submission that it is about.

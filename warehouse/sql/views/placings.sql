@@ -1,4 +1,6 @@
 -- One row per submission, and per ranked result known only from a board, set against first place in its group.
+-- Grain: submission_id, definition, gpu, stack_version, user_id
+-- Storage: view
 -- ineligible_reason: Why it cannot be ranked, as in `submissions`; null if it can.
 -- rank: Its place on `leaderboard`; null unless it is its user's best result there.
 -- user_rank: Its user's place on `leaderboard`, with this result or another.

@@ -1,6 +1,8 @@
 -- One row per submission and format that reported it.
+-- Grain: submission_id, format
+-- Storage: view
 -- submission_id: NVIDIA's id of the submission.
--- format: The adapter that read it, such as api-reply or kernelindex-page.
+-- format: The adapter that read it, such as api-reply.
 -- first_read_at: When this format first reported it.
 -- read_at: When the document was read.
 -- stated_run_id: The source's own id of the run.
@@ -20,7 +22,7 @@ select
     stated.published_at as stated_published_at,
     stated.run_digest as stated_run_digest
 from last_reports() as provenance
-inner join facts.reads on provenance.read_id = reads.read_id
-inner join facts.reads as first_reads on provenance.first_read_id = first_reads.read_id
+inner join core.reads on provenance.read_id = reads.read_id
+inner join core.reads as first_reads on provenance.first_read_id = first_reads.read_id
 left join (select distinct on (read_id, content_id) * from core.checked_claims order by rank, run_id) as stated
     on provenance.read_id = stated.read_id and provenance.content_id = stated.content_id

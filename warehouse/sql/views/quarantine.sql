@@ -1,4 +1,6 @@
 -- One row per rejected row, however often it was read.
+-- Grain: none
+-- Storage: view
 -- locator: The file or URL where it was first met, and the place within it.
 -- reason: What is wrong with it.
 -- raw: The row as JSON.

@@ -1,5 +1,7 @@
 -- One row per change of a user's rank within the top 10 of a group, by event time, with current scores and names.
 -- Lower places are not tracked, which keeps the view in proportion to the results: use leaderboard_as_of for them.
+-- Grain: none
+-- Storage: view
 -- previous_rank: The rank before; null if outside the top 10.
 -- rank: The rank after; null if outside the top 10.
 -- caused_by_user_id: Whose result arrived or left; null for a rescore.
@@ -18,6 +20,6 @@ select
     own.sol_score as published_sol_score,
     mover.user_id as caused_by_user_id,
     mover.username as caused_by_username
-from core.rank_events
+from core.rank_moves as rank_events
 inner join core.results as own on rank_events.result_id = own.result_id
 left join core.results as mover on rank_events.cause_result_id = mover.result_id

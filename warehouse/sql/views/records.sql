@@ -1,4 +1,6 @@
 -- One row per new best result in a group, by event time, with current scores and names.
+-- Grain: none
+-- Storage: view
 -- held_until: When it lost first place; null while it holds.
 -- previous_user_id: Who held first place before; null for the first record.
 -- previous_username: That user's current name.
@@ -18,6 +20,6 @@ select
     previous.user_id as previous_user_id,
     previous.username as previous_username,
     previous.sol_score as previous_sol_score
-from core.records
+from core.record_periods as records
 inner join core.results as holder on records.result_id = holder.result_id
 left join core.results as previous on records.previous_result_id = previous.result_id

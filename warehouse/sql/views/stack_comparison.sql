@@ -1,5 +1,7 @@
 -- One row per definition, GPU and user, with the user's best results on stacks v1.0 and v1.1 side by side. Each rank
 -- holds within its own stack: the two stacks are never ranked together.
+-- Grain: definition, gpu, user_id, username
+-- Storage: view
 -- v1_0_rank: The user's rank on v1.0; null without a result there.
 -- v1_0_sol_score: The published score on v1.0.
 -- v1_0_latency_ms: The latency on v1.0, in milliseconds.

@@ -1,4 +1,6 @@
 -- One row per collection, GPU, stack and user. Collection `all` covers every definition that is not retired.
+-- Grain: collection, gpu, stack_version, user_id, username
+-- Storage: view
 -- collection: l1, l2, quant, flashinfer-bench, or `all`.
 -- rank: Place by sol_score, the newer result first on a tie; null for a user known only from the collection's board.
 -- sol_score: The sum of the user's best published scores over the number of definitions; a missing one counts 0.

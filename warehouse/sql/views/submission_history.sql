@@ -1,4 +1,6 @@
 -- One row per version of a submission. A rename is no new version: see user_names.
+-- Grain: submission_id, version
+-- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- version: Counts from 1 within the submission.
 -- finished_at: When the evaluation ended.
@@ -34,4 +36,4 @@ from core.submission_versions as versions
 inner join facts.submissions as contents on versions.content_id = contents.content_id
 inner join core.scored_submissions as submissions on versions.submission_id = submissions.submission_id
 left join facts.runs on versions.content_id = runs.content_id and submissions.run_workload_digest = runs.workload_digest
-left join facts.reads on versions.read_id = reads.read_id
+left join core.reads on versions.read_id = reads.read_id

@@ -1,4 +1,6 @@
 -- One row per submission, in any state and from any source, as last read.
+-- Grain: submission_id
+-- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- is_eligible: Whether it can be ranked: public, completed, correct, timed, and neither disqualified nor withdrawn.
 -- ineligible_reason: disqualified, retracted, withdrawn, private, collection, not_completed, incorrect or no_latency.
@@ -54,4 +56,4 @@ from core.scored_submissions as submissions
 left join facts.runs
     on submissions.content_id = runs.content_id and submissions.run_workload_digest = runs.workload_digest
 left join core.republished_runs as stated on submissions.content_id = stated.content_id
-left join facts.reads on submissions.read_id = reads.read_id
+left join core.reads on submissions.read_id = reads.read_id

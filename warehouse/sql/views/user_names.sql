@@ -1,3 +1,5 @@
 -- One row per user and period under one name.
+-- Grain: none
+-- Storage: view
 -- username: The name in this period.
-select * from core.user_names
+select user_id, username, valid_from, valid_to from core.name_periods

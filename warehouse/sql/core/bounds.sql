@@ -1,9 +1,0 @@
--- One row per definition and GPU that has a baseline. NVIDIA publishes baselines and bounds for the B200 alone, and
--- a dummy bound is no bound.
-select
-    definition,
-    'B200' as gpu,
-    nullif(baseline_geomean_ms, 0) as baseline_geomean_ms,
-    if(is_dummy_bound, null, sol_geomean_ms) as sol_geomean_ms
-from core.definitions
-where definitions.baseline_geomean_ms is not null

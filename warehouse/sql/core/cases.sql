@@ -1,5 +1,0 @@
--- One row per current case. `terms` are its axes in the form in which timings are matched.
-select definition, case_index, axes::json as axes, axis_terms(axes) as terms, baseline_ms, sol_ms
-from staging.case_sightings
-where valid_to is null
-order by definition, case_index

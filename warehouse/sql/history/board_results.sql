@@ -1,0 +1,58 @@
+-- One row per distinct result ever read on a kernel board, as last shown. A result whose score was revised appears
+-- once per score, and `is_revised` marks all but the last.
+-- Grain: group_id, user_id, sol_score, latency_ms
+-- Storage: temporary
+with shown as (
+    select
+        group_id,
+        user_id,
+        sol_score,
+        latency_ms,
+        min(valid_from) as first_read_at,
+        arg_min(job_id, version) as job_id,
+        arg_min(document, version) as document,
+        max(version) as last_version,
+        bool_or(valid_to is null) as is_on_latest,
+        arg_max(submitted_at, version) as submitted_at,
+        arg_max(fast_1_count, version) as fast_1_count,
+        arg_max(fast_1_total, version) as fast_1_total
+    from core.boards
+    inner join facts.board_rows using (content_id)
+    where scope = 'kernel'
+    group by group_id, user_id, sol_score, latency_ms
+),
+
+-- One user's rows with one time of submission are the same result.
+revisions as (
+    select group_id, user_id, submitted_at, max(last_version) as last_version
+    from shown
+    group by group_id, user_id, submitted_at
+),
+
+partly_quarantined as (
+    select group_id from core.boards where valid_to is null and len(unread_users) > 0
+),
+
+last_good_rows as (
+    select group_id, user_id, max(last_version) as last_version
+    from shown
+    semi join partly_quarantined using (group_id)
+    group by group_id, user_id
+),
+
+-- A user's last good row stands for as long as the later ones are quarantined.
+carried as (
+    select group_id, user_id, last_version
+    from last_good_rows
+    inner join core.boards using (group_id)
+    where boards.version > last_version
+    group by group_id, user_id, last_version
+    having not bool_or(board_covers_user(boards.unread_users, user_id, false))
+)
+
+select
+    shown.* replace (shown.is_on_latest or carried.user_id is not null as is_on_latest),
+    coalesce(shown.last_version < revisions.last_version, false) as is_revised
+from shown
+left join carried using (group_id, user_id, last_version)
+left join revisions using (group_id, user_id, submitted_at)

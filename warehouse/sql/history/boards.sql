@@ -1,0 +1,29 @@
+-- One row per observation of a kernel or collection board, valid until the next. An empty board read after a filled
+-- one is taken for a glitch and left out.
+-- Grain: subject, version
+-- Storage: table
+with credible as (
+    select boards.*, versions.* exclude (content_id, valid_to), reads.job_id, reads.document
+    from temp.subject_versions as versions
+    inner join facts.boards using (content_id)
+    inner join core.reads using (read_id)
+    qualify row_count > 0 or max(row_count) over (partition by subject order by reads.read_at, version) = 0
+)
+
+select
+    credible.subject,
+    credible.scope,
+    coalesce(kernels.definition, credible.name) as name,
+    credible.gpu,
+    credible.stack_version,
+    hash(kernels.definition, credible.gpu, credible.stack_version) as group_id,
+    credible.content_id,
+    credible.unread_users,
+    credible.origin,
+    credible.version,
+    credible.job_id,
+    credible.document,
+    credible.valid_from,
+    lead(credible.valid_from) over (partition by credible.subject order by credible.version) as valid_to
+from credible
+left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id

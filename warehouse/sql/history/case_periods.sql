@@ -1,0 +1,26 @@
+-- One row per case and period in which it kept its axes, baseline and bound.
+-- Grain: definition, case_index, first_version
+-- Storage: table
+with streaks as (
+    -- Consecutive versions with the same figures share a streak number.
+    select
+        *,
+        version - row_number() over (
+            partition by definition, case_index, axes, baseline_ms, sol_ms order by version
+        ) as streak
+    from temp.case_versions
+)
+
+select
+    definition,
+    case_index,
+    axes::json as axes,
+    baseline_ms,
+    sol_ms,
+    min(valid_from) as valid_from,
+    arg_max_null(valid_to, version) as valid_to,
+    arg_min(document, version) as document,
+    min(version) as first_version
+from streaks
+group by definition, case_index, axes, baseline_ms, sol_ms, streak
+order by definition, case_index, first_version

@@ -1,0 +1,23 @@
+-- One row per definition, as last read.
+-- Grain: definition
+-- Storage: table
+select
+    kernel_id as definition_id,
+    definition,
+    collection,
+    family,
+    description,
+    tags,
+    gpus,
+    len(cases) as case_count,
+    list_geomean([shape.baseline_ms for shape in cases]) as baseline_geomean_ms,
+    list_geomean([shape.sol_ms for shape in cases]) as sol_geomean_ms,
+    is_dummy_bound,
+    definition in (select definition from core.retired_kernels) as is_retired,
+    operation_digest,
+    workload_digest,
+    source,
+    document
+from temp.definition_versions
+where valid_to is null
+order by definition_id, definition

@@ -1,0 +1,67 @@
+-- One row per submission, as last read, with its definition, its user and why it cannot be ranked. A submission without
+-- a user id goes to the one user who has had its name, and else the name is an entrant of its own.
+-- Grain: submission_id
+-- Storage: temporary
+with pasts as (
+    -- What the earlier versions tell of a submission that has changed.
+    select
+        versions.submission_id,
+        coalesce(max(valid_to) filter (where not is_disqualified), min(valid_from)) as disqualified_since,
+        max(valid_to) filter (where not is_withdrawn) as withdrawn_since,
+        arg_max({'sol_score': sol_score, 'latency_ms': latency_ms, 'valid_to': valid_to}, version)
+            filter (where unrankable_reason(mode, type, status, is_correct, latency_ms) is null) as last_rankable
+    from core.submission_versions as versions
+    inner join facts.submissions using (content_id)
+    where version > 1 or valid_to is not null
+    group by versions.submission_id
+),
+
+latest as (
+    select
+        submissions.*,
+        if(submissions.user_id is null, versions.username, null) as stated_name,
+        versions.is_withdrawn,
+        versions.read_id,
+        versions.live_since,
+        case
+            when is_disqualified then coalesce(disqualified_at, pasts.disqualified_since, versions.valid_from)
+        end as disqualified_since,
+        case when versions.is_withdrawn then pasts.withdrawn_since end as withdrawn_since,
+        pasts.last_rankable
+    from facts.submissions
+    inner join core.submission_versions as versions using (content_id)
+    left join pasts on versions.submission_id = pasts.submission_id
+    where versions.valid_to is null
+),
+
+identified as (
+    select
+        latest.* exclude (user_id, kernel_id, kernel_name),
+        coalesce(kernels.definition, latest.kernel_name) as definition,
+        kernels.kernel_id as definition_id,
+        kernels.collection,
+        coalesce(latest.user_id, name_owners.user_id) as user_id
+    from latest
+    left join temp.kernel_aliases on latest.kernel_name = kernel_aliases.name
+    left join core.kernels on coalesce(latest.kernel_id, kernel_aliases.kernel_id) = kernels.kernel_id
+    left join temp.name_owners on latest.stated_name = name_owners.username
+)
+
+select
+    identified.* exclude (stated_run_digest),
+    hash(definition, gpu, stack_version) as group_id,
+    coalesce(user_id, surrogate_id(stated_name)) as entrant_id,
+    -- Only a republisher's record states a run digest.
+    case
+        when stated_run_digest is null then coalesce(definitions.workload_digest, republished_runs.workload_digest)
+        else republished_runs.workload_digest
+    end as run_workload_digest,
+    unrankable_reason(mode, type, status, is_correct, latency_ms) as unrankable_reason,
+    case
+        when is_disqualified then if(stated_run_digest is null, 'disqualified', 'retracted')
+        when is_withdrawn then 'withdrawn'
+        else unrankable_reason
+    end as ineligible_reason
+from identified
+left join core.current_definitions as definitions using (definition)
+left join core.republished_runs using (content_id)

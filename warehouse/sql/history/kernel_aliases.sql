@@ -1,0 +1,6 @@
+-- One row per name, past or present, of a known kernel: how sources without kernel ids are joined to it.
+-- Grain: name
+-- Storage: temporary
+select name, arg_min(kernel_id, (preference, kernel_id)) as kernel_id
+from temp.kernel_names
+group by name

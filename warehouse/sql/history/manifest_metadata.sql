@@ -1,0 +1,18 @@
+-- One row per operation or suite manifest. Definitions with one signature share its digest; a current definition
+-- from the API describes it in preference to any other.
+-- Grain: digest
+-- Storage: table
+with described as (
+    select content_id, kernel_id, operation_digest as digest, operation_metadata as metadata from facts.definitions
+    union all
+    select content_id, kernel_id, workload_digest, workload_metadata from facts.definitions
+),
+
+in_use as (
+    select content_id, true as is_current from temp.definition_versions where valid_to is null
+)
+
+select digest, arg_min(metadata, (is_current is null, kernel_id is null, metadata)) as metadata
+from described
+left join in_use using (content_id)
+group by digest

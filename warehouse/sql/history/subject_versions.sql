@@ -1,0 +1,28 @@
+-- One row per observation of a subject (a definition, a board: anything but a submission), valid until the next.
+-- Grain: kind, subject, version
+-- Storage: temporary
+with observed as (
+    select
+        observations.*,
+        reads.origin,
+        reads.read_at,
+        effective_time(
+            reads.origin,
+            reads.read_at,
+            min(reads.read_at) filter (where reads.origin = 'live') over (partition by kind, subject)
+        ) as valid_from
+    from facts.observations
+    inner join core.reads using (read_id)
+)
+
+select
+    kind,
+    subject,
+    content_id,
+    read_id,
+    origin,
+    row_number() over timeline as version,
+    valid_from,
+    lead(valid_from) over timeline as valid_to
+from observed
+window timeline as (partition by kind, subject order by valid_from, read_at, read_id, position)

@@ -1,0 +1,42 @@
+-- One row per version of a submission, as told by the highest authority that knows it. A new version starts when the
+-- content changes, or the submission is withdrawn or comes back. live_since is when a live read first saw the version.
+-- Grain: submission_id, version
+-- Storage: table
+with authorities as (
+    select submission_id, max(authority) as authority, min(read_at) filter (where origin = 'live') as first_live_at
+    from temp.submission_observations
+    group by submission_id
+),
+
+ordered as (
+    select
+        *,
+        effective_time(origin, read_at, first_live_at) as valid_from,
+        row_number() over (partition by submission_id order by valid_from, read_at, read_id, position) as step
+    from temp.submission_observations
+    inner join authorities using (submission_id, authority)
+),
+
+-- Consecutive observations of one state share a streak number.
+streaks as (
+    select *, step - row_number() over (partition by submission_id, content_id, is_withdrawn order by step) as streak
+    from ordered
+),
+
+collapsed as (
+    select
+        submission_id,
+        content_id,
+        is_withdrawn,
+        arg_max(username, step) as username,
+        arg_min(read_id, step) as read_id,
+        min(read_at) filter (where origin = 'live') as live_since,
+        min(valid_from) as valid_from,
+        min(step) as step
+    from streaks
+    group by submission_id, content_id, is_withdrawn, streak
+)
+
+select * exclude (step), lead(valid_from) over timeline as valid_to, row_number() over timeline as version
+from collapsed
+window timeline as (partition by submission_id order by step)

@@ -1,0 +1,10 @@
+-- What keeps a submission from being ranked, apart from a disqualification or a withdrawal; null if nothing does.
+create or replace macro unrankable_reason(mode, type, status, is_correct, latency_ms) as
+case
+    when mode <> 'release' then 'private'
+    when has_result(type, status, is_correct, latency_ms) then null
+    when type = 'collection' then 'collection'
+    when status <> 'COMPLETED' then 'not_completed'
+    when is_correct is not true then 'incorrect'
+    else 'no_latency'
+end

@@ -1,0 +1,67 @@
+-- One row per collection, GPU, stack and user. Scores are added in millionths, so that equal sums tie exactly.
+-- Grain: collection, gpu, stack_version, user_id, username
+-- Storage: table
+with counted as (
+    select unnest(list_distinct([collection, 'all'])) as counted_in, *
+    from core.current_ranks
+    anti join core.retired_kernels using (definition)
+),
+
+totals as (
+    select
+        counted_in as collection,
+        gpu,
+        stack_version,
+        user_id,
+        username,
+        sum(round(published_sol_score * 1e6)::bigint)::double as millionths,
+        count(*) as solved_count,
+        max(submitted_at) as last_submitted_at
+    from counted
+    group by all
+),
+
+ranked as (
+    select
+        *,
+        row_number() over (
+            partition by collection, gpu, stack_version
+            order by rank_order(millionths, last_submitted_at) desc, user_id, username
+        ) as rank
+    from totals
+),
+
+published as (
+    select
+        boards.name as collection,
+        boards.gpu,
+        boards.stack_version,
+        user_id,
+        users.username,
+        board_rows.rank as published_rank,
+        board_rows.sol_score as published_sol_score,
+        board_rows.solved_count as published_solved_count
+    from core.boards
+    inner join facts.board_rows using (content_id)
+    inner join temp.users using (user_id)
+    where boards.scope = 'collection' and boards.valid_to is null
+)
+
+select
+    collection,
+    gpu,
+    stack_version,
+    rank,
+    user_id,
+    coalesce(ranked.username, published.username) as username,
+    millionths / 1e6 / definition_count as sol_score,
+    solved_count,
+    definition_count,
+    last_submitted_at,
+    published_rank,
+    published_sol_score,
+    published_solved_count
+from ranked
+full join published using (collection, gpu, stack_version, user_id)
+left join core.collections using (collection)
+order by collection, gpu, stack_version, rank, published_rank

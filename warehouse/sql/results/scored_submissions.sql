@@ -1,0 +1,43 @@
+-- One row per submission, with its recomputed figures and latency rank. Its digests stay in facts.runs, under
+-- content_id and run_workload_digest.
+-- Grain: submission_id
+-- Storage: table
+with exact as (
+    select submission_id, list_avg(list(recomputed_sol_score order by case_index)) as sol_score
+    from core.scored_cases
+    group by submission_id
+),
+
+latency_ranks as (
+    select
+        submission_id,
+        dense_rank() over (
+            partition by group_id, run_workload_digest order by floor(latency_ms * 1e6 + 0.5)
+        ) as latency_rank
+    from temp.current_submissions
+    where ineligible_reason is null
+)
+
+select
+    current_submissions.* exclude (stated_name),
+    coalesce(users.username, stated_name) as username,
+    has_result(type, status, is_correct, latency_ms) as has_result,
+    date_trunc('millisecond', coalesce(finished_at, submitted_at)) as observed_at,
+    speedup(latency_ms, bounds.baseline_geomean_ms) as recomputed_speedup,
+    coalesce(
+        exact.sol_score,
+        spread_estimates.sol_score,
+        plain_estimate(latency_ms, bounds.baseline_geomean_ms, bounds.sol_geomean_ms)
+    ) as recomputed_sol_score,
+    case
+        when exact.sol_score is not null then 'exact'
+        when recomputed_sol_score is not null then 'estimate'
+    end as score_method,
+    nullif(latency_ms, 0) < bounds.sol_geomean_ms as is_below_bound,
+    latency_ranks.latency_rank
+from temp.current_submissions
+left join temp.users using (user_id)
+left join core.bounds using (definition, gpu)
+left join exact using (submission_id)
+left join temp.spread_estimates using (submission_id)
+left join latency_ranks using (submission_id)

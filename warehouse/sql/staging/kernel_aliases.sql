@@ -1,4 +1,0 @@
--- One row per name, past or present, of a known kernel: how sources without kernel ids are joined to it.
-select name, arg_min(kernel_id, (preference, kernel_id)) as kernel_id
-from staging.kernel_names
-group by name

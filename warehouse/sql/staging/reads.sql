@@ -1,0 +1,16 @@
+-- One row per read that counts. Loading a file with a date replaces any load of it without one, and any earlier load
+-- whose date lay in the future.
+-- Grain: read_id
+-- Storage: table
+with correctable as (
+    select * from facts.reads where origin = 'undated' or (origin = 'dated' and read_at > logged_at)
+),
+
+corrected as (
+    select correctable.read_id
+    from correctable
+    inner join facts.reads as dated using (document)
+    where dated.origin = 'dated' and (correctable.origin = 'undated' or dated.read_id > correctable.read_id)
+)
+
+select * from facts.reads anti join corrected using (read_id)

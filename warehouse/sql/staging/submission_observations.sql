@@ -1,0 +1,12 @@
+-- One row per time that a read saw a submission, unless the read was replaced or its claim refuted. The reply for a
+-- single submission is abridged, so it has a little less authority than a listing.
+-- Grain: read_id, position
+-- Storage: temporary
+select
+    observations.*,
+    reads.origin,
+    reads.read_at,
+    reads.authority - observations.is_abridged::integer as authority
+from facts.submission_observations as observations
+inner join core.reads using (read_id)
+anti join (select read_id, content_id from core.checked_claims where is_refuted) using (read_id, content_id)
