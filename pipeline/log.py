@@ -4,24 +4,12 @@ import sys
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 from pipeline.render.text import printable
 
 _is_muted = ContextVar("is_muted", default=False)
-
-
-def info(message: str, **fields: object) -> None:
-    _emit("info", message, fields)
-
-
-def warning(message: str, **fields: object) -> None:
-    _emit("warning", message, fields)
-
-
-def error(message: str, **fields: object) -> None:
-    _emit("error", message, fields)
 
 
 @contextmanager
@@ -34,22 +22,22 @@ def muted() -> Iterator[None]:
         _is_muted.reset(token)
 
 
-def _emit(level: str, message: str, fields: dict[str, object]) -> None:
-    if _is_muted.get():
-        return
-    safe = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
-    # Looked up each time: a progress bar replaces sys.stderr while it is shown.
-    print(getattr(_logger(sys.stderr.isatty()), level)(printable(message), **safe), file=sys.stderr, flush=True)
+def _log(level: str, message: str, /, **fields: object) -> None:
+    if not _is_muted.get():
+        safe = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
+        # sys.stderr is looked up each time, since a progress bar replaces it while it is shown.
+        print(getattr(_logger(sys.stderr.isatty()), level)(printable(message), **safe), file=sys.stderr, flush=True)
+
+
+info, warning, error = partial(_log, "info"), partial(_log, "warning"), partial(_log, "error")
 
 
 @cache
 def _logger(is_terminal: bool) -> Any:
-    import structlog
-    from structlog import processors
+    from structlog import ReturnLogger, processors, wrap_logger
 
-    as_json = [processors.TimeStamper(fmt="iso", utc=True), processors.JSONRenderer(ensure_ascii=False)]
-    renderers: list[Any] = [_as_text] if is_terminal else as_json
-    return structlog.wrap_logger(structlog.ReturnLogger(), processors=[processors.add_log_level, *renderers])
+    as_json: list[Any] = [processors.TimeStamper(fmt="iso", utc=True), processors.JSONRenderer(ensure_ascii=False)]
+    return wrap_logger(ReturnLogger(), [processors.add_log_level, *([_as_text] if is_terminal else as_json)])
 
 
 def _as_text(_logger: object, _method: str, event: MutableMapping[str, Any]) -> str:

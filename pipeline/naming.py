@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from unicodedata import normalize
 
-from pipeline.render.spelling import FEW, first_few
+from pipeline.spelling import FEW, first_few
 from schemas.errors import UsageError
 
 

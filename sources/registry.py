@@ -12,7 +12,6 @@ from sources.sol_execbench.saved import SavedReplies
 
 # Asked in this order, so a format with looser marks comes after those with stricter ones.
 ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), SavedReplies(), RunPage())
-SOURCES = {adapter.source.name: adapter.source for adapter in ADAPTERS}
 
 # The start of JSON that ends, or passes a limit, before its format can be told.
 _BARE_START = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')

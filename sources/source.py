@@ -9,6 +9,8 @@ class Source:
 
     name: str  # As the views show it.
     title: str  # As people read it.
+    short_title: str  # Without the publisher.
+    publisher: str
     home_url: str
     result_url: str  # Where it serves one result: a template with {submission_id} or {run_digest}.
     is_republisher: bool  # It repeats the leaderboard's results, so its retraction is no disqualification.

@@ -41,3 +41,12 @@ def test_a_package_imports_only_what_its_layer_allows(package):
     forbidden = FORBIDDEN[package] | NEVER_AT_RUNTIME
     found = [f"{path.relative_to(ROOT)}: {name}" for path in paths for name in imported(path.read_bytes()) & forbidden]
     assert found == []
+
+
+@pytest.mark.parametrize(
+    ("package", "forbidden"), [("queries", ("pipeline.render", "rich", "typer")), ("render", ("duckdb", "warehouse"))]
+)
+def test_queries_and_rendering_stay_apart(package, forbidden):
+    names = {name for path in (ROOT / "pipeline" / package).glob("*.py") for name in imported(path.read_bytes())}
+    assert names
+    assert [name for name in names if name.startswith(forbidden)] == []

@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from pipeline.connect import open_warehouse
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
-from pipeline.render.spelling import first_few
+from pipeline.spelling import first_few
 from schemas.clock import utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.format import archive_format

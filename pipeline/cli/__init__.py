@@ -1,1 +1,1 @@
-"""The command line. Modules here import the heavy ones inside each command, so that short commands start fast."""
+"""The command line: each command runs a query or a job and prints it. Slow imports wait inside the commands."""

@@ -15,6 +15,7 @@ from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOpt
 from pipeline.render.text import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
+from sources.known import LEADERBOARD
 
 # A job makes millions of small objects and few cycles; at the default of 700 it spends seconds looking for them.
 _ALLOCATIONS_PER_COLLECTION = 100_000
@@ -29,12 +30,9 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 
 
 _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.demo)
-
 _register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
 _register("Ask", results.show, results.compare, results.score, results.note)
-
 _register("Share", share.report, share.export)
-
 _register("Operate", operate.status, operate.verify, fill.rebuild)
 
 
@@ -44,7 +42,7 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(help=f"A checkable DuckDB record of the {LEADERBOARD.title} leaderboard. Try `pipeline demo` first.")
 def program(
     data_dir: DataDirOption = None,
     base_url: BaseUrlOption = None,
@@ -55,7 +53,7 @@ def program(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """A checkable DuckDB record of NVIDIA's SOL-ExecBench leaderboard. Try `pipeline demo` first."""
+    """Takes the settings that come before the command's name; the commands read them from the context."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -7,7 +7,13 @@ import typer
 
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
+from pipeline.queries import changes as news
+from pipeline.queries import rankings
+from pipeline.render.changes import print_changes
 from pipeline.render.formats import Format
+from pipeline.render.rankings import print_board, print_headroom, print_standings
+from pipeline.render.rows import print_rows
+from pipeline.render.terminal import print_plan
 from schemas.errors import UsageError
 
 _COLLECTIONS = "l1, l2, quant, flashinfer-bench or all"
@@ -21,14 +27,18 @@ def sql(
     data_dir: DataDirOption = None,
 ) -> None:
     """Query the warehouse, read-only. `pipeline sql "show tables"` lists the views."""
-    from pipeline.answers.sql import print_query
+    from pipeline.queries.sql import run_query
 
     if query == "-":
         from sources.files.encoding import decode
 
         query = decode(sys.stdin.buffer.read())
-    with options.warehouse_of(context) as connection:
-        print_query(connection, options.valid_text(query, "the query"), format)
+    query = options.valid_text(query, "the query")
+    with options.warehouse_of(context) as warehouse, run_query(warehouse.connection, query) as result:
+        if result.is_plan and format is Format.TABLE:
+            print_plan(plan for _, plan in result.rows)
+        else:
+            print_rows(result.columns, result.rows, format)
 
 
 def board(
@@ -44,11 +54,9 @@ def board(
     data_dir: DataDirOption = None,
 ) -> None:
     """Rank each user's best result on one kernel."""
-    from pipeline.answers.board import print_board
-
     moment = None if as_of is None else options.end_of(as_of, "--as-of")
-    with options.warehouse_of(context) as connection:
-        print_board(connection, kernel, gpu=gpu, stack=stack, as_of=moment, format=format)
+    with options.warehouse_of(context) as warehouse:
+        print_board(rankings.board(warehouse, kernel, gpu, stack, moment), format)
 
 
 def standings(
@@ -61,12 +69,10 @@ def standings(
     data_dir: DataDirOption = None,
 ) -> None:
     """Rank the users over a whole collection."""
-    from pipeline.answers.standings import print_standings
-
     if name and collection and name != collection:
         raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
-    with options.warehouse_of(context) as connection:
-        print_standings(connection, name or collection, gpu, stack, format)
+    with options.warehouse_of(context) as warehouse:
+        print_standings(rankings.standings(warehouse, name or collection, gpu, stack), format)
 
 
 def headroom(
@@ -79,10 +85,8 @@ def headroom(
     data_dir: DataDirOption = None,
 ) -> None:
     """Show where a user has the most points to gain, and what latency it would take."""
-    from pipeline.answers.headroom import print_headroom
-
-    with options.warehouse_of(context) as connection:
-        print_headroom(connection, user, collection, gpu, stack, format)
+    with options.warehouse_of(context) as warehouse:
+        print_headroom(rankings.headroom(warehouse, user, collection, gpu, stack), format)
 
 
 def changes(
@@ -99,8 +103,8 @@ def changes(
     data_dir: DataDirOption = None,
 ) -> None:
     """List new records, who passed whom, disqualifications, renames and moved bounds."""
-    from pipeline.answers.changes import print_changes
-
     start = None if since is None else options.moment_of(since, "--since")
-    with options.warehouse_of(context) as connection:
-        print_changes(connection, start, user, limit, format)
+    if limit is None and since is None and format is Format.TABLE:
+        limit = 50
+    with options.warehouse_of(context) as warehouse:
+        print_changes(news.changes(warehouse, start, user, limit), format)

@@ -7,6 +7,7 @@ import typer
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption
 from pipeline.render.formats import Format
+from pipeline.render.rows import print_rows
 from schemas.errors import PipelineError
 
 
@@ -20,7 +21,6 @@ def status(
 ) -> None:
     """Show freshness, the last job's outcome, coverage, quarantine and drift."""
     from pipeline.checks.status import Item, Status
-    from pipeline.render.rows import print_rows
 
     age = None if max_age is None else options.duration_of(max_age, "--max-age")
     state = Status(options.data_dir_of(context))
@@ -33,7 +33,6 @@ def verify(context: typer.Context, format: FormatOption = Format.TABLE, data_dir
     """Check every hash, digest and reference (a fault exits 1), and list differences from the source."""
     from pipeline.checks.verify import Finding
     from pipeline.checks.verify import verify as run
-    from pipeline.render.rows import print_rows
 
     findings = list(run(options.data_dir_of(context)))
     print_rows(Finding._fields, findings, format)

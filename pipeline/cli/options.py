@@ -6,34 +6,36 @@ import re
 from contextlib import AbstractContextManager, suppress
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
+from pipeline.queries.connection import Warehouse, reading
 from pipeline.render.formats import Format
 from pipeline.settings import Network
 from schemas.clock import parse_time
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
 
-if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection
-
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "": 3600}
 
 
-def _setting(flag: str, metavar: str, default: object, text: str) -> Any:
-    variable = "PIPELINE_" + flag.removeprefix("--").upper().replace("-", "_")
+def _setting(variable: str, metavar: str, default: object, text: str) -> Any:
     return typer.Option(
-        flag, metavar=metavar, help=f"{text} Else ${variable}, else {default}.", rich_help_panel="Settings"
+        envvar=variable, metavar=metavar, help=f"{text} By default {default}.", rich_help_panel="Settings"
     )
 
 
-DataDirOption = Annotated[Path | None, _setting("--data-dir", "DIR", "./data", "The archive and the warehouse.")]
-BaseUrlOption = Annotated[str | None, _setting("--base-url", "URL", "the live API", "The SOL-ExecBench API.")]
-KernelIndexUrlOption = Annotated[str | None, _setting("--kernelindex-url", "URL", "the live site", "KernelIndex.")]
-RateOption = Annotated[float | None, _setting("--rate", "N", Network.rate, "Requests a second; 0 lifts the limit.")]
-RetriesOption = Annotated[int | None, _setting("--retries", "N", Network.retries, "Retries of a failed request.")]
+# All are text here, so that a bad value in the environment stops only the commands that use it.
+DataDirOption = Annotated[str | None, _setting("PIPELINE_DATA_DIR", "DIR", "./data", "The archive and the warehouse.")]
+BaseUrlOption = Annotated[str | None, _setting("PIPELINE_BASE_URL", "URL", "the live one", "The leaderboard's API.")]
+KernelIndexUrlOption = Annotated[
+    str | None, _setting("PIPELINE_KERNELINDEX_URL", "URL", "the live one", "The republisher's site.")
+]
+RateOption = Annotated[str | None, _setting("PIPELINE_RATE", "N", Network.rate, "Requests a second; 0 for no limit.")]
+RetriesOption = Annotated[
+    str | None, _setting("PIPELINE_RETRIES", "N", Network.retries, "Retries of a failed request.")
+]
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 GpuOption = Annotated[str | None, typer.Option("--gpu", metavar="GPU", help="The GPU; by default B200.")]
@@ -43,16 +45,13 @@ StackOption = Annotated[
 
 
 def data_dir_of(context: typer.Context) -> DataDir:
-    """From the `data_dir` parameter of the command or of the program, else the environment."""
     root = Path(_value(context, "data_dir") or "data").expanduser()
     if root.exists() and not root.is_dir():
         raise UsageError(f"the data directory {root} is a file; name the folder that holds warehouse.duckdb")
     return DataDir(root)
 
 
-def warehouse_of(context: typer.Context) -> AbstractContextManager["DuckDBPyConnection"]:
-    from pipeline.answers.query import reading
-
+def warehouse_of(context: typer.Context) -> AbstractContextManager[Warehouse]:
     return reading(data_dir_of(context))
 
 
@@ -105,9 +104,11 @@ def valid_text(text: str, what: str) -> str:
 
 
 def _value(context: typer.Context, name: str) -> str | None:
-    given = (scope.params.get(name) for scope in (context, context.find_root()))
-    flag = next((str(value) for value in given if value is not None), None)
-    return flag or os.environ.get(f"PIPELINE_{name.upper()}")
+    """A flag after the command's name wins over one before it, and both over the environment."""
+    after, before = context.params.get(name), context.find_root().params[name]
+    source = context.get_parameter_source(name)
+    value: str | None = (after or before) if source and source.name == "COMMANDLINE" else (before or after)
+    return value
 
 
 def _number(context: typer.Context, name: str, default: float) -> float:

@@ -8,7 +8,15 @@ import typer
 
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
+from pipeline.queries import compare as comparing
+from pipeline.queries import submission
+from pipeline.queries.manifests import manifest_json
+from pipeline.queries.references import find_reference, find_submission
+from pipeline.render.compare import print_comparison
 from pipeline.render.formats import Format
+from pipeline.render.manifests import print_manifest
+from pipeline.render.rows import print_records
+from pipeline.render.submission import print_citation, print_sharers, print_submission
 from schemas.errors import UsageError
 
 ReferenceArgument = Annotated[
@@ -33,19 +41,20 @@ def show(
     data_dir: DataDirOption = None,
 ) -> None:
     """Show everything that is known of one submission."""
-    from pipeline.answers.show import print_citation, print_manifests, print_submission
-
     if manifest and cite:
         raise UsageError("choose one of --manifest and --cite")
     if manifest and format in (Format.CSV, Format.MARKDOWN):
         raise UsageError(f"--manifest prints JSON, not {format}")
-    with options.warehouse_of(context) as connection:
+    with options.warehouse_of(context) as warehouse:
+        found = find_reference(warehouse, reference)
         if manifest:
-            print_manifests(connection, reference)
+            print_manifest(manifest_json(warehouse, found))
         elif cite:
-            print_citation(connection, reference, format)
+            print_citation(submission.citation(warehouse, found), format)
+        elif found.submission_id is None:
+            print_sharers(submission.sharers(warehouse, found), format)
         else:
-            print_submission(connection, reference, format)
+            print_submission(submission.submission_detail(warehouse, found.submission_id), found.digest, format)
 
 
 def compare(
@@ -63,10 +72,8 @@ def compare(
     data_dir: DataDirOption = None,
 ) -> None:
     """Set two results side by side."""
-    from pipeline.answers.compare import Scope, print_comparison
-
-    with options.warehouse_of(context) as connection:
-        print_comparison(connection, a, b, Scope(kernel, gpu, stack), format)
+    with options.warehouse_of(context) as warehouse:
+        print_comparison(comparing.compare(warehouse, a, b, comparing.Scope(kernel, gpu, stack)), format)
 
 
 def score(
@@ -78,10 +85,11 @@ def score(
     data_dir: DataDirOption = None,
 ) -> None:
     """Score local harness traces and show the rank that they would take. Nothing is uploaded or stored."""
-    from pipeline.answers.score import print_scores
+    from pipeline.queries.score import score as run
+    from pipeline.render.score import print_scores
 
-    with options.warehouse_of(context) as connection:
-        print_scores(connection, traces, stack, cases, format)
+    with options.warehouse_of(context) as warehouse:
+        print_scores(run(warehouse, traces, stack), cases, format)
 
 
 def note(
@@ -93,8 +101,21 @@ def note(
     data_dir: DataDirOption = None,
 ) -> None:
     """Keep a local attestation or problem report on a submission. It changes no rank or digest."""
-    from pipeline.answers.notes import add_note
+    from pipeline.jobs.job import run_job
+    from schemas.logs import Note
 
     if not options.valid_text(text, "the note").strip():
         raise UsageError("the note is empty")
-    add_note(options.data_dir_of(context), reference, kind.value, text, format)
+    # Before the job starts, so that a mistyped id leaves no failed job in the journal.
+    with options.warehouse_of(context) as warehouse:
+        submission_id = find_submission(warehouse, reference)
+        [row] = warehouse.select("submissions", "run_digest", submission_id=submission_id)
+    note = Note(submission_id=submission_id, run_digest=row["run_digest"], kind=kind.value, text=text)
+    with run_job(options.data_dir_of(context), "note") as job:
+        entry = job.entry(note=note)
+        job.update.take(entry)
+    if format is Format.TABLE:
+        print(f"Noted on submission {submission_id}: {kind}. `pipeline show {submission_id}` lists its notes.")
+        return
+    with options.warehouse_of(context) as warehouse:
+        print_records(warehouse.select("notes", noted_at=entry.logged_at), format)

@@ -3,12 +3,14 @@
 import shlex
 from datetime import timedelta
 
-from pipeline.answers.board import print_board
-from pipeline.answers.query import reading
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.jobs.ingest import ingest
 from pipeline.jobs.job import run_job
+from pipeline.queries.connection import reading
+from pipeline.queries.rankings import board
+from pipeline.render.formats import Format
+from pipeline.render.rankings import print_board
 from pipeline.report.site import write_report
 from pipeline.settings import Network
 from schemas.errors import UsageError
@@ -25,10 +27,10 @@ def run_demo(real: DataDir, program: str) -> None:
     with StandIn(generate()).serving() as url, run_job(demo, "ingest", is_demo=True) as job:
         ingest(job, Network(base_url=url, rate=0), only=(), max_age=timedelta(0))
     print(job.summary(), end="\n\n")
-    with reading(demo) as connection:
-        print_board(connection, "1")
+    with reading(demo) as warehouse:
+        print_board(board(warehouse, "1"), Format.TABLE)
         query = "select submission_id, username from leaderboard order by definition, stack_version desc, rank limit 3"
-        _, (second, _), (_, third) = connection.execute(query).fetchall()
+        _, (second, _), (_, third) = warehouse.connection.execute(query).fetchall()
     index = write_report(demo, demo.root / "report")
 
     print(f"\nOpen the report in a browser: {index.resolve()}\n\nTry next:")

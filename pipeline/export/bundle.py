@@ -8,6 +8,7 @@ from pipeline.export.manifests import write_manifests
 from pipeline.export.privacy import open_shareable
 from pipeline.export.tables import write_csv, write_parquet
 from schemas.version import __version__
+from sources.known import LEADERBOARD
 from warehouse.archive.layout import DataDir
 
 _WRITERS = {ExportFormat.PARQUET: write_parquet, ExportFormat.CSV: write_csv, ExportFormat.MANIFESTS: write_manifests}
@@ -30,7 +31,7 @@ def _readme(format: ExportFormat, *, is_synthetic: bool, include_private: bool) 
         f"Written by pipeline {__version__} with --format {format}. Check it with: sha256sum -c {CHECKSUMS}",
         "SYNTHETIC DATA: every name and result here is made up."
         if is_synthetic
-        else "The results are those of NVIDIA SOL-ExecBench and its entrants. Read the site's terms before sharing.",
+        else f"The results are those of {LEADERBOARD.title} and its entrants. Read the site's terms before sharing.",
         "Private submissions are INCLUDED." if include_private else "Private submissions are left out.",
         "Times are UTC. Results on different GPUs or evaluation stacks are not comparable.",
     ]

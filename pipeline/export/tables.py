@@ -37,7 +37,7 @@ def _write_views(
         """select view_name from duckdb_views()
         where database_name = current_database() and schema_name = 'main' and not internal"""
     ).fetchall()
-    connection.execute("set threads = 1")  # Else the ends of row groups could depend on timing.
+    connection.execute("set threads = 1")  # With more threads, the same rows could give different bytes.
     for (name,) in views:
         view = connection.table(name)
         columns = [f'"{column}"' for column in view.columns]

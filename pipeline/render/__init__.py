@@ -1,1 +1,1 @@
-"""Printing rows for people and for programs."""
+"""Printing answers: for people on a terminal, and as JSON, CSV or Markdown. Nothing here queries."""

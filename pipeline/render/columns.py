@@ -1,19 +1,35 @@
 """Columns of text for people to read: what the table and Markdown formats share."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from typing import Any, NamedTuple
 
+from pipeline.queries.connection import Row
 from pipeline.render.values import as_text, is_number
 
 
-@dataclass(frozen=True, slots=True)
-class Column:
+class Column(NamedTuple):
     name: str
     cells: list[str]
     is_numeric: bool
     drop_order: int | None = None  # A narrow terminal goes without the column, the lowest number first.
     may_be_cut: bool = False  # Its cells end in an ellipsis where they would wrap.
+
+
+class Field(NamedTuple):
+    """How a `Column` is made from rows."""
+
+    name: str
+    value: str | Callable[[Row], object]  # A key of the row, or a function of the row.
+    spell: Callable[[Any], str] = str
+    is_numeric: bool = True
+    drop_order: int | None = None
+    may_be_cut: bool = False
+
+    def column_of(self, rows: Iterable[Row]) -> Column:
+        values = (row[self.value] if isinstance(self.value, str) else self.value(row) for row in rows)
+        cells = ["" if value is None else self.spell(value) for value in values]
+        return Column(self.name, cells, self.is_numeric, self.drop_order, self.may_be_cut)
 
 
 def readable_columns(names: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Column]:
@@ -30,7 +46,7 @@ def _column(name: str, values: list[object]) -> Column:
 
 
 def _is_fixed(value: float) -> bool:
-    """Whether six decimals do the value justice."""
+    """Whether six decimals show the value well enough."""
     size = abs(value)
     return size < 1e15 and (size >= 1e-3 or round(size, 6) == size)
 

@@ -4,30 +4,36 @@ import csv
 import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
+from types import SimpleNamespace
 
+from pipeline.queries.connection import Rows
 from pipeline.render.columns import Column, readable_columns
 from pipeline.render.formats import Format
+from pipeline.render.terminal import print_table
 from pipeline.render.text import ascii_json, defuse, escape_markdown, printable
 from pipeline.render.values import as_json, as_text
 
-Rows = Iterable[Sequence[object]]
+Tuples = Iterable[Sequence[object]]
+
+_PAGE_ROWS = 10_000
 
 
-def print_rows(columns: Sequence[str], rows: Rows, format: Format) -> None:
+def print_records(rows: Rows, format: Format) -> None:
+    print_rows(rows.columns, ([row[name] for name in rows.columns] for row in rows), format)
+
+
+def print_rows(columns: Sequence[str], rows: Tuples, format: Format) -> None:
     if format is not Format.TABLE:
         _prepare_for_programs()
     match format:
         case Format.TABLE:
-            from pipeline.render.table import print_table  # rich is slow to import.
-
-            print_table(readable_columns(columns, rows))
+            _print_pages(columns, iter(rows))
         case Format.JSON:
             print_json(_json_pieces(columns, rows))
-        case Format.CSV if sys.stdout.isatty():
-            sys.stdout.writelines(printable(record) + "\n" for record in _csv_records(columns, rows))
         case Format.CSV:
-            sys.stdout.writelines(record + "\n" for record in _csv_records(columns, rows))
+            shown = printable if sys.stdout.isatty() else str
+            sys.stdout.writelines(shown(record) + "\n" for record in _csv_records(columns, rows))
         case Format.MARKDOWN:
             sys.stdout.writelines(_markdown_lines(readable_columns(columns, rows)))
 
@@ -39,28 +45,29 @@ def print_json(pieces: Iterable[str]) -> None:
     sys.stdout.writelines(pieces if takes_any_text else map(ascii_json, pieces))
 
 
+def _print_pages(columns: Sequence[str], rows: Tuples) -> None:
+    """A table's widths depend on all its rows, so a long result comes as several tables."""
+    print_table(readable_columns(columns, islice(rows, _PAGE_ROWS)))
+    while page := list(islice(rows, _PAGE_ROWS)):
+        print()
+        print_table(readable_columns(columns, page))
+
+
 def _prepare_for_programs() -> None:
     """What is saved or piped is UTF-8 whatever the locale."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
 
-def _csv_records(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+def _csv_records(columns: Sequence[str], rows: Tuples) -> Iterator[str]:
     # Before Python 3.13 the writer quotes a carriage return only if its own line ending has one, as the default does.
-    writer = csv.writer(_Echo())
+    writer = csv.writer(SimpleNamespace(write=str))  # So that `writerow` returns the record.
     for row in chain([columns], rows):
         cells = [defuse(as_text(value)) if isinstance(value, str | bytes) else as_text(value) for value in row]
         yield writer.writerow(cells).removesuffix("\r\n")
 
 
-class _Echo:
-    """Makes `writerow` return the record."""
-
-    def write(self, text: str) -> str:
-        return text
-
-
-def _json_pieces(columns: Sequence[str], rows: Rows) -> Iterator[str]:
+def _json_pieces(columns: Sequence[str], rows: Tuples) -> Iterator[str]:
     labels = [as_json(name) + ": " for name in _distinct(columns)]
     separator = ""
     yield "["

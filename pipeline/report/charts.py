@@ -2,21 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
-from pipeline.report.content import Row
+from pipeline.queries.connection import Row
 
 NAMED_PLACES = 10
 _ROW_HEIGHT = 22
-_FIELD_HEIGHT = 72  # For all the places below those.
+_FIELD_HEIGHT = 72  # Shared by all the entries below the named places.
 _TOP = 40
 _RECORD_HEIGHT = 170
 _MOST_TICKS = 5
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(NamedTuple):
     low: float
     high: float
     start: float
@@ -27,16 +26,14 @@ class Scale:
         return round(self.start + share * (self.end - self.start), 2)
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
+class Mark(NamedTuple):
     x: float
     y: float
     row: Row
     until: float = 0  # Where a record's step ends.
 
 
-@dataclass(frozen=True)
-class EntriesChart:
+class EntriesChart(NamedTuple):
     bottom: int
     ticks: list[tuple[float, str]]
     marks: list[Mark]
@@ -45,8 +42,7 @@ class EntriesChart:
     turn: float  # Names stand to the right of the dots before this x, and to the left of those after it.
 
 
-@dataclass(frozen=True)
-class RecordChart:
+class RecordChart(NamedTuple):
     bottom: int
     dates: list[tuple[float, datetime]]
     scores: list[tuple[float, str]]
@@ -55,18 +51,18 @@ class RecordChart:
 
 def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | None:
     """Latency on a log scale, across; place on the board, down."""
-    timed = [entry for entry in entries if entry.latency_ms]
+    timed = [entry for entry in entries if entry["latency_ms"]]
     if not timed:
         return None
-    bound, baseline = (bounds.sol_geomean_ms, bounds.baseline_geomean_ms) if bounds else (None, None)
-    logs = [math.log10(ms) for ms in (bound, baseline, *(entry.latency_ms for entry in timed)) if ms]
+    bound, baseline = (bounds["sol_geomean_ms"], bounds["baseline_geomean_ms"]) if bounds else (None, None)
+    logs = [math.log10(ms) for ms in (bound, baseline, *(entry["latency_ms"] for entry in timed)) if ms]
     margin = max((max(logs) - min(logs)) * 0.06, 0.02)
     x = Scale(min(logs) - margin, max(logs) + margin, 0, 100)
     named, field = timed[:NAMED_PLACES], timed[NAMED_PLACES:]
     field_top = _TOP + len(named) * _ROW_HEIGHT
     step = min(_FIELD_HEIGHT / max(len(field), 1), _ROW_HEIGHT / 2)
     heights = [*range(_TOP, field_top, _ROW_HEIGHT), *(round(field_top + i * step, 1) for i in range(len(field)))]
-    marks = [Mark(x(math.log10(entry.latency_ms)), y, entry) for entry, y in zip(timed, heights, strict=True)]
+    marks = [Mark(x(math.log10(entry["latency_ms"])), y, entry) for entry, y in zip(timed, heights, strict=True)]
     return EntriesChart(
         bottom=round(heights[-1]) + 18,
         ticks=[(at, _round_latency(ms)) for ms in _log_ticks(x.low, x.high) if 5 <= (at := x(math.log10(ms))) <= 95],
@@ -81,10 +77,10 @@ def record_chart(records: Sequence[Row], now: datetime | None) -> RecordChart | 
     """The best published score as steps in time. The standing record runs on to `now`."""
     if not records:
         return None
-    start = records[0].happened_at
-    end = max(filter(None, (now, records[-1].happened_at, records[-1].held_until)))
+    start = records[0]["happened_at"]
+    end = max(filter(None, (now, records[-1]["happened_at"], records[-1]["held_until"])))
     x = Scale(0, (end - start).total_seconds(), 1, 99)
-    ticks = _score_ticks([record.published_sol_score for record in records])
+    ticks = _score_ticks([record["published_sol_score"] for record in records])
     bottom = min(_RECORD_HEIGHT, 20 + 50 * (len(ticks) - 1))
     y = Scale(ticks[0], ticks[-1], bottom, 20)
     decimals = 2 if ticks[1] - ticks[0] > 0.009 else 3
@@ -93,11 +89,12 @@ def record_chart(records: Sequence[Row], now: datetime | None) -> RecordChart | 
         return x(((moment or end) - start).total_seconds())
 
     moments = [start, start + (end - start) / 2, end] if (end - start).days >= 2 else sorted({start, end})
+    marks = [Mark(at(row["happened_at"]), y(row["published_sol_score"]), row, at(row["held_until"])) for row in records]
     return RecordChart(
         bottom=bottom,
         dates=[(at(moment), moment) for moment in moments],
         scores=[(y(score), f"{score:.{decimals}f}") for score in ticks],
-        marks=[Mark(at(row.happened_at), y(row.published_sol_score), row, at(row.held_until)) for row in records],
+        marks=marks,
     )
 
 

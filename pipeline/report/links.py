@@ -1,11 +1,11 @@
 """Links to users and definitions, as HTML. `root` leads from the page being written to the top of the site."""
 
-import re
 from functools import cache
 
 from markupsafe import Markup
 
-from pipeline.report.content import Content, Row
+from pipeline.queries.connection import Row
+from pipeline.report.content import Content
 from pipeline.report.names import Link, anchor, shorten, user_key
 
 _LONGEST_CLAUSE = 300
@@ -19,16 +19,16 @@ class Links:
         self.definition = cache(self._definition)
 
     def of(self, row: Row) -> Link:
-        return self._content.users[user_key(row.user_id, row.username)].link
+        return self._content.users[user_key(row["user_id"], row["username"])].link
 
     def sentence(self, root: str, change: Row) -> Markup:
         """The words of a change, with links on the names in it."""
-        linked, rest = Markup(), change.detail
-        for user_id, name in ((change.user_id, change.username), (change.other_user_id, change.other_username)):
-            if name and (match := re.search(rf"(?<!\S){re.escape(name)}(?= |\.$)", rest)):
-                linked += shorten(rest[: match.start()], _LONGEST_CLAUSE) + self.user(root, user_id, name)
-                rest = rest[match.end() :]
-        return linked + shorten(rest, _LONGEST_CLAUSE)
+        parts = change["detail_parts"]
+        html = [shorten(part or "", _LONGEST_CLAUSE) for part in parts]
+        for index, user_id in zip(range(1, len(parts), 2), (change["user_id"], change["other_user_id"]), strict=False):
+            if parts[index]:
+                html[index] = self.user(root, user_id, parts[index])
+        return Markup().join(html)
 
     def _user(self, root: str, user_id: int | None, name: str | None) -> Markup:
         link = self._content.users[user_key(user_id, name)].link

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pipeline.export.folder import replacing
 from pipeline.export.privacy import open_shareable
+from pipeline.queries.connection import Warehouse
 from pipeline.report.content import Content, read_content
 from pipeline.report.freshness import read_freshness
 from pipeline.report.templating import environment_for
@@ -17,9 +18,9 @@ Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it
 
 def write_report(data_dir: DataDir, out: Path, *, include_private: bool = False) -> Path:
     """Returns the index page."""
-    freshness = read_freshness(data_dir)  # First, so that it never speaks for a later release than the one shown.
+    freshness = read_freshness(data_dir)  # Read first, so that it is never newer than the data shown.
     with open_shareable(data_dir, include_private=include_private) as connection:
-        content = read_content(connection)
+        content = read_content(Warehouse(connection))
     environment = environment_for(content)
     environment.globals.update(
         freshness=freshness, is_synthetic=data_dir.demo_marker.exists(), includes_private=include_private

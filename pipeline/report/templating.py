@@ -7,13 +7,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.render.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
 from pipeline.render.text import printable
 from pipeline.report import charts
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
 from pipeline.report.names import anchor, collection_title, shorten
+from pipeline.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
 from schemas.version import __version__
+from sources.known import LEADERBOARD, SOURCES
 
 MISSING = "–"
 
@@ -43,6 +44,8 @@ def environment_for(content: Content) -> Environment:
         breakable=breakable,
     )
     environment.globals.update(content=content, version=__version__, anchor=anchor, charts=charts, links=Links(content))
+    republishers = [SOURCES[name].title for name in content.totals["sources"] if SOURCES[name].is_republisher]
+    environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers)
     return environment
 
 

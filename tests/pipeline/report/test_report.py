@@ -124,6 +124,15 @@ def test_recent_changes_tell_each_result_once(cli, upstream, stand_in, tmp_path)
     assert "Formerly synthetic-0" in page(site / f"users/{leader['user_id']}.html").text()
 
 
+def test_a_name_that_is_also_a_word_is_linked_where_it_is_the_name(cli, upstream, stand_in, tmp_path):
+    upstream.usernames.update({50: "the", 51: "record"})
+    upstream.submit(1, 50, speedup=40)
+    upstream.submit(1, 51, speedup=50)
+    cli("ingest")
+    cell = page(report(cli, tmp_path) / "index.html").css_first('[aria-label="Recent changes"] td.prose')
+    assert '<a href="users/51.html">record</a> took the record from <a href="users/50.html">the</a> with' in cell.html
+
+
 def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
     def index_after(command, day, outcome):
         at = datetime(2031, 1, day)

@@ -11,6 +11,7 @@
 -- submission_id: The result in question; null if there is none, or it is known only from a board.
 -- rank: The user's rank after a record or an overtake.
 -- detail: The news as a sentence.
+-- detail_parts: `detail` in pieces, for linking names: the second is `username` and the fourth `other_username`.
 with new_records as (
     select
         happened_at,
@@ -24,19 +25,19 @@ with new_records as (
         previous_username as other_username,
         submission_id,
         1::bigint as rank,
-        concat(
-            username,
-            case
-                when previous_sol_score is null then ' set the first record,'
-                when (user_id, username) is not distinct from (previous_user_id, previous_username)
-                    then case cause when 'new_result' then ' raised their record to' else ' holds the record with' end
-                else concat(' took the record from ', previous_username, ' with')
-            end,
-            printf(' %.4f', published_sol_score),
-            ' after a ' || nullif(cause, 'new_result'),
-            '.'
-        ) as detail
-    from records
+        case
+            when previous_sol_score is null then ['', username, ' set the first record,' || closing]
+            when (user_id, username) is distinct from (previous_user_id, previous_username)
+                then ['', username, ' took the record from ', previous_username, ' with' || closing]
+            when cause = 'new_result' then ['', username, ' raised their record to' || closing]
+            else ['', username, ' holds the record with' || closing]
+        end as detail_parts
+    from (
+        select
+            *,
+            concat(printf(' %.4f', published_sol_score), ' after a ' || nullif(cause, 'new_result'), '.') as closing
+        from records
+    )
 ),
 
 -- Places outside the top 10 are not tracked, so they all count as 11th.
@@ -59,10 +60,10 @@ overtakes as (
         passed.username as other_username,
         riser.submission_id,
         riser.rank::bigint as rank,
-        concat(
-            riser.username, ' passed ', passed.username, ' to take rank ', riser.rank,
-            case when cause = 'rescore' then ' after a rescore' end, '.'
-        ) as detail
+        [
+            '', riser.username, ' passed ', passed.username,
+            concat(' to take rank ', riser.rank, case when cause = 'rescore' then ' after a rescore' end, '.')
+        ] as detail_parts
     from moves as riser
     inner join moves as passed using (definition, gpu, stack_version, happened_at, cause)
     where riser.before > passed.before and riser.after < passed.after
@@ -74,7 +75,9 @@ flagged as (
         bool_and(is_disqualified) over onward and not coalesce(lag(is_disqualified) over timeline, false)
             as is_newly_disqualified,
         bool_and(is_withdrawn) over onward and not coalesce(lag(is_withdrawn) over timeline, false)
-            as is_newly_withdrawn
+            as is_newly_withdrawn,
+        -- A republisher's retraction is not the leaderboard's verdict.
+        source in (select source from facts.reads where not is_republished) as is_from_leaderboard
     from submission_history
     where submission_id in (select submission_id from submission_history where is_disqualified or is_withdrawn)
     window
@@ -86,25 +89,23 @@ flagged as (
 removals as (
     select
         case when is_newly_disqualified then coalesce(disqualified_at, valid_from) else valid_from end as happened_at,
-        -- A republisher's retraction is not NVIDIA's verdict.
-        case when is_newly_disqualified and source = 'sol-execbench' then 'disqualification' else 'withdrawal' end
-            as kind,
+        case when is_newly_disqualified and is_from_leaderboard then 'disqualification' else 'withdrawal' end as kind,
         definition,
         gpu,
         stack_version,
         user_id,
         username,
         submission_id,
-        concat(
-            'Submission ', submission_id, ' of ', username,
+        [
+            concat('Submission ', submission_id, ' of '),
+            username,
             case
                 when kind = 'disqualification'
-                    then concat(' was disqualified', ': ' || nullif(rtrim(disqualification_reason, '. '), ''))
-                when is_newly_disqualified then ' was retracted'
-                else ' is no longer listed'
-            end,
-            '.'
-        ) as detail
+                    then concat(' was disqualified', ': ' || nullif(rtrim(disqualification_reason, '. '), ''), '.')
+                when is_newly_disqualified then ' was retracted.'
+                else ' is no longer listed.'
+            end
+        ] as detail_parts
     from flagged
     where not is_private and (is_newly_disqualified or is_newly_withdrawn)
 ),
@@ -119,7 +120,7 @@ dropped_from_boards as (
         user_id,
         username,
         submission_id,
-        concat('The board no longer shows ', username, printf(' with %.4f.', sol_score)) as detail
+        ['The board no longer shows ', username, printf(' with %.4f.', sol_score)] as detail_parts
     from core.results
     where is_contradicted
 ),
@@ -140,7 +141,11 @@ renames as (
         'rename' as kind,
         user_id,
         current_name as username,
-        concat(old_name, ' is now called ', new_name, '.') as detail
+        case current_name
+            when old_name then ['', old_name, concat(' is now called ', new_name, '.')]
+            when new_name then [old_name || ' is now called ', new_name, '.']
+            else [concat(old_name, ' is now called ', new_name, '.')]
+        end as detail_parts
     from names
     where old_name is not null and user_id in (
         select user_id from submissions where not is_private
@@ -169,7 +174,7 @@ moved_bounds as (
         'bound_moved' as kind,
         definition,
         gpu,
-        concat(
+        [concat(
             'The ',
             concat_ws(
                 ' and ',
@@ -177,15 +182,19 @@ moved_bounds as (
                 case when bool_or(is_baseline_moved) then 'scoring baseline' end
             ),
             ' moved on ', count(*), case when count(*) = 1 then ' case.' else ' cases.' end
-        ) as detail
+        )] as detail_parts
     from case_moves
     left join (select definition, gpu from core.bounds) using (definition)
     group by definition, gpu, valid_from
+),
+
+news as (
+    select * from new_records
+    union all by name select * from overtakes
+    union all by name select * from removals
+    union all by name select * from dropped_from_boards
+    union all by name select * from renames
+    union all by name select * from moved_bounds
 )
 
-select * from new_records
-union all by name select * from overtakes
-union all by name select * from removals
-union all by name select * from dropped_from_boards
-union all by name select * from renames
-union all by name select * from moved_bounds
+select * exclude (detail_parts), array_to_string(detail_parts, '') as detail, detail_parts from news

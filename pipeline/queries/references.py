@@ -1,13 +1,12 @@
 """Find what an id, a digest or the start of a digest refers to."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
-from duckdb import DuckDBPyConnection
-
-from pipeline.answers.lookup import EmptyWarehouseError
 from pipeline.naming import ambiguous
-from pipeline.render.spelling import FEW
+from pipeline.queries.connection import Warehouse
+from pipeline.queries.lookup import EmptyWarehouseError
+from pipeline.spelling import FEW
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"
@@ -27,8 +26,7 @@ _DIGESTS = f"""(
 )"""
 
 
-@dataclass(frozen=True)
-class Reference:
+class Reference(NamedTuple):
     submission_id: int | None  # None for a digest that many submissions share.
     digest: str | None = None
     kind: str | None = None
@@ -39,32 +37,30 @@ def looks_like_reference(text: str) -> bool:
     return bool(_ID.fullmatch(wanted) or _DIGEST.fullmatch(wanted))
 
 
-def find_reference(connection: DuckDBPyConnection, text: str) -> Reference:
+def find_reference(warehouse: Warehouse, text: str) -> Reference:
     wanted = text.strip().lower()
     as_id, as_digest = _ID.fullmatch(wanted), _DIGEST.fullmatch(wanted)
-    if as_id and connection.execute("from core.scored_submissions where submission_id = ?", [int(as_id[2])]).fetchall():
+    if as_id and warehouse.select("core.scored_submissions", "1", submission_id=int(as_id[2])):
         return Reference(int(as_id[2]))
-    if not connection.execute(
-        "select 1 from core.scored_submissions union all select 1 from definitions limit 1"
-    ).fetchall():
+    if not warehouse.rows("select 1 from core.scored_submissions union all select 1 from definitions limit 1"):
         raise EmptyWarehouseError("submissions")
     if as_id and (as_digest is None or len(wanted) < _DIGITS_OF_A_DIGEST):
-        raise _unknown_id(connection, int(as_id[2]))
+        raise _unknown_id(warehouse, int(as_id[2]))
     if as_digest is None:
         raise UsageError(f"{text!r} is neither a submission's id nor a digest; `pipeline board KERNEL` lists ids")
 
     prefix = f"sha256:{as_digest[1]}"
     query = f"select distinct submission_id, digest, kind from {_DIGESTS} where starts_with(digest, ?) order by digest"
-    fitting = [Reference(*row) for row in connection.execute(query, [prefix]).fetchall()]
+    fitting = [Reference(**row) for row in warehouse.rows(query, prefix)]
     if len(fitting) > 1:
         raise ambiguous(text, "digest", [_label(reference) for reference in fitting])
     if not fitting:
-        raise _unknown_id(connection, int(as_id[2])) if as_id else _unknown_digest(connection, prefix)
+        raise _unknown_id(warehouse, int(as_id[2])) if as_id else _unknown_digest(warehouse, prefix)
     return fitting[0]
 
 
-def find_submission(connection: DuckDBPyConnection, text: str) -> int:
-    reference = find_reference(connection, text)
+def find_submission(warehouse: Warehouse, text: str) -> int:
+    reference = find_reference(warehouse, text)
     if reference.submission_id is None:
         raise UsageError(f"{_label(reference)} belongs to no single submission; give an id or a run digest")
     return reference.submission_id
@@ -75,18 +71,16 @@ def _label(reference: Reference) -> str:
     return f"{str(reference.digest)[:_SHOWN_LENGTH]}… ({reference.kind}{owner})"
 
 
-def _unknown_id(connection: DuckDBPyConnection, wanted: int) -> Exception:
-    query = "select submission_id from core.scored_submissions order by abs(submission_id - ?::hugeint), submission_id limit ?"
-    ids = ", ".join(str(found) for (found,) in connection.execute(query, [wanted, FEW]).fetchall())
+def _unknown_id(warehouse: Warehouse, wanted: int) -> Exception:
+    query = "select submission_id from core.scored_submissions order by abs(submission_id - ?::hugeint), 1 limit ?"
+    ids = ", ".join(map(str, warehouse.column(query, wanted, FEW)))
     if not ids:
         return EmptyWarehouseError("submissions")
     return UsageError(f"no submission has the id {wanted}; the nearest are {ids} (for a digest, put sha256: in front)")
 
 
-def _unknown_digest(connection: DuckDBPyConnection, prefix: str) -> UsageError:
-    rows = connection.execute(
-        f"select distinct * from {_DIGESTS} order by levenshtein(left(digest, length($1)), $1), digest limit 3",
-        [prefix[:_SHOWN_LENGTH]],
-    ).fetchall()
-    labels = ", ".join(_label(Reference(submission_id, digest, kind)) for digest, kind, submission_id in rows if digest)
+def _unknown_digest(warehouse: Warehouse, prefix: str) -> UsageError:
+    query = f"select distinct * from {_DIGESTS} order by levenshtein(left(digest, length($1)), $1), digest limit 3"
+    rows = warehouse.rows(query, prefix[:_SHOWN_LENGTH])
+    labels = ", ".join(_label(Reference(**row)) for row in rows if row["digest"])
     return UsageError(f"no digest starts with {prefix}" + (f"; the nearest are {labels}" if labels else ""))

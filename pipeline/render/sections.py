@@ -1,26 +1,18 @@
-"""A submission's dossier in the sections of a run page, in words."""
+"""A submission's detail in words, in the sections of a run page."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import inf
 
-from pipeline.answers.phrases import spell_cases_faster, spell_rank, spell_shapes
-from pipeline.answers.query import Row
-from pipeline.render.spelling import (
-    counted,
-    spell_day,
-    spell_gap,
-    spell_latency,
-    spell_minute,
-    spell_score,
-    spell_speedup,
-)
+from pipeline import spelling
+from pipeline.queries.connection import Row
 from pipeline.render.values import as_text
+from pipeline.spelling import counted, spell_day, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
+from sources.known import LEADERBOARD, SOURCES
 
 # A label and its text. Without a label it is a sentence, and without text it is left out.
 Line = tuple[str, str | None]
 
-SOURCE_NAMES = {"sol-execbench": "NVIDIA SOL-ExecBench", "kernelindex": "KernelIndex"}
 _METHODS = {"exact": "exact, from per-case timings", "estimate": "estimate, since per-case timings are not public"}
 _NOT_A_CHANGE = {"version", "valid_from", "valid_to", "source"}
 
@@ -54,9 +46,9 @@ def _primary(row: Row) -> Iterator[Line]:
         yield "score", f"SOL {spell_score(row['published_sol_score'])}"
     if row["published_avg_speedup"] is not None:
         yield "speedup", f"{spell_speedup(row['published_avg_speedup'])} the scoring baseline"
-    if faster := spell_cases_faster(row):
+    if faster := spelling.spell_cases_faster(row):
         yield "cases", f"{faster} cases faster"
-    yield "board rank", spell_rank(row)
+    yield "board rank", spelling.spell_rank(row)
     if row["latency_rank"]:
         yield "latency rank", f"Rank {row['latency_rank']} in its comparison group (source-native comparison)"
     if row["gap_to_first"] is not None and row["rank"] != 1:
@@ -122,7 +114,7 @@ def _measurements(row: Row) -> Iterator[Line]:
     for label, column in means.items():
         if row[column] and (column == "latency_ms" or row["recomputed_speedup"]):
             yield label, f"{spell_latency(row[column])} geometric mean"
-    for case, shape in zip(row["cases"], spell_shapes(row["cases"]), strict=True):
+    for case, shape in zip(row["cases"], spelling.spell_shapes(row["cases"]), strict=True):
         timing = "failed or missing" if case["latency_ms"] is None else spell_latency(case["latency_ms"])
         score = "" if case["recomputed_sol_score"] is None else f" · SOL {spell_score(case['recomputed_sol_score'])}"
         yield f"case {case['case_index']}", f"{timing}{score} · {shape}"
@@ -167,14 +159,12 @@ def _history(row: Row) -> Iterator[Line]:
             for name, value in after.items()
             if name not in _NOT_A_CHANGE and value != before[name]
         ]
-        yield (
-            spell_minute(after["valid_from"]),
-            f"version {after['version']}: {'; '.join(changes) or 'details changed'}",
-        )
+        summary = "; ".join(changes) or "details changed"
+        yield spell_minute(after["valid_from"]), f"version {after['version']}: {summary}"
 
 
 def _sources(row: Row) -> Iterator[Line]:
-    yield "results of", SOURCE_NAMES["sol-execbench"]
+    yield "results of", LEADERBOARD.title
     for source in row["sources"]:
         yield source["format"], f"read {spell_day(source['read_at'])} from {source['location']}"
         stated = [
@@ -182,4 +172,4 @@ def _sources(row: Row) -> Iterator[Line]:
             source["stated_rank"] and f"Rank {source['stated_rank']} among the runs that it holds",
             source["stated_published_at"] and f"published {spell_day(source['stated_published_at'])}",
         ]
-        yield SOURCE_NAMES.get(source["source"], source["source"]), " · ".join(filter(None, stated))
+        yield SOURCES[source["source"]].title, " · ".join(filter(None, stated))

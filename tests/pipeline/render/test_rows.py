@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import redirect_stdout
 from decimal import Decimal
+from unittest import mock
 
 import duckdb
 import pytest
@@ -14,12 +15,12 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from pipeline.render.columns import Column
+from pipeline.render.columns import Field
 from pipeline.render.formats import Format
 from pipeline.render.rows import print_rows
-from pipeline.render.spelling import spell_latency
-from pipeline.render.table import print_table
+from pipeline.render.terminal import print_fields
 from pipeline.render.text import defuse, printable
+from pipeline.spelling import spell_latency
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 syntax = st.sampled_from([*"\\`*_[]()|~<>&#!\"', \n\r\x1b=ab1é", "<b>", "&amp;", "__", "http://a.example"])
@@ -160,10 +161,12 @@ def test_table_aligns_by_display_width():
     ]
 
 
-def test_table_interprets_nothing():
+@pytest.mark.parametrize("stream", [io.StringIO, Terminal])
+def test_table_interprets_nothing(stream, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
     name = "[red]a[/] :smile: \x1b[2J\u202e\x9b\n"
-    with redirect_stdout(io.StringIO()) as stream:
-        print_table([Column(name, [name], is_numeric=False)], title=name)
+    with redirect_stdout(stream()) as stream:
+        print_fields(name, [Field(name, "name", is_numeric=False)], [{"name": name}])
     text = stream.getvalue()
     assert text.count(r"[red]a[/] :smile: \x1b[2J\u202e\x9b\n") == 3
 
@@ -178,6 +181,15 @@ def test_terminal_wraps_text_and_keeps_numbers(on_terminal):
     assert max(map(cell_len, lines)) <= 40
     assert lines[2].endswith("  1234567890123")
     assert "".join(line.split()[0] for line in lines[2:]) == "x漢" * 30
+
+
+@settings(seeded, max_examples=60)
+@given(st.lists(st.integers(0, 10**12) | st.text("xy漢 ", max_size=60), min_size=1, max_size=6), st.integers(20, 100))
+def test_a_terminal_of_any_width_loses_nothing(row, width):
+    with mock.patch.dict(os.environ, COLUMNS=str(width), TERM="dumb"):
+        text = printed(["name"] * len(row), [row], Format.TABLE, Terminal())
+    assert [text.count(letter) for letter in "xy漢"] == [str(row).count(letter) for letter in "xy漢"]
+    assert all(str(value) in text.split() for value in row if isinstance(value, int))
 
 
 def test_terminal_too_narrow_for_the_numbers_gets_blocks(on_terminal):
@@ -202,17 +214,14 @@ def test_json_stays_exact_on_an_ascii_terminal():
 
 
 @pytest.mark.parametrize("format", Format)
-def test_ascii_locale_and_lazy_rich(format):
+def test_ascii_locale(format):
     program = f"""
-import sys
 from pipeline.render.rows import Format, print_rows
 print_rows(["name"], [("\\u6f22",)], Format({format.value!r}))
-print("rich" in sys.modules)
 """
     environment = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0", "PYTHONIOENCODING": ""}
     text = subprocess.check_output([sys.executable, "-c", program], env=environment, encoding="utf-8")
     assert ("\\u6f22" if format is Format.TABLE else "漢") in text
-    assert text.split()[-1] == str(format is Format.TABLE)
 
 
 def test_printable_leaves_ordinary_writing_alone():

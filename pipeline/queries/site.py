@@ -1,20 +1,20 @@
-"""The queries behind the report. Each is run once, for all pages."""
+"""What only the report asks. Each query is run once, for all pages."""
+
+from pipeline.queries.lookup import DEFAULT_GPU
 
 RECENT_CHANGES = 60
 RECENT_CHANGES_PER_USER = 20
 
+# A kernel of which only the name is known gets no page.
 DEFINITIONS = """
-with met as (
-    select definition, definition_id, collection from definitions
-    union select definition, definition_id, collection from submissions
-    union select definition, kernel_id, collection from core.kernels semi join core.results using (definition)
-)
-select definition, met.definition_id, met.collection, description, tags, case_count, is_dummy_bound, is_retired,
-    baseline_geomean_ms, if(is_dummy_bound, null, sol_geomean_ms) as sol_geomean_ms, operation_digest, workload_digest
-from (select definition, min(columns(* exclude definition)) from met group by definition) as met
+select definition, known.definition_id, known.collection, description, tags, case_count, is_dummy_bound,
+    definitions.is_retired, baseline_geomean_ms, if(is_dummy_bound, null, sol_geomean_ms) as sol_geomean_ms,
+    operation_digest, workload_digest
+from core.known_definitions as known
 left join definitions using (definition)
-where definition is not null
-order by met.definition_id, definition
+where definitions.definition is not null
+    or definition in (select definition from core.scored_submissions union select definition from core.results)
+order by known.definition_id, definition
 """
 
 USERS = """
@@ -22,31 +22,16 @@ from (select user_id, username from user_names where valid_to is null union sele
 order by lower(username), username, user_id
 """
 
-SETTINGS = """
+GPU_STACKS = f"""
 select gpu, stack_version, max(submitted_at) as last_at from (
     select gpu, stack_version, submitted_at from core.results union all select gpu, stack_version, null from standings
 )
 group by gpu, stack_version
-order by gpu <> 'B200', gpu, stack_order(stack_version) desc, stack_version
+order by gpu <> '{DEFAULT_GPU}', gpu, stack_order(stack_version) desc, stack_version
 """
 
-ENTRIES = """
-select definition, gpu, stack_version, rank, published_rank, user_id, username, submission_id, latency_ms,
-    published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total,
-    is_below_bound, submitted_at, collection, published_rank <> rank as is_rank_disputed,
-    count(*) over board as entrants, max(published_sol_score) over board - published_sol_score as behind
-from leaderboard
-window board as (partition by definition, gpu, stack_version)
-order by definition, rank
-"""
-
-STANDINGS = """
-select *, count(rank) over (partition by collection, gpu, stack_version) as entrants
-from standings
-order by rank, published_rank, user_id, username
-"""
-
-# A result that passes several users is told once, in its lead row; each of the others is only for the user passed.
+# A result that takes a record or passes several users has a row for each. The overview and the user's own page show
+# only the first (is_lead); the others are for the pages of the users who were passed.
 _EVENT = "happened_at, story, definition, gpu, stack_version, user_id, username"
 CHANGES = f"""
 with told as (
@@ -78,5 +63,11 @@ select * from numbered semi join recent using (place) order by place
 TOTALS = """
 select (select count(*) from submissions) as submissions, (select count(*) from leaderboard) as entries,
     greatest((select max(submitted_at) from leaderboard), (select max(observed_at) from submissions)) as newest_at,
-    (select count(*) > 0 from provenance where source = 'kernelindex') as has_republished
+    (select coalesce(list(distinct source order by source), []) from provenance) as sources
 """
+
+RECORDS = "from records order by happened_at, held_until, cause"
+CASES = "from cases order by case_index"
+BOUNDS = "from core.bounds"
+FORMER_NAMES = "from user_names where valid_to is not null order by valid_from, username"
+PRIVATE_SUBMISSIONS = "from submissions where is_private order by submission_id desc"

@@ -1,1 +1,0 @@
-"""Answers to the common questions. The figures come from views and macros; these modules pick rows and print them."""

@@ -1,0 +1,56 @@
+"""Reading rows by column name from the published warehouse."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from schemas.errors import PipelineError
+from warehouse.archive.layout import DataDir
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+Row = dict[str, Any]
+
+
+class Rows(list[Row]):
+    """Knows its columns even when it is empty."""
+
+    def __init__(self, columns: Iterable[str], rows: Iterable[Row]) -> None:
+        super().__init__(rows)
+        self.columns = list(columns)
+
+
+class Warehouse:
+    def __init__(self, connection: "DuckDBPyConnection") -> None:
+        self.connection = connection
+
+    def rows(self, sql: str, *parameters: object) -> Rows:
+        columns = [column[0] for column in self.connection.execute(sql, parameters).description]
+        return Rows(columns, (dict(zip(columns, values, strict=True)) for values in self.connection.fetchall()))
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [values[0] for values in self.connection.execute(sql, parameters).fetchall()]
+
+    def select(self, view: str, columns: str = "*", order_by: str = "", **equal: object) -> Rows:
+        """The rows that have the given value in each named column. None matches null."""
+        tests = [f"{name} {'is not distinct from' if equal[name] is None else '='} ?" for name in equal]
+        order = order_by and f"order by {order_by}"
+        return self.rows(f"select {columns} from {view} where {' and '.join(tests) or 'true'} {order}", *equal.values())
+
+
+@contextmanager
+def reading(data_dir: DataDir) -> Iterator[Warehouse]:
+    """For our own queries, which fail only on a damaged warehouse."""
+    import duckdb  # Slow to import, and `--help` does without it.
+
+    from pipeline.connect import open_warehouse
+    from warehouse.releases.reader import first_line
+
+    with open_warehouse(data_dir) as connection:
+        try:
+            yield Warehouse(connection)
+        except (duckdb.CatalogException, duckdb.BinderException, duckdb.IOException) as error:
+            raise PipelineError(
+                f"cannot read the warehouse in {data_dir.root} ({first_line(error)}); `pipeline rebuild` makes it anew"
+            ) from error

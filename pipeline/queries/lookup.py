@@ -1,0 +1,90 @@
+"""Turn the words on a command line into the kernel, user, collection, GPU and stack that the warehouse knows."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pipeline.naming import User, resolve_choice, resolve_kernel, resolve_user
+from pipeline.queries.connection import Warehouse
+from schemas.errors import PipelineError
+
+DEFAULT_GPU = "B200"
+
+_USERS = """
+    select user_id, any_value(username) filter (where valid_to is null),
+        coalesce(list(username) filter (where valid_to is not null), [])
+    from user_names group by user_id
+    union all
+    select distinct null, username, [] from core.scored_submissions where user_id is null and username is not null
+"""
+_KNOWN_GPU_STACKS = """(
+    from (select gpu, stack_version from core.scored_submissions union select gpu, stack_version from core.boards)
+    where gpu is not null and stack_version is not null
+)"""
+
+
+class GpuStack(NamedTuple):
+    """Results are only ever ranked within one."""
+
+    gpu: str
+    stack_version: str
+
+
+class EmptyWarehouseError(PipelineError):
+    def __init__(self, what: str) -> None:
+        super().__init__(
+            f"the warehouse has no {what} yet: `pipeline ingest` fills it from the API, and `pipeline load PATH` "
+            "from saved files"
+        )
+
+
+def kernel_ids(warehouse: Warehouse) -> dict[str, int | None]:
+    if not (rows := warehouse.select("core.known_definitions")):
+        raise EmptyWarehouseError("kernels")
+    return {row["definition"]: row["definition_id"] for row in rows}
+
+
+def find_kernel(warehouse: Warehouse, text: str) -> str:
+    return resolve_kernel(text, kernel_ids(warehouse))
+
+
+def all_users(warehouse: Warehouse) -> list[User]:
+    if not (rows := warehouse.rows(_USERS)):
+        raise EmptyWarehouseError("users")
+    return [User(*row.values()) for row in rows]
+
+
+def find_user(warehouse: Warehouse, text: str) -> User:
+    return resolve_user(text, all_users(warehouse))
+
+
+def find_collection(warehouse: Warehouse, text: str) -> str:
+    from schemas.api import COLLECTION_OF_TAG  # Its models are slow to import.
+
+    known = warehouse.column("select collection from core.collections union select collection from standings")
+    collection = resolve_choice(text, "collection", {*known, *COLLECTION_OF_TAG.values()})
+    if collection not in known:
+        raise EmptyWarehouseError(f"definitions of the collection {collection}")
+    return collection
+
+
+def gpu_stacks(warehouse: Warehouse, view: str, **equal: Any) -> list[GpuStack]:
+    """Those that have rows in the view, the newest stack first."""
+    order = "stack_order(stack_version) desc, stack_version, gpu"
+    return [GpuStack(**row) for row in warehouse.select(view, "distinct gpu, stack_version", order, **equal)]
+
+
+def choose_gpu_stack(warehouse: Warehouse, ranked: Sequence[GpuStack], gpu: str | None, stack: str | None) -> GpuStack:
+    """What was asked for. The rest defaults to the B200 and the newest stack, among those with `ranked` results."""
+    known = list(ranked)
+    if gpu is not None or stack is not None or not ranked:
+        known += gpu_stacks(warehouse, _KNOWN_GPU_STACKS)
+    if not known:
+        raise EmptyWarehouseError("results")
+    if gpu is not None:
+        gpu = resolve_choice(gpu, "GPU", {each.gpu for each in known}, prefix="nvidia ")
+    if stack is not None:
+        stack = resolve_choice(stack, "stack", {each.stack_version for each in known}, prefix="v")
+    fitting = [each for each in known if gpu in (None, each.gpu) and stack in (None, each.stack_version)]
+    candidates = [each for each in fitting if each in ranked] or fitting or known
+    chosen = min(candidates, key=lambda each: each.gpu != DEFAULT_GPU)
+    return GpuStack(gpu or chosen.gpu, stack or chosen.stack_version)

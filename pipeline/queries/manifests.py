@@ -1,0 +1,55 @@
+"""The manifests behind a submission or a digest."""
+
+import json
+
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.references import COMPARISON_KEY, Reference
+from pipeline.spelling import spell_ineligible
+from schemas.errors import PipelineError
+
+
+def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
+    """The spec of an operation, a workload suite, a protocol or an environment; empty if it is not known."""
+    texts = warehouse.column("select canonical from facts.manifests where submission_id is null and digest = ?", digest)
+    return json.loads(texts[0])["spec"] if texts else {}
+
+
+def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
+    """For a submission, what its run page embeds: the run, its protocol and its environment. Else the one manifest."""
+    if reference.submission_id is None:
+        if body := _body(warehouse, reference.digest):
+            return body
+        if reference.kind == COMPARISON_KEY:
+            raise PipelineError(f"{reference.digest} is a comparison key, which has no manifest")
+        raise PipelineError(
+            f"only a run page has named this {reference.kind}; `pipeline ingest` fetches its definition"
+        )
+    [row] = warehouse.select("submissions", submission_id=reference.submission_id)
+    if not (run := _body(warehouse, run_digest_of(warehouse, reference, row))):
+        raise PipelineError(f"submission {reference.submission_id} has no manifests: {_why_none(warehouse, row)}")
+    spec = json.loads(run)["spec"]
+    protocol, environment = _body(warehouse, spec["protocolDigest"]), _body(warehouse, spec["environmentDigest"])
+    return f'{{"run": {run}, "protocol": {protocol}, "environment": {environment}}}'
+
+
+def run_digest_of(warehouse: Warehouse, reference: Reference, submission: Row) -> str | None:
+    """The run that the reference stands for, which may be an earlier version of the submission."""
+    current: str | None = submission["run_digest"]
+    if reference.kind == "BenchmarkRun":
+        return reference.digest
+    if reference.digest is None or (current and reference.digest == submission["implementation_digest"]):
+        return current
+    query = "select min(run_digest) from facts.runs where implementation_digest = ?"
+    return warehouse.column(query, reference.digest)[0] or current
+
+
+def _body(warehouse: Warehouse, digest: str | None) -> str | None:
+    return next(iter(warehouse.column("select body from manifests where digest = ?", digest)), None)
+
+
+def _why_none(warehouse: Warehouse, row: Row) -> str:
+    [scored] = warehouse.select("core.scored_submissions", "has_result", submission_id=row["submission_id"])
+    if scored["has_result"] and row["definition"]:
+        return "its definition is not loaded, and `pipeline ingest` fetches it"
+    state = spell_ineligible(row["ineligible_reason"])
+    return f"only a completed, correct and timed run has them (status {row['status']}, {state})"

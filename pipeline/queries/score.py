@@ -1,0 +1,75 @@
+"""What local harness traces would score."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from pipeline.queries import lookup
+from pipeline.queries.connection import Row, Rows, Warehouse
+from pipeline.queries.trials import TABLE, Run, load_runs
+from pipeline.spelling import counted, first_few, spell_axes, spell_shapes
+from schemas.errors import PipelineError
+from schemas.traces import PASSED
+
+_MISSING = "MISSING"
+
+
+class Scores(NamedTuple):
+    """The rows of one run, which is a solution on a definition, share a run_id."""
+
+    totals: Rows
+    cases: Rows
+    ranked_on: dict[str, list[lookup.GpuStack]]  # By definition.
+
+
+def score(warehouse: Warehouse, paths: Sequence[Path], stack: str | None) -> Scores:
+    runs = load_runs(warehouse, paths)
+    for run in runs:
+        if len(run.strays) == len(run.trials):
+            first = spell_axes(run.trials[0].axes)
+            raise PipelineError(f"no trial has the axes of a case of {run.definition}; the first has {first}")
+    ranked = lookup.gpu_stacks(warehouse, "(from leaderboard where gpu in (select gpu from core.bounds))")
+    if ranked or stack is not None:
+        stack = lookup.choose_gpu_stack(warehouse, ranked, None, stack).stack_version
+    totals = warehouse.rows(f"from trial_scores('{TABLE}', ?::varchar) order by run_id", stack)
+    cases = warehouse.rows(f"from trial_cases('{TABLE}') order by run_id, points_lost desc, case_index")
+    for run, total in zip(runs, totals, strict=True):
+        own = [case for case in cases if case["run_id"] == total["run_id"]]
+        for case, shape in zip(own, spell_shapes(own), strict=True):
+            remark = f"Mean of {case['trial_count']} trials." if _is_mean(case) else None
+            case |= {"solution": run.solution, "remarks": remark, "shape": shape}
+        total |= {"solution": run.solution, "score_method": None if total["sol_score"] is None else "exact"}
+        total["remarks"] = " ".join(_remarks(run, total, own)) or None
+    gpus = {total["definition"]: total["gpu"] for total in totals}
+    ranked_on = {name: lookup.gpu_stacks(warehouse, "leaderboard", definition=name, gpu=gpus[name]) for name in gpus}
+    return Scores(_named_first(totals), _named_first(cases), ranked_on)
+
+
+def _named_first(rows: list[Row]) -> Rows:
+    return Rows(dict.fromkeys(["definition", "solution", *(name for name in rows[0] if name != "run_id")]), rows)
+
+
+def _is_mean(case: Row) -> bool:
+    return bool(case["status"] == PASSED and case["trial_count"] > 1)
+
+
+def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
+    def named(case: Row) -> str:
+        return f"case {case['case_index']} ({case['shape']})"
+
+    cases = sorted(cases, key=lambda case: case["case_index"])
+    if failed := [f"{named(case)} {case['status']}" for case in cases if case["status"] not in (PASSED, _MISSING)]:
+        yield f"Failed, and counted as 0: {', '.join(failed)}."
+    if missing := [named(case) for case in cases if case["status"] == _MISSING]:
+        yield f"Missing, and counted as 0: {', '.join(missing)}."
+    if failed or missing:
+        yield "The board ranks a solution only if every case passes."
+    if counts := sorted(case["trial_count"] for case in cases if _is_mean(case)):
+        span = f"{counts[0]} to {counts[-1]}" if counts[0] < counts[-1] else counts[0]
+        yield f"The latency is the mean of {span} trials for {counted(len(counts), 'case')}."
+    if strays := list(dict.fromkeys(spell_axes(trial.axes) for trial in run.strays)):
+        yield f"Ignored, as the definition has no such case: {first_few(strays, '; ')}."
+    if any(trial.gpu is None and trial.status == PASSED for trial in run.trials):
+        yield f"The trace names no hardware, so the {total['gpu']} is assumed."
+    if total["sol_score"] is None:
+        yield "No score: the definition has no real bounds yet."

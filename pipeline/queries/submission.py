@@ -1,0 +1,88 @@
+"""One submission in full, its citation, and the submissions that share a digest."""
+
+from pipeline.queries.connection import Row, Rows, Warehouse
+from pipeline.queries.manifests import run_digest_of, shared_spec
+from pipeline.queries.references import Reference
+from pipeline.spelling import spell_group
+from schemas.errors import UsageError
+from sources.known import LEADERBOARD, SOURCES
+
+_HISTORY = """
+    select * exclude (submission_id, definition, user_id, username, document)
+    from submission_history where submission_id = ? order by version
+"""
+_NOTES = "select noted_at, kind, text, run_digest from notes where submission_id = ? order by note_id"
+# The leaderboard's own reports come before a republisher's.
+_PROVENANCE = """
+    select * exclude (submission_id) from provenance where submission_id = ? order by source <> ?, read_at desc, format
+"""
+_CASES = """
+    select case_index, axes, latency_ms, case_results.baseline_ms, case_results.sol_ms, published_sol_score,
+        recomputed_sol_score
+    from case_results inner join cases using (definition, case_index) where submission_id = ? order by case_index
+"""
+# A run page gives only the start of the key, which cannot be completed without the definition.
+_STATED_KEY = "select max(comparison_key) || '…' from facts.republished_claims where run_digest = ?"
+_SHARERS = """
+    select
+        $1 as digest,
+        $2 as kind,
+        count(*) as submission_count,
+        coalesce(list(distinct definition order by definition), []) as definitions,
+        coalesce(list(distinct gpu order by gpu), []) as gpus,
+        coalesce(list(distinct stack_version order by stack_version), []) as stack_versions,
+        (select body from manifests where digest = $1) as manifest
+    from submissions
+    where $1 in (operation_digest, workload_digest, protocol_digest, environment_digest, comparison_key)
+"""
+
+
+def submission_detail(warehouse: Warehouse, submission_id: int) -> Row:
+    """The columns of `submissions` and `placings`, the shared manifests' specs, and a list for each related view."""
+    [row] = warehouse.select("submissions", submission_id=submission_id)
+    [placing] = warehouse.select("placings", submission_id=submission_id)
+    sizes = "case_count, baseline_geomean_ms, sol_geomean_ms"
+    definition = warehouse.select("definitions", sizes, definition=row["definition"])
+    return {
+        **row,
+        **placing,
+        **(definition[0] if definition else dict.fromkeys(definition.columns)),
+        "stated_comparison_key": None if row["comparison_key"] else warehouse.column(_STATED_KEY, row["run_digest"])[0],
+        "correctness": shared_spec(warehouse, row["workload_digest"]).get("correctness"),
+        "protocol": shared_spec(warehouse, row["protocol_digest"]) or None,
+        "environment": shared_spec(warehouse, row["environment_digest"]) or None,
+        "artifacts": [],
+        "cases": warehouse.rows(_CASES, submission_id) if row["score_method"] != "estimate" else [],
+        "notes": warehouse.rows(_NOTES, submission_id),
+        "history": warehouse.rows(_HISTORY, submission_id),
+        "sources": warehouse.rows(_PROVENANCE, submission_id, LEADERBOARD.name),
+    }
+
+
+def sharers(warehouse: Warehouse, reference: Reference) -> Rows:
+    """One row on a digest that belongs to no single submission."""
+    return warehouse.rows(_SHARERS, reference.digest, reference.kind)
+
+
+def citation(warehouse: Warehouse, reference: Reference) -> Row:
+    if (submission_id := reference.submission_id) is None:
+        raise UsageError(f"--cite takes a submission, and many share this {reference.kind}")
+    row = submission_detail(warehouse, submission_id)
+    digest = run_digest_of(warehouse, reference, row)
+    read = row["sources"][0]
+    source, url = SOURCES[read["source"]], read["location"]
+    if not url.startswith(("http://", "https://")):  # A saved file is cited by where its source serves the result.
+        url = source.result_url.format(submission_id=submission_id, run_digest=read["stated_run_digest"])
+    # The latest read did not see a superseded version, so that is dated by its own first read.
+    superseded = [version for version in row["history"] if version["run_digest"] == digest != row["run_digest"]]
+    accessed = (superseded[-1]["valid_from"] if superseded else read["read_at"]).date()
+    sentences = [
+        row["username"],
+        f"Submission {submission_id}: {spell_group(row)}",
+        LEADERBOARD.title + (f", via {source.title}" if source.is_republisher else ""),
+        f"<{url}>",
+        f"Run digest {digest}" if digest else f"Archived document sha256:{read['document']}",
+        f"Accessed {accessed}",
+    ]
+    text = ". ".join(filter(None, sentences)) + "."
+    return {"submission_id": submission_id, "url": url, "run_digest": digest, "accessed": accessed, "citation": text}

@@ -1,0 +1,36 @@
+"""Changes as a feed of sentences."""
+
+from itertools import groupby
+from operator import itemgetter
+
+from pipeline.queries.changes import Changes
+from pipeline.queries.connection import Row
+from pipeline.render.formats import Format
+from pipeline.render.rows import print_records
+from pipeline.render.terminal import print_heading, print_prose
+from pipeline.spelling import spell_minute
+
+
+def print_changes(changes: Changes, format: Format) -> None:
+    rows, since, user, has_more = changes
+    if format is not Format.TABLE:
+        print_records(rows, format)
+        return
+    scope = (f" for {user}" if user else "") + (f" since {spell_minute(since)} UTC" if since else "")
+    print_prose(f"Changes{scope}, newest first" if rows else f"No changes{scope}.")
+    for (moment, *group), news in groupby(rows, itemgetter("happened_at", "definition", "gpu", "stack_version")):
+        print()
+        print_heading("    ".join([spell_minute(moment), " · ".join(filter(None, group))]).rstrip())
+        for (kind, *_), alike in groupby(news, itemgetter("kind", "user_id", "username", "submission_id")):
+            print_prose(_told_together(list(alike)), lead=f"  {kind:<16}  ")
+    if has_more:
+        print(f"\nThese are the newest {len(rows):,}; --limit 0 shows all.")
+
+
+def _told_together(rows: list[Row]) -> str:
+    """A result that passes several users at once gets one sentence, which names them all."""
+    if rows[0]["kind"] != "overtake" or len(rows) == 1:
+        return " ".join(row["detail"] for row in rows)
+    *others, last = (row["other_username"] or "" for row in rows)
+    *opening, _, closing = rows[0]["detail_parts"]
+    return f"{''.join(filter(None, opening))}{', '.join(others)} and {last}{closing}"

@@ -1,0 +1,37 @@
+"""Two results side by side."""
+
+from pipeline import spelling
+from pipeline.queries.compare import GROUP
+from pipeline.queries.connection import Rows
+from pipeline.render.columns import Field
+from pipeline.render.formats import Format
+from pipeline.render.rankings import estimate_footnote
+from pipeline.render.rows import print_records
+from pipeline.render.terminal import print_fields
+
+_LINES = (
+    Field("User", "username"),
+    Field("Submission", lambda row: row["submission_id"] or "known only from a board"),
+    Field("Definition", "definition"),
+    Field("GPU", "gpu"),
+    Field("Stack", "stack_version"),
+    Field("Rank", spelling.spell_rank),
+    Field("Score", "published_sol_score", spelling.spell_score),
+    Field("Recomputed", spelling.spell_recomputed),
+    Field("Latency", "latency_ms", spelling.spell_latency),
+    Field("Speedup", "recomputed_speedup", spelling.spell_speedup),
+    Field("Cases faster", spelling.spell_cases_faster),
+    Field("Submitted", "submitted_at", spelling.spell_day),
+)
+
+
+def print_comparison(pair: Rows, format: Format) -> None:
+    if format is not Format.TABLE:
+        print_records(pair, format)
+        return
+    is_one_group = not pair[0]["differs_in"]
+    columns = [line.column_of(pair) for line in _LINES if not (is_one_group and line.value in GROUP)]
+    lines = [{"": name, "A": a, "B": b} for name, (a, b), *_ in columns if a or b]
+    fields = [Field(name, name, is_numeric=False) for name in ("", "A", "B")]
+    title = spelling.spell_group(pair[0]) if is_one_group else "Results of two groups"
+    print_fields(title, fields, lines, [pair[0]["verdict"], estimate_footnote(pair)])

@@ -1,0 +1,29 @@
+"""Manifests, laid out as run pages lay them out."""
+
+import json
+import sys
+from typing import Any
+
+from pipeline.render.rows import print_json
+from pipeline.render.text import printable_json
+
+
+class _Number(str):
+    """A number in its stored spelling, which is RFC 8785's and the pages': 0.00005, where Python writes 5e-05."""
+
+
+def print_manifest(text: str) -> None:
+    lines = _laid_out(json.loads(text, parse_float=_Number), "").split("\n")
+    print_json((printable_json(line) if sys.stdout.isatty() else line) + "\n" for line in lines)
+
+
+def _laid_out(value: Any, indent: str) -> str:
+    """Keys go by length, then bytewise, as PostgreSQL's jsonb keeps them."""
+    inner = indent + "  "
+    if isinstance(value, dict) and value:
+        keys = sorted(value, key=lambda key: (len(key.encode()), key.encode()))
+        members = [f"{inner}{_laid_out(key, inner)}: {_laid_out(value[key], inner)}" for key in keys]
+        return "{\n" + ",\n".join(members) + f"\n{indent}}}"
+    if isinstance(value, list) and value:
+        return "[\n" + ",\n".join(inner + _laid_out(item, inner) for item in value) + f"\n{indent}]"
+    return value if isinstance(value, _Number) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,56 @@
+"""One submission in full, its citation, or what a shared digest stands for."""
+
+from pipeline.queries.connection import Row, Rows
+from pipeline.render.formats import Format
+from pipeline.render.manifests import print_manifest
+from pipeline.render.rows import print_records, print_rows
+from pipeline.render.sections import sections
+from pipeline.render.terminal import print_heading, print_prose
+from pipeline.spelling import counted, spell_group
+
+_NAMES_SHOWN = 3
+
+
+def print_submission(detail: Row, asked_digest: str | None, format: Format) -> None:
+    if format in (Format.JSON, Format.CSV):
+        print_records(Rows(detail, [detail]), format)
+        return
+    parts = sections(detail)
+    if asked_digest not in (None, detail["run_digest"], detail["implementation_digest"]):
+        notice = f"{asked_digest} is of an earlier version, which --manifest prints. Below is the current one."
+        parts = {"Superseded digest": [("", notice)]} | parts
+    if format is Format.MARKDOWN:
+        print_rows(["section", "field", "value"], [(title, *line) for title in parts for line in parts[title]], format)
+        return
+    print_heading(f"Submission {detail['submission_id']} by {detail['username']}")
+    print_prose(spell_group(detail))
+    width = max(len(label) for lines in parts.values() for label, _ in lines)
+    for title, lines in parts.items():
+        print()
+        print_heading(title)
+        for label, text in lines:
+            print_prose(text, lead=f"  {label:<{width}}  " if label else "  ")
+
+
+def print_citation(citation: Row, format: Format) -> None:
+    if format is Format.TABLE:
+        print_prose(citation["citation"])
+    else:
+        print_records(Rows(citation, [citation]), format)
+
+
+def print_sharers(rows: Rows, format: Format) -> None:
+    if format is not Format.TABLE:
+        print_records(rows, format)
+        return
+    [row] = rows
+    print_heading(f"{row['kind']} {row['digest']}")
+    scope = [
+        ", ".join(row[column]) if len(row[column]) <= _NAMES_SHOWN else f"{len(row[column])} {column}"
+        for column in ("definitions", "gpus", "stack_versions")
+    ]
+    sharers = f"Shared by {counted(row['submission_count'], 'submission')}: {' · '.join(scope)}"
+    print_prose(sharers if row["submission_count"] else "No current submission has it.")
+    if row["manifest"] is not None:
+        print()
+        print_manifest(row["manifest"])

@@ -1,0 +1,87 @@
+"""Figures and parts of a row in words, the same on the command line and in the report."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from typing import Any
+
+FEW = 5
+# Each unit, how many of it make a millisecond, its decimals, and the figure from which the next entry takes over.
+_LATENCY_UNITS = (("ns", 1e6, 0, 1000), ("µs", 1e3, 2, 10), ("µs", 1e3, 1, 1000), ("ms", 1.0, 2, 1000))
+
+
+def spell_latency(ms: float) -> str:
+    """A latency in a fitting unit, such as "1.51 ms" or "130.2 µs"."""
+    for unit, per_ms, decimals, limit in _LATENCY_UNITS:
+        if abs(round(ms * per_ms, decimals)) < limit:
+            return f"{ms * per_ms:.{decimals}f} {unit}"
+    return f"{ms / 1000:.2f} s"
+
+
+def spell_score(score: float) -> str:
+    return f"{score:.4f}"
+
+
+def spell_gap(gap: float) -> str:
+    """A gap too small for four decimals still is one."""
+    return f"{gap:.6f}" if 0 < abs(gap) < 5e-5 else spell_score(gap)
+
+
+def spell_speedup(speedup: float) -> str:
+    return f"{speedup:,.2f}×"
+
+
+def spell_day(moment: datetime) -> str:
+    return moment.date().isoformat()
+
+
+def spell_minute(moment: datetime) -> str:
+    return moment.isoformat(" ", "minutes")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def spell_axes(axes: Mapping[str, int]) -> str:
+    return " ".join(f"{name}={value}" for name, value in axes.items())
+
+
+def first_few(names: Sequence[str], separator: str = ", ") -> str:
+    return separator.join([*names[:FEW], "..."] if len(names) > FEW else names)
+
+
+def spell_ineligible(reason: str) -> str:
+    return reason.replace("collection", "the parent of a collection upload").replace("_", " ")
+
+
+def spell_rank(row: Mapping[str, Any]) -> str:
+    """The place on the board of a row of `placings`, or why it has none."""
+    if row["rank"]:
+        return f"{row['rank']} of {row['entrants']}"
+    reason = spell_ineligible(row["ineligible_reason"]) if row["ineligible_reason"] else None
+    entry = row["user_rank"] and f"the user's entry is {row['user_rank']} of {row['entrants']}"
+    return f"none ({'; '.join(filter(None, [reason, entry])) or 'the board leaves it out'})"
+
+
+def spell_cases_faster(row: Mapping[str, Any]) -> str | None:
+    count, total = row["fast_1_count"], row["fast_1_total"]
+    return None if None in (count, total) else f"{count}/{total}"
+
+
+def spell_group(row: Mapping[str, Any]) -> str:
+    stack = row["stack_version"] and f"stack {row['stack_version']}"
+    return " · ".join(filter(None, [row["definition"], row["gpu"], stack]))
+
+
+def spell_recomputed(row: Mapping[str, Any]) -> str | None:
+    """An estimate is marked with a tilde."""
+    score = row["recomputed_sol_score"]
+    return None if score is None else ("~" if row["score_method"] == "estimate" else "") + spell_score(score)
+
+
+def spell_shapes(cases: Sequence[Mapping[str, Any]]) -> list[str]:
+    """Each of a definition's cases by the axes that vary among them."""
+    shapes = [json.loads(case["axes"]) for case in cases]
+    varying = {name for axes in shapes for name in axes if axes[name] != shapes[0].get(name)}
+    return [spell_axes({name: axes[name] for name in axes if name in varying or not varying}) for axes in shapes]

@@ -1,0 +1,31 @@
+"""A setting comes from its flag, before or after the command's name, and else from the environment."""
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        (None, None, "data"),
+        ("one", None, "one"),
+        (None, "two", "two"),
+        ("one", "two", "two"),
+        ("one", "", "one"),
+        ("", None, "data"),
+    ],
+)
+def test_the_flag_nearest_to_the_command_wins(cli, tmp_path, before, after, expected):
+    def flag(name):
+        return [] if name is None else ["--data-dir", name and tmp_path / name]
+
+    [line] = cli(*flag(before), "standings", *flag(after), expect=1).logs
+    assert str(tmp_path / expected) in line["event"]
+
+
+@pytest.mark.parametrize("value", ["fast", "-1", "nan", "inf"])
+def test_a_bad_rate_stops_only_what_would_use_it(cli, stand_in, value):
+    cli.env["PIPELINE_RATE"] = value
+    [line] = cli("ingest", expect=2).logs
+    assert "PIPELINE_RATE" in line["event"]
+    cli("--rate", 0, "ingest", "--kernel", 1)
+    cli("board", 1)
