@@ -12,7 +12,7 @@ from pipeline.queries import rankings
 from pipeline.render.changes import print_changes
 from pipeline.render.formats import Format
 from pipeline.render.rankings import print_board, print_headroom, print_standings
-from pipeline.render.rows import print_rows
+from pipeline.render.rows import print_answer, print_rows
 from pipeline.render.terminal import print_plan
 from schemas.errors import UsageError
 
@@ -56,7 +56,7 @@ def board(
     """Rank each user's best result on one kernel."""
     moment = None if as_of is None else options.end_of(as_of, "--as-of")
     with options.warehouse_of(context) as warehouse:
-        print_board(rankings.board(warehouse, kernel, gpu, stack, moment), format)
+        print_answer(rankings.board(warehouse, kernel, gpu, stack, moment), format, print_board)
 
 
 def standings(
@@ -72,7 +72,7 @@ def standings(
     if name and collection and name != collection:
         raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
     with options.warehouse_of(context) as warehouse:
-        print_standings(rankings.standings(warehouse, name or collection, gpu, stack), format)
+        print_answer(rankings.standings(warehouse, name or collection, gpu, stack), format, print_standings)
 
 
 def headroom(
@@ -86,7 +86,7 @@ def headroom(
 ) -> None:
     """Show where a user has the most points to gain, and what latency it would take."""
     with options.warehouse_of(context) as warehouse:
-        print_headroom(rankings.headroom(warehouse, user, collection, gpu, stack), format)
+        print_answer(rankings.headroom(warehouse, user, collection, gpu, stack), format, print_headroom)
 
 
 def changes(
@@ -107,4 +107,4 @@ def changes(
     if limit is None and since is None and format is Format.TABLE:
         limit = 50
     with options.warehouse_of(context) as warehouse:
-        print_changes(news.changes(warehouse, start, user, limit), format)
+        print_answer(news.changes(warehouse, start, user, limit), format, print_changes)

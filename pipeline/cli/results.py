@@ -15,8 +15,9 @@ from pipeline.queries.references import find_reference, find_submission
 from pipeline.render.compare import print_comparison
 from pipeline.render.formats import Format
 from pipeline.render.manifests import print_manifest
-from pipeline.render.rows import print_records
-from pipeline.render.submission import print_citation, print_sharers, print_submission
+from pipeline.render.rows import print_answer, print_records
+from pipeline.render.submission import print_sharers, print_submission
+from pipeline.render.terminal import print_prose
 from schemas.errors import UsageError
 
 ReferenceArgument = Annotated[
@@ -50,9 +51,9 @@ def show(
         if manifest:
             print_manifest(manifest_json(warehouse, found))
         elif cite:
-            print_citation(submission.citation(warehouse, found), format)
+            print_answer(submission.citation(warehouse, found), format, lambda rows: print_prose(rows[0]["citation"]))
         elif found.submission_id is None:
-            print_sharers(submission.sharers(warehouse, found), format)
+            print_answer(submission.sharers(warehouse, found), format, print_sharers)
         else:
             print_submission(submission.submission_detail(warehouse, found.submission_id), found.digest, format)
 
@@ -73,7 +74,7 @@ def compare(
 ) -> None:
     """Set two results side by side."""
     with options.warehouse_of(context) as warehouse:
-        print_comparison(comparing.compare(warehouse, a, b, comparing.Scope(kernel, gpu, stack)), format)
+        print_answer(comparing.compare(warehouse, a, b, comparing.Scope(kernel, gpu, stack)), format, print_comparison)
 
 
 def score(

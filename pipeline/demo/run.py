@@ -9,7 +9,6 @@ from pipeline.jobs.ingest import ingest
 from pipeline.jobs.job import run_job
 from pipeline.queries.connection import reading
 from pipeline.queries.rankings import board
-from pipeline.render.formats import Format
 from pipeline.render.rankings import print_board
 from pipeline.report.site import write_report
 from pipeline.settings import Network
@@ -28,7 +27,7 @@ def run_demo(real: DataDir, program: str) -> None:
         ingest(job, Network(base_url=url, rate=0), only=(), max_age=timedelta(0))
     print(job.summary(), end="\n\n")
     with reading(demo) as warehouse:
-        print_board(board(warehouse, "1"), Format.TABLE)
+        print_board(board(warehouse, "1"))
         query = "select submission_id, username from leaderboard order by definition, stack_version desc, rank limit 3"
         _, (second, _), (_, third) = warehouse.connection.execute(query).fetchall()
     index = write_report(demo, demo.root / "report")

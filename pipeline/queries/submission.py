@@ -64,7 +64,7 @@ def sharers(warehouse: Warehouse, reference: Reference) -> Rows:
     return warehouse.rows(_SHARERS, reference.digest, reference.kind)
 
 
-def citation(warehouse: Warehouse, reference: Reference) -> Row:
+def citation(warehouse: Warehouse, reference: Reference) -> Rows:
     if (submission_id := reference.submission_id) is None:
         raise UsageError(f"--cite takes a submission, and many share this {reference.kind}")
     row = submission_detail(warehouse, submission_id)
@@ -85,4 +85,5 @@ def citation(warehouse: Warehouse, reference: Reference) -> Row:
         f"Accessed {accessed}",
     ]
     text = ". ".join(filter(None, sentences)) + "."
-    return {"submission_id": submission_id, "url": url, "run_digest": digest, "accessed": accessed, "citation": text}
+    cited = {"submission_id": submission_id, "url": url, "run_digest": digest, "accessed": accessed, "citation": text}
+    return Rows(cited, [cited])

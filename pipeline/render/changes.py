@@ -5,17 +5,12 @@ from operator import itemgetter
 
 from pipeline.queries.changes import Changes
 from pipeline.queries.connection import Row
-from pipeline.render.formats import Format
-from pipeline.render.rows import print_records
 from pipeline.render.terminal import print_heading, print_prose
 from pipeline.spelling import spell_minute
 
 
-def print_changes(changes: Changes, format: Format) -> None:
+def print_changes(changes: Changes) -> None:
     rows, since, user, has_more = changes
-    if format is not Format.TABLE:
-        print_records(rows, format)
-        return
     scope = (f" for {user}" if user else "") + (f" since {spell_minute(since)} UTC" if since else "")
     print_prose(f"Changes{scope}, newest first" if rows else f"No changes{scope}.")
     for (moment, *group), news in groupby(rows, itemgetter("happened_at", "definition", "gpu", "stack_version")):

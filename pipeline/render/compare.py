@@ -4,9 +4,7 @@ from pipeline import spelling
 from pipeline.queries.compare import GROUP
 from pipeline.queries.connection import Rows
 from pipeline.render.columns import Field
-from pipeline.render.formats import Format
 from pipeline.render.rankings import estimate_footnote
-from pipeline.render.rows import print_records
 from pipeline.render.terminal import print_fields
 
 _LINES = (
@@ -25,10 +23,7 @@ _LINES = (
 )
 
 
-def print_comparison(pair: Rows, format: Format) -> None:
-    if format is not Format.TABLE:
-        print_records(pair, format)
-        return
+def print_comparison(pair: Rows) -> None:
     is_one_group = not pair[0]["differs_in"]
     columns = [line.column_of(pair) for line in _LINES if not (is_one_group and line.value in GROUP)]
     lines = [{"": name, "A": a, "B": b} for name, (a, b), *_ in columns if a or b]

@@ -7,16 +7,11 @@ from pipeline.queries.connection import Row
 from pipeline.queries.lookup import GpuStack
 from pipeline.queries.rankings import Board, Headroom, Standings
 from pipeline.render.columns import Field
-from pipeline.render.formats import Format
-from pipeline.render.rows import print_records
 from pipeline.render.terminal import print_fields
 from pipeline.spelling import counted, spell_day, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
 
 
-def print_board(board: Board, format: Format) -> None:
-    if format is not Format.TABLE:
-        print_records(board.rows, format)
-        return
+def print_board(board: Board) -> None:
     rows = board.rows
     title = spelling.spell_group({"definition": board.definition, **board.gpu_stack._asdict()})
     if board.as_of is not None:
@@ -42,10 +37,7 @@ def print_board(board: Board, format: Format) -> None:
     print_fields(title, fields, rows, footnotes)
 
 
-def print_standings(standings: Standings, format: Format) -> None:
-    if format is not Format.TABLE:
-        print_records(standings.rows, format)
-        return
+def print_standings(standings: Standings) -> None:
     rows, (gpu, stack) = standings.rows, standings.gpu_stack
     count = standings.definition_counts.get(standings.collection)
     size = f" ({counted(count, 'definition')})" if count else ""
@@ -68,10 +60,7 @@ def print_standings(standings: Standings, format: Format) -> None:
     print_fields(f"Standings of {standings.collection}{size} · {gpu} · stack {stack}", fields, rows, footnotes)
 
 
-def print_headroom(headroom: Headroom, format: Format) -> None:
-    if format is not Format.TABLE:
-        print_records(headroom.rows, format)
-        return
+def print_headroom(headroom: Headroom) -> None:
     rows, (gpu, stack) = headroom.rows, headroom.gpu_stack
     title = f"Headroom of {headroom.user} in {headroom.collection} · {gpu} · stack {stack}"
     fields = [

@@ -3,9 +3,10 @@
 import csv
 import io
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from types import SimpleNamespace
+from typing import Protocol, TypeVar
 
 from pipeline.queries.connection import Rows
 from pipeline.render.columns import Column, readable_columns
@@ -17,6 +18,22 @@ from pipeline.render.values import as_json, as_text
 Tuples = Iterable[Sequence[object]]
 
 _PAGE_ROWS = 10_000
+
+
+class HasRows(Protocol):
+    @property
+    def rows(self) -> Rows: ...
+
+
+Answer = TypeVar("Answer", bound=Rows | HasRows)
+
+
+def print_answer(answer: Answer, format: Format, print_for_people: Callable[[Answer], None]) -> None:
+    """Programs get an answer's rows under the view's own column names, and people a selection in words."""
+    if format is Format.TABLE:
+        print_for_people(answer)
+    else:
+        print_records(answer if isinstance(answer, Rows) else answer.rows, format)
 
 
 def print_records(rows: Rows, format: Format) -> None:

@@ -1,4 +1,4 @@
-"""One submission in full, its citation, or what a shared digest stands for."""
+"""One submission in full, or what a shared digest stands for."""
 
 from pipeline.queries.connection import Row, Rows
 from pipeline.render.formats import Format
@@ -32,17 +32,7 @@ def print_submission(detail: Row, asked_digest: str | None, format: Format) -> N
             print_prose(text, lead=f"  {label:<{width}}  " if label else "  ")
 
 
-def print_citation(citation: Row, format: Format) -> None:
-    if format is Format.TABLE:
-        print_prose(citation["citation"])
-    else:
-        print_records(Rows(citation, [citation]), format)
-
-
-def print_sharers(rows: Rows, format: Format) -> None:
-    if format is not Format.TABLE:
-        print_records(rows, format)
-        return
+def print_sharers(rows: Rows) -> None:
     [row] = rows
     print_heading(f"{row['kind']} {row['digest']}")
     scope = [

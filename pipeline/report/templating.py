@@ -43,8 +43,8 @@ def environment_for(content: Content) -> Environment:
         shorten=shorten,
         breakable=breakable,
     )
-    environment.globals.update(content=content, version=__version__, anchor=anchor, charts=charts, links=Links(content))
     republishers = [SOURCES[name].title for name in content.totals["sources"] if SOURCES[name].is_republisher]
+    environment.globals.update(content=content, version=__version__, anchor=anchor, charts=charts, links=Links(content))
     environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers)
     return environment
 
