@@ -100,6 +100,7 @@ def test_a_retraction_is_honoured_but_does_not_overrule_nvidias_board(cli, tmp_p
     cli("load", written(tmp_path / "export", export_zst([run])))
     cli("load", written(tmp_path / "page", page_text(run)))
     assert cli.query("select is_eligible, ineligible_reason from submissions") == [(False, "retracted")]
+    assert cli.query("select kind from changes where detail like '% was retracted.'") == [("withdrawal",)]
     assert cli.query("select * from leaderboard") == []
 
     cli("load", save(tmp_path / "board.json", reply(upstream, "/leaderboard/kernel/1/B200")))
