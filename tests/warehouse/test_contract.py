@@ -60,7 +60,11 @@ def test_duckdb_1_4_reads_every_view(demo_warehouse):
     views = [name for (name,) in demo_warehouse.query("select view_name from duckdb_views() where not internal")]
     macros = """(select case_score(1, 2, 0.5), plain_estimate(1, 2, 0.5), speedup(1, 2), list_geomean([1, 4]),
         stack_order('v1.1'), axis_terms('{"N": 1}'))"""
-    names = sorted({*views, *CONTRACT, macros})
+    compared = "placings as a, placings as b where a.rank = 2 and (comparison(a, b)).is_ahead"
+    trials = """(with trials as (select dense_rank() over (order by definition) as run_id, case_index as position,
+        definition, axes, 'PASSED' as status, baseline_ms, baseline_ms as latency_ms from cases)
+        from trial_scores('trials', 'v1.1') where rank > 1)"""
+    names = sorted({*views, *CONTRACT, macros, compared, trials, "headroom(1)"})
     command = [os.environ["DUCKDB_14_PYTHON"], "-c", COUNT_ROWS, demo_warehouse.data_dir / "warehouse.duckdb", *names]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
