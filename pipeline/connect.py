@@ -1,10 +1,47 @@
 """The one way in for everything that reads the warehouse."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
 from duckdb import DuckDBPyConnection
 
+from pipeline import log
+from pipeline.fingerprint import fingerprint
+from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
-from warehouse.releases.reader import open_published
+from warehouse.releases.publishing import matches_name
+from warehouse.releases.reader import DamagedWarehouseError, open_copy, open_published
 
 
-def open_warehouse(data_dir: DataDir) -> DuckDBPyConnection:
-    return open_published(data_dir)
+@contextmanager
+def open_warehouse(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
+    """The published release or, between an upgrade and its first job, a temporary build of the archive."""
+    connection, copy = open_published(data_dir)
+    if copy.progress.fingerprint == fingerprint():
+        with connection, _naming_damage(copy.path):
+            yield connection
+        return
+    connection.close()
+    copy.check_archive(data_dir)
+    log.warning("another version of pipeline built this warehouse, so answers are slow until the next job or `rebuild`")
+    from pipeline.jobs.build import build_from_archive  # Slow to import, and rarely needed.
+
+    with (
+        TemporaryDirectory(prefix="pipeline-") as folder,
+        open_copy(build_from_archive(data_dir, Path(folder))) as built,
+    ):
+        yield built
+
+
+@contextmanager
+def _naming_damage(path: Path) -> Iterator[None]:
+    """DuckDB notices a changed byte only in the query that reads it."""
+    try:
+        yield
+    except (duckdb.Error, PipelineError) as error:
+        if path.exists() and not matches_name(path):
+            raise DamagedWarehouseError(path) from error
+        raise

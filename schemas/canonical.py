@@ -2,8 +2,7 @@
 
 import hashlib
 import re
-import uuid
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
@@ -14,7 +13,6 @@ import rfc8785
 _RISKY_NUMBER = re.compile(rb"[:,\[](?<!sha256:)(?:-?\d++(?:\.0(?:\D|000)|(?:\.\d++)?e)|-?\d{16}|null)")
 # Times and dataclasses are not JSON: passed through, they are refused on both paths instead of on one.
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
-_MARK = uuid.uuid4().hex  # No text from outside can be mistaken for a hole in a template.
 
 
 def canonical_json(value: Any) -> bytes:
@@ -62,15 +60,3 @@ def comparison_key(
             "metric": "latency:mean:ns",
         }
     )
-
-
-def canonical_template(build: Callable[..., Any], holes: Sequence[str]) -> list[str]:
-    """The canonical form of many values that differ in a few places: the texts before, between and after the holes.
-
-    `build` takes each hole as a keyword argument and uses it once, as a whole value. Name them in canonical order.
-    """
-    parts = [canonical_json(build(**{hole: _MARK + hole for hole in holes})).decode()]
-    for hole in holes:
-        before, after = parts.pop().split(f'"{_MARK}{hole}"')
-        parts += before, after
-    return parts

@@ -52,7 +52,7 @@ class Note(Line):
 
 
 class Entry(Line):
-    """Reads that belong together, such as one visit to a kernel. An entry is archived whole or not at all."""
+    """Reads that belong together, such as one fetch of a kernel. An entry is archived whole or not at all."""
 
     job_id: str
     logged_at: datetime

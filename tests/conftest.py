@@ -3,7 +3,7 @@ import pytest
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
-from tests.support.documents import REAL_DATA
+from tests.support.documents import REAL_DATA, SKIPS_REAL_DATA
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def demo_warehouse(tmp_path_factory):
 @pytest.fixture(scope="session")
 def real_warehouse(tmp_path_factory):
     """A warehouse of the real snapshot, shared by tests that only read."""
-    if not REAL_DATA.is_dir():
+    if SKIPS_REAL_DATA:
         pytest.skip("the real data is not beside this checkout, in ../shared")
     cli = Cli(tmp_path_factory.mktemp("real") / "data")
     cli("load", REAL_DATA / "snapshot")

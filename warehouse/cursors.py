@@ -1,4 +1,4 @@
-"""Further sessions on an open database, for work beside the main one."""
+"""Read a long result in batches, while the connection goes on with other work."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,14 +6,10 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 
-def cursor_of(connection: DuckDBPyConnection) -> DuckDBPyConnection:
-    database = connection.execute("select current_database()").fetchall()[0][0]
-    return connection.cursor().execute(f'use "{database}"; set enable_progress_bar = false')
-
-
-def stream_rows(connection: DuckDBPyConnection, query: str) -> Iterator[Any]:
-    """The rows of a query, fetched a batch at a time."""
-    with cursor_of(connection) as cursor:
-        cursor.execute(query)
+def stream_rows(connection: DuckDBPyConnection, query: str) -> Iterator[dict[str, Any]]:
+    [(database,)] = connection.execute("select current_database()").fetchall()
+    with connection.cursor() as cursor:
+        cursor.execute(f'use "{database}"; set enable_progress_bar = false')
+        names = [column[0] for column in cursor.execute(query).description]
         while rows := cursor.fetchmany(10_000):
-            yield from rows
+            yield from (dict(zip(names, row, strict=True)) for row in rows)

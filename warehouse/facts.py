@@ -1,9 +1,46 @@
 """The tables of facts, from which the SQL models are built."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
+
+# The tables declare no keys, so `verify` checks these.
+KEYS = {
+    "documents": ("document",),
+    "reads": ("read_id",),
+    "observations": ("read_id", "position"),
+    "submission_observations": ("read_id", "position"),
+    "kernels": ("content_id",),
+    "kernel_lists": ("content_id",),
+    "collections": ("content_id",),
+    "definitions": ("content_id",),
+    "submissions": ("content_id",),
+    "case_results": ("content_id", "position"),
+    "boards": ("content_id",),
+    "board_rows": ("content_id", "user_id"),
+    "runs": ("content_id", "workload_digest"),
+    "manifests": ("digest",),
+    "quarantine": ("content_id",),
+    "drift": ("content_id",),
+    "notes": ("note_id",),
+}
+
+
+class Progress(NamedTuple):
+    """How much of the archive's logs a warehouse holds, and which code built it.
+
+    It is all that an upgrade asks of an earlier version's tables, so its columns never change.
+    """
+
+    log_offset: int = 0
+    journal_offset: int = 0
+    fingerprint: str = ""
 
 
 def create_facts(connection: DuckDBPyConnection) -> None:
     connection.execute((Path(__file__).with_name("sql") / "facts.sql").read_text(encoding="utf-8"))
+
+
+def progress_of(connection: DuckDBPyConnection) -> Progress:
+    return Progress(*connection.execute("from facts.progress").fetchall()[0])

@@ -8,16 +8,13 @@ from typing import BinaryIO
 import orjson
 from duckdb import DuckDBPyConnection
 
+from warehouse.facts import KEYS
+
 Row = Mapping[str, object]
 
-# Rows of these tables are skipped when the warehouse already has their key.
-_CONTENT_TABLES = """kernels kernel_lists collections definitions submissions case_results boards board_rows
-    quarantine drift"""
-CONTENT_KEYS = dict.fromkeys(_CONTENT_TABLES.split(), "content_id") | {"manifests": "digest"}
 
-
-class Staging:
-    """Rows on their way into tables, by default of `facts`. Absent columns are null, and unknown ones ignored."""
+class BulkLoader:
+    """Rows on their way into the tables of `facts`. Absent columns are null, and unknown ones are ignored."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -30,44 +27,29 @@ class Staging:
             self._directory.mkdir(parents=True, exist_ok=True)
             self._files[table] = self._path(table).open("wb", buffering=2**18)
         line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
-        if len(line) > self._longest_line:
-            self._longest_line = len(line)
+        self._longest_line = max(self._longest_line, len(line))
         self._files[table].write(line)
 
-    def extend(self, table: str, rows: Iterable[Row]) -> None:
-        for row in rows:
-            self.add(table, row)
-
-    def add_once(self, table: str, key: int | str, rows: Iterable[dict[str, object]]) -> None:
-        """Stage the rows that make up one content, giving them its key, unless they are already staged."""
-        if self.is_first(table, key):
-            column = CONTENT_KEYS[table]
+    def add_once(self, table: str, key: int | str, rows: Iterable[Row]) -> None:
+        """Add the rows that make up one content under its id or digest, unless the table or this load has them."""
+        if key not in self._keys[table]:
+            self._keys[table].add(key)
             for row in rows:
-                row[column] = key
-                self.add(table, row)
-
-    def is_first(self, table: str, key: int | str) -> bool:
-        """True once for each key, until the rows are loaded."""
-        staged = self._keys[table]
-        is_new = key not in staged
-        staged.add(key)
-        return is_new
+                self.add(table, {**row, KEYS[table][0]: key})
 
     def size_bytes(self) -> int:
         return sum(file.tell() for file in self._files.values())
 
     def load_into(self, connection: DuckDBPyConnection) -> None:
-        tables = list(self._files)
+        tables, keyed = list(self._files), set(self._keys)
         self.close()
         for table in tables:
-            target = table if "." in table else f"facts.{table}"
-            columns = {name: kind for name, kind, *_ in connection.execute(f"describe {target}").fetchall()}
-            key = CONTENT_KEYS.get(table)
+            columns = {name: kind for name, kind, *_ in connection.execute(f"describe facts.{table}").fetchall()}
             connection.execute(
-                f"""insert into {target}
+                f"""insert into facts.{table}
                 from read_json($path, format = 'newline_delimited', columns = {columns},
                                maximum_object_size = {self._longest_line}, hive_partitioning = false)
-                {f"anti join {target} using ({key})" if key else ""}""",
+                {f"anti join facts.{table} using ({KEYS[table][0]})" if table in keyed else ""}""",
                 {"path": _literal_glob(self._path(table))},
             )
             self._path(table).unlink()

@@ -18,7 +18,6 @@ In a view, further lines like `column: text` describe columns; `columns.toml` de
 everywhere. A file in `macros/` creates the macro of its name, and has only a description.
 """
 
-import hashlib
 import re
 import tomllib
 from dataclasses import dataclass
@@ -80,12 +79,6 @@ def models() -> list[Model]:
     by_name = {model.sql_name: model for model in parsed}
     graph = {name: sorted(model.references & by_name.keys()) for name, model in by_name.items()}
     return [by_name[name] for name in TopologicalSorter(graph).static_order()]
-
-
-def fingerprint() -> str:
-    """Changes with the SQL, so that the first job after an upgrade publishes even without news."""
-    paths = sorted([*_SQL.glob("*/*.sql"), _SQL / "columns.toml"])
-    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()
 
 
 def build_models(connection: DuckDBPyConnection) -> None:

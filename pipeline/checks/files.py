@@ -49,17 +49,17 @@ class ArchiveChecks:
                 yield stored.document, str(error)
 
 
-def check_twin(data_dir: DataDir) -> Iterator[tuple[str, str]]:
+def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:
     with suppress(FileNotFoundError):  # A job has just replaced it.
-        if (twin := data_dir.current()) and not publishing.matches_name(twin):
-            yield str(twin), "its bytes do not match the hash in its name; run `pipeline rebuild`"
+        if (copy := data_dir.private_copy()) and not publishing.matches_name(copy):
+            yield str(copy), "its bytes do not match the hash in its name; run `pipeline rebuild`"
 
 
 def check_published(data_dir: DataDir) -> Iterator[tuple[str, str]]:
     release = data_dir.warehouse.resolve()
     if not release.is_file():
         fault = "it is missing"
-    elif publishing.is_written_to(release, data_dir.warehouse, data_dir.current()):
+    elif publishing.is_written_to(release, data_dir.warehouse, data_dir.private_copy()):
         fault = f"{release.name} no longer matches the hash that it was published with"
     else:
         return

@@ -29,7 +29,7 @@ republished as (
     union
     select unnest([protocol_digest, environment_digest]) from facts.republished_claims
 )
-select digest, kind, body, canonical, own.digest is not null, republished.digest is not null
+select digest, kind, body, canonical, own.digest is not null as is_own, republished.digest is not null as is_republished
 from manifests left join own using (digest) left join republished using (digest)
 """
 
@@ -68,8 +68,7 @@ suites as (
 judged as (
     select submission_id, case
         when run_digest is null then if(
-            type = 'kernel' and status = 'COMPLETED' and is_correct and latency_ms > 0
-                and definition in (select definition from definitions),
+            has_result(type, status, is_correct, latency_ms) and definition in (select definition from definitions),
             'it has a result and a definition, but no run digest', null)
         when stated is null then 'its run ' || run_digest || ' is not a known BenchmarkRun'
         when stated is distinct from
@@ -93,7 +92,8 @@ order by all
 
 
 def check_bodies(connection: DuckDBPyConnection) -> Iterator[tuple[str, str]]:
-    for digest, kind, body, canonical, is_own, is_republished in stream_rows(connection, _BODIES):
+    for row in stream_rows(connection, _BODIES):
+        digest, kind, body, canonical, is_own, is_republished = row.values()
         try:
             manifest = json.loads(body)
             hashed = rfc8785.dumps({part: manifest[part] for part in ("apiVersion", "kind", "spec")})

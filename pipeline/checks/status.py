@@ -47,7 +47,7 @@ class Status:
             self._contents, self._fault = [], str(error)
 
     def items(self) -> list[Item]:
-        release = self._data_dir.current()
+        release = self._data_dir.private_copy()
         published_at = _end_of_last(job for job in self._jobs if job.is_published)
         return [
             Item("last_success_at", self._fresh_at, self._ago(self._fresh_at) or "no ingest or backfill has succeeded"),
@@ -65,7 +65,7 @@ class Status:
         if self._now - self._fresh_at > max_age:
             return f"stale: the last ingest or backfill that succeeded ended {self._ago(self._fresh_at)}"
         if stale := [str(key) for key, since in self._schedule.failing().items() if self._now - since > max_age]:
-            return f"stale: every visit for longer than --max-age has failed, on kernel {first_few(stale)}"
+            return f"stale: every fetch for longer than --max-age has failed, on kernel {first_few(stale)}"
         return self._fault
 
     def _job_items(self) -> Iterator[Item]:

@@ -1,15 +1,17 @@
 """Run every check. A fault is damage on our side; a difference is a disagreement with a source."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from typing import Literal, NamedTuple
 
 import duckdb
 
 from pipeline.checks import differences, facts, manifests
-from pipeline.checks.files import ArchiveChecks, check_published, check_twin
+from pipeline.checks.files import ArchiveChecks, check_private_copy, check_published
 from pipeline.connect import open_warehouse
 from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, first_line
 
 Result = Literal["ok", "fault", "difference"]
@@ -25,16 +27,16 @@ class Finding(NamedTuple):
 
 def verify(data_dir: DataDir) -> Iterator[Finding]:
     """The findings of each check, or one row to say that it passed."""
-    # Opened before the log is read: a running job only appends, so the log then holds all that this release does.
-    try:
-        connection = open_warehouse(data_dir)
-    except (NoWarehouseError, DamagedWarehouseError) as error:
-        if isinstance(error, NoWarehouseError) and not data_dir.read_log.exists():
-            raise
-        yield from _file_findings(data_dir, ArchiveChecks(data_dir))
-        yield Finding("warehouse", "fault", str(data_dir.root), str(error))
-        return
-    with connection:
+    with ExitStack() as stack:
+        # Opened before the log is read: a running job only appends, so the log then holds all that this release does.
+        try:
+            connection = stack.enter_context(open_warehouse(data_dir))
+        except (NoWarehouseError, DamagedWarehouseError, DamagedArchiveError) as error:
+            if isinstance(error, NoWarehouseError) and not data_dir.read_log.exists():
+                raise
+            yield from _file_findings(data_dir, ArchiveChecks(data_dir))
+            yield Finding("warehouse", "fault", str(data_dir.root), str(error))
+            return
         archive = ArchiveChecks(data_dir)
         yield from _file_findings(data_dir, archive)
         yield from _run("provenance", partial(facts.check_provenance, connection, archive.stored, archive.log_size))
@@ -54,8 +56,8 @@ def _file_findings(data_dir: DataDir, archive: ArchiveChecks) -> Iterator[Findin
     yield from _run("read log", archive.check_read_log)
     yield from _run("journal", archive.check_journal)
     yield from _run("documents", archive.check_documents)
-    if data_dir.current() is not None:
-        yield from _run("private twin", partial(check_twin, data_dir))
+    if data_dir.private_copy() is not None:
+        yield from _run("private twin", partial(check_private_copy, data_dir))
         yield from _run("published release", partial(check_published, data_dir))
 
 

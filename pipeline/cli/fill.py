@@ -115,7 +115,7 @@ def demo(context: typer.Context, data_dir: DataDirOption = None) -> None:
 @contextmanager
 def job_of(context: typer.Context) -> Iterator["Job"]:
     """Run the body as a job named after the command; then print its summary and exit with its code."""
-    from pipeline.jobs.job import run_job
+    from pipeline.jobs.runner import run_job
 
     with run_job(options.data_dir_of(context), str(context.info_name)) as job:
         yield job

@@ -102,7 +102,7 @@ def note(
     data_dir: DataDirOption = None,
 ) -> None:
     """Keep a local attestation or problem report on a submission. It changes no rank or digest."""
-    from pipeline.jobs.job import run_job
+    from pipeline.jobs.note import keep_note
     from schemas.logs import Note
 
     if not options.valid_text(text, "the note").strip():
@@ -112,11 +112,9 @@ def note(
         submission_id = find_submission(warehouse, reference)
         [row] = warehouse.select("submissions", "run_digest", submission_id=submission_id)
     note = Note(submission_id=submission_id, run_digest=row["run_digest"], kind=kind.value, text=text)
-    with run_job(options.data_dir_of(context), "note") as job:
-        entry = job.entry(note=note)
-        job.update.take(entry)
+    noted_at = keep_note(options.data_dir_of(context), note)
     if format is Format.TABLE:
         print(f"Noted on submission {submission_id}: {kind}. `pipeline show {submission_id}` lists its notes.")
         return
     with options.warehouse_of(context) as warehouse:
-        print_records(warehouse.select("notes", noted_at=entry.logged_at), format)
+        print_records(warehouse.select("notes", noted_at=noted_at), format)

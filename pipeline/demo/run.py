@@ -6,7 +6,7 @@ from datetime import timedelta
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.jobs.ingest import ingest
-from pipeline.jobs.job import run_job
+from pipeline.jobs.runner import run_job
 from pipeline.queries.connection import reading
 from pipeline.queries.rankings import board
 from pipeline.render.rankings import print_board

@@ -2,35 +2,35 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
+from functools import partial
 
 from pipeline import log
-from pipeline.jobs.crawl import Crawl, crawling
+from pipeline.jobs.crawl import crawling
 from pipeline.jobs.job import Job
 from pipeline.jobs.load import Selection, load
-from pipeline.jobs.schedule import Backfill
+from pipeline.jobs.schedule import Backfill, Schedule
 from pipeline.settings import Network
 from schemas.api import KernelSummary
 from schemas.logs import Period
 from sources.kernelindex import EXPORT_PATH
-from sources.sol_execbench.visits import KernelPlan
+from sources.sol_execbench.fetches import KernelPlan
 
 
 def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
     with crawling(job, network) as crawl:
-        kernels = crawl.read_kernel_list(only)
+        kernels, schedule = crawl.list_kernels(only), crawl.schedule
         request = _command(kernels if only else (), period)
-        unfinished = crawl.schedule.backfill
-        if unfinished is None or unfinished.request != request:
-            crawl.schedule.backfill = Backfill(request=request, log_offset=job.update.archive.log.size())
-            remaining = kernels
+        if schedule.backfill is None or schedule.backfill.request != request:
+            schedule.backfill = Backfill(request=request, log_offset=job.archive.log.size())
         else:
-            remaining = _remaining(job, crawl, kernels, period, unfinished.log_offset)
-            log.info(f"resuming: {len(kernels) - len(remaining)} of {len(kernels)} kernels are already archived")
-        since = period.start if period else None
-        crawl.read_kernels([KernelPlan(kernel, since=since) for kernel in remaining], period)
-        crawl.read_own_cases(ask_again=True)
-        if crawl.outage is None:
-            job.after_publishing.append(lambda: _forget(job, crawl))
+            done = _archived_kernels(job, period, schedule.backfill.log_offset)
+            log.info(f"resuming: {len(done)} of {len(kernels)} kernels are already archived")
+            kernels = [kernel for kernel in kernels if kernel.id not in done]
+        crawl.fetch_kernels([KernelPlan(kernel, period=period) for kernel in kernels])
+        crawl.fetch_new_stacks()
+        crawl.fetch_collections()
+        crawl.fetch_own_cases(ask_again=True)
+        job.after_publishing.append(partial(_forget, job, schedule))
 
 
 def backfill_from_kernelindex(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
@@ -47,19 +47,12 @@ def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:
     return " ".join(["pipeline backfill", *flags])
 
 
-def _remaining(
-    job: Job, crawl: Crawl, kernels: Sequence[KernelSummary], period: Period | None, log_offset: int
-) -> list[KernelSummary]:
-    """The kernels that have no finished visit in the log since the backfill began."""
-    done = {
-        entry.kernel_id
-        for _, entry in job.update.archive.log.read(log_offset)
-        if entry.is_full_read and entry.period == period
-    }
-    crawl.schedule.owes_collections = True
-    return [kernel for kernel in kernels if kernel.id not in done]
+def _archived_kernels(job: Job, period: Period | None, log_offset: int) -> set[int | None]:
+    """The kernels that have been read since the backfill began."""
+    entries = (entry for _, entry in job.archive.log.read(log_offset))
+    return {entry.kernel_id for entry in entries if entry.is_full_read and entry.period == period}
 
 
-def _forget(job: Job, crawl: Crawl) -> None:
-    crawl.schedule.backfill = None
-    crawl.schedule.write(job.data_dir)
+def _forget(job: Job, schedule: Schedule) -> None:
+    schedule.backfill = None
+    schedule.write(job.data_dir)

@@ -1,25 +1,47 @@
-"""Turn staged facts into a finished draft: load them, hash the new runs, and build the SQL models."""
+"""Turn new facts into a finished draft: load them, hash the new runs, and build the SQL models."""
 
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from pipeline.normalize.digests import add_listed_digests, add_republished_digests
-from warehouse.cursors import cursor_of
-from warehouse.loading import Staging
+from pipeline import log
+from pipeline.fingerprint import fingerprint
+from pipeline.normalize.digests import add_digests
+from pipeline.normalize.replay import NewFacts
+from schemas.logs import Entry, JobRecord
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
+from warehouse.archive.packs import Archive
+from warehouse.facts import Progress
 from warehouse.models import build_models
+from warehouse.releases.draft import open_draft
 
 
-def build(connection: DuckDBPyConnection, staging: Staging) -> None:
-    staging.load_into(connection)
-    add_republished_digests(connection, staging)
-    # Only views read the digests of listed runs, so they are hashed while the tables are built.
-    with cursor_of(connection) as cursor, ThreadPoolExecutor(1) as pool:
-        models = pool.submit(build_models, cursor)
-        try:
-            add_listed_digests(connection, staging)
-            models.result()
-        except BaseException:
-            while wait([models], timeout=0.01).not_done:
-                cursor.interrupt()
-            raise
+@contextmanager
+def building(data_dir: DataDir, facts: NewFacts, draft: Path) -> Iterator[DuckDBPyConnection]:
+    """Yields the draft with its models built. Whatever the body gives the loader is loaded last."""
+    journal = LineLog(data_dir.journal, JobRecord)
+    progress = Progress(LineLog(data_dir.read_log, Entry).size(), journal.size(), fingerprint())
+    facts.stop_adding()
+    loader, base = facts.loader, facts.base
+    for job in journal.undamaged(base.progress.journal_offset if base else 0):
+        loader.add("jobs", job.model_dump())
+    loader.add("progress", progress._asdict())
+    with open_draft(draft, base.path if base else None, loader.size_bytes()) as connection:
+        connection.execute("delete from facts.progress")
+        loader.load_into(connection)
+        add_digests(connection, loader)
+        build_models(connection)
+        yield connection
+        loader.load_into(connection)
+
+
+def build_from_archive(data_dir: DataDir, folder: Path) -> Path:
+    """A warehouse in `folder`. Nothing in the data directory is written."""
+    draft = folder / "warehouse.duckdb"
+    with closing(NewFacts(Archive(data_dir), folder)) as facts, log.muted():
+        facts.replay()
+        with building(data_dir, facts, draft):
+            return draft

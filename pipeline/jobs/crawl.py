@@ -1,7 +1,7 @@
-"""Carry out planned visits to the API, archiving each as it ends. `ingest` and `backfill` differ only in the plan."""
+"""The steps of reading the API, each of which archives its fetches as they end. `ingest` and `backfill` share them."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -9,20 +9,19 @@ from functools import partial
 from typing import TypeVar
 
 from pipeline import log
+from pipeline.jobs.archiver import Archiver
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
-from pipeline.jobs.recorder import Recorder
 from pipeline.jobs.schedule import Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.naming import resolve_kernel
 from pipeline.settings import Network
 from schemas.api import COLLECTION_OF_TAG, Collection, KernelSummary
-from schemas.logs import Period
 from sources.http.errors import OutageError, RefusedError, RequestError
-from sources.sol_execbench import visits
+from sources.sol_execbench import fetches
 from sources.sol_execbench.api import Api
+from sources.sol_execbench.fetches import Fetch, GpuStack, KernelPlan
 from sources.sol_execbench.listing import Coverage
-from sources.sol_execbench.visits import KNOWN_STACKS, GpuStack, KernelPlan, Visit
 
 # Enough to keep to the default rate when a reply takes up to three quarters of a second.
 _CONNECTIONS = 6
@@ -32,26 +31,27 @@ Task = TypeVar("Task")
 
 
 class Crawl:
+    """A step raises OutageError if the API is down. Any other failure is noted, and the step goes on."""
+
     def __init__(self, job: Job, network: Network, repeat_after: timedelta) -> None:
         self.schedule = Schedule.read(job.data_dir)
-        self._recorder = Recorder(job, self.schedule, repeat_after)
-        self.api = Api(network.base_url, network.rate, network.retries, self._recorder.cached)
-        self.outage: OutageError | None = None
+        self._archiver = Archiver(job, self.schedule, repeat_after)
+        self.api = Api(network.base_url, network.rate, network.retries, self._archiver.cached)
+        self.kernels: list[KernelSummary] = []
+        self.kernels_read = 0
         self.failures: list[str] = []
-        self.has_read_a_kernel = False
         self._job = job
         self._token = network.token
         self._holder: int | None = None
-        self._kernels: list[KernelSummary] = []
         self._gpu_stacks: set[GpuStack] = set()
 
-    def read_kernel_list(self, only: Sequence[str]) -> list[KernelSummary]:
-        """The first request of a job. With `only`, just the kernels that it names."""
+    def list_kernels(self, only: Sequence[str]) -> list[KernelSummary]:
+        """The first request of a job. With `only`, the job is about just the kernels that it names."""
         reply, _ = self.api.get("/kernels", "kernels")
-        kernels = {kernel.id: kernel for kernel in visits.kernels_listed(reply)}
+        kernels = {kernel.id: kernel for kernel in fetches.kernels_listed(reply)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
         wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
-        self._recorder.record(Visit("kernels", [reply]))
+        self._archiver.keep(Fetch("kernels", [reply]))
         if kernels:
             self.schedule.note_listed(kernels.keys())
         else:
@@ -61,133 +61,119 @@ class Crawl:
                 self._holder = self.api.sign_in(self._token)
             except RequestError as error:
                 log.warning(f"going on without SOL_EXECBENCH_TOKEN: {error}")
-        self._kernels = [kernels[kernel_id] for kernel_id in sorted(wanted or kernels)]
-        return self._kernels
+        self.kernels = [kernels[kernel_id] for kernel_id in sorted(wanted or kernels)]
+        return self.kernels
 
-    def read_kernels(self, plans: Sequence[KernelPlan], period: Period | None = None) -> None:
-        schedule, owed_collections = self.schedule, self.schedule.owes_collections
+    def fetch_kernels(self, plans: Sequence[KernelPlan]) -> None:
+        if not plans:
+            return
+        schedule, stacks = self.schedule, self.schedule.known_stacks()
         # Those that failed most recently go last, so that they cannot pass for an outage and hold back the rest.
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
-        if plans:
-            plans[0] = replace(plans[0], asks_default_stack=True)
-            schedule.owes_collections = True
-            for plan in plans:
-                schedule.of(plan.kernel.id).is_owed |= plan.known is None and period is None
-            schedule.write(self._job.data_dir)  # Should this job be killed, the next one knows what it meant to read.
-
-        stacks, saved_at = self._stacks(), time.monotonic()
-        for plan, visit in self._run(
-            lambda plan: visits.visit_kernel(self.api, plan, stacks), plans, "Reading kernels"
-        ):
-            schedule.stacks |= visit.stacks
-            self._gpu_stacks |= visit.gpu_stacks
-            self._recorder.record(
-                visit,
-                kernel_id=plan.kernel.id,
-                period=period,
-                is_full_read=plan.known is None and visit.failure is None,
-                is_whole_listing=visit.listing is not None and visit.listing.coverage is Coverage.WHOLE,
-            )
-            if self._succeeded(visit):
-                self.has_read_a_kernel = True
-                schedule.of(plan.kernel.id).stacks_read = stacks | visit.stacks
-            if period is None:
-                schedule.of(plan.kernel.id).note_visit(plan, visit)
+        plans[0] = replace(plans[0], asks_default_stack=True)
+        schedule.note_planned(plans)
+        schedule.write(self._job.data_dir)
+        saved_at = time.monotonic()
+        for plan, fetch in self._run(partial(fetches.fetch_kernel, self.api, stacks=stacks), plans, "Reading kernels"):
+            self._keep_kernel(plan, fetch, stacks)
             # What a kill loses here is read again. A backfill would not do so, as it resumes from the log.
             if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 schedule.write(self._job.data_dir)
                 saved_at = time.monotonic()
-        has_new_boards = self._read_new_stacks()
-        if plans or owed_collections or has_new_boards:
-            is_all = owed_collections or self._stacks() != stacks or has_new_boards
-            self._read_collections({None} if is_all else {plan.kernel.collection for plan in plans})
 
-    def read_own_cases(self, ask_again: bool) -> None:
+    def fetch_new_stacks(self) -> None:
+        """A stack first met on one kernel may have boards on the kernels that were read before it."""
+        stacks, states = self.schedule.known_stacks(), self.schedule.kernels
+        unread = {key: stacks - state.stacks_read for key, state in states.items() if state.stacks_read}
+        behind = [kernel for kernel in self.kernels if unread.get(kernel.id) and not states[kernel.id].is_owed]
+        self.schedule.owed_collections.update(kernel.collection for kernel in behind)
+
+        def fetch_boards(kernel: KernelSummary) -> Fetch:
+            return fetches.fetch_kernel_boards(self.api, kernel, unread[kernel.id])
+
+        for kernel, fetch in self._run(fetch_boards, behind, "Reading new stacks"):
+            self._archiver.keep(fetch)
+            if self._has_succeeded(fetch):
+                states[kernel.id].stacks_read = stacks
+
+    def fetch_collections(self) -> None:
+        """The boards of the collections that are owed, and of those whose members no tag tells."""
+        owed = self.schedule.owed_collections
+        if not owed:
+            return
+        listed = fetches.fetch_collections(self.api)
+        self._archiver.keep(listed)
+        if isinstance(listed.failure, OutageError):
+            raise listed.failure
+        if listed.failure and self.failures and not self.kernels_read:
+            raise OutageError(f"cannot read the API at {self.api.location}: {self.failures[0]}")
+        if not self._has_succeeded(listed):
+            return
+        collections = [
+            record
+            for record in listed.replies[0].records
+            if isinstance(record, Collection)
+            and (None in owed or record.name in owed or record.name not in COLLECTION_OF_TAG.values())
+        ]
+        stacks, failed = self.schedule.known_stacks(), set[str | None]()
+        fetch_boards = partial(fetches.fetch_collection, self.api, stacks=stacks, expected=self._gpu_stacks)
+        for collection, fetch in self._run(fetch_boards, collections, "Reading collections"):
+            self._archiver.keep(fetch)
+            if not self._has_succeeded(fetch):
+                failed.add(collection.name)
+        self.schedule.owed_collections = failed
+
+    def fetch_own_cases(self, *, ask_again: bool) -> None:
         """Ask for the per-case results of each completed submission by the token's holder, once per version."""
         if self._holder is None:
             return
-        memory, asked = self._job.update.fold.memory, self.schedule.cases_asked
+        asked = self.schedule.cases_asked
         wanted = {
             submission_id: row.content_id
-            for kernel in self._kernels
-            for submission_id, row in memory.rows.of_kernel(kernel.id)
+            for kernel in self.kernels
+            for submission_id, row in self._job.known.rows_of(kernel.id).items()
             if (row.user_id, row.status, row.is_withdrawn) == (self._holder, "COMPLETED", False)
             and (ask_again or asked.get(submission_id) != row.content_id)
         }
         refusals = 0
-        for submission_id, visit in self._run(partial(visits.visit_submission, self.api), [*wanted], "Reading cases"):
-            self._recorder.record(visit)
-            is_refused = isinstance(visit.failure, RefusedError)
+        for submission_id, fetch in self._run(partial(fetches.fetch_submission, self.api), [*wanted], "Reading cases"):
+            self._archiver.keep(fetch)
+            is_refused = isinstance(fetch.failure, RefusedError)
             refusals += is_refused
-            if is_refused or self._succeeded(visit):
+            if is_refused or self._has_succeeded(fetch):
                 asked[submission_id] = wanted[submission_id]
         if refusals:
             log.warning(f"the API refused the cases of {refusals} submissions; `pipeline backfill` asks again")
 
-    def is_all_failing(self) -> bool:
-        return self.schedule.failing().keys() >= {kernel.id for kernel in self._kernels}
+    def _keep_kernel(self, plan: KernelPlan, fetch: Fetch, stacks: set[str]) -> None:
+        self._archiver.keep(
+            fetch,
+            kernel_id=plan.kernel.id,
+            period=plan.period,
+            is_full_read=plan.is_full_read and fetch.failure is None,
+            is_whole_listing=fetch.listing is not None and fetch.listing.coverage is Coverage.WHOLE,
+        )
+        self.schedule.stacks |= fetch.stacks
+        self._gpu_stacks |= fetch.gpu_stacks
+        state = self.schedule.of(plan.kernel.id)
+        if self._has_succeeded(fetch):
+            self.kernels_read += 1
+            state.stacks_read = stacks | fetch.stacks
+        if plan.period is None:
+            state.note_fetch(plan, fetch)
 
-    def _read_new_stacks(self) -> bool:
-        """A stack first met on one kernel may have boards on those read before it; returns whether there were any."""
-        stacks, states = self._stacks(), self.schedule.kernels
-        unread = {i: stacks - state.stacks_read for i, state in states.items() if state.stacks_read}
-        behind = [kernel for kernel in self._kernels if unread.get(kernel.id) and not states[kernel.id].is_owed]
-        self.schedule.owes_collections |= bool(behind)
-
-        def visit_boards(kernel: KernelSummary) -> Visit:
-            return visits.visit_kernel_boards(self.api, kernel, unread[kernel.id])
-
-        for kernel, visit in self._run(visit_boards, behind, "Reading new stacks"):
-            self._recorder.record(visit)
-            if self._succeeded(visit):
-                states[kernel.id].stacks_read = stacks
-        return bool(behind)
-
-    def _read_collections(self, names: Set[str | None]) -> None:
-        """The boards of the named collections, and of those whose members no tag tells. None stands for any."""
-        if self.outage:
-            return
-        listed = visits.visit_collections(self.api)
-        self._recorder.record(listed)
-        collections = [
-            record
-            for reply in listed.replies
-            for record in reply.records
-            if isinstance(record, Collection)
-            and (None in names or record.name in names or record.name not in COLLECTION_OF_TAG.values())
-        ]
-        has_only_failed = bool(self.failures) and not self.has_read_a_kernel
-        is_done, stacks = self._succeeded(listed), self._stacks()
-        if has_only_failed and not is_done:
-            self.outage = self.outage or OutageError(f"cannot read the API at {self.api.location}: {self.failures[0]}")
-
-        def visit_boards(collection: Collection) -> Visit:
-            return visits.visit_collection(self.api, collection, stacks, self._gpu_stacks)
-
-        for _, visit in self._run(visit_boards, collections, "Reading collections"):
-            self._recorder.record(visit)
-            is_done &= self._succeeded(visit)
-        self.schedule.owes_collections = not is_done or self.outage is not None
-
-    def _run(self, work: Callable[[Task], Visit], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Visit]]:
-        if self.outage:
-            return
+    def _run(self, work: Callable[[Task], Fetch], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Fetch]]:
         results = run_concurrently(work, tasks, _CONNECTIONS)
-        for result in tracked(results, len(tasks), what):
-            yield result
-            if self.outage:
-                break
-        yield from results  # Visits that an outage cut short are no progress, but may hold replies.
+        for task, fetch in tracked(results, len(tasks), what):
+            yield task, fetch
+            if isinstance(fetch.failure, OutageError):
+                yield from results  # These were cut short, but may hold replies.
+                raise fetch.failure
 
-    def _succeeded(self, visit: Visit) -> bool:
-        if isinstance(visit.failure, OutageError):
-            self.outage = self.outage or visit.failure
-        elif visit.failure is not None:
-            self.failures.append(f"{visit.subject}: {visit.failure}")
-        return visit.failure is None
-
-    def _stacks(self) -> set[str]:
-        return self.schedule.stacks | KNOWN_STACKS
+    def _has_succeeded(self, fetch: Fetch) -> bool:
+        if isinstance(fetch.failure, RequestError):
+            self.failures.append(f"{fetch.subject}: {fetch.failure}")
+        return fetch.failure is None
 
 
 @contextmanager
@@ -196,14 +182,15 @@ def crawling(job: Job, network: Network, repeat_after: timedelta = timedelta(0))
     crawl = Crawl(job, network, repeat_after)
     try:
         yield crawl
+    except OutageError as outage:
+        if not crawl.kernels_read:
+            crawl.schedule.write(job.data_dir)
+            raise
+        job.fail(str(outage))
     finally:
         crawl.api.http.close()
         job.record.requests = crawl.api.http.requests
     crawl.schedule.write(job.data_dir)
-    if crawl.outage is not None:
-        if not crawl.has_read_a_kernel:
-            raise crawl.outage
-        job.fail(str(crawl.outage))
-    job.record.has_read_api = not crawl.is_all_failing()
+    job.record.has_read_api = not crawl.schedule.failing().keys() >= {kernel.id for kernel in crawl.kernels}
     for failure in crawl.failures:
         job.fail(failure)

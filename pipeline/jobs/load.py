@@ -13,8 +13,8 @@ from pathlib import Path
 from pipeline import log
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
-from pipeline.jobs.replay import archived_document
 from pipeline.naming import resolve_kernel
+from pipeline.normalize.replay import archived_document
 from pipeline.render.text import printable
 from pipeline.settings import Network
 from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
@@ -69,7 +69,7 @@ def load(
             else:
                 counts.already_loaded += 1
         except (BadDocumentError, RequestError, OutageError) as error:
-            job.update.archive.rollback()
+            job.archive.rollback()
             if item.is_in_folder and isinstance(error, UnrecognisedError):
                 counts.unrelated += 1
             else:
@@ -82,7 +82,7 @@ def load(
         f"Files: {counts.loaded} loaded, {counts.already_loaded} loaded before, "
         f"{counts.unrelated} skipped as unrelated, {job.record.failures} failed."
     )
-    job.remarks += [f"Skipped {count:,} {what}." for what, count in job.update.fold.skipped.items()]
+    job.remarks += [f"Skipped {count:,} {what}." for what, count in job.facts.normalizer.skipped.items()]
 
 
 def _expand(job: Job, name: str) -> Iterator[_Input]:
@@ -124,33 +124,32 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
 
 def _load_file(job: Job, path: Path, location: str, as_of: datetime | None, selection: Selection) -> bool:
     """Returns False for a file that was loaded before."""
-    update = job.update
     adapter = recognise(Document.of_path(path))
     with path.open("rb") as stream:
-        document = update.archive.store_stream(stream)
-    if (document, as_of) in update.fold.memory.loaded_files:
+        document = job.archive.store_stream(stream)
+    if job.known.files.has(document, as_of):
         return False
 
     # Parsed from the archive, so that what is loaded is what `rebuild` will read, even if the file is being written.
-    stream_of_records = adapter.parse(archived_document(update.archive, document))
+    stream_of_records = adapter.parse(archived_document(job.archive, document))
     records = list(islice(stream_of_records, _RECORDS_HELD))
     is_held = not deque(stream_of_records, maxlen=1)
     if as_of is not None and as_of > job.record.started_at:
         log.warning(f"{location} is dated in the future, and will outrank live reads until then")
     read = Read(document=document, adapter=adapter.name, location=location, read_at=as_of or job.record.started_at)
-    entry = job.entry(
+    job.add(
+        [records] if is_held else None,
         origin="undated" if as_of is None else "dated",
         reads=[read],
         period=selection.period,
         definitions=_chosen_definitions(job, records, selection.kernels),
     )
-    update.take(entry, [records] if is_held else None)
     return True
 
 
 def _chosen_definitions(job: Job, records: Sequence[Record], kernels: Sequence[str]) -> list[str] | None:
     if not kernels:
         return None
-    ids = job.update.fold.memory.kernel_ids
+    ids = job.known.kernel_ids
     names = {record.name: ids.get(record.name) for record in records if isinstance(record, RepublishedDefinition)}
     return sorted({resolve_kernel(text, names) for text in kernels})

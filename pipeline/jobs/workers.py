@@ -1,11 +1,9 @@
 """Run tasks on a few threads, and hand their results to the calling thread as they finish."""
 
-import os
 import queue
-import random
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack
 from typing import TypeVar
 
 _LOOKAHEAD = 4  # Tasks queued beyond the running ones, so that threads go on while the caller waits for the disk.
@@ -31,7 +29,7 @@ def run_concurrently(
     started, ahead = min(threads, len(tasks)), min(threads + _LOOKAHEAD, len(tasks))
     for index in range(ahead):
         waiting.put(index)
-    with _on_one_core(), ExitStack() as cleanup:
+    with ExitStack() as cleanup:
         for _ in range(started):
             threading.Thread(target=serve, daemon=True).start()
             cleanup.callback(waiting.put, None)
@@ -42,17 +40,3 @@ def run_concurrently(
             if upcoming < len(tasks):
                 waiting.put(upcoming)
             yield tasks[index], outcome[0]
-
-
-@contextmanager
-def _on_one_core() -> Iterator[None]:
-    """Only one Python thread runs at a time, and handing that turn between cores wastes a fifth of it.
-
-    This binds the calling thread and those that it starts, where the system allows. DuckDB's threads stay free.
-    """
-    with ExitStack() as restore:
-        with suppress(AttributeError, OSError):
-            cores = os.sched_getaffinity(0)
-            os.sched_setaffinity(0, [random.choice(sorted(cores))])
-            restore.callback(os.sched_setaffinity, 0, cores)
-        yield

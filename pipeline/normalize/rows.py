@@ -1,10 +1,6 @@
 """Records as rows of the fact tables."""
 
 import hashlib
-import json
-from collections.abc import Sequence
-from datetime import datetime
-from operator import itemgetter
 
 import orjson
 
@@ -15,38 +11,40 @@ from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefin
 
 UNKNOWN = "unknown"
 
-_COPIED_FIELDS = (
-    *("type", "user_id", "kernel_id", "collection_submission_id", "status", "is_correct"),
-    *("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total"),
-    *("disqualification_reason", "disqualification_source", "disqualified_at", "submitted_at", "finished_at"),
-)
-_TIDIED_COLUMNS = ("kernel_name", "mode", "gpu", "stack_version", "worker", "is_disqualified")
-SUBMISSION_COLUMNS = ("submission_id", *_COPIED_FIELDS, *_TIDIED_COLUMNS, "stated_run_digest")
-_get_copied_fields = itemgetter("id", *_COPIED_FIELDS)
+
+def content_id(value: object) -> int:
+    """A 64-bit hash. It is never archived, so it need only agree with itself within one warehouse."""
+    return int.from_bytes(hashlib.sha256(orjson.dumps(value)).digest()[:8], signed=True)
 
 
-def content_id(values: Sequence[object]) -> int:
-    """A 64-bit hash. Changing what a caller passes would make every unchanged row look new."""
-    text = orjson.dumps(values)
-    # Ids must outlast upgrades, and orjson's spelling of tiny floats has changed. The standard library's has not.
-    if b"e-" in text or b"0.0000" in text:
-        text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=datetime.isoformat).encode()
-    return int.from_bytes(hashlib.sha256(text).digest()[:8], signed=True)
-
-
-def submission_values(row: Submission, stated_run_digest: str | None = None) -> tuple[object, ...]:
-    """Everything but the user's name, in the order of SUBMISSION_COLUMNS."""
-    fields = vars(row)
-    return (
-        *_get_copied_fields(fields),
-        fields["kernel_name"] or None,
-        fields["submission_mode"],
-        fields["gpu_type"] or UNKNOWN,
-        fields["evaluation_stack_version"] or UNKNOWN,
-        fields["worker_id"] or None,
-        fields["is_disqualified"] or False,
-        stated_run_digest,
-    )
+def submission_row(row: Submission, stated_run_digest: str | None = None) -> Json:
+    """Everything but the user's name, since a rename is no new version."""
+    return {
+        "submission_id": row.id,
+        "type": row.type,
+        "user_id": row.user_id,
+        "kernel_id": row.kernel_id,
+        "kernel_name": row.kernel_name or None,
+        "collection_submission_id": row.collection_submission_id,
+        "mode": row.submission_mode,
+        "status": row.status,
+        "is_correct": row.is_correct,
+        "sol_score": row.sol_score,
+        "latency_ms": row.latency_ms,
+        "avg_speedup": row.avg_speedup,
+        "fast_1_count": row.fast_1_count,
+        "fast_1_total": row.fast_1_total,
+        "gpu": row.gpu_type or UNKNOWN,
+        "worker": row.worker_id or None,
+        "stack_version": row.evaluation_stack_version or UNKNOWN,
+        "is_disqualified": row.is_disqualified or False,
+        "disqualification_reason": row.disqualification_reason,
+        "disqualification_source": row.disqualification_source,
+        "disqualified_at": row.disqualified_at,
+        "submitted_at": row.submitted_at,
+        "finished_at": row.finished_at,
+        "stated_run_digest": stated_run_digest,
+    }
 
 
 def case_result_rows(row: Submission) -> list[Json]:
@@ -71,9 +69,9 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
     else:
         head = {"scope": "collection", "scope_id": board.head.collection_id, "name": board.head.collection_name}
     best: dict[int, Json] = {}
-    for fields in sorted(map(vars, board.rows), key=itemgetter("rank")):
-        columns = best.setdefault(fields["user_id"], fields.copy())
-        columns.pop("submission_id", None)  # It may be a parent's id, so nothing can be joined by it.
+    for row in sorted(board.rows, key=lambda row: row.rank):
+        # The submission id may be a parent's, so nothing can be joined by it.
+        best.setdefault(row.user_id, row.model_dump(exclude={"submission_id"}))
     return head | {
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,
@@ -119,7 +117,7 @@ def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[
     }, manifests
 
 
-def statement_row(record: RepublishedRun) -> Json:
+def claim_row(record: RepublishedRun) -> Json:
     spec = record.run["spec"]
     return {
         "submission_id": record.submission.id,

@@ -3,13 +3,14 @@
 The metadata of a run and of an implementation holds the user's current name, so the `manifests` view adds it.
 """
 
-from collections.abc import Mapping, Sequence
+import math
 
 from pipeline.normalize.definition_manifests import kebab
-from schemas.manifests import API_VERSION, BenchmarkProtocol, ExecutionEnvironment
+from schemas.manifests import API_VERSION, BenchmarkProtocol, ExecutionEnvironment, ImplementationBody, RunBody
 from schemas.records import Json
 
 _ARCHITECTURES = {"B200": "sm_100", "GB200": "sm_100", "H100": "sm_90", "H200": "sm_90", "A100": "sm_80"}
+_METRICS = ("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total")
 _COMPARABILITY = (
     "Suite-mean latency and SOL-Score as published by the SOL-ExecBench leaderboard. "
     "Comparable only within one definition, GPU type, and evaluation stack version."
@@ -53,53 +54,38 @@ def environment_manifest(gpu: str, stack: str) -> Json:
     return manifest
 
 
-def implementation_manifest(gpu: str, operation_digest: str, dtypes: Sequence[str], version: str) -> Json:
-    product, architecture = _hardware(gpu)
-    return {
-        "apiVersion": API_VERSION,
-        "kind": "ImplementationRevision",
-        "spec": {
-            "projectRevision": {"version": version},
-            "operation": {"specDigest": operation_digest},
-            "callable": {"language": "unknown"},
-            "support": {"hardwareArchitectures": [architecture], "productsTested": [product], "dtypes": dtypes},
-            "licensing": {},
-        },
+def implementation_manifest(row: Json, suite: Json) -> Json:
+    """`row` is a submission, and `suite` what it takes from its definition: see `warehouse.unhashed`."""
+    product, architecture = _hardware(row["gpu"])
+    spec = {
+        "projectRevision": {"version": f"submission-{row['submission_id']}"},
+        "operation": {"specDigest": suite["operation_digest"]},
+        "callable": {"language": "unknown"},
+        "support": {"hardwareArchitectures": [architecture], "productsTested": [product], "dtypes": suite["dtypes"]},
+        "licensing": {},
     }
+    ImplementationBody.model_validate(spec)
+    return {"apiVersion": API_VERSION, "kind": "ImplementationRevision", "spec": spec}
 
 
-def run_manifest(
-    definition: str,
-    workload: str,
-    protocol: str,
-    environment: str,
-    *,
-    implementation: str,
-    external_id: str,
-    latency_ns: int,
-    observed_at: str,
-    metrics: Mapping[str, float],
-) -> Json:
-    """The first four arguments are shared by a group's runs."""
-    return {
-        "apiVersion": API_VERSION,
-        "kind": "BenchmarkRun",
-        "spec": {
-            "implementationDigest": implementation,
-            "workloadDigest": workload,
-            "protocolDigest": protocol,
-            "environmentDigest": environment,
-            "status": "passed",
-            "timing": {"primaryStatistic": "mean", "latencyNs": {"mean": latency_ns}},
-            "observedAt": observed_at,
-            "sourceNative": {
-                "source": "sol-execbench",
-                "benchmark": definition,
-                "externalId": external_id,
-                "metrics": metrics,
-            },
+def run_manifest(row: Json, digests: Json) -> Json:
+    spec = {
+        "implementationDigest": digests["implementation_digest"],
+        "workloadDigest": digests["workload_digest"],
+        "protocolDigest": digests["protocol_digest"],
+        "environmentDigest": digests["environment_digest"],
+        "status": "passed",
+        "timing": {"primaryStatistic": "mean", "latencyNs": {"mean": math.floor(row["latency_ms"] * 1e6 + 0.5)}},
+        "observedAt": row["observed_at"].isoformat(timespec="milliseconds") + "Z",
+        "sourceNative": {
+            "source": "sol-execbench",
+            "benchmark": row["definition"],
+            "externalId": str(row["submission_id"]),
+            "metrics": {name: row[name] for name in _METRICS if row[name] is not None},
         },
     }
+    RunBody.model_validate(spec)
+    return {"apiVersion": API_VERSION, "kind": "BenchmarkRun", "spec": spec}
 
 
 def _hardware(gpu: str) -> tuple[str, str]:

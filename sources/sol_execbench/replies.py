@@ -57,9 +57,9 @@ def parse_reply(data: object, where: str = "") -> list[Record]:
     kind = reply_kind(data)
     if kind is None or not isinstance(data, dict):
         raise UnrecognisedError("not a reply of the SOL-ExecBench API")
-    reader = _Reader(where)
-    reader.records.extend(list(_PARSERS[kind](reader, data)))
-    return reader.records
+    validator = _Validator(where)
+    validator.records.extend(list(_PARSERS[kind](validator, data)))
+    return validator.records
 
 
 def without_source_code(raw: object) -> object:
@@ -69,7 +69,7 @@ def without_source_code(raw: object) -> object:
     return {key: value for key, value in raw.items() if key not in _SOURCE_CODE_FIELDS}
 
 
-class _Reader:
+class _Validator:
     """Validates rows, and collects the rejections and the drift that it meets."""
 
     def __init__(self, where: str) -> None:
@@ -141,55 +141,55 @@ def _is_reference(raw: object) -> bool:
     return isinstance(raw, dict) and (raw.get("is_reference") is True or ("rank" in raw and raw["rank"] is None))
 
 
-def _page(reader: _Reader, data: Json) -> Iterator[Record]:
-    reader.note_drift("SubmissionPage", data, _PAGE_FIELDS)
-    yield from reader.many(api.Submission, data, "submissions")
+def _page(validator: _Validator, data: Json) -> Iterator[Record]:
+    validator.note_drift("SubmissionPage", data, _PAGE_FIELDS)
+    yield from validator.many(api.Submission, data, "submissions")
 
 
-def _submission(reader: _Reader, data: Json) -> Iterator[Record]:
-    if row := reader.one(api.Submission, data, "submission"):
+def _submission(validator: _Validator, data: Json) -> Iterator[Record]:
+    if row := validator.one(api.Submission, data, "submission"):
         is_abridged = not {"worker_id", "avg_speedup", "fast_1_count"} <= data.keys()
         yield SubmissionDetail(row) if is_abridged and row.benchmark_results else row
 
 
-def _kernels(reader: _Reader, data: Json) -> Iterator[Record]:
-    yield from reader.many(api.KernelSummary, data, "kernels")
+def _kernels(validator: _Validator, data: Json) -> Iterator[Record]:
+    yield from validator.many(api.KernelSummary, data, "kernels")
     yield KernelList(sorted({found for raw in data["kernels"] if (found := _id_in(raw, "id")) is not None}))
 
 
-def _kernel(reader: _Reader, data: Json) -> Iterator[Record]:
-    if kernel := reader.one(api.Kernel, data, "kernel"):
+def _kernel(validator: _Validator, data: Json) -> Iterator[Record]:
+    if kernel := validator.one(api.Kernel, data, "kernel"):
         for workload in data["workloads"]:
-            reader.note_drift("Workload", workload, _known_fields(api.Workload))
+            validator.note_drift("Workload", workload, _known_fields(api.Workload))
         yield kernel
 
 
-def _kernel_board(reader: _Reader, data: Json) -> Iterator[Record]:
-    if head := reader.one(api.KernelBoardHead, data, "board"):
-        yield KernelBoard(head, *reader.board_rows(api.KernelBoardRow, data))
+def _kernel_board(validator: _Validator, data: Json) -> Iterator[Record]:
+    if head := validator.one(api.KernelBoardHead, data, "board"):
+        yield KernelBoard(head, *validator.board_rows(api.KernelBoardRow, data))
 
 
-def _collection_board(reader: _Reader, data: Json) -> Iterator[Record]:
-    if head := reader.one(api.CollectionBoardHead, data, "board"):
-        yield CollectionBoard(head, reader.board_rows(api.CollectionBoardRow, data)[0])
+def _collection_board(validator: _Validator, data: Json) -> Iterator[Record]:
+    if head := validator.one(api.CollectionBoardHead, data, "board"):
+        yield CollectionBoard(head, validator.board_rows(api.CollectionBoardRow, data)[0])
 
 
-def _collection(reader: _Reader, data: Json) -> Iterator[Record]:
-    if collection := reader.one(api.Collection, data, "collection"):
+def _collection(validator: _Validator, data: Json) -> Iterator[Record]:
+    if collection := validator.one(api.Collection, data, "collection"):
         yield collection
     if isinstance(data.get("kernels"), list):
-        yield from reader.many(api.KernelSummary, data, "kernels")
+        yield from validator.many(api.KernelSummary, data, "kernels")
 
 
-def _kernel_summary(reader: _Reader, data: Json) -> Iterator[Record]:
-    if summary := reader.one(api.KernelSummary, data, "kernel"):
+def _kernel_summary(validator: _Validator, data: Json) -> Iterator[Record]:
+    if summary := validator.one(api.KernelSummary, data, "kernel"):
         yield summary
 
 
-_PARSERS: dict[str, Callable[[_Reader, Json], Iterator[Record]]] = {
-    "stats": lambda reader, data: iter(()),  # Four totals: worth archiving, but no view needs them.
+_PARSERS: dict[str, Callable[[_Validator, Json], Iterator[Record]]] = {
+    "stats": lambda validator, data: iter(()),  # Four totals: worth archiving, but no view needs them.
     "kernels": _kernels,
-    "collections": lambda reader, data: iter(reader.many(api.Collection, data, "collections")),
+    "collections": lambda validator, data: iter(validator.many(api.Collection, data, "collections")),
     "submissions": _page,
     "submission": _submission,
     "kernel": _kernel,

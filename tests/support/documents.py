@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,9 @@ from sources.files.document import Document
 from sources.registry import recognise
 
 REAL_DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
-needs_real_data = pytest.mark.skipif(not REAL_DATA.is_dir(), reason="the real data in ../shared is absent")
+# Under CI, a ../shared that lacks its data is a fault, so the tests run and fail.
+SKIPS_REAL_DATA = not (REAL_DATA.parent if os.environ.get("CI") else REAL_DATA).is_dir()
+needs_real_data = pytest.mark.skipif(SKIPS_REAL_DATA, reason="the real data in ../shared is absent")
 
 SAVED_FORMS = {
     "utf-8": str.encode,

@@ -1,11 +1,16 @@
 """What the tests of unattended operation share: a filled data directory, a movable clock, faults and comparisons."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from unittest import mock
+
+import pytest
 
 from pipeline.demo.endpoints import Endpoints
 from pipeline.demo.server import Reply
@@ -27,9 +32,9 @@ def fill(cli, stand_in):
 
 
 def copy_of(cli, name, symlinks=True):
-    twin = cli.sibling(name)
-    shutil.copytree(cli.data_dir, twin.data_dir, symlinks=symlinks)
-    return twin
+    copy = cli.sibling(name)
+    shutil.copytree(cli.data_dir, copy.data_dir, symlinks=symlinks)
+    return copy
 
 
 @contextmanager
@@ -43,6 +48,29 @@ def later(**duration):
 
     with mock.patch("schemas.clock.datetime", Later):
         yield
+
+
+@contextmanager
+def read_only(cli):
+    """Take away the right to write to the data directory; gives a function that runs a command without it."""
+    command = [sys.executable, "-m", "pipeline"]
+    if os.geteuid() == 0:  # Root ignores permissions unless it gives up that right.
+        command[:0] = [shutil.which("setpriv") or pytest.skip("root needs setpriv"), "--bounding-set=-dac_override"]
+    subprocess.run(["chmod", "-R", "a-w", cli.data_dir], check=True)
+    try:
+        yield lambda *more: subprocess.run([*command, *more], env=cli.environment(), capture_output=True, text=True)
+    finally:
+        subprocess.run(["chmod", "-R", "u+w", cli.data_dir], check=True)
+
+
+def flip(path, position):
+    content = bytearray(path.read_bytes())
+    content[position] ^= 1
+    path.write_bytes(content)
+
+
+def private_copy_of(cli):
+    return cli.data_dir / "private" / release_of(cli).name
 
 
 def tick(cli, stand_in, *arguments, expect=0):

@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from schemas.logs import Entry
-from tests.support.operations import assert_mirrors, fill
+from tests.support.operations import assert_mirrors, fill, release_of
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
@@ -95,12 +95,13 @@ def test_an_archive_restored_from_an_older_backup(cli, stand_in, upstream, tmp_p
     cli("ingest")
     shutil.rmtree(cli.data_dir / "archive")
     shutil.copytree(tmp_path / "backup", cli.data_dir / "archive")
-    for command in ("ingest", "rebuild"):
-        assert "shorter than when the warehouse was built" in cli(command, expect=1).err
-    shutil.rmtree(cli.data_dir / "private")
+    assert "shorter than when the warehouse was built" in cli("ingest", expect=1).err
+    longer = release_of(cli).read_bytes()
+    assert "is kept as" in cli("rebuild").err
     cli("ingest")
     assert_mirrors(cli, upstream)
     cli("verify")
+    assert [path.read_bytes() for path in cli.data_dir.glob("releases/kept-*")] == [longer]
 
 
 def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):

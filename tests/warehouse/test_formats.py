@@ -7,16 +7,19 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+from pipeline.connect import open_warehouse
 from pipeline.demo.server import Reply
+from tests.support.operations import read_only, status_of
+from tests.support.sharing import files_of
 from tests.warehouse.formats.freeze import rows_of
-from warehouse import migrate, models
+from warehouse.archive.format import FORMAT_VERSION
 from warehouse.archive.layout import DataDir
 from warehouse.archive.packs import Archive
 
 FORMATS = Path(__file__).with_name("formats")
 
 
-@pytest.fixture(params=range(1, migrate.FORMAT_VERSION + 1))
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
 def frozen(request, tmp_path):
     """Unpacks a format as the data directory of `cli`; gives the rows that its views had."""
     with tarfile.open(FORMATS / f"format-{request.param}.tar.xz") as archive:
@@ -32,14 +35,38 @@ def assert_whole(cli, frozen):
 
 
 def test_it_opens_verifies_and_rebuilds(cli, frozen):
-    assert_whole(cli, frozen)
+    with open_warehouse(DataDir(cli.data_dir)) as connection:
+        assert {view: connection.table(view).shape[0] for view in frozen} == {v: len(r) for v, r in frozen.items()}
     cli("verify")
-    cli("rebuild")
+    assert "0 new, 0 changed, 0 quarantined" in cli("rebuild").out
     assert_whole(cli, frozen)
+
+
+def test_reading_commands_answer_before_the_first_job_and_write_nothing(cli, frozen, tmp_path):
+    commands = [["board", "1"], ["standings"], ["show", "901"], ["compare", "901"], ["headroom", "1"], ["changes"]]
+    commands += [["sql", "from submission_history order by all"]]
+    before = files_of(cli.data_dir)
+    answers = [cli(*command, "--format", "json") for command in commands]
+    assert all(answer.rows and "until the next job" in answer.err for answer in answers)
+    assert status_of(cli)["submissions"] == len(frozen["submissions"])
+    cli("report", "--out", tmp_path / "report")
+    cli("export", "--out", tmp_path / "export")
+    assert files_of(cli.data_dir) == before
+
+    cli("rebuild")
+    again = [cli(*command, "--format", "json") for command in commands]
+    assert [(answer.rows, answer.err) for answer in again] == [(answer.rows, "") for answer in answers]
+
+
+def test_a_read_only_directory_answers_before_the_first_job(cli, frozen):
+    with read_only(cli) as run:
+        answer, ingest = run("sql", "select count(*) as n from submissions", "--format", "json"), run("ingest")
+        assert (answer.returncode, run("verify").returncode, ingest.returncode) == (0, 0, 1)
+    assert json.loads(answer.stdout) == [{"n": len(frozen["submissions"])}]
+    assert "Permission denied" in json.loads(ingest.stderr)["event"]
 
 
 def test_reading_the_same_replies_again_adds_nothing(cli, frozen, stand_in):
-    """Fails if content ids, or what goes into them, ever change."""
     archive, documents = Archive(DataDir(cli.data_dir)), {}
     for _, entry in archive.log.read():
         archive.learn(entry.stored)
@@ -53,25 +80,3 @@ def test_reading_the_same_replies_again_adds_nothing(cli, frozen, stand_in):
     stand_in.intercept = replay
     cli("ingest", "--full")
     assert_whole(cli, frozen)
-
-
-def test_a_job_applies_a_new_migration_with_its_ledger_row(cli, frozen, tmp_path, monkeypatch):
-    version = migrate.FORMAT_VERSION + 1
-    script = tmp_path / f"{version:04}_colour.sql"
-    script.write_text("alter table facts.documents add column colour varchar default 'blue';")
-    monkeypatch.setitem(migrate._MIGRATIONS, version, script)
-    monkeypatch.setattr(migrate, "FORMAT_VERSION", version)
-    monkeypatch.setattr(models, "_comment_view", lambda *_: None)  # No view describes the new column.
-
-    cli("note", 902, "--kind", "issue", "After the upgrade")
-
-    assert cli.value("select max(version) from facts.migrations") == version
-    assert cli.query("select distinct colour from facts.documents") == [("blue",)]
-    assert_whole(cli, {view: rows for view, rows in frozen.items() if view != "notes"})
-
-
-def test_changed_models_are_published_without_news(cli, stand_in, monkeypatch):
-    cli("ingest")
-    monkeypatch.setattr(models, "fingerprint", lambda: "after an upgrade")
-    assert "Published" in cli("ingest").out
-    assert "No news" in cli("ingest").out

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 import duckdb
 import pytest
 
-from tests.support.operations import copy_of, data_of, fill, release_of
+from tests.support.operations import copy_of, data_of, fill, flip, private_copy_of, read_only, release_of
+from tests.support.sharing import files_of
 
 SESSION = """
 import duckdb, json, sys
@@ -147,51 +148,43 @@ def test_the_archive_alone_is_a_backup(cli, stand_in, command):
     assert bool(stand_in.requests) == (command == "ingest")
 
 
-def test_a_damaged_twin_is_named_and_rebuilt(cli):
-    before, twin = data_of(cli), cli.data_dir / "private" / release_of(cli).name
-    twin.write_bytes(twin.read_bytes()[:5000])
-    for arguments in (["ingest"], ["sql", COUNT], ["status", "--max-age", "1d"]):
+def test_a_damaged_private_copy_is_named_by_readers(cli):
+    copy = private_copy_of(cli)
+    copy.write_bytes(copy.read_bytes()[:5000])
+    for arguments in (["sql", COUNT], ["board", "1"], ["status", "--max-age", "1d"]):
         [line] = cli(*arguments, expect=1).logs
         assert "pipeline rebuild" in line["event"]
-    cli("rebuild")
+
+
+def test_a_changed_byte_that_only_a_query_meets_is_named_too(cli):
+    copy = private_copy_of(cli)
+    [(block,)] = cli.query("select min(block_id) from pragma_storage_info('facts.manifests') where block_id >= 0")
+    flip(copy, 3 * 4096 + block * 2**18 + 100)
+    [line] = cli("sql", "from manifests", expect=1).logs
+    assert "pipeline rebuild" in line["event"]
+
+
+@pytest.mark.parametrize("command", ["ingest", "rebuild"])
+@pytest.mark.parametrize("share", [0, 0.4, 0.999])
+def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command, share):
+    before, copy = data_of(cli), private_copy_of(cli)
+    flip(copy, int(copy.stat().st_size * share))
+    result = cli(command)
+    assert "is damaged, so the warehouse is built anew" in result.err and "0 new, 0 changed" in result.out
     assert data_of(cli) == before
+    assert "1 new" in publish(cli, upstream).out
+    cli("verify")
 
 
-@pytest.mark.parametrize("where", ["archive", "warehouse"])
-def test_a_newer_format_is_refused_and_left_alone(cli, where):
-    if where == "archive":
-        (cli.data_dir / "archive" / "FORMAT").write_text("999\n")
-    else:
-        with duckdb.connect(cli.data_dir / "private" / release_of(cli).name) as connection:
-            connection.execute("insert into facts.migrations values (999, 'future')")
-
-    def contents():
-        """While the archive is in our format, its journal may record the refusal."""
-        paths = (path for path in cli.data_dir.rglob("*") if where == "archive" or path.name != "jobs.jsonl")
-        return {path: path.read_bytes() for path in paths if path.is_file()}
-
-    before = contents()
+def test_a_newer_format_is_refused_and_left_alone(cli):
+    (cli.data_dir / "archive" / "FORMAT").write_text("999\n")
+    before = files_of(cli.data_dir)
     for arguments in (["ingest"], ["backfill"], ["rebuild"], ["status"], ["verify"], ["sql", COUNT]):
         [line] = cli(*arguments, expect=1).logs
         assert "newer version of pipeline (format 999" in line["event"]
-    assert contents() == before
+    assert files_of(cli.data_dir) == before
 
 
-def test_a_read_only_directory_can_be_read_and_refuses_a_job_in_one_line(cli):
-    command = [sys.executable, "-m", "pipeline"]
-    if os.geteuid() == 0:  # Root ignores permissions unless it gives up that right.
-        command = [
-            shutil.which("setpriv") or pytest.skip("root needs setpriv"),
-            "--bounding-set=-dac_override",
-            *command,
-        ]
-    subprocess.run(["chmod", "-R", "a-w", cli.data_dir], check=True)
-    try:
-        status, verify, ingest = (
-            subprocess.run([*command, name], env=cli.environment(), capture_output=True, text=True)
-            for name in ("status", "verify", "ingest")
-        )
-    finally:
-        subprocess.run(["chmod", "-R", "u+w", cli.data_dir], check=True)
-    assert (status.returncode, verify.returncode, ingest.returncode) == (0, 0, 1)
-    assert "Permission denied" in json.loads(ingest.stderr)["event"]
+def test_a_read_only_directory_can_be_read(cli):
+    with read_only(cli) as run:
+        assert [run(command).returncode for command in ("status", "verify")] == [0, 0]

@@ -19,7 +19,7 @@ class DataDir:
 
     @property
     def private(self) -> Path:
-        """Holds a twin of the current release for our own use, which no analyst can lock or change."""
+        """Holds a copy of the current release for our own use, which no analyst can lock or change."""
         return self.root / "private"
 
     @property
@@ -68,8 +68,8 @@ class DataDir:
     def demo_marker(self) -> Path:
         return self.root / "SYNTHETIC-DEMO-DATA"
 
-    def current(self) -> Path | None:
-        """The private twin of the published release; the newest one if the symlink was lost or replaced."""
-        if self.warehouse.is_symlink() and (twin := self.private / self.warehouse.readlink().name).is_file():
-            return twin
+    def private_copy(self) -> Path | None:
+        """The private copy of the published release; the newest one if the symlink was lost or replaced."""
+        if self.warehouse.is_symlink() and (copy := self.private / self.warehouse.readlink().name).is_file():
+            return copy
         return max(self.private.glob("*.duckdb"), default=None)

@@ -60,6 +60,9 @@ class LineLog(Generic[LineT]):
                 raise DamagedArchiveError(f"{self.path} is damaged at byte {offset}; restore it from a backup")
             yield offset, line
 
+    def at(self, offset: int) -> LineT:
+        return next(self.read(offset))[1]
+
     def undamaged(self, start: int = 0) -> Iterator[LineT]:
         return (line for _, line in self.scan(start) if line is not None)
 

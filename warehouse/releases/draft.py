@@ -24,11 +24,11 @@ _OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_s
 
 
 @contextmanager
-def open_draft(path: Path, base: Path | None, staged_bytes: int) -> Iterator[DuckDBPyConnection]:
-    """A copy of `base`, or an empty warehouse, in the current format. On leaving, the file is complete."""
+def open_draft(path: Path, base: Path | None, new_bytes: int) -> Iterator[DuckDBPyConnection]:
+    """A copy of `base`, or an empty warehouse. On leaving, the file is complete."""
     if base is not None:
         shutil.copyfile(base, path)
-    input_bytes = staged_bytes + (base.stat().st_size if base else 0)
+    input_bytes = new_bytes + (base.stat().st_size if base else 0)
     config: dict[str, Any] = {
         **OFFLINE,
         "memory_limit": f"{max(_LEAST_MEMORY_BYTES, int(input_bytes * _MEMORY_PER_INPUT_BYTE))}B",

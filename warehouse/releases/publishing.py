@@ -15,10 +15,10 @@ _RELEASE_NAMES = "[0-9]*T[0-9]*Z-*.duckdb"
 
 
 def prepare(data_dir: DataDir, draft: Path) -> str:
-    """Put a finished draft in place, as a release and its private twin, without publishing it; returns its name."""
-    name = f"{_stamp()}-{_fingerprint(draft)}.duckdb"
+    """Put a finished draft in place, as a release and its private copy, without publishing it; returns its name."""
+    name = f"{_stamp()}-{_short_hash(draft)}.duckdb"
     copy = draft.with_name(name)
-    shutil.copy2(draft, copy)  # The twins share their modification time until somebody writes to the release.
+    shutil.copy2(draft, copy)  # The two share their modification time until somebody writes to the release.
     for path, folder in ((copy, data_dir.releases), (draft, data_dir.private)):
         sync(path)
         folder.mkdir(exist_ok=True)
@@ -35,26 +35,26 @@ def publish(data_dir: DataDir, name: str) -> None:
 
 
 def is_published_intact(data_dir: DataDir) -> bool:
-    """Whether the symlink leads to an unchanged copy of the private twin."""
-    twin = data_dir.current()
-    if twin is None:
+    """Whether the symlink leads to an unchanged copy of the private copy."""
+    private = data_dir.private_copy()
+    if private is None:
         return False
-    release = data_dir.releases / twin.name
+    release = data_dir.releases / private.name
     if not release.is_file() or data_dir.warehouse.resolve() != release.resolve() or _has_log(release):
         return False
-    ours, theirs = twin.stat(), release.stat()
+    ours, theirs = private.stat(), release.stat()
     return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns) or matches_name(release)
 
 
 def matches_name(path: Path) -> bool:
-    """Whether a release or twin still has the bytes whose hash ends its name."""
-    return path.stem.endswith(_fingerprint(path))
+    """Whether a release or private copy still has the bytes whose hash ends its name."""
+    return path.stem.endswith(_short_hash(path))
 
 
-def is_written_to(release: Path, link: Path, twin: Path | None) -> bool:
-    """Whether the file behind `link` has changed. A copy that stands in the symlink's place is held to the twin."""
-    named = release if link.is_symlink() or twin is None else twin
-    return _has_log(release) or _has_log(link) or not named.stem.endswith(_fingerprint(release))
+def is_written_to(release: Path, link: Path, private: Path | None) -> bool:
+    """Whether the file behind `link` has changed. A file in the symlink's place is held to the private copy."""
+    named = release if link.is_symlink() or private is None else private
+    return _has_log(release) or _has_log(link) or not named.stem.endswith(_short_hash(release))
 
 
 def set_stray_log_aside(data_dir: DataDir) -> list[str]:
@@ -71,17 +71,23 @@ def set_strays_aside(data_dir: DataDir) -> list[str]:
     link = data_dir.warehouse
     if link.is_symlink() or not link.exists():
         return set_stray_log_aside(data_dir)
-    if link.is_file() and not _is_held(link) and not _has_log(link) and _has_twin(data_dir, link):
+    if link.is_file() and not _is_held(link) and not _has_log(link) and _has_private_copy(data_dir, link):
         return []
     name = f"found-{_stamp()}.duckdb"
     return _move_aside(data_dir, link, name) + _move_aside(data_dir, _log_of(link), f"{name}.wal")
 
 
-def prune_twins(data_dir: DataDir) -> None:
-    current = data_dir.current()
-    for twin in data_dir.private.glob(_RELEASE_NAMES):
-        if twin != current:
-            twin.unlink()
+def keep_copy(data_dir: DataDir, private: Path) -> Path:
+    """Save a release under a name that is never pruned."""
+    data_dir.releases.mkdir(exist_ok=True)
+    return Path(shutil.copyfile(private, data_dir.releases / f"kept-{private.name}"))
+
+
+def prune_private(data_dir: DataDir) -> None:
+    current = data_dir.private_copy()
+    for private in data_dir.private.glob(_RELEASE_NAMES):
+        if private != current:
+            private.unlink()
 
 
 def prune(data_dir: DataDir, previous: str | None) -> list[str]:
@@ -89,9 +95,9 @@ def prune(data_dir: DataDir, previous: str | None) -> list[str]:
 
     The `previous` one stays too, for a reader who followed the symlink just before it moved.
     """
-    current = data_dir.current()
+    current = data_dir.private_copy()
     warnings = []
-    prune_twins(data_dir)
+    prune_private(data_dir)
     for release in sorted(data_dir.releases.glob(_RELEASE_NAMES)):
         if current is None or release.name == current.name:
             continue
@@ -113,8 +119,8 @@ def _move_aside(data_dir: DataDir, stray: Path, name: str) -> list[str]:
     return [f"moved {stray}, which pipeline did not write, to {data_dir.releases / name}"]
 
 
-def _has_twin(data_dir: DataDir, copy: Path) -> bool:
-    return any(data_dir.private.glob(f"*-{_fingerprint(copy)}.duckdb"))
+def _has_private_copy(data_dir: DataDir, copy: Path) -> bool:
+    return any(data_dir.private.glob(f"*-{_short_hash(copy)}.duckdb"))
 
 
 def _log_of(database: Path) -> Path:
@@ -125,14 +131,14 @@ def _stamp() -> str:
     return utc_now().strftime("%Y%m%dT%H%M%S%fZ")
 
 
-def _fingerprint(path: Path) -> str:
+def _short_hash(path: Path) -> str:
     return file_sha256(path)[:16]
 
 
 def _has_log(release: Path) -> bool:
     try:
         return any(log.stat().st_size for log in release.parent.glob(f"{release.name}.*wal"))
-    except FileNotFoundError:  # Its session has just folded it into the release.
+    except FileNotFoundError:  # Its session has just merged it into the release.
         return True
 
 

@@ -1,13 +1,19 @@
-"""Open the published warehouse for reading, through the private twin that no analyst can lock."""
+"""Open the published warehouse for reading, through the private copy that no analyst can lock."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 from duckdb import DuckDBPyConnection
 
 from schemas.errors import PipelineError
+from schemas.logs import Entry
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
+from warehouse.facts import Progress, progress_of
+from warehouse.releases.publishing import matches_name
 
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
 
@@ -22,23 +28,47 @@ class NoWarehouseError(PipelineError):
 
 
 class DamagedWarehouseError(PipelineError):
-    def __init__(self, path: Path, error: Exception) -> None:
-        super().__init__(f"cannot open {path} ({first_line(error)}); `pipeline rebuild` makes it anew from the archive")
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"cannot open {path}, which is damaged; `pipeline rebuild` or the next job makes it anew")
 
 
-def open_published(data_dir: DataDir) -> DuckDBPyConnection:
+class PrivateCopy(NamedTuple):
+    path: Path
+    progress: Progress
+
+    def check_archive(self, data_dir: DataDir) -> None:
+        """Refuse an archive that lacks some of what this release was built from."""
+        if LineLog(data_dir.read_log, Entry).size() < self.progress.log_offset:
+            raise DamagedArchiveError(
+                f"{data_dir.read_log} is shorter than when the warehouse was built: restore the archive from a "
+                "backup, or run `pipeline rebuild` to go on from what is left"
+            )
+
+
+def open_published(data_dir: DataDir) -> tuple[DuckDBPyConnection, PrivateCopy]:
     """A read-only connection, which keeps its release however many are published meanwhile."""
     archive_format(data_dir)
-    while (path := data_dir.current()) is not None:
+    while (path := data_dir.private_copy()) is not None:
         try:
-            connection = duckdb.connect(path, read_only=True, config=OFFLINE)
+            connection = open_copy(path)
+            return connection, PrivateCopy(path, progress_of(connection))
         except duckdb.Error as error:
-            if path.exists():
-                raise DamagedWarehouseError(path, error) from error
-            continue  # A job published and pruned between our two steps.
-        connection.execute("set enable_progress_bar = false")
-        return connection
+            if path.exists():  # Otherwise a job published and pruned between our two steps.
+                raise DamagedWarehouseError(path) from error
     raise NoWarehouseError(data_dir)
+
+
+def intact_copy(path: Path) -> PrivateCopy:
+    """For a job, which must not build on a changed byte that no query would notice."""
+    with suppress(duckdb.Error):
+        if matches_name(path):
+            with open_copy(path) as connection:
+                return PrivateCopy(path, progress_of(connection))
+    raise DamagedWarehouseError(path)
+
+
+def open_copy(path: Path) -> DuckDBPyConnection:
+    return duckdb.connect(path, read_only=True, config=OFFLINE).execute("set enable_progress_bar = false")
 
 
 def first_line(error: Exception) -> str:

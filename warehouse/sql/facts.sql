@@ -1,11 +1,10 @@
 -- Facts are only appended. A content table holds each distinct value once, under a 64-bit hash (content_id);
--- a sighting says that a read saw it. There are no keys, which would triple the load time: the loader skips
+-- an observation says that a read saw it. There are no keys, which would triple the load time: the loader skips
 -- known content, and `pipeline verify` checks uniqueness.
 create schema facts;
 
--- One row: how much of the archive's logs this file holds, and which SQL built its models.
-create table facts.progress (log_offset bigint, journal_offset bigint, models_fingerprint varchar);
-insert into facts.progress values (0, 0, '');
+-- One row: how much of the archive's logs this file holds, and which code built it.
+create table facts.progress (log_offset bigint, journal_offset bigint, fingerprint varchar);
 
 create table facts.jobs (
     job_id varchar, command varchar, started_at timestamp, finished_at timestamp, outcome varchar,
@@ -15,14 +14,15 @@ create table facts.jobs (
 
 create table facts.documents (document varchar, pack varchar, position bigint, stored_bytes bigint, size_bytes bigint);
 
--- Every read of a file, and those live reads that brought news. read_id grows with the position in the log.
+-- Every read of a file, and those live reads that brought news. read_id grows with the position in the log, and
+-- sequence with the order in which the reads were applied.
 create table facts.reads (
     read_id bigint, job_id varchar, source varchar, adapter varchar, authority integer, origin varchar,
     read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean,
-    is_republished boolean
+    is_republished boolean, sequence bigint
 );
 
--- Sightings of all but submissions. The subject names the thing within its kind.
+-- Observations of all but submissions. The subject names the thing within its kind.
 create table facts.observations (read_id bigint, position integer, kind varchar, subject varchar, content_id bigint);
 
 create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collection varchar);
@@ -41,7 +41,7 @@ create table facts.definitions (
     cases struct(axes varchar, baseline_ms double, sol_ms double)[]
 );
 
--- The name is on the sighting, so that a rename changes no content. It is null where the row itself was not read.
+-- The name is on the observation, so that a rename changes no content. It is null where the row itself was not read.
 create table facts.submission_observations (
     read_id bigint, position integer, submission_id bigint, content_id bigint, username varchar,
     is_withdrawn boolean, is_abridged boolean

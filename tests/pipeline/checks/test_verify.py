@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.kernelindex import SyntheticRun, page_text
-from tests.support.operations import edited, fill, release_of
+from tests.support.operations import edited, fill, flip, private_copy_of
 
 RUN = "(select min(run_digest) from submissions)"
 
@@ -28,16 +28,6 @@ def found(cli, result="fault"):
             texts[row["check"]] = texts.get(row["check"], "") + f"{row['subject']}: {row['detail']}\n"
             assert result != "fault" or row["check"] in run.err
     return texts
-
-
-def flip(path, position):
-    content = bytearray(path.read_bytes())
-    content[position] ^= 1
-    path.write_bytes(content)
-
-
-def twin_of(cli):
-    return cli.data_dir / "private" / release_of(cli).name
 
 
 def test_a_sound_directory_passes_every_check(filled):
@@ -128,7 +118,7 @@ def test_an_archive_without_a_warehouse_is_still_checked(filled):
     ],
 )
 def test_a_wrong_row(filled, change, check, text):
-    with duckdb.connect(twin_of(filled)) as connection:
+    with duckdb.connect(private_copy_of(filled)) as connection:
         connection.execute(change)
     assert text in found(filled)[check]
 

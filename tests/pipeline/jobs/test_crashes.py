@@ -29,7 +29,7 @@ BEFORE_THE_SWAP = {
     "between a pack and its log line": ("open", r"reads\.jsonl a", 3),
     "between a log line and the schedule": ("os.rename", r"schedule\.json", 2),
     "while building": ("os.remove", r"rows/submissions", 1),
-    "between a release and its twin": ("os.rename", r"/private/", 1),
+    "between a release and its private copy": ("os.rename", r"/private/", 1),
     "just before the swap": ("os.rename", r"warehouse\.link", 1),
 }
 AFTER_THE_SWAP = {"while pruning": ("os.remove", r"/private/", 1)}
@@ -60,7 +60,7 @@ def assert_recovers(cli, expected):
     assert data_of(cli) == expected
     cli("verify")
     assert not (cli.data_dir / "scratch").exists()
-    assert [twin.name for twin in (cli.data_dir / "private").glob("*.duckdb")] == [release_of(cli).name]
+    assert [copy.name for copy in (cli.data_dir / "private").glob("*.duckdb")] == [release_of(cli).name]
     assert len(list((cli.data_dir / "releases").iterdir())) <= 2
 
 

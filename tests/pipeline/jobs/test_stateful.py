@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from copy import deepcopy
 from datetime import datetime, timedelta
 from itertools import count
 from pathlib import Path
@@ -15,6 +16,7 @@ from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_a
 
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
+from schemas.clock import utc_now
 from tests.support.cli import Cli
 from tests.support.saved import page, save
 
@@ -81,7 +83,7 @@ class Leaderboard(RuleBasedStateMachine):
         self.rewrite_the_past(Random(random))
         self.upstream.submit(1, 1, next(self.clock))
         before = self.cli.views()
-        with mock.patch("warehouse.releases.prepare", side_effect=OSError(28, "No space left on device")):
+        with mock.patch("warehouse.releases.publishing.prepare", side_effect=OSError(28, "No space left on device")):
             self.cli("ingest", "--full", expect=1)
         assert self.cli.views() == before
         self.run_and_check(KERNELS, "ingest")
@@ -91,6 +93,26 @@ class Leaderboard(RuleBasedStateMachine):
         """Dated or not, rows that the warehouse has always known in this one state add no version."""
         rows = [row for row in self.upstream.rows[kernel] if len(self.versions.get(row["id"], ())) == 1]
         self.run_and_check([], "load", save(self.folder / "page.json", page(rows)))
+
+    @rule(random=st.integers(), kernel=st.sampled_from(KERNELS))
+    def load_bounds_as_of_a_moment_between_two_reads(self, random, kernel):
+        """The live read after that moment was a repeat when it was made, and now brings the live bound back."""
+        random, moment = Random(random), utc_now()
+        self.run_and_check(KERNELS, "ingest", "--full")
+        saved = deepcopy(self.upstream.kernels[kernel])
+        index = random.randrange(len(saved["workloads"]))
+        saved["workloads"][index]["sol_ms"] *= random.uniform(0.1, 0.9)
+        history = self.bounds[saved["name"], index]
+        history += [saved["workloads"][index]["sol_ms"], history[-1]]
+        self.run_and_check([], "load", save(self.folder / "kernel.json", saved), "--as-of", moment)
+
+    @rule(kernel=st.sampled_from(KERNELS), score=st.integers(1, 999))
+    def load_a_row_as_of_now_and_read_it_again(self, kernel, score):
+        row = next(row for row in self.listed(kernel) if row["status"] == "FAILED" or not row["is_correct"])
+        saved = row | {"sol_score": score / 1000 + 1e-6}
+        self.versions[row["id"]].append((*(saved[field] for field in FIELDS), False))
+        self.run_and_check([], "load", save(self.folder / "row.json", saved), "--as-of", utc_now())
+        self.run_and_check([kernel], "ingest", "--full", "--kernel", kernel)
 
     def rewrite_the_past(self, random):
         upstream = self.upstream
@@ -176,3 +198,14 @@ def test_the_warehouse_follows_the_model_and_rebuilds_to_the_same_rows(number):
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(seed(number)(lambda: Leaderboard()), settings=quick)
+
+
+def test_dated_files_among_other_jobs():
+    """So short a random run may draw neither rule."""
+    machine = Leaderboard()
+    try:
+        machine.load_bounds_as_of_a_moment_between_two_reads(random=1, kernel=2)
+        machine.load_a_row_as_of_now_and_read_it_again(kernel=2, score=5)
+        machine.fail_to_publish_and_then_tick(random=2)
+    finally:
+        machine.teardown()

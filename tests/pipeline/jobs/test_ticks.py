@@ -8,7 +8,6 @@ from datetime import datetime, timedelta
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.jobs import progress
-from pipeline.jobs.schedule import KernelState
 from schemas.clock import utc_now
 from tests.support.operations import (
     assert_mirrors,
@@ -77,17 +76,6 @@ def test_every_kernel_is_read_in_full_within_max_age(cli, stand_in, upstream):
     assert cli.value("select count(*) from case_history where valid_to is not null") == 1
 
 
-def test_full_reads_of_many_kernels_are_spread_evenly():
-    start = datetime(2026, 1, 1)
-    state = KernelState(fully_read_at=start)
-    due_hours = [
-        next(hour for hour in range(99) if state.is_due(kernel, start + timedelta(hours=hour), timedelta(hours=24)))
-        for kernel in range(1, 236)
-    ]
-    assert max(due_hours) <= 24
-    assert max(map(due_hours.count, due_hours)) <= 25
-
-
 def test_flags_choose_what_is_read(cli, stand_in, upstream):
     fill(cli, stand_in)
     assert fully_read(tick(cli, stand_in, "--full")) == {1, 2, 3, 4}
@@ -124,7 +112,7 @@ def test_a_hundred_ticks_without_news_stay_small_whether_or_not_kernels_are_watc
     assert release_of(cli) == release
 
 
-def test_a_repeated_visit_is_news_after_a_file_said_otherwise(cli, stand_in, upstream, tmp_path):
+def test_a_repeated_fetch_is_news_after_a_file_said_otherwise(cli, stand_in, upstream, tmp_path):
     fill(cli, stand_in)
     cli("ingest", "--kernel", "1")
     row = next(row for row in upstream.rows[1] if row["submission_mode"] == "release")

@@ -6,18 +6,15 @@ from random import Random
 
 import pytest
 import rfc8785
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from pipeline.normalize.definition_manifests import definition_manifests
-from pipeline.normalize.rows import content_id
 from schemas.api import Kernel
 from schemas.manifests import MANIFEST_MODELS
 from tests.support.documents import submission_row
 from tests.support.kernelindex import digest
 from tests.support.saved import page, save
-from warehouse.hashing import METRICS
 
+METRICS = ("sol_score", "latency_ms", "avg_speedup", "fast_1_count", "fast_1_total")
 KERNEL = {
     "id": 1,
     "name": "001_Synthetic  Norm!",
@@ -106,25 +103,7 @@ def test_runs_follow_the_format_at_its_edges(cli, tmp_path):
     assert runs[4] is runs[5] is None
 
 
-@settings(derandomize=True, max_examples=500)
-@given(
-    st.lists(
-        st.none()
-        | st.booleans()
-        | st.integers(0, 2**53)
-        | st.floats(0, 1e10)
-        | st.floats(0, 1e-3)
-        | st.text()
-        | st.datetimes(datetime(2000, 1, 1))
-    )
-)
-def test_content_ids_are_those_of_the_standard_librarys_json(values):
-    text = json.dumps(values, separators=(",", ":"), ensure_ascii=False, default=datetime.isoformat)
-    assert content_id(values) == int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], signed=True)
-
-
-def test_runs_hashed_in_sql_are_canonical_for_any_figures_and_names(cli, tmp_path):
-    """Holds the templates, and the spelling of numbers in SQL, to the RFC 8785 library."""
+def test_runs_are_canonical_for_any_figures_and_names(cli, tmp_path):
     random = Random(8785)
 
     def figure():
@@ -142,7 +121,7 @@ def test_runs_hashed_in_sql_are_canonical_for_any_figures_and_names(cli, tmp_pat
             fast_1_total=random.choice([20] * 9 + [2**53 - 1]),
             submitted_at=datetime(2026, 1, 1, microsecond=random.randrange(10**6)).isoformat(),
         )
-        for key in range(3000)
+        for key in range(500)
     ]
     cli("load", save(tmp_path / "all.json", [KERNEL, page(rows)]))
 

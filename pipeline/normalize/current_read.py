@@ -1,4 +1,4 @@
-"""One read while it is being folded into facts."""
+"""One read while it is being applied."""
 
 from schemas.api import Submission
 from schemas.logs import Entry, Read
@@ -6,20 +6,23 @@ from schemas.records import Json
 from sources.registry import adapter_named
 
 
-class Reading:
-    def __init__(self, read_id: int, entry: Entry, read: Read) -> None:
+class CurrentRead:
+    def __init__(self, read_id: int, sequence: int, entry: Entry, read: Read) -> None:
         self.read_id = read_id
+        self.sequence = sequence
         self.entry = entry
-        self.read = read
+        self.location = read.location
+        self.read_at = read.read_at
+        self.is_listing = read.is_listing
         self.adapter = adapter_named(read.adapter)
         self.is_live = entry.origin == "live"
         self.is_filtered = entry.period is not None or entry.definitions is not None
-        self.changed_kernels: set[int | None] = set()
-        self._sightings = 0
+        self._document = read.document
+        self._fact_count = 0
 
     @property
     def has_news(self) -> bool:
-        return self._sightings > 0 or not self.is_live
+        return self._fact_count > 0 or not self.is_live
 
     def wants(self, submission: Submission) -> bool:
         period, definitions = self.entry.period, self.entry.definitions
@@ -27,25 +30,24 @@ class Reading:
             definitions is None or submission.kernel_name in definitions
         )
 
-    def sighting(self, columns: Json) -> Json:
-        """Make a row name this read, which is thereby news."""
-        self._sightings += 1
-        columns["read_id"] = self.read_id
-        columns["position"] = self._sightings
-        return columns
+    def fact(self, **columns: object) -> Json:
+        """A row that names this read as its source. A read that has made one is news."""
+        self._fact_count += 1
+        return columns | {"read_id": self.read_id, "position": self._fact_count}
 
     def row(self) -> Json:
         return {
             "read_id": self.read_id,
+            "sequence": self.sequence,
             "job_id": self.entry.job_id,
             "source": self.adapter.source.name,
             "is_republished": self.adapter.source.is_republisher,
             "adapter": self.adapter.name,
             "authority": self.adapter.authority,
             "origin": self.entry.origin,
-            "read_at": self.read.read_at,
+            "read_at": self.read_at,
             "logged_at": self.entry.logged_at,
-            "location": self.read.location,
-            "document": self.read.document,
+            "location": self.location,
+            "document": self._document,
             "is_filtered": self.is_filtered,
         }

@@ -1,16 +1,16 @@
-"""A visit reads what belongs together: a kernel's definition, listing and boards, or a collection's boards."""
+"""A fetch reads what belongs together: a kernel's definition, listing and boards, or a collection's boards."""
 
 import json
 from collections.abc import Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from operator import itemgetter
 from urllib.parse import quote
 
 from pydantic import ValidationError
 
 from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary, Submission
+from schemas.logs import Period
 from schemas.records import CollectionBoard, KernelBoard, Rejected
 from schemas.validation import validate
 from sources.http.errors import OutageError, RefusedError, RequestError
@@ -20,13 +20,12 @@ from sources.sol_execbench.listing import KnownRows, Listing, walk_listing
 # No endpoint lists the stacks. Others are learnt from rows and from the board that is served by default.
 KNOWN_STACKS = frozenset({"v1.0", "v1.1"})
 _DEFAULT_GPUS = ("B200",)
-_SETTING = itemgetter("gpu_type", "evaluation_stack_version", "is_correct", "submission_mode")
 
 GpuStack = tuple[str, str]
 
 
 @dataclass
-class Visit:
+class Fetch:
     subject: str
     replies: list[Reply] = field(default_factory=list)
     failure: RequestError | OutageError | None = None  # What was read before it is still good.
@@ -37,12 +36,12 @@ class Visit:
 
     def add(self, reply: Reply) -> None:
         self.replies.append(reply)
-        rows = [vars(record) for record in reply.records if type(record) is Submission]
-        self.row_times += [row["submitted_at"] or row["finished_at"] for row in rows]
-        for gpu, stack, is_correct, mode in set(map(_SETTING, rows)):
-            self.stacks.update([stack] if stack else ())
-            if gpu and stack and is_correct and mode == "release":
-                self.gpu_stacks.add((gpu, stack))
+        for row in (record for record in reply.records if isinstance(record, Submission)):
+            self.row_times.append(row.listed_at)
+            if stack := row.evaluation_stack_version:
+                self.stacks.add(stack)
+                if row.gpu_type and row.is_correct and row.submission_mode == "release":
+                    self.gpu_stacks.add((row.gpu_type, stack))
         boards = (record for record in reply.records if isinstance(record, KernelBoard | CollectionBoard))
         self.stacks.update(filter(None, (board.head.evaluation_stack_version for board in boards)))
 
@@ -51,12 +50,16 @@ class Visit:
 class KernelPlan:
     kernel: KernelSummary
     known: KnownRows | None = None  # If set, the definition is not read and paging may stop early.
-    since: datetime | None = None
+    period: Period | None = None  # If set, only submissions within it are wanted.
     asks_default_stack: bool = False
+
+    @property
+    def is_full_read(self) -> bool:
+        return self.known is None
 
 
 def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
-    """A kernel whose entry is quarantined, say for a bad count, is still visited if its id and name can be read."""
+    """A kernel whose entry is quarantined, say for a bad count, is still fetched if its id and name can be read."""
     for record in reply.records:
         if isinstance(record, KernelSummary):
             yield record
@@ -65,70 +68,72 @@ def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
                 yield validate(KernelSummary, {"id": raw.get("id"), "name": raw.get("name")})
 
 
-def visit_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Visit:
+def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Fetch:
     """Boards come last: a board read after the listing must show its results, or they do not count."""
     kernel = plan.kernel
-    with _visiting(f"kernel {kernel.id} ({kernel.name})") as visit:
-        if plan.known is None:
-            visit.add(api.get(f"/kernels/{kernel.id}", "kernel")[0])
-            defined = [record for record in visit.replies[0].records if isinstance(record, Kernel) and record.gpu_types]
+    with _fetching(f"kernel {kernel.id} ({kernel.name})") as fetch:
+        if plan.is_full_read:
+            fetch.add(api.get(f"/kernels/{kernel.id}", "kernel")[0])
+            defined = [record for record in fetch.replies[0].records if isinstance(record, Kernel) and record.gpu_types]
             kernel = defined[0] if defined and not kernel.gpu_types else kernel
         try:
-            visit.listing = walk_listing(api, kernel.id, visit.add, plan.known, plan.since)
+            fetch.listing = walk_listing(
+                api, kernel.id, fetch.add, plan.known, plan.period.start if plan.period else None
+            )
         except RequestError as error:
-            visit.failure = error  # The boards can still keep the ranking complete.
+            fetch.failure = error  # The boards can still keep the ranking complete.
         if plan.asks_default_stack:
             with suppress(RefusedError):
-                visit.add(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
-        _read_boards(api, visit, kernel, stacks | visit.stacks, visit.gpu_stacks)
-    return visit
+                fetch.add(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
+        _read_boards(api, fetch, kernel, stacks | fetch.stacks, fetch.gpu_stacks)
+    return fetch
 
 
-def visit_kernel_boards(api: Api, kernel: KernelSummary, stacks: Set[str]) -> Visit:
-    with _visiting(f"kernel {kernel.id} ({kernel.name})") as visit:
-        _read_boards(api, visit, kernel, stacks, set())
-    return visit
+def fetch_kernel_boards(api: Api, kernel: KernelSummary, stacks: Set[str]) -> Fetch:
+    with _fetching(f"kernel {kernel.id} ({kernel.name})") as fetch:
+        _read_boards(api, fetch, kernel, stacks, set())
+    return fetch
 
 
-def visit_collections(api: Api) -> Visit:
-    with _visiting("collections") as visit:
-        visit.add(api.get("/collections", "collections")[0])
-    return visit
+def fetch_collections(api: Api) -> Fetch:
+    with _fetching("collections") as fetch:
+        fetch.add(api.get("/collections", "collections")[0])
+    return fetch
 
 
-def visit_collection(api: Api, collection: Collection, stacks: Set[str], expected: Set[GpuStack]) -> Visit:
-    with _visiting(f"collection {collection.name}") as visit:
+def fetch_collection(api: Api, collection: Collection, stacks: Set[str], expected: Set[GpuStack]) -> Fetch:
+    with _fetching(f"collection {collection.name}") as fetch:
         if collection.name not in COLLECTION_OF_TAG.values():  # Tags tell the members of the others.
-            visit.add(api.get(f"/collections/{collection.id}", "collection")[0])
-        _read_boards(api, visit, collection, stacks, expected)
-    return visit
+            fetch.add(api.get(f"/collections/{collection.id}", "collection")[0])
+        _read_boards(api, fetch, collection, stacks, expected)
+    return fetch
 
 
-def visit_submission(api: Api, submission_id: int) -> Visit:
-    with _visiting(f"submission {submission_id}") as visit:
-        visit.add(api.get(f"/submissions/{submission_id}", "submission")[0])
-    return visit
+def fetch_submission(api: Api, submission_id: int) -> Fetch:
+    with _fetching(f"submission {submission_id}") as fetch:
+        fetch.add(api.get(f"/submissions/{submission_id}", "submission")[0])
+    return fetch
 
 
 @contextmanager
-def _visiting(subject: str) -> Iterator[Visit]:
-    visit = Visit(subject)
+def _fetching(subject: str) -> Iterator[Fetch]:
+    fetch = Fetch(subject)
     try:
-        yield visit
+        yield fetch
     except RequestError as error:
-        visit.failure = visit.failure or error
+        fetch.failure = fetch.failure or error
     except OutageError as error:
-        visit.failure = error
+        fetch.failure = error
 
 
 def _read_boards(
-    api: Api, visit: Visit, owner: KernelSummary | Collection, stacks: Iterable[str], expected: Set[GpuStack]
+    api: Api, fetch: Fetch, owner: KernelSummary | Collection, stacks: Iterable[str], expected: Set[GpuStack]
 ) -> None:
     kind = "collection board" if isinstance(owner, Collection) else "kernel board"
     for gpu in _gpus(owner):
         for stack in sorted(stacks):
             try:
-                visit.add(api.get(_board_path(owner, gpu), kind, evaluation_stack_version=stack)[0])
+                fetch.add(api.get(_board_path(owner, gpu), kind, evaluation_stack_version=stack)[0])
             except RefusedError as refusal:
                 # A board with nothing to show may not exist.
                 if refusal.status not in (400, 404, 422) or (gpu, stack) in expected:

@@ -1,0 +1,13 @@
+"""Add a local note. It goes into the archive, so it survives a rebuild."""
+
+from datetime import datetime
+
+from pipeline.jobs.runner import run_job
+from schemas.logs import Note
+from warehouse.archive.layout import DataDir
+
+
+def keep_note(data_dir: DataDir, note: Note) -> datetime:
+    """Returns its `noted_at`."""
+    with run_job(data_dir, "note") as job:
+        return job.add(note=note).logged_at

@@ -1,0 +1,82 @@
+"""The end of a job: build a release if there is news, count what is new, and swap it in."""
+
+from contextlib import suppress
+from typing import NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from pipeline import log
+from pipeline.jobs.build import building
+from pipeline.normalize.replay import NewFacts
+from schemas.clock import utc_now
+from schemas.logs import Entry, JobRecord
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
+from warehouse.durable import replace_file
+from warehouse.releases import publishing
+from warehouse.releases.reader import PrivateCopy, open_copy
+
+
+class Counts(NamedTuple):
+    submissions: int = 0
+    versions: int = 0
+    quarantined: int = 0
+
+
+def prepare_release(data_dir: DataDir, record: JobRecord, facts: NewFacts, last: PrivateCopy | None) -> str | None:
+    """Build the next release, if there is reason to, and complete the job's record; returns the release's name."""
+    if facts.base and not facts.normalizer.has_news and publishing.is_published_intact(data_dir):
+        _complete(record, Counts(), Counts())
+        return None
+    draft = data_dir.scratch / "draft.duckdb"
+    with building(data_dir, facts, draft) as connection:
+        after = _counts(connection)
+        if last:
+            with open_copy(last.path) as previous:
+                before = _counts(previous)
+        else:  # What a lost or damaged release held is not news.
+            before = after if record.command == "rebuild" or data_dir.private_copy() else Counts()
+        record.is_published = True
+        _complete(record, before, after)
+        facts.loader.add("jobs", record.model_dump())
+    return publishing.prepare(data_dir, draft)
+
+
+def publish(data_dir: DataDir, name: str) -> None:
+    previous = data_dir.warehouse.resolve().name
+    warnings = publishing.set_strays_aside(data_dir)
+    publishing.publish(data_dir, name)
+    try:
+        warnings += publishing.prune(data_dir, previous)
+    except OSError as error:
+        warnings.append(f"could not tidy {data_dir.root}: {error}")
+    for warning in warnings:
+        log.warning(warning)
+
+
+def mark_quiet(data_dir: DataDir, release: PrivateCopy) -> None:
+    """Spare the next job from applying entries that held no news for this release."""
+    with suppress(OSError):
+        replace_file(data_dir.quiet_mark, f"{release.path.name} {LineLog(data_dir.read_log, Entry).size()}".encode())
+
+
+def quiet_until(data_dir: DataDir, release: PrivateCopy) -> int:
+    with suppress(OSError, ValueError):
+        name, offset = data_dir.quiet_mark.read_text().split()
+        if name == release.path.name and int(offset) <= LineLog(data_dir.read_log, Entry).size():
+            return int(offset)
+    return 0
+
+
+def _counts(connection: DuckDBPyConnection) -> Counts:
+    """From public views, which a release of any version has."""
+    counts = ", ".join(f"(select count(*) from {view})" for view in ("submissions", "submission_history", "quarantine"))
+    return Counts(*connection.execute(f"select {counts}").fetchall()[0])
+
+
+def _complete(record: JobRecord, before: Counts, after: Counts) -> None:
+    record.rows_new = max(0, after.submissions - before.submissions)
+    record.rows_changed = max(0, after.versions - before.versions - record.rows_new)
+    record.rows_quarantined = max(0, after.quarantined - before.quarantined)
+    record.outcome = "partial" if record.failures or record.rows_quarantined else "ok"
+    record.finished_at = utc_now()

@@ -1,0 +1,173 @@
+"""What is already known, so that a job can tell news from a repeat.
+
+Each part is read from the last release when it is first needed. Stored facts and new ones go through the same code,
+so a job knows exactly what a replay of the archive would know at that point.
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from duckdb import DuckDBPyConnection
+
+from warehouse.cursors import stream_rows
+
+Row = Mapping[str, Any]
+
+
+@dataclass(slots=True)
+class LiveRow:
+    """A submission as a live listing last showed it."""
+
+    content_id: int
+    username: str | None
+    is_withdrawn: bool
+    kernel_id: int | None
+    user_id: int | None
+    is_public: bool
+    status: str
+    listed_at: datetime
+    read_at: datetime
+
+
+class LiveContent(NamedTuple):
+    """What a live read last said of anything but a submission."""
+
+    content_id: int
+    read_at: datetime
+    sequence: int
+
+
+class LiveRows:
+    def __init__(self) -> None:
+        self.by_id: dict[int, LiveRow] = {}
+        self.by_kernel: defaultdict[int | None, dict[int, LiveRow]] = defaultdict(dict)
+
+    def put(self, submission_id: int, row: LiveRow) -> None:
+        if earlier := self.by_id.get(submission_id):
+            del self.by_kernel[earlier.kernel_id][submission_id]
+        self.by_id[submission_id] = self.by_kernel[row.kernel_id][submission_id] = row
+
+    def observe(self, observation: Row, content: Row, read_at: datetime) -> None:
+        """The arguments are rows of facts.submission_observations and facts.submissions."""
+        row = LiveRow(
+            content_id=observation["content_id"],
+            # Interned, since half a million rows share a few hundred names.
+            username=observation["username"] and sys.intern(observation["username"]),
+            is_withdrawn=observation["is_withdrawn"],
+            kernel_id=content["kernel_id"],
+            user_id=content["user_id"],
+            is_public=content["mode"] == "release",
+            status=sys.intern(content["status"]),
+            listed_at=content["submitted_at"] or content["finished_at"],
+            read_at=read_at,
+        )
+        self.put(observation["submission_id"], row)
+
+
+class LoadedFiles:
+    def __init__(self) -> None:
+        self._dates: defaultdict[str, set[datetime]] = defaultdict(set)  # Of each document that was loaded whole.
+        self.dates: set[datetime] = set()
+
+    def observe(self, read: Row) -> None:
+        """The argument is a row of facts.reads."""
+        dates = {read["read_at"]} if read["origin"] == "dated" else set()
+        self.dates |= dates
+        if not read["is_filtered"]:
+            self._dates[read["document"]] |= dates
+
+    def has(self, document: str, as_of: datetime | None) -> bool:
+        """Whether to load it again, with this date or none, would add nothing."""
+        return document in self._dates and (as_of is None or as_of in self._dates[document])
+
+    def is_any_dated(self, after: datetime, until: datetime) -> bool:
+        return any(after < date <= until for date in self.dates)
+
+
+class KnownState:
+    """Without a connection, there is no release yet and nothing is known."""
+
+    def __init__(self, connection: DuckDBPyConnection | None = None) -> None:
+        self._connection = connection
+
+    def rows_of(self, kernel_id: int) -> Mapping[int, LiveRow]:
+        return self.rows.by_kernel[kernel_id]
+
+    @cached_property
+    def rows(self) -> LiveRows:
+        rows = LiveRows()
+        for row in self._query(
+            """select observations.submission_id, content_id, username, is_withdrawn, read_at,
+                kernel_id, user_id, mode, status, submitted_at, finished_at
+            from facts.submission_observations as observations
+            inner join facts.reads using (read_id)
+            inner join facts.submissions using (content_id)
+            where origin = 'live'
+            order by sequence, position"""
+        ):
+            rows.observe(row, row, row["read_at"])
+        return rows
+
+    @cached_property
+    def contents(self) -> dict[tuple[str, str], LiveContent]:
+        """By kind and subject."""
+        rows = self._query(
+            """select kind, subject, content_id, read_at, sequence
+            from facts.observations inner join facts.reads using (read_id)
+            where origin = 'live'
+            order by sequence, position"""
+        )
+        return {(row.pop("kind"), row.pop("subject")): LiveContent(**row) for row in rows}
+
+    @cached_property
+    def files(self) -> LoadedFiles:
+        files = LoadedFiles()
+        for read in self._query("from facts.reads where origin <> 'live'"):
+            files.observe(read)
+        return files
+
+    @cached_property
+    def sequence(self) -> int:
+        """That of the last read that was applied."""
+        return max(
+            (row["last"] or 0 for row in self._query("select max(sequence) as last from facts.reads")), default=0
+        )
+
+    @cached_property
+    def last_changes(self) -> dict[int | None, int]:
+        """By kernel id, the sequence of the last read that observed any of its submissions."""
+        rows = self._query(
+            """select kernel_id, max(sequence) as sequence
+            from facts.submission_observations
+            inner join facts.reads using (read_id)
+            inner join facts.submissions using (content_id)
+            group by kernel_id"""
+        )
+        return {row["kernel_id"]: row["sequence"] for row in rows}
+
+    @cached_property
+    def filled_boards(self) -> set[str]:
+        rows = self._query(
+            "select distinct subject from facts.observations inner join facts.boards using (content_id) "
+            "where row_count > 0"
+        )
+        return {row["subject"] for row in rows}
+
+    @cached_property
+    def set_aside(self) -> set[int]:
+        """The content ids of what is quarantined or reported as drift."""
+        rows = self._query("select content_id from facts.quarantine union all select content_id from facts.drift")
+        return {row["content_id"] for row in rows}
+
+    @cached_property
+    def kernel_ids(self) -> dict[str, int]:
+        """By name, as of the last release."""
+        return {row["definition"]: row["kernel_id"] for row in self._query("from core.kernels")}
+
+    def _query(self, query: str) -> Iterator[dict[str, Any]]:
+        return iter(()) if self._connection is None else stream_rows(self._connection, query)
