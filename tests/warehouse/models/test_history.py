@@ -243,6 +243,27 @@ def test_a_board_row_stands_while_its_users_later_rows_are_quarantined(check, se
     check("board_results", given, [{"is_on_latest": stands}])
 
 
+def test_a_board_result_is_as_last_shown_and_only_a_users_last_one_is_carried(check):
+    boards = "content_id version valid_to unread_users \n 1 1 2 [] \n 2 2 3 [] \n 3 3 4 [] \n 4 4 - [1]"
+    board_rows = """
+        content_id sol_score submitted_at fast_1_count fast_1_total
+        1          0.4       1            1            5
+        2          0.5       2            2            5
+        3          0.5       3            3            6"""
+    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), "facts.board_rows": rows(board_rows, user_id=1)}
+    expect = "sol_score submitted_at fast_1_count fast_1_total is_on_latest \n 0.4 1 1 5 false \n 0.5 3 3 6 true"
+    check("board_results", given, expect)
+
+
+def test_the_name_that_a_job_read_last_is_current(check):
+    given = {
+        "core.reads": rows("read_id read_at \n 1 1 \n 2 2 \n 3 3", origin="live", job_id="a"),
+        "facts.submissions": "content_id user_id \n 1 7",
+        "temp.submission_observations": rows("read_id username \n 1 new \n 2 old \n 3 new", content_id=1),
+    }
+    check("name_periods", given, "username valid_from valid_to \n old 2 2 \n new 2 -")
+
+
 def test_names_that_alternate_within_a_job_are_two_periods(check):
     given = {
         "core.reads": rows("read_id read_at job_id \n 1 1 a \n 2 2 a \n 3 3 a \n 4 4 a \n 5 5 b", origin="live"),
@@ -342,13 +363,16 @@ def test_a_changed_submission_knows_since_when_and_its_last_rankable_figures(che
         ),
         "core.submission_versions": """
             submission_id version content_id is_withdrawn valid_from valid_to
-            1             1       10         false        2          3
-            1             2       11         false        3          4
-            1             3       12         false        4          -
+            1             1       10         true         1          2
+            1             2       10         false        2          3
+            1             3       11         false        3          4
+            1             4       12         false        4          -
             2             1       20         false        2          -
             3             1       30         false        2          -
-            4             1       40         false        2          5
-            4             2       40         true         5          -""",
+            4             1       40         false        1          2
+            4             2       40         true         2          3
+            4             3       40         false        3          5
+            4             4       40         true         5          -""",
     }
     expect = """
         content_id disqualified_since withdrawn_since last_rankable

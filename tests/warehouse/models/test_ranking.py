@@ -106,14 +106,14 @@ def test_the_top_10_is_replayed_at_each_arrival_and_departure(check):
     contenders = """
         result_id entrant_id sort_key submitted_at ended_at end_cause
         11        1          1        1            5        withdrawal
-        21        2          2        2            5        withdrawal
+        21        2          2        2            5        disqualification
         12        1          3        2            4        disqualification"""
     expect = """
         happened_at cause            cause_result_id results_before results_after entrants_after
         1           new_result       11              -              [11]          [1]
         2           new_result       12              [11]           [12,21]       [1,2]
         4           disqualification 12              [12,21]        [21,11]       [2,1]
-        5           withdrawal       21              [21,11]        -             -"""
+        5           disqualification 21              [21,11]        -             -"""
     check("top_10_by_result", {"temp.contenders": rows(contenders, group_id=1)}, expect)
 
 
@@ -166,7 +166,9 @@ def test_a_rescore_ranks_what_counted_then_under_both_scores(check):
             """
             result_id entrant_id sol_score submitted_at ended_at
             11        1          0.1       1            -         # Rescored again later.
-            12        1          0.6       1            -
+            12        1          0.6       1            6
+            13        1          0.2       1            -
+            51        5          0.3       1            -
             21        2          0.6       2            -
             31        3          0.8       6            -
             41        4          0.8       1            5""",
@@ -175,7 +177,7 @@ def test_a_rescore_ranks_what_counted_then_under_both_scores(check):
     }
     expect = """
         happened_at entrants_before results_before entrants_after results_after
-        5           [1,2]           [11,21]        [2,1]          [21,12]"""
+        5           [1,2,5]         [11,21,51]     [2,1,5]        [21,12,51]"""
     check("top_10_by_rescore", given, expect)
 
 

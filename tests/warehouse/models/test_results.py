@@ -224,7 +224,7 @@ def test_a_live_board_contradicts_a_submission_that_it_should_show(check, submis
 def test_a_contradiction_dates_from_the_first_board_that_stopped_showing_the_result(check):
     given = {
         "core.boards": rows(
-            "content_id version valid_from valid_to \n 1 1 2 4 \n 2 2 4 6 \n 2 3 6 -",
+            "content_id version valid_from valid_to \n 1 1 2 3 \n 1 2 3 4 \n 2 3 4 6 \n 2 4 6 -",
             group_id=1,
             scope="kernel",
             origin="live",
