@@ -82,20 +82,22 @@ def models() -> list[Model]:
 
 
 def build_models(connection: DuckDBPyConnection) -> None:
-    _drop_models(connection)
-    connection.execute("create schema core")
+    """A warehouse that has models keeps its views and macros, since only the same code ever builds on it."""
+    core = "from duckdb_schemas() where database_name = current_database() and schema_name = 'core'"
+    is_first_build = not connection.execute(core).fetchall()
+    connection.execute("create schema if not exists core")
     glossary = tomllib.loads((_SQL / "columns.toml").read_text(encoding="utf-8"))
     for model in models():
         match model.storage:
-            case "macro":
+            case "macro" if is_first_build:
                 connection.execute(model.text)
                 kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"
                 connection.execute(f"comment on {kind} {model.name} is {text_literal(model.description)}")
-            case "view":
+            case "view" if is_first_build:
                 connection.execute(f"create view {model.name} as\n{model.text}")
                 _comment_view(connection, model, glossary)
             case "table":
-                connection.execute(f"create table {model.sql_name} as\n{model.text}")
+                connection.execute(f"create or replace table {model.sql_name} as\n{model.text}")
             case "temporary":
                 connection.execute(f"create temporary table {model.name} as\n{model.text}")
     connection.execute(";".join(f"drop table {model.sql_name}" for model in models() if model.storage == "temporary"))
@@ -104,16 +106,6 @@ def build_models(connection: DuckDBPyConnection) -> None:
 def create_macro(connection: DuckDBPyConnection, name: str) -> None:
     """For a query that needs a rule before the models are built. The macro must refer to no other model."""
     connection.execute((_SQL / "macros" / f"{name}.sql").read_text(encoding="utf-8"))
-
-
-def _drop_models(connection: DuckDBPyConnection) -> None:
-    statements = connection.execute(
-        """select format('drop view "{}"', view_name) from duckdb_views()
-        where database_name = current_database() and not internal"""
-    ).fetchall()
-    for (statement,) in statements:
-        connection.execute(statement)
-    connection.execute("drop schema if exists core cascade")
 
 
 def _comment_view(connection: DuckDBPyConnection, model: Model, glossary: dict[str, str]) -> None:

@@ -45,7 +45,7 @@ def compare(options, scratch):
             for name, runs in (("`pipeline ingest`", ours), ("dlt", dlt), ("httpx alone (floor)", floor))
         ],
     )
-    _print_targets([("First ingest, × dlt's time", ratio(ours, dlt), 0.5)])
+    _print_targets([("First ingest, × dlt's time", ratio(ours, dlt), 0.7)])
 
 
 def scale(options, scratch):

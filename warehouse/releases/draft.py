@@ -19,8 +19,9 @@ _LEAST_MEMORY_BYTES = 380 * 10**6
 _MEMORY_PER_INPUT_BYTE = 0.75
 _MAX_THREADS = 4
 # DuckDB 1.4 must be able to open the file. A draft needs no write-ahead log, since a crash discards it. A row group is
-# the unit of parallel work, and at its default size the whole leaderboard would fit in one.
-_OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_size 16384"
+# the unit of parallel work, and at its default size the whole leaderboard would fit in one. Each column takes at least
+# a block, so at the default block size even an empty warehouse would be 17 MB to copy and hash.
+_OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_size 16384, block_size 32768"
 
 
 @contextmanager
