@@ -151,6 +151,17 @@ class CollectionBoardRow(BoardRow):
     solved_total: Natural | None = None
 
 
+class ReferenceRow(Input):
+    """A row of a board that is no entrant, such as the bound or the baseline."""
+
+    username: Text
+    sol_score: Measure | None = None
+    latency_ms: Measure | None = None
+    avg_speedup: Measure | None = None
+    fast_1_count: Natural | None = None
+    fast_1_total: Natural | None = None
+
+
 class KernelBoardHead(Input):
     kernel_id: Natural
     kernel_name: KernelName | None = None

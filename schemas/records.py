@@ -13,6 +13,7 @@ from schemas.api import (
     KernelBoardHead,
     KernelBoardRow,
     KernelSummary,
+    ReferenceRow,
     Submission,
 )
 
@@ -31,12 +32,14 @@ class KernelBoard:
     head: KernelBoardHead
     rows: list[KernelBoardRow]
     unread_users: list[int | None]  # Whose rows were rejected; None where not even that could be read.
+    references: list[ReferenceRow]
 
 
 @dataclass(frozen=True, slots=True)
 class CollectionBoard:
     head: CollectionBoardHead
     rows: list[CollectionBoardRow]
+    references: list[ReferenceRow]
 
 
 @dataclass(frozen=True, slots=True)

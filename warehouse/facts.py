@@ -19,6 +19,8 @@ KEYS = {
     "case_results": ("content_id", "position"),
     "boards": ("content_id",),
     "board_rows": ("content_id", "user_id"),
+    "board_references": ("content_id", "name"),
+    "listing_spans": ("read_id", "position"),
     "runs": ("content_id", "workload_digest"),
     "manifests": ("digest",),
     "quarantine": ("content_id",),

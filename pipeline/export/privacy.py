@@ -79,6 +79,7 @@ _WITHOUT_PRIVATE_CONTENT = "select * from {} anti join private.contents using (c
 PUBLIC_FACTS = {
     **dict.fromkeys(["progress", "documents", "drift"], _WHOLE),
     **dict.fromkeys(["kernels", "kernel_lists", "collections", "definitions", "boards"], _WHOLE),
+    **dict.fromkeys(["board_references", "listing_spans"], _WHOLE),
     **dict.fromkeys(
         [
             "observations",

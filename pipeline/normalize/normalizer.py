@@ -126,7 +126,8 @@ class Normalizer:
         subject = "{scope} {scope_id}, {gpu}, {stack_version}".format_map(head)
         # Even an unchanged board is news after a change in its kernel's rows, because it confirms or contradicts them.
         last_change = self._known.last_changes.get(head["scope_id"], 0) if head["scope"] == "kernel" else 0
-        if not self._observe(read, "board", subject, {"boards": [head], "board_rows": entrants}, last_change):
+        tables = {"boards": [head], "board_rows": entrants, "board_references": rows.reference_rows(board)}
+        if not self._observe(read, "board", subject, tables, last_change):
             return
         if entrants:
             self._known.filled_boards.add(subject)

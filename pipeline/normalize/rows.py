@@ -71,13 +71,17 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
     best: dict[int, Json] = {}
     for row in sorted(board.rows, key=lambda row: row.rank):
         # The submission id may be a parent's, so nothing can be joined by it.
-        best.setdefault(row.user_id, row.model_dump(exclude={"submission_id"}))
+        best.setdefault(row.user_id, row.model_dump() | {"board_submission_id": row.submission_id})
     return head | {
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,
         "row_count": len(best),
         "unread_users": board.unread_users if isinstance(board, KernelBoard) else [],
     }, list(best.values())
+
+
+def reference_rows(board: KernelBoard | CollectionBoard) -> list[Json]:
+    return [row.model_dump() | {"name": row.username} for row in board.references]
 
 
 def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[Json]]:

@@ -1,6 +1,7 @@
 """Turn the `data` of any API reply into records, setting bad rows aside."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -141,6 +142,17 @@ def _is_reference(raw: object) -> bool:
     return isinstance(raw, dict) and (raw.get("is_reference") is True or ("rank" in raw and raw["rank"] is None))
 
 
+def _references(board: Json) -> list[api.ReferenceRow]:
+    """They rank nobody, so one that cannot be read is left in the archive instead of being quarantined."""
+    apart = board.get("reference_entries")
+    rows = {}
+    for raw in [*(apart if isinstance(apart, list) else ()), *filter(_is_reference, board["rankings"])]:
+        with suppress(ValidationError):
+            row = validate(api.ReferenceRow, raw)
+            rows[row.username] = row
+    return list(rows.values())
+
+
 def _page(validator: _Validator, data: Json) -> Iterator[Record]:
     validator.note_drift("SubmissionPage", data, _PAGE_FIELDS)
     yield from validator.many(api.Submission, data, "submissions")
@@ -166,12 +178,12 @@ def _kernel(validator: _Validator, data: Json) -> Iterator[Record]:
 
 def _kernel_board(validator: _Validator, data: Json) -> Iterator[Record]:
     if head := validator.one(api.KernelBoardHead, data, "board"):
-        yield KernelBoard(head, *validator.board_rows(api.KernelBoardRow, data))
+        yield KernelBoard(head, *validator.board_rows(api.KernelBoardRow, data), _references(data))
 
 
 def _collection_board(validator: _Validator, data: Json) -> Iterator[Record]:
     if head := validator.one(api.CollectionBoardHead, data, "board"):
-        yield CollectionBoard(head, validator.board_rows(api.CollectionBoardRow, data)[0])
+        yield CollectionBoard(head, validator.board_rows(api.CollectionBoardRow, data)[0], _references(data))
 
 
 def _collection(validator: _Validator, data: Json) -> Iterator[Record]:

@@ -70,7 +70,19 @@ create table facts.boards (
 create table facts.board_rows (
     content_id bigint, rank bigint, user_id bigint, username varchar, sol_score double, latency_ms double,
     avg_speedup double, fast_1_count bigint, fast_1_total bigint, solved_count bigint, solved_total bigint,
-    submitted_at timestamp
+    submitted_at timestamp, board_submission_id bigint
+);
+
+-- The rows of a board that are no entrants, such as the bound and the baseline.
+create table facts.board_references (
+    content_id bigint, name varchar, sol_score double, latency_ms double, avg_speedup double, fast_1_count bigint,
+    fast_1_total bigint
+);
+
+-- A stretch of a kernel's live listing that was read without a hole: every row submitted after oldest_at and up to
+-- newest_at. is_from_start says that the listing had nothing older either. An empty listing has no times.
+create table facts.listing_spans (
+    read_id bigint, position integer, kernel_id bigint, oldest_at timestamp, newest_at timestamp, is_from_start boolean
 );
 
 -- What a republishing source says of a run. The comparison key may be only a prefix.
