@@ -117,6 +117,14 @@ class Statements(CamelInput):
         return self.retracted_at is not None
 
 
+class PageStatements(Statements):
+    is_unranked_as_retracted: bool = False
+
+    @property
+    def is_retracted(self) -> bool:
+        return self.retracted_at is not None or self.is_unranked_as_retracted
+
+
 class ExportedRun(Statements):
     run_digest: StatedDigest
     correctness_key: StatedDigest | None = None
@@ -132,7 +140,7 @@ class RunReply(Statements):
     published_at: Moment | None = _at("run.publishedAt", "publishedAt", default=None)
     comparison_key: StatedDigest | None = _at("cohort.comparisonKey", default=None)
     rank: Natural | None = _at("cohort.rank", default=None)
-    username: Text | None = _at("project.name", default=None)
+    project_name: Text | None = _at("project.name", default=None)
     retraction: dict[str, Any] | None = _at("lifecycle.retracted", default=None)
     retracted_at: Moment | None = _at("lifecycle.retracted.at", default=None)
     retraction_reason: Text | dict[str, Any] | None = _at("lifecycle.retracted.reason", default=None)

@@ -60,8 +60,8 @@ def _read_run(catalog: Catalog, row: Json) -> tuple[RepublishedDefinition, Repub
     check_digest(
         "operation digest", suite.operation_digest, {"the implementation": implementation.fields.operation_digest}
     )
-    username = whole_author(submitted.manifest) or catalog.row("projects", submitted.project_id).name
-    record = republished(run, row["manifest"], stated, username=username, implementation=implementation.manifest)
+    project_name = whole_author(submitted.manifest) or catalog.row("projects", submitted.project_id).name
+    record = republished(run, row["manifest"], stated, project_name, implementation.manifest)
     check_digest("correctness key", digest_of({"correctness": suite.correctness}), {"its row": stated.correctness_key})
     key = comparison_key(
         operation=suite.operation_digest,

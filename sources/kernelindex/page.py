@@ -1,15 +1,20 @@
-"""A run page, saved as text or as HTML: a header of rounded figures, the exact manifests as JSON, and a footer."""
+"""A run page, saved as text, HTML or MHTML: a header of rounded figures, the exact manifests as JSON, and a footer."""
 
+import email
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
 
 from schemas.errors import BadDocumentError, LimitError
-from schemas.kernelindex import Statements
+from schemas.kernelindex import PageStatements
 from schemas.records import Json, Record, Skipped
 from sources.files.document import Document
+from sources.files.encoding import decode
 from sources.files.json_values import json_item
+from sources.json_text import parse_json
 from sources.kernelindex import SOURCE
-from sources.kernelindex.manifests import BadRunError, read_fields
+from sources.kernelindex.manifests import BadRunError, dig, read_fields
 from sources.kernelindex.runs import (
     OTHER_SOURCES,
     check_run,
@@ -21,7 +26,9 @@ from sources.kernelindex.runs import (
 
 # A label and its value run together in copied text, and are on separate lines in some markup.
 _TITLE = re.compile(r"^[^\S\n]*Run ([0-9a-f-]{8,36}) \S{1,3} KernelIndex[^\S\n]*$", re.MULTILINE)
-_LANDMARK = re.compile(r"^[^\S\n]*(Primary measurement|Canonical manifest|Show manifest)[^\S\n]*$", re.MULTILINE)
+_LANDMARK = re.compile(
+    r"^[^\S\n]*(Primary measurement|Canonical manifest|(?:Show|Hide) manifest)[^\S\n]*$", re.MULTILINE | re.IGNORECASE
+)
 _MANIFEST = re.compile(r'\{\s*"(?:run|protocol|environment)"\s*:')
 _RANK = re.compile(r"Rank\s*(\d{1,9})\s*in its comparison group")
 _PROJECT = re.compile(r"^[^\S\n]*project(?::\s|\s)*(.+)", re.MULTILINE)
@@ -29,6 +36,11 @@ _COMPARISON_KEY = re.compile(r"comparison key[\s:]*(sha256:[0-9a-f]*)")
 _DIGEST = re.compile(r"sha256:[0-9a-f]*")
 _SUBMISSION = re.compile(r"(?:^[^\S\n]*revision[\s:]*submission-|external id[\s:]*submission/)(\d+)", re.MULTILINE)
 _PUBLISHED = re.compile(r"Published\s*(\d{4}-\d\d-\d\d)")
+_RETRACTED = re.compile(r"^[^\S\n]*Retracted (\d{4}-\d\d-\d\d):?[^\S\n]*(.*)", re.MULTILINE)
+_UNRANKED_AS_RETRACTED = re.compile(r"^[^\S\n]*Not eligible to rank:.*\bRETRACTED\b", re.MULTILINE)
+_SHORT_ID = re.compile(r"\S run ([0-9a-f]{8}-[0-9a-f-]{4,27})")
+_JSON_LINK = re.compile(r"/api/v1/runs/([0-9a-f-]{36})")
+_MHTML = re.compile(r"(?:[\w-]+:.*\n(?:[ \t].*\n)*){0,30}?Content-Type: multipart/related", re.IGNORECASE)
 _TITLE_OR_NO_BREAK_SPACE = re.compile(r'("title": ".*)|\xa0')
 _BLOCKS = "title, h1, h2, h3, h4, h5, h6, p, div, section, header, footer, summary, li, dt, dd, tr, pre, br"
 
@@ -40,19 +52,18 @@ class RunPage:
 
     def recognises(self, document: Document) -> bool:
         text = document.head
-        if _is_html(text):
-            try:
+        if _is_markup(text):
+            with suppress(BadDocumentError):
                 text = document.text()  # Inline styles and scripts can push the content far down.
-            except BadDocumentError:
-                text = document.head
+                text = _html_of(text)
             text = _visible_text(text) if "kernelindex" in text.lower() else ""
         text = _plain_spaces(text)
         return bool(_TITLE.search(text)) or len(set(_LANDMARK.findall(text))) > 1
 
     def parse(self, document: Document) -> Iterator[Record]:
         text = document.text()
-        is_html = _is_html(document.head)
-        text = _plain_spaces(_visible_text(text) if is_html else text)
+        is_html = _is_markup(document.head)
+        text = _plain_spaces(_visible_text(_html_of(text)) if is_html else text)
         line = 1
         for page in _pages(text):
             try:
@@ -65,8 +76,18 @@ class RunPage:
             line += page.count("\n")
 
 
-def _is_html(head: str) -> bool:
-    return head.startswith("<")
+def _is_markup(head: str) -> bool:
+    return head.startswith("<") or bool(_MHTML.match(head))
+
+
+def _html_of(markup: str) -> str:
+    """MHTML is a mail message whose first HTML part is the page."""
+    if not _MHTML.match(markup.lstrip()):
+        return markup
+    for part in email.message_from_bytes(markup.lstrip().encode()).walk():
+        if part.get_content_type() == "text/html" and isinstance(html := part.get_payload(decode=True), bytes):
+            return decode(html)
+    return ""
 
 
 def _visible_text(html: str) -> str:
@@ -74,6 +95,8 @@ def _visible_text(html: str) -> str:
 
     tree = LexborHTMLParser(re.sub(r"&#?\w{0,8}\Z", "", html))  # Half an entity would hide that a page is cut.
     tree.strip_tags(["script", "style", "template", "svg"])
+    for link in tree.css('a[href*="/api/v1/runs/"]'):  # Only this link has the whole run id.
+        link.insert_after(f" {link.attributes['href']} ")
     for block in tree.css(_BLOCKS):
         block.insert_before("\n")
         block.insert_after("\n")
@@ -85,15 +108,16 @@ def _plain_spaces(text: str) -> str:
     return _TITLE_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
 
 
-def _pages(text: str) -> Iterator[str]:
-    """Split a file of several pages at each title that follows a manifest."""
-    start = searched = 0
-    for title in _TITLE.finditer(text):
-        if _MANIFEST.search(text, searched, title.start()):
-            yield text[start : title.start()]
-            start = title.start()
-        searched = title.end()
-    yield text[start:]
+def _pages(text: str) -> list[str]:
+    """Split a file of several pages at the titles between their manifests. A title begins its page, or ends it."""
+    titles = list(_TITLE.finditer(text))
+    starts = [0, *(title.end() for title in titles)]
+    after_manifests = [t for start, t in zip(starts, titles, strict=False) if _MANIFEST.search(text, start, t.start())]
+    if titles and after_manifests == titles and not _LANDMARK.search(text, titles[-1].end()):
+        cuts = [title.end() for title in titles[:-1]]
+    else:
+        cuts = [title.start() for title in after_manifests]
+    return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
 def _read_page(page: str, first_line: int) -> Record:
@@ -108,29 +132,43 @@ def _read_page(page: str, first_line: int) -> Record:
     manifests = item.value
     if is_of_another_source(manifests):
         return Skipped(OTHER_SOURCES, 1)
-    statements = _statements(header, footer)
+    statements = _statements(header, footer, str(dig(manifests, "run", "metadata", "title")))
     try:
         if statements["runDigest"] is None:
             raise BadRunError("the page has lost its run digest, so its manifest cannot be checked")
-        stated = read_fields(Statements, statements, "the page's header")
+        stated = read_fields(PageStatements, statements, "the page's header")
         run = check_run(manifests, stated)
         for named_id in _SUBMISSION.findall(header):
             check_submission_id(run.fields, named_id, "the page's header")
-        return republished(run, manifests, stated, shown_name=(_first(_PROJECT, header) or "").strip())
+        return republished(run, manifests, stated, (_first(_PROJECT, header) or "").strip())
     except BadRunError as error:
         return rejected("run page", error, statements | {"manifest": manifests})
 
 
-def _statements(header: str, footer: str) -> Json:
+def _statements(header: str, footer: str, run_title: str) -> Json:
+    # The user's name has lines of its own, and could otherwise pass for a rank or a retraction.
+    header = "\n".join(line for line in header.split("\n") if not run_title.startswith(f"{line.strip()} · "))
     key = _COMPARISON_KEY.search(header)
     run_digest = _DIGEST.search(header, key.end() if key else 0)  # It has no label, and follows the key.
     return {
-        "id": _first(_TITLE, header),
+        "id": _first(_JSON_LINK, footer) or _first(_SHORT_ID, header) or _first(_TITLE, f"{header}\n{footer}"),
         "rank": _first(_RANK, header),
         "comparisonKey": key[1] if key else None,
         "runDigest": run_digest[0] if run_digest else None,
         "publishedAt": _first(_PUBLISHED, footer),
+        **_retraction(header),
     }
+
+
+def _retraction(header: str) -> Json:
+    if found := _RETRACTED.search(header):
+        reason = found[2].strip() or None
+        if reason and reason.startswith("{"):
+            with suppress(ValueError, LimitError):
+                reason = parse_json(reason.encode())  # The run JSON and the export give the same object.
+        return {"retractedAt": found[1], "retractionReason": reason}
+    # A copy of the page's main part lacks the line with the date.
+    return {"isUnrankedAsRetracted": True} if _UNRANKED_AS_RETRACTED.search(header) else {}
 
 
 def _first(pattern: re.Pattern[str], text: str) -> str | None:

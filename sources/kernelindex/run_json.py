@@ -42,6 +42,6 @@ class RunJson:
 def _record(reply: Json, where: str) -> Record:
     try:
         stated = read_fields(RunReply, reply, "the run JSON")
-        return republished(check_run(reply["manifest"], stated), reply["manifest"], stated, username=stated.username)
+        return republished(check_run(reply["manifest"], stated), reply["manifest"], stated, stated.project_name)
     except BadRunError as error:
         return rejected(where, error, reply)

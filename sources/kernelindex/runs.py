@@ -45,12 +45,9 @@ def republished(
     run: Checked[Run],
     manifests: object,
     stated: Statements,
-    *,
-    username: str | None = None,
-    shown_name: str | None = None,
+    project_name: str | None,
     implementation: Json | None = None,
 ) -> RepublishedRun:
-    """`username` is exact. `shown_name` has been through a browser, so it counts only where the title is cut."""
     fields = run.fields
     protocol = check_manifest(
         BenchmarkProtocol,
@@ -67,7 +64,7 @@ def republished(
     gpu, stack = environment.fields.product.removeprefix("NVIDIA "), environment.fields.stack
     row = {
         "id": int(fields.external_id),
-        "username": username or _name_in_title(fields, shown_name),
+        "username": _username(fields, project_name),
         "kernel_name": fields.benchmark,
         "status": "COMPLETED",
         "is_correct": True,
@@ -98,18 +95,22 @@ def rejected(where: str, error: BadRunError, raw: Json) -> Rejected:
     return Rejected.of(where, str(error).encode(errors="backslashreplace").decode(), raw, plausible_id(external_id))
 
 
-def _name_in_title(run: Run, shown_name: str | None) -> str:
-    """The title is `<user> · <kernel> · <gpu>`, perhaps cut, and a user's name may hold the same dot."""
+def _username(run: Run, project_name: str | None) -> str:
+    """From the title, `<user> · <kernel> · <gpu>`, which may be cut. A user's name may hold the same dot.
+
+    Accounts with similar names share one project, so its name counts only where the title does not give one.
+    """
     title = run.metadata.title or ""
     name, kernel, _ = title.rpartition(f" · {run.benchmark} · ")
     if kernel:
         return name
-    if shown_name:
-        return shown_name
-    if len(title) == CUT_LENGTH:
+    is_own_project = project_name and f"{project_name} · {run.benchmark} · ".startswith(title)
+    if len(title) == CUT_LENGTH and not is_own_project:
         for dot in re.finditer(" · ", title):
             if f"{run.benchmark} · ".startswith(title[dot.end() :]):
                 return title[: dot.start()]
+    if project_name:
+        return project_name
     raise BadRunError("the user is named neither in the run's title nor beside it")
 
 

@@ -11,7 +11,16 @@ from schemas.api import Submission
 from schemas.errors import BadDocumentError
 from schemas.records import Rejected, RepublishedRun, Skipped
 from tests.support.documents import REAL_DATA, needs_real_data, only, quote_numbers, records_of
-from tests.support.kernelindex import SyntheticRun, digest, export_lines, json_lines, page_html, page_text, run_json
+from tests.support.kernelindex import (
+    SyntheticRun,
+    digest,
+    export_lines,
+    json_lines,
+    page_html,
+    page_mhtml,
+    page_text,
+    run_json,
+)
 
 
 def as_run_json(run, manifests=None):
@@ -24,7 +33,7 @@ def as_export(run, manifests=None):
     return json_lines(lines)
 
 
-each_format = pytest.mark.parametrize("build", [page_text, page_html, as_run_json, as_export])
+each_format = pytest.mark.parametrize("build", [page_text, page_html, page_mhtml, as_run_json, as_export])
 
 
 def the(kind, content):
@@ -62,7 +71,7 @@ def test_a_run_becomes_a_submission_with_its_manifests(build):
     )
     assert (record.run, record.protocol, record.environment) == (run.run, run.protocol, run.environment)
     assert record.comparison_key in (run.comparison_key, run.comparison_key[:23])
-    assert record.run_id in (run.id, run.id[:8])
+    assert record.run_id == (run.id[:8] if build is page_text else run.id)
     assert record.published_at.date().isoformat() == "2026-08-15"
     assert record.rank == (None if build is as_export else 3)
 
@@ -81,6 +90,20 @@ def test_absent_facts_stay_absent(build):
 )
 def test_names_arrive_whole(build, name):
     assert the(RepublishedRun, build(SyntheticRun(username=name))).submission.username == name
+
+
+@pytest.mark.parametrize("name", ["Synthetic 01", "a · " + "b" * 185], ids=["whole title", "cut title"])
+def test_the_title_names_the_user_and_not_the_shared_project(name):
+    run = SyntheticRun(username=name)
+    page = page_text(run).replace(f"project{name}", "projectshared")
+    lines = export_lines([run])
+    for line in lines:
+        if line["table"] == "projects":
+            line["row"]["name"] = "shared"
+        elif line["table"] == "implementations":
+            del line["row"]["manifest"]["metadata"]["authors"]
+    for content in (run_json(run) | {"project": {"name": "shared"}}, page, json_lines(lines)):
+        assert the(RepublishedRun, content).submission.username == name
 
 
 def test_a_cut_title_gives_the_name_only_if_it_reaches_the_kernel():
@@ -193,10 +216,58 @@ class TestPage:
         pages = [build(SyntheticRun(number, rank=number)) for number in (1, 2)]
         assert records_of("\n".join(pages)) == records_of(pages[0]) + records_of(pages[1])
 
+    @pytest.mark.parametrize(
+        ("reason", "kept"), [("wrong: output", "wrong: output"), ({"b": "é", "a": 1}, '{"a": 1, "b": "\\u00e9"}')]
+    )
+    def test_a_retraction_is_read_with_its_day(self, build, reason, kept):
+        run = SyntheticRun(retracted_at="2026-09-01T00:00:00Z", retraction_reason=reason)
+        row = the(RepublishedRun, build(run)).submission
+        assert (row.is_disqualified, row.disqualified_at) == (True, datetime(2026, 9, 1))
+        assert row.disqualification_reason == kept
+        assert row == the(RepublishedRun, run_json(run)).submission
+
+    def test_a_retraction_is_read_from_the_missing_rank_alone(self, build):
+        page = build(SyntheticRun()).replace("Rank 3 in its comparison group", "Not eligible to rank: RETRACTED")
+        record = the(RepublishedRun, page)
+        assert (record.submission.is_disqualified, record.submission.disqualified_at, record.rank) == (True, None, None)
+
     def test_a_page_without_its_manifest_is_refused(self, build):
         page = build(SyntheticRun())
         with pytest.raises(BadDocumentError, match="Show manifest"):
             records_of(page[: page.index("Show manifest")])
+
+
+def test_a_users_name_is_not_taken_for_a_retraction():
+    run = SyntheticRun(username="Retracted 2026-09-01: joke")
+    assert the(RepublishedRun, f"{run.username}\n{page_text(run)}").submission.is_disqualified is False
+
+
+def test_a_title_may_come_last():
+    pages = [page_text(SyntheticRun(number, rank=number)) for number in (1, 2)]
+    moved = ["\n".join(reversed(page.split("\n", 1))) for page in pages]
+    assert records_of(moved[0]) == records_of(pages[0])
+    assert records_of("\n".join(moved)) == records_of("\n".join(pages))
+    with pytest.raises(BadDocumentError, match="truncated"):
+        records_of(moved[0] + moved[1][:400])
+
+
+def test_a_browsers_plain_text_has_no_title_and_other_labels():
+    run = SyntheticRun()
+    text = page_text(run).split("\n", 1)[1].replace("Primary measurement", "PRIMARY MEASUREMENT")
+    record = the(RepublishedRun, f"Norm · run {run.id[:13]}…\n{text.replace('Show manifest', 'Hide manifest')}")
+    assert (record.run, record.run_id, record.rank) == (run.run, run.id[:13], 3)
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    "name", ["page.html", "page.mhtml", "page-inner-text.txt", "page-retracted.html", "run-shared-project.json"]
+)
+def test_one_real_run_in_every_saved_form(name):
+    record = the(RepublishedRun, (REAL_DATA / "field" / name).read_bytes())
+    row, is_retracted = record.submission, "retracted" in name
+    assert (row.id, row.username, row.is_disqualified) == (7548, "Amir M. Mir | SF Tensor", is_retracted)
+    assert (record.rank, row.disqualified_at) == ((None, datetime(2026, 9, 1)) if is_retracted else (3, None))
+    assert record.run_id == "01a0352c-1d7c-7abc-8def-000000007548"[: 13 if name.endswith(".txt") else 36]
 
 
 def test_html_is_recognised_below_long_inline_styles():

@@ -7,6 +7,7 @@ To describe a kernel that the API also serves, pass its two manifests as `Synthe
 import hashlib
 import html
 import json
+import quopri
 from dataclasses import dataclass, field
 
 import rfc8785
@@ -175,7 +176,10 @@ class SyntheticRun:
 
 def _header(run):
     """Paragraphs, and pairs of a label and a value."""
+    reason = run.retraction_reason
+    retraction = f"Retracted {str(run.retracted_at)[:10]}: {json.dumps(reason) if isinstance(reason, dict) else reason}"
     return [
+        *([retraction] if run.retracted_at else []),
         "Primary measurement",
         f"{run.latency_ms:.2f}msmean",
         f"Rank {run.rank} in its comparison group · source-native comparison · observed {run.observed_at[:10]}",
@@ -217,7 +221,17 @@ def page_html(run, manifests=None):
     return (
         f'<!DOCTYPE html><html><head><meta charset="utf-8"><title>{_title(run)}</title>'
         '<style>p { margin: 0 }</style><script>self.cache = {"run": "sha256:00000000"}</script></head>'
-        f"<body><main>{header}<pre><code>{embedded}</code></pre></main><footer>{_footer(run)}</footer></body></html>"
+        f"<body><main>{header}<pre><code>{embedded}</code></pre></main><footer>{_footer(run)}"
+        f'<a\nhref="/api/v1/runs/{run.id}">JSON</a></footer></body></html>'
+    )
+
+
+def page_mhtml(run, manifests=None):
+    body = quopri.encodestring(page_html(run, manifests).encode(errors="backslashreplace")).decode()
+    return (
+        'From: <Saved by a browser>\nMIME-Version: 1.0\nContent-Type: multipart/related;\n\tboundary="part"\n\n'
+        f"--part\nContent-Type: text/html\nContent-Transfer-Encoding: quoted-printable\n\n{body}\n"
+        "--part\nContent-Type: text/css\n\np { margin: 0 }\n--part--\n"
     )
 
 
