@@ -1,6 +1,8 @@
 """GET with a rate limit, timeouts and retries. One client serves many threads."""
 
 import ipaddress
+import os
+import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -9,32 +11,38 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from typing import TypeVar, cast
 
+import certifi
 import httpx
 import tenacity
+import truststore
 
 from schemas.errors import LimitError, UsageError
 from schemas.limits import MAX_FILE_BYTES
 from schemas.version import __version__
-from sources.http.errors import RefusedError, RequestError, TransientError
+from sources.http.errors import BlockedError, RateLimitedError, RefusedError, RequestError, TransientError
 from sources.http.pacing import Pacer
+
+DEFAULT_TIMEOUT_SECONDS = 30.0
 
 _HEADERS = {"User-Agent": f"sol-execbench-pipeline/{__version__} (leaderboard archiver)", "Accept-Encoding": "gzip"}
 _MAX_REDIRECTS = 5
-_SILENCE_SECONDS = 10
-# The most that one request may wait for a server over all its attempts, so that a dead one fails within 30 seconds.
+# A request is not retried once its attempts have taken this much more than the timeout, so that a dead server is
+# given up soon.
 _PATIENCE_SECONDS = 15
 # A probe follows a request that has already failed, and only asks whether the server is there at all.
-_PROBE_SECONDS, _PROBE_RETRIES = 4, 2
+_PROBE_PATIENCE_SECONDS, _PROBE_RETRIES = 4, 2
+_EXTRA_RETRIES_FOR_429 = 5  # Enough for the pacer's back-off to outwait a limit of 20 seconds.
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
 
 Result = TypeVar("Result")
 
 
 class HttpClient:
-    def __init__(self, rate: float, retries: int) -> None:
+    def __init__(self, rate: float, retries: int, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> None:
         self.pacer = Pacer(rate)
         self.requests = 0
         self._retries = retries
+        self._timeout = timeout
         self._lock = threading.Lock()
         self._client: httpx.Client | None = None
 
@@ -50,30 +58,34 @@ class HttpClient:
         headers: dict[str, str] | None = None,
         is_probe: bool = False,
     ) -> Result:
-        """Retry until `consume` accepts a reply. It is given the seconds that are left to read it."""
-        patience: float = _PROBE_SECONDS if is_probe else _PATIENCE_SECONDS
+        """Retry until `consume` accepts a reply. It is given the time.monotonic() at which the timeout ends."""
+        retries = _PROBE_RETRIES if is_probe else self._retries
+        patience = _PROBE_PATIENCE_SECONDS if is_probe else self._timeout + _PATIENCE_SECONDS
 
         def attempt() -> Result:
             nonlocal patience
             self.pacer.wait_for_turn()
             started = time.monotonic()
             try:
-                with self._open(httpx.URL(url), headers or {}, min(_SILENCE_SECONDS, patience)) as response:
-                    return consume(response, patience)
+                with self._open(httpx.URL(url), headers or {}) as response:
+                    return consume(response, self.pacer.last_turn_at + self._timeout)
             finally:
                 patience -= time.monotonic() - started
 
-        most = _PROBE_RETRIES if is_probe else self._retries
+        def gives_up(state: tenacity.RetryCallState) -> bool:
+            is_limited = state.outcome is not None and isinstance(state.outcome.exception(), RateLimitedError)
+            return patience <= 0 or state.attempt_number > retries + (_EXTRA_RETRIES_FOR_429 if is_limited else 0)
+
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TransientError),
-            stop=lambda state: state.attempt_number > most or patience < 1,
+            stop=gives_up,
             wait=_BACKOFF,
             sleep=self.pacer.sleep,
             reraise=True,
         )(attempt)
 
     def download(self, url: str, target: Path) -> None:
-        def save(response: httpx.Response, _patience: float) -> None:
+        def save(response: httpx.Response, _deadline: float) -> None:  # A file may take long, if it keeps coming.
             with target.open("wb") as file:
                 for chunk in limited_chunks(response, MAX_FILE_BYTES, "a file"):
                     file.write(chunk)
@@ -81,17 +93,17 @@ class HttpClient:
         self.get(url, save)
 
     @contextmanager
-    def _open(self, url: httpx.URL, headers: dict[str, str], timeout: float) -> Iterator[httpx.Response]:
+    def _open(self, url: httpx.URL, headers: dict[str, str]) -> Iterator[httpx.Response]:
         with self._lock:
             client = self._client = self._client or self._new_client(url)
         # A password in the URL would otherwise replace the token.
         auth = httpx.Auth() if "Authorization" in headers else None
         extensions = {"trace": self._on_trace, "first_url": url}
         try:
-            with client.stream("GET", url, headers=headers, auth=auth, timeout=timeout, extensions=extensions) as reply:
-                self.pacer.obey(reply.headers, reply.is_error)
+            with client.stream("GET", url, headers=headers, auth=auth, extensions=extensions) as reply:
+                self.pacer.obey(reply)
                 if reply.is_error:
-                    raise _error_of(reply.status_code)
+                    raise _error_of(reply)
                 yield reply
         except httpx.TimeoutException:
             raise TransientError("timed out") from None
@@ -100,7 +112,10 @@ class HttpClient:
         except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
             raise RequestError(str(error)) from None
         except httpx.HTTPError as error:
-            raise TransientError(str(error) or type(error).__name__) from None
+            cause = str(error) or type(error).__name__
+            if isinstance(error, httpx.ConnectError) and "certificate" in cause.lower():
+                cause += "; to trust another certificate authority, set SSL_CERT_FILE to its PEM file"
+            raise TransientError(cause) from None
 
     def _new_client(self, url: httpx.URL) -> httpx.Client:
         # Loopback never goes through a proxy, which would see a token sent over plain HTTP.
@@ -108,6 +123,8 @@ class HttpClient:
         try:
             return httpx.Client(
                 headers=_HEADERS,
+                timeout=self._timeout,
+                verify=_tls_context(),
                 cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
                 mounts={f"all://{host}": None for host in loopback},
                 limits=httpx.Limits(max_connections=None),
@@ -115,10 +132,6 @@ class HttpClient:
                 max_redirects=_MAX_REDIRECTS,
                 event_hooks={"request": [self._on_request], "response": [self._on_response]},
             )
-        except OSError as error:
-            raise UsageError(
-                f"cannot read the certificates that SSL_CERT_FILE or SSL_CERT_DIR names: {error}"
-            ) from None
         except (ValueError, httpx.InvalidURL):
             raise UsageError(
                 "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an address that is not valid"
@@ -143,9 +156,26 @@ class HttpClient:
             self.pacer.note_sent()
 
 
-def _error_of(status: int) -> RequestError:
+def _tls_context() -> ssl.SSLContext:
+    """Trusts the system's store, and also SSL_CERT_FILE or else certifi's list, for systems that have no store."""
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        context.load_verify_locations(os.environ.get("SSL_CERT_FILE") or certifi.where())
+    except OSError as error:
+        raise UsageError(f"cannot read the certificates that SSL_CERT_FILE names: {error}") from None
+    return context
+
+
+def _error_of(response: httpx.Response) -> RequestError:
+    status = response.status_code
     message = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()
-    return TransientError(message) if status in (408, 429) or status >= 500 else RefusedError(message, status)
+    if status == 429:
+        return RateLimitedError(message)
+    if status == 408 or status >= 500:
+        return TransientError(message)
+    if status == 403 and next(response.iter_bytes(), b"").lstrip()[:1] not in (b"", b"{"):
+        return BlockedError(message, status)
+    return RefusedError(message, status)
 
 
 def limited_chunks(response: httpx.Response, limit: int, what: str) -> Iterator[bytes]:

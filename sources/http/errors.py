@@ -11,12 +11,20 @@ class TransientError(RequestError):
     """Another attempt may succeed."""
 
 
+class RateLimitedError(TransientError):
+    """A 429 answer."""
+
+
 class RefusedError(RequestError):
     """A 4xx answer, which asking again would not change."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
+
+
+class BlockedError(RefusedError):
+    """A 403 with a page instead of JSON: a firewall's answer, not the API's."""
 
 
 class OutageError(PipelineError):

@@ -1,20 +1,35 @@
 """The rate limit, and the pauses that a server asks for, shared by all connections."""
 
 import math
+import re
 import threading
 import time
-from collections.abc import Mapping
-from datetime import UTC
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
+import httpx
+
+from schemas.clock import utc_now
 from sources.http.errors import OutageError
 
 # Requests that leave evenly may arrive a little bunched; this keeps them under the rate where they arrive.
 _HEADROOM = 1.03
 # How long a server may keep a job waiting without one good reply. Before the first, giving up loses nothing.
 _LONGEST_PAUSE_SECONDS = 120
-_LONGEST_FIRST_PAUSE_SECONDS = 20
+_LONGEST_FIRST_PAUSE_SECONDS = 30
+# After a 429 that names no pause, one request at a time is let through, at gaps that double between these two.
+_FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 1, 10
+_POLL_SECONDS = 0.25  # How soon waiting connections notice that a back-off has ended.
 _EPOCH_SECONDS = 1e9  # A reset above this is a point in time, not a duration.
+
+
+@dataclass
+class _Backoff:
+    started_at: float
+    next_at: float
+    gap: float
 
 
 class Pacer:
@@ -28,36 +43,45 @@ class Pacer:
         self._reason = ""
         self._has_answered = False
         self._refusing_since: float | None = None
+        self._backoff: _Backoff | None = None
 
     def wait_for_turn(self) -> None:
         with self._turn:
             self.sleep(0)
-            while (delay := self._next_at - time.monotonic()) > 0:
-                self.sleep(delay)
-            self._thread.turn_at = time.monotonic()
-            self._hold_for(self._interval)
+            while (delay := self._try_turn()) > 0:
+                self.sleep(min(delay, _POLL_SECONDS))
+
+    @property
+    def last_turn_at(self) -> float:
+        """When the calling thread's latest request was let through."""
+        return float(self._thread.turn_at)
 
     def note_sent(self) -> None:
         """A request that leaves late, as after a handshake, puts off the next turn by as much."""
         if self._interval:
             with self._state:
-                self._next_at += time.monotonic() - self._thread.turn_at
+                self._next_at += time.monotonic() - self.last_turn_at
 
-    def obey(self, headers: Mapping[str, str], is_error: bool) -> None:
+    def obey(self, response: httpx.Response) -> None:
         """Pause every connection for as long as a reply asks; a pause too long for one job ends the job."""
-        seconds = _retry_after(headers) if is_error else 0.0
-        for prefix in ("ratelimit", "x-ratelimit"):
-            if headers.get(f"{prefix}-remaining") == "0":
-                reset = _number(headers.get(f"{prefix}-reset", ""))
-                seconds = max(seconds, reset - time.time() if reset > _EPOCH_SECONDS else reset)
-        now = time.monotonic()
-        self._has_answered |= not is_error
-        self._refusing_since = since = (self._refusing_since or now) if is_error and seconds > 0 else None
-        longest = _LONGEST_PAUSE_SECONDS if self._has_answered else _LONGEST_FIRST_PAUSE_SECONDS
-        if now + seconds - (since or now) > longest:
-            self.stop(f"the server asks for a pause of {seconds:.0f} s; try again after that")
-        elif seconds > 0:
-            self._hold_for(seconds)
+        headers, is_error = response.headers, response.is_error
+        asked = max([_retry_after(headers) if is_error else 0.0, *_resets(headers)])
+        with self._state:
+            now = time.monotonic()
+            if asked > 0:
+                self._next_at = max(self._next_at, now + asked)
+            if response.status_code == httpx.codes.TOO_MANY_REQUESTS and asked <= 0:
+                self._backoff = self._backoff or _Backoff(now, now + _FIRST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS)
+            elif self._backoff and self.last_turn_at > self._backoff.started_at:
+                self._backoff = None  # Only a request sent since the refusal can show that the limit is over.
+            self._has_answered |= not is_error
+            self._refusing_since = (self._refusing_since or now) if is_error and asked > 0 else None
+            longest = _LONGEST_PAUSE_SECONDS if self._has_answered else _LONGEST_FIRST_PAUSE_SECONDS
+            if now + asked - (self._refusing_since or now) > longest:
+                self.stop(f"the server asks for a pause of {asked:.0f} s; try again after that")
+            elif self._backoff and self._backoff.next_at - self._backoff.started_at > longest:
+                waited = now - self._backoff.started_at
+                self.stop(f"the server has answered HTTP 429 for {waited:.0f} s; try again later, at a lower --rate")
 
     def sleep(self, seconds: float) -> None:
         if self._stopped.is_set() or (seconds and self._stopped.wait(seconds)):
@@ -68,24 +92,49 @@ class Pacer:
         self._reason = self._reason or reason
         self._stopped.set()
 
-    def _hold_for(self, seconds: float) -> None:
+    def _try_turn(self) -> float:
+        """Take the next turn if it is due; otherwise return the seconds until it is."""
         with self._state:
-            self._next_at = max(self._next_at, time.monotonic() + seconds)
+            now, backoff = time.monotonic(), self._backoff
+            if (delay := max(self._next_at, backoff.next_at if backoff else 0) - now) > 0:
+                return delay
+            self._thread.turn_at, self._next_at = now, now + self._interval
+            if backoff:
+                backoff.gap = min(2 * backoff.gap, _LONGEST_BACKOFF_SECONDS)
+                backoff.next_at = now + backoff.gap
+            return 0
+
+
+def http_date(text: str) -> datetime | None:
+    """A header's date as naive UTC, or None if it is not one."""
+    try:
+        moment = parsedate_to_datetime(text)
+        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
+    except (ValueError, OverflowError):
+        return None
 
 
 def _retry_after(headers: Mapping[str, str]) -> float:
-    """A date is measured from the reply's own, since the server's clock may not be ours."""
     text = headers.get("retry-after", "")
-    until = _timestamp(text)
-    return _number(text) if until is None else until - (_timestamp(headers.get("date", "")) or time.time())
+    until = http_date(text)
+    return _number(text) if until is None else (until - _server_time(headers)).total_seconds()
 
 
-def _timestamp(text: str) -> float | None:
-    try:
-        moment = parsedate_to_datetime(text)
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    except (ValueError, OverflowError):
-        return None
+def _resets(headers: Mapping[str, str]) -> Iterator[float]:
+    """The seconds until each used-up read limit is renewed."""
+    limits = [(headers.get(f"{name}-remaining"), headers.get(f"{name}-reset")) for name in ("ratelimit", "x-ratelimit")]
+    # The combined header is `limit=9, remaining=0, reset=5`, or a list of policies such as `"burst";r=0;t=5`.
+    combined = headers.get("ratelimit", "")
+    for policy in [combined] if "remaining" in combined else combined.split(","):
+        fields = dict(re.findall(r"(\w+)\s*=\s*([\d.]+)", policy))
+        limits.append((fields.get("remaining") or fields.get("r"), fields.get("reset") or fields.get("t")))
+    for reset in (_number(reset or "") for remaining, reset in limits if remaining == "0"):
+        yield reset - _server_time(headers).replace(tzinfo=UTC).timestamp() if reset > _EPOCH_SECONDS else reset
+
+
+def _server_time(headers: Mapping[str, str]) -> datetime:
+    """A point in time is measured from the reply's own date, since the server's clock may not be ours."""
+    return http_date(headers.get("date", "")) or utc_now()
 
 
 def _number(text: str) -> float:

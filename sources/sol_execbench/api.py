@@ -1,10 +1,12 @@
-"""Requests to the live API: the token, conditional requests, and telling one failing URL from an outage."""
+"""Requests to the live API: the token, conditional requests, and telling one failing URL from an outage or a block."""
 
+import re
+import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NoReturn
 from urllib.parse import urlencode
 
 import httpx
@@ -13,13 +15,17 @@ from schemas.clock import utc_now
 from schemas.errors import BadDocumentError, PipelineError
 from schemas.limits import MAX_REPLY_BYTES
 from schemas.records import Record
-from sources.http.client import HttpClient, is_loopback, limited_chunks, parse_url, public_url
-from sources.http.errors import OutageError, RefusedError, RequestError, TransientError
+from sources.http.client import DEFAULT_TIMEOUT_SECONDS, HttpClient, is_loopback, limited_chunks, parse_url, public_url
+from sources.http.errors import BlockedError, OutageError, RefusedError, RequestError, TransientError
+from sources.http.pacing import http_date
 from sources.sol_execbench.replies import parse_reply, reply_kind
 from sources.sol_execbench.saved import reply_data
 
 # So many requests in a row that fail every attempt mean an outage, even if the list of kernels still answers.
 _FAILURES_FOR_OUTAGE = 16
+# So many 403s in a row for public reads mean a block, even without a block page.
+_FORBIDDEN_FOR_BLOCK = 10
+_NEEDS_TOKEN = "submission"  # The one kind of reply that is not public.
 
 # Given a location, its last ETag and the body that went with it.
 Cache = Callable[[str], tuple[str, bytes] | None]
@@ -33,26 +39,26 @@ class Reply:
     records: list[Record]
     is_listing: bool
     etag: str | None
-
-
-@dataclass(frozen=True, slots=True)
-class _Response:
-    data: Any
-    body: bytes
-    read_at: datetime
-    etag: str | None
+    is_signed_in: bool = False  # The token went with the request.
+    served_at: datetime | None = None  # The Date header.
+    age_s: int = 0  # The Age header: how long a cache has held the reply.
 
 
 class Api:
-    def __init__(self, base_url: str, rate: float, retries: int, cache: Cache) -> None:
+    def __init__(
+        self, base_url: str, rate: float, retries: int, cache: Cache, timeout: float = DEFAULT_TIMEOUT_SECONDS
+    ) -> None:
         self._url = parse_url(base_url)
         self._base = str(self._url).rstrip("/")
         self.location = public_url(self._url).rstrip("/")
-        self.http = HttpClient(rate, retries)
+        self.http = HttpClient(rate, retries, timeout)
+        self.token_failure: str | None = None  # Why a token that worked at `sign_in` is not sent any more.
         self._cache = cache
         self._token = ""
+        self._token_check = threading.Lock()
         self._has_answered = False
         self._failures_in_a_row = 0
+        self._forbidden_in_a_row = 0
 
     def sign_in(self, token: str) -> int:
         """Send the token from now on; returns its holder's user id. Raises RequestError if it cannot be used."""
@@ -62,8 +68,8 @@ class Api:
             raise RequestError("it has characters that no token has")
         self._token = token
         try:
-            # This reply holds an e-mail address, so it never becomes a Reply, which would be archived.
-            match self._fetch("/me", None).data:
+            # This reply holds an e-mail address, so it is never handed out to be archived.
+            match self._fetch("/me", None, token)[1]:
                 case {"user": {"id": int(user_id)}}:
                     return user_id
             raise RequestError("/me did not name its holder")
@@ -74,63 +80,108 @@ class Api:
     def get(self, path: str, kind: str, **query: str | int) -> tuple[Reply, Any]:
         """A reply of the expected kind, and its `data`. Raises RequestError, or OutageError if the API is down."""
         target = f"{path}?{urlencode(query)}" if query else path
-        response = self._fetch(target, kind)
+        token = "" if self.token_failure else self._token
+        if kind == _NEEDS_TOKEN and self.token_failure:
+            raise RefusedError(f"GET {target}: not sent, as the token has stopped working", 401)
         try:
-            records = parse_reply(response.data)
+            reply, data = self._fetch(target, kind, token)
+        except RefusedError as refusal:
+            if not (token and self._has_token_failed(refusal, kind)) or kind == _NEEDS_TOKEN:
+                raise
+            reply, data = self._fetch(target, kind, "")
+        try:
+            return replace(reply, records=parse_reply(data)), data
         except BadDocumentError as error:
             raise RequestError(f"GET {target}: {error}") from None
-        location, is_listing = self.location + target, kind == "submissions"
-        return Reply(location, response.read_at, response.body, records, is_listing, response.etag), response.data
 
-    def _fetch(self, target: str, kind: str | None) -> _Response:
+    def _has_token_failed(self, refusal: RefusedError, kind: str) -> bool:
+        """A 401 for a public read shows it. Any other 401 or 403 may be about that one URL, so /me is asked."""
+        if refusal.status not in (401, 403):
+            return False
+        with self._token_check:
+            if not self.token_failure:
+                is_shown = refusal.status == 401 and kind != _NEEDS_TOKEN
+                self.token_failure = str(refusal) if is_shown or self._is_holder_refused() else None
+        return self.token_failure is not None
+
+    def _is_holder_refused(self) -> bool:
         try:
-            response = self._request(target, kind)
-        except (RequestError, BadDocumentError) as error:
-            cause = str(error).replace(self._token, "[token]") if self._token else str(error)
-            if not self._has_answered or (isinstance(error, TransientError) and self._is_down()):
-                message = f"cannot read the API at {self.location}: GET {target}: {cause}"
-                self.http.pacer.stop(message)
-                raise OutageError(message) from None
-            if isinstance(error, RefusedError):
-                raise RefusedError(f"GET {target}: {cause}", error.status) from None
-            raise RequestError(f"GET {target}: {cause}") from None
-        self._has_answered, self._failures_in_a_row = True, 0
-        return response
+            self._fetch("/me", None, self._token)
+        except RequestError as error:
+            return isinstance(error, RefusedError) and error.status in (401, 403)
+        return False
 
-    def _request(self, target: str, kind: str | None, is_probe: bool = False) -> _Response:
+    def _fetch(self, target: str, kind: str | None, token: str) -> tuple[Reply, Any]:
+        try:
+            fetched = self._request(target, kind, token)
+        except (RequestError, BadDocumentError) as error:
+            cause = f"GET {target}: " + (str(error).replace(self._token, "[token]") if self._token else str(error))
+            if self._is_blocked(error, kind):
+                self._stop(f"we are blocked ({cause}); wait before the next job, and lower --rate")
+            if not self._has_answered or (isinstance(error, TransientError) and self._is_down()):
+                self._stop(cause)
+            if isinstance(error, RefusedError):
+                raise RefusedError(cause, error.status) from None
+            raise RequestError(cause) from None
+        self._has_answered, self._failures_in_a_row, self._forbidden_in_a_row = True, 0, 0
+        return fetched
+
+    def _request(self, target: str, kind: str | None, token: str, is_probe: bool = False) -> tuple[Reply, Any]:
         headers = {"Accept": "application/json"}
-        if self._token:
-            headers["Authorization"] = f"Bearer {self._token}"
+        if token:
+            headers["Authorization"] = f"Bearer {token}"
         if cached := self._cache(self.location + target):
             headers["If-None-Match"] = cached[0]
 
-        def consume(response: httpx.Response, seconds_left: float) -> _Response:
+        def consume(response: httpx.Response, deadline: float) -> tuple[Reply, Any]:
             read_at = utc_now()
             if cached and response.status_code == httpx.codes.NOT_MODIFIED:
                 etag, body = cached
             else:
-                etag, body = response.headers.get("etag", ""), _read_body(response, seconds_left)
+                etag, body = response.headers.get("etag", ""), _read_body(response, deadline)
             if self._token:
                 # Should a server echo the token, it still must not reach the archive.
                 body = body.replace(self._token.encode(), b"[token]") if len(self._token) >= 8 else body
                 etag = "" if self._token in etag else etag
-            return _Response(_data_of(body, kind), body, read_at, etag if etag and etag.isascii() else None)
+            age = response.headers.get("age", "")
+            reply = Reply(
+                location=self.location + target,
+                read_at=read_at,
+                body=body,
+                records=[],
+                is_listing=kind == "submissions",
+                etag=etag if etag and etag.isascii() else None,
+                is_signed_in=bool(token) and "Authorization" in response.request.headers,
+                served_at=http_date(response.headers.get("date", "")),
+                age_s=int(age) if re.fullmatch("[0-9]{1,10}", age) else 0,
+            )
+            return reply, _data_of(body, kind)
 
         return self.http.get(self._base + target, consume, headers, is_probe)
+
+    def _stop(self, cause: str) -> NoReturn:
+        message = f"cannot read the API at {self.location}: {cause}"
+        self.http.pacer.stop(message)
+        raise OutageError(message) from None
+
+    def _is_blocked(self, error: PipelineError, kind: str | None) -> bool:
+        if isinstance(error, RefusedError) and error.status == 403 and kind != _NEEDS_TOKEN:
+            self._forbidden_in_a_row += 1
+        return isinstance(error, BlockedError) or self._forbidden_in_a_row >= _FORBIDDEN_FOR_BLOCK
 
     def _is_down(self) -> bool:
         self._failures_in_a_row += 1
         if self._failures_in_a_row >= _FAILURES_FOR_OUTAGE:
             return True
         try:
-            self._request("/kernels", "kernels", is_probe=True)
-        except PipelineError:
+            self._request("/kernels", "kernels", "", is_probe=True)
+        except (RequestError, BadDocumentError):
             return True
         return False
 
 
-def _read_body(response: httpx.Response, seconds_left: float) -> bytes:
-    deadline, chunks = time.monotonic() + seconds_left, []
+def _read_body(response: httpx.Response, deadline: float) -> bytes:
+    chunks = []
     for chunk in limited_chunks(response, MAX_REPLY_BYTES, "a reply"):
         chunks.append(chunk)
         if time.monotonic() > deadline:

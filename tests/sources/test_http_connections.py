@@ -1,12 +1,19 @@
+import shutil
+import ssl
+import subprocess
+import threading
 from base64 import b64encode
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import httpx
 import pytest
 
 from pipeline.demo.server import Reply, StandIn
 from sources.http.client import HttpClient
+from sources.http.errors import RequestError
 
 
 @pytest.fixture
@@ -73,3 +80,30 @@ def test_missing_certificates_are_named(cli, stand_in, tmp_path):
     ingest = cli.spawn("ingest", "--base-url", cli.env["PIPELINE_BASE_URL"].replace("http", "https"))
     assert "SSL_CERT_FILE" in ingest.communicate()[1]
     assert ingest.returncode == 2
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl makes the certificate")
+def test_a_certificate_is_trusted_through_the_systems_store_or_ssl_cert_file(tmp_path, monkeypatch):
+    make = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out cert.pem -subj /CN=synthetic"
+    for command in (f"{make} -addext subjectAltName=IP:127.0.0.1", "rehash ."):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key")
+    server = HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    server.socket = context.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+
+    def status(**environment):
+        with monkeypatch.context() as patch, closing(HttpClient(0, 0)) as client:
+            for name, path in environment.items():
+                patch.setenv(name, str(path))
+            return client.get(f"https://127.0.0.1:{server.server_port}/", lambda response, _: response.status_code)
+
+    with server:
+        try:
+            with pytest.raises(RequestError, match=r"self.signed certificate.*set SSL_CERT_FILE"):
+                status()
+            assert status(SSL_CERT_FILE=tmp_path / "cert.pem") == 200
+            assert status(SSL_CERT_DIR=tmp_path) == 200  # This moves OpenSSL's system store.
+        finally:
+            server.shutdown()
