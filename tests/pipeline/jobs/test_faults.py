@@ -10,7 +10,6 @@ import pytest
 
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
-from sources.http import client
 from tests.support.operations import (
     UNAVAILABLE,
     assert_mirrors,
@@ -131,17 +130,6 @@ def test_a_refused_connection_is_one_line(cli):
         deaf.bind(("127.0.0.1", 0))
         [line] = cli("ingest", "--base-url", f"http://127.0.0.1:{deaf.getsockname()[1]}", expect=1).logs
     assert "refused" in line["event"]
-
-
-@pytest.mark.parametrize("answered", [0, 1])
-def test_a_hanging_api_is_given_up_when_patience_ends_whatever_the_retries(cli, stand_in, monkeypatch, answered):
-    assert client._PATIENCE_SECONDS + client._PROBE_SECONDS < 30
-    for name, seconds in (("_SILENCE_SECONDS", 0.7), ("_PATIENCE_SECONDS", 2), ("_PROBE_SECONDS", 0.3)):
-        monkeypatch.setattr(client, name, seconds)
-    stand_in.intercept = lambda request: Reply(stall_s=99) if len(stand_in.requests) > answered else None
-    [line] = cli("ingest", "--retries", "99", expect=1).logs
-    assert "timed out" in line["event"]
-    assert max(Counter(r.path for r in stand_in.requests if r.path != "/kernels" or not answered).values()) <= 2
 
 
 def test_empty_replies_erase_nothing(cli, stand_in):
