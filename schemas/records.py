@@ -107,6 +107,13 @@ class Skipped:
     count: int
 
 
+@dataclass(frozen=True, slots=True)
+class Dated:
+    """When the records that follow, up to the next `Dated`, were read from their source; None if that is not known."""
+
+    read_at: datetime | None
+
+
 Record = (
     KernelSummary
     | KernelList
@@ -121,4 +128,5 @@ Record = (
     | Rejected
     | Drift
     | Skipped
+    | Dated
 )

@@ -9,9 +9,10 @@ from sources.kernelindex.page import RunPage
 from sources.kernelindex.run_json import RunJson
 from sources.protocol import Adapter
 from sources.sol_execbench.saved import SavedReplies
+from sources.sol_execbench.wrapped import WrappedReplies
 
 # Asked in this order, so a format with looser marks comes after those with stricter ones.
-ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), SavedReplies(), RunPage())
+ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), WrappedReplies(), SavedReplies(), RunPage())
 
 # The start of JSON that ends, or passes a limit, before its format can be told.
 _BARE_START = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')

@@ -50,7 +50,13 @@ def reply_kind(data: object) -> str | None:
         return "kernel summary"
     if "total_kernels" in data:
         return "stats"
-    return next((key for key in ("submissions", "kernels", "collections") if isinstance(data.get(key), list)), None)
+    for key in ("submissions", "kernels", "collections", "kernel_leaderboards", "collection_leaderboards"):
+        if isinstance(data.get(key), list):
+            return "leaderboards" if key.endswith("_leaderboards") else key
+    match data:
+        case {"rankings": [{"kernels_solved": _}, *_]}:
+            return "rankings"
+    return None
 
 
 def parse_reply(data: object, where: str = "") -> list[Record]:
@@ -200,6 +206,8 @@ def _kernel_summary(validator: _Validator, data: Json) -> Iterator[Record]:
 
 _PARSERS: dict[str, Callable[[_Validator, Json], Iterator[Record]]] = {
     "stats": lambda validator, data: iter(()),  # Four totals: worth archiving, but no view needs them.
+    "leaderboards": lambda reader, data: iter(()),  # An index of the boards, without results.
+    "rankings": lambda reader, data: iter(()),  # The top of each collection's board, without scores or user ids.
     "kernels": _kernels,
     "collections": lambda validator, data: iter(validator.many(api.Collection, data, "collections")),
     "submissions": _page,

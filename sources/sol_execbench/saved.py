@@ -25,7 +25,7 @@ class SavedReplies:
 
     def recognises(self, document: Document) -> bool:
         opening = document.opening
-        if any(reply_kind(data) for value in opening.values for data, _ in _members(value, "")):
+        if any(reply_kind(data) for value in opening.values for data, _ in members_of(value, "")):
             return True
         keys = opening.keys
         if opening.fault and keys and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TELLTALE_KEYS.isdisjoint(keys)):
@@ -38,13 +38,13 @@ class SavedReplies:
         return self._parse_file(document)
 
     def _parse_file(self, document: Document) -> Iterator[Record]:
-        members = (member for item in document.items() for member in _members(item.value, item.where))
+        members = (member for item in document.items() for member in members_of(item.value, item.where))
         first_two = list(islice(members, 2))
         if len(first_two) == 1:
             yield from parse_reply(first_two[0][0])
         else:
             for data, where in chain(first_two, members):
-                yield from _parse_member(data, where)
+                yield from parse_member(data, where)
 
 
 def reply_data(body: bytes) -> object:
@@ -52,7 +52,7 @@ def reply_data(body: bytes) -> object:
     return unwrap(parse_json(body))
 
 
-def _members(value: object, where: str) -> Iterator[tuple[object, str]]:
+def members_of(value: object, where: str) -> Iterator[tuple[object, str]]:
     """The reply in a value, or each of the rows in it, with its locator."""
     data = unwrap(value)
     if isinstance(data, list):
@@ -61,7 +61,7 @@ def _members(value: object, where: str) -> Iterator[tuple[object, str]]:
         yield data, where
 
 
-def _parse_member(data: object, where: str) -> list[Record]:
+def parse_member(data: object, where: str) -> list[Record]:
     if reply_kind(data) is None and isinstance(data, dict) and ("username" in data or "submitted_at" in data):
         data = {"submissions": [data]}  # A row that lacks a field: validation says which, and keeps its id.
     try:

@@ -32,17 +32,21 @@ REPLY = {"data": {"submissions": ROWS, "total": 2}}
 RUN = SyntheticRun(username="synthétique-01")
 SAMPLES = [
     ("api-reply", json.dumps(REPLY, ensure_ascii=False, indent=2)),
+    ("api-reply-wrapped", json.dumps({"fetched_at": 1_790_000_000, "body": REPLY}, ensure_ascii=False, indent=2)),
     ("kernelindex-export", json_lines(export_lines([RUN]))),
     ("kernelindex-run", json.dumps(run_json(RUN), ensure_ascii=False, indent=2)),
     ("kernelindex-page", page_text(RUN)),
     ("kernelindex-page", page_html(RUN)),
 ]
-each_sample = pytest.mark.parametrize(("name", "text"), SAMPLES, ids=["reply", "export", "run", "text", "html"])
+each_sample = pytest.mark.parametrize(
+    ("name", "text"), SAMPLES, ids=["reply", "wrapped", "export", "run", "text", "html"]
+)
 
 
 def test_adapters_are_found_by_the_names_in_the_archive():
     assert {adapter.name: (adapter.source.name, adapter.authority) for adapter in ADAPTERS} == {
         "api-reply": ("sol-execbench", 4),
+        "api-reply-wrapped": ("sol-execbench", 4),
         "kernelindex-export": ("kernelindex", 2),
         "kernelindex-run": ("kernelindex", 2),
         "kernelindex-page": ("kernelindex", 1),
@@ -164,6 +168,25 @@ def test_a_saved_reply_with_a_repeated_key_is_refused():
     with pytest.raises(BadDocumentError, match="line 1: ambiguous JSON") as caught:
         records_of(REPEATED_KEY)
     assert not isinstance(caught.value, UnrecognisedError)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [{"kernel_leaderboards": [{"kernel_id": 1, "gpu_type": "B200"}]}, {"rankings": [{"rank": 1, "kernels_solved": 2}]}],
+)
+def test_a_reply_that_holds_nothing_for_us_is_accepted(data):
+    assert records_of({"data": data}) == []
+
+
+def test_a_board_that_lost_its_gpu_is_not_taken_for_one():
+    with pytest.raises(UnrecognisedError):
+        records_of({"data": {"kernel_id": 1, "rankings": [{"rank": 1, "sol_score": 0.5}]}})
+
+
+@needs_real_data
+@pytest.mark.parametrize("name", ["leaderboards.json", "rankings.json"])
+def test_the_real_index_and_rankings_hold_nothing(name):
+    assert records_of((REAL_DATA / "field" / name).read_bytes()) == []
 
 
 @needs_real_data

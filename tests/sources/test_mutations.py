@@ -13,7 +13,7 @@ from schemas.errors import BadDocumentError
 from schemas.records import Rejected, RepublishedDefinition, RepublishedRun
 from sources.traces import read_trace
 from tests.support.documents import SAVED_FORMS, document_of, only, records_of, submission_row, trace_line
-from tests.support.kernelindex import SyntheticRun, digest, export_lines, page_html, page_text, run_json
+from tests.support.kernelindex import SyntheticRun, digest, export_lines, page_html, page_mhtml, page_text, run_json
 
 ROUNDS = 300
 RUN = SyntheticRun(username="synthétique · 01")
@@ -69,6 +69,8 @@ FORMATS = {
     "run json": (run_json(RUN), json.dumps),
     "page text": (RUN.manifests, with_manifests(page_text)),
     "page html": (RUN.manifests, with_manifests(page_html)),
+    "page mhtml": (RUN.manifests, with_manifests(page_mhtml)),
+    "bundle": ({"fetched_at": "2026-08-01T10:00:00Z", "replies": REPLIES}, json.dumps),
     "trace": ([trace_line(1), trace_line(2, status="TIMEOUT", performance=None)], as_lines),
 }
 
