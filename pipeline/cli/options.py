@@ -45,10 +45,17 @@ StackOption = Annotated[
 
 
 def data_dir_of(context: typer.Context) -> DataDir:
-    root = Path(_value(context, "data_dir") or "data").expanduser()
+    root = folder_of(_value(context, "data_dir") or "data", "--data-dir")
     if root.exists() and not root.is_dir():
         raise UsageError(f"the data directory {root} is a file; name the folder that holds warehouse.duckdb")
     return DataDir(root)
+
+
+def folder_of(text: str, flag: str) -> Path:
+    """As a path, s3://bucket would be a local folder named `s3:`."""
+    if url := re.match(r"\s*([a-z][a-z0-9+.:-]*:/+)", text, re.IGNORECASE):
+        raise UsageError(f"{flag} takes a local folder, not a URL ({url[1]}...)")
+    return Path(text).expanduser()
 
 
 def warehouse_of(context: typer.Context) -> AbstractContextManager[Warehouse]:

@@ -1,6 +1,5 @@
 """The commands that write files for other people and programs."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -10,7 +9,7 @@ from pipeline.cli.options import DataDirOption
 from pipeline.export.formats import ExportFormat
 
 OutOption = Annotated[
-    Path, typer.Option("--out", metavar="DIR", help="The folder. What this command last wrote there is replaced.")
+    str, typer.Option("--out", metavar="DIR", help="The folder. What this command last wrote there is replaced.")
 ]
 IncludePrivateOption = Annotated[bool, typer.Option("--include-private", help="Include private submissions.")]
 
@@ -24,7 +23,7 @@ def report(
     """Write a static site that opens from disk: standings, and a page for each definition and user."""
     from pipeline.report.site import write_report
 
-    index = write_report(options.data_dir_of(context), out.expanduser(), include_private=include_private)
+    index = write_report(options.data_dir_of(context), options.folder_of(out, "--out"), include_private=include_private)
     print(f"Wrote the report. Open {index}")
 
 
@@ -38,5 +37,6 @@ def export(
     """Write the views as Parquet or CSV, or the manifests as JSON, with checksums."""
     from pipeline.export.bundle import write_export
 
-    checksums = write_export(options.data_dir_of(context), out.expanduser(), format, include_private=include_private)
+    folder = options.folder_of(out, "--out")
+    checksums = write_export(options.data_dir_of(context), folder, format, include_private=include_private)
     print(f"Wrote the export. Its files are listed in {checksums}")

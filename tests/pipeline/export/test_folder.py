@@ -106,3 +106,12 @@ def test_a_run_that_was_cut_short_is_cleaned_up_by_the_next(tmp_path, monkeypatc
         write(out, a="2", b="2", c="2")
     write(out, a="3", c="3")
     assert {path.name: path.read_text() for path in out.glob("[a-z]")} == {"a": "3", "c": "3"}
+
+
+@pytest.mark.parametrize("url", ["s3://bucket/tables", "GS://bucket", "dbfs:/tables", "file:///tables"])
+def test_a_url_is_not_taken_for_a_folder(demo_warehouse, tmp_path, monkeypatch, url):
+    monkeypatch.chdir(tmp_path)
+    for command in (["export", "--out"], ["report", "--out"], ["load", "file.json", "--data-dir"]):
+        [line] = demo_warehouse(*command, url, expect=2).logs
+        assert f"{command[-1]} takes a local folder, not a URL" in line["event"]
+    assert list(tmp_path.iterdir()) == []
