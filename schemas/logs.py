@@ -32,6 +32,7 @@ class Read(Line):
     location: str
     read_at: datetime
     is_listing: bool = False
+    is_date_limited: bool = False  # A page of a listing that was asked for with a date filter.
 
 
 class Period(Line):
@@ -61,7 +62,8 @@ class Entry(Line):
     stored: list[StoredDocument] = []  # Those documents that no earlier entry holds.
     kernel_id: int | None = None
     is_full_read: bool = False  # The kernel's definition, listing and boards were all read.
-    is_whole_listing: bool = False  # The listing was walked to its end and agreed with its total.
+    is_whole_listing: bool = False  # The listing was walked without a hole, for as far as the server serves it.
+    is_from_start: bool | None = None  # The kernel has no rows older than those read. Format 1 does not say.
     period: Period | None = None  # If set, submissions outside it are not loaded.
     definitions: list[str] | None = None  # If set, only these are loaded from a catalog export.
     note: Note | None = None

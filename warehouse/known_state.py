@@ -42,6 +42,14 @@ class LiveContent(NamedTuple):
     sequence: int
 
 
+class Span(NamedTuple):
+    """A row of facts.listing_spans: a stretch of a kernel's listing that was read without a hole."""
+
+    oldest_at: datetime
+    newest_at: datetime
+    is_from_start: bool = False
+
+
 class LiveRows:
     def __init__(self) -> None:
         self.by_id: dict[int, LiveRow] = {}
@@ -123,6 +131,14 @@ class KnownState:
             order by sequence, position"""
         )
         return {(row.pop("kind"), row.pop("subject")): LiveContent(**row) for row in rows}
+
+    @cached_property
+    def spans(self) -> defaultdict[int, list[Span | None]]:
+        """By kernel id. None stands for an empty listing."""
+        spans = defaultdict(list)
+        for row in self._query("select kernel_id, oldest_at, newest_at, is_from_start from facts.listing_spans"):
+            spans[row.pop("kernel_id")].append(Span(**row) if row["oldest_at"] else None)
+        return spans
 
     @cached_property
     def files(self) -> LoadedFiles:

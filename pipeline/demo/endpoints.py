@@ -101,17 +101,18 @@ class Endpoints:
         limit = min(_natural(query.get("limit", str(_DEFAULT_PAGE))), _LARGEST_PAGE)
         offset = _natural(query.get("offset", "0"))
         held = upstream.rows.get(_natural(query["kernel_id"]), ()) if "kernel_id" in query else upstream.all_rows()
-        rows = list(filter(self._is_visible, held))
+        rows = sorted(filter(self._is_visible, held), key=listed_at)[::-1][: upstream.window]
         for name in query.keys() & _EQUALITY_FILTERS:
             rows = [row for row in rows if str(row.get(name)) == query[name]]
         if "submitted_from_utc" in query:
-            start = _moment(query["submitted_from_utc"]).isoformat()
+            start = _moment(query["submitted_from_utc"]).isoformat(timespec="microseconds")
             rows = [row for row in rows if listed_at(row) >= start]
         if "submitted_before_utc" in query:
-            end = _moment(query["submitted_before_utc"]).isoformat()
+            end = _moment(query["submitted_before_utc"]).isoformat(timespec="microseconds")
             rows = [row for row in rows if listed_at(row) < end]
-        rows = sorted(rows, key=listed_at)[::-1][: upstream.window]
-        return {"submissions": rows[offset : offset + limit], "total": len(rows), "offset": offset, "limit": limit}
+        served = rows[: upstream.cap]
+        total = len(rows if upstream.has_true_total else served)
+        return {"submissions": served[offset : offset + limit], "total": total, "offset": offset, "limit": limit}
 
     def _submission(self, submission_id: int) -> Json:
         holder = self._signed_in()

@@ -25,7 +25,9 @@ class Upstream:
     usernames: dict[int, str] = field(default_factory=dict)
     tokens: dict[str, int] = field(default_factory=dict)  # The user id of each bearer token.
     default_stack: str = "v1.1"
-    window: int | None = None  # A listing stops after this many rows.
+    window: int | None = None  # Only a kernel's newest rows are listed, whatever the filters.
+    cap: int | None = None  # A listing stops after this many of the rows that match its filters.
+    has_true_total: bool = False  # Its total then still counts the rest.
     last_id: int = 0
 
     def submit(

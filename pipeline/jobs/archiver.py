@@ -9,6 +9,7 @@ from schemas.clock import utc_now
 from schemas.logs import Read
 from sources.sol_execbench.api import Reply
 from sources.sol_execbench.fetches import Fetch
+from sources.sol_execbench.older_rows import is_date_limited
 from sources.sol_execbench.saved import SavedReplies
 from warehouse.archive.line_log import DamagedArchiveError
 
@@ -56,4 +57,5 @@ class Archiver:
             location=reply.location,
             read_at=reply.read_at,
             is_listing=reply.is_listing,
+            is_date_limited=is_date_limited(reply),
         )

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from pipeline import log
-from pipeline.jobs.crawl import crawling
+from pipeline.jobs.crawl import Crawl, crawling
 from pipeline.jobs.job import Job
 from pipeline.jobs.load import Selection, load
 from pipeline.jobs.schedule import Backfill, Schedule
@@ -14,6 +14,7 @@ from schemas.api import KernelSummary
 from schemas.logs import Period
 from sources.kernelindex import EXPORT_PATH
 from sources.sol_execbench.fetches import KernelPlan
+from sources.sol_execbench.listing import PAGE_SIZE
 
 
 def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
@@ -26,15 +27,32 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
             done = _archived_kernels(job, period, schedule.backfill.log_offset)
             log.info(f"resuming: {len(done)} of {len(kernels)} kernels are already archived")
             kernels = [kernel for kernel in kernels if kernel.id not in done]
-        crawl.fetch_kernels([KernelPlan(kernel, period=period) for kernel in kernels])
+        crawl.out_of_reach = schedule.backfill.out_of_reach  # So that it is saved with each kernel.
+        # The busiest go first, since they show soonest whether older rows can be had.
+        kernels = sorted(kernels, key=lambda kernel: -(kernel.submission_count or 0))
+        back_to = period.start if period else datetime.min
+        crawl.fetch_kernels([KernelPlan(kernel, period=period, back_to=back_to) for kernel in kernels])
         crawl.fetch_new_stacks()
         crawl.fetch_collections()
         crawl.fetch_own_cases(ask_again=True)
         job.after_publishing.append(partial(_forget, job, schedule))
+    if crawl.out_of_reach:
+        job.remarks.append(_out_of_reach(crawl, period))
 
 
 def backfill_from_kernelindex(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
     load(job, [network.kernelindex_url.rstrip("/") + EXPORT_PATH], network, selection=Selection(period, only))
+
+
+def _out_of_reach(crawl: Crawl, period: Period | None) -> str:
+    why = crawl.date_filter.why_not or "serves nothing older through its date filter"
+    return (
+        f"About {sum(crawl.out_of_reach.values()):,} submissions on {len(crawl.out_of_reach):,} kernels are out of "
+        f"reach{', some perhaps outside these days' if period else ''}, so the past is incomplete: the API lists "
+        f"only each kernel's newest {PAGE_SIZE} rows, and {why}.\n"
+        "What may help: `pipeline backfill --source kernelindex`, `pipeline merge` of a collector that began earlier, "
+        "`pipeline load` of saved replies, or a token."
+    )
 
 
 def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:

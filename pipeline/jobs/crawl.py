@@ -22,6 +22,7 @@ from sources.sol_execbench import fetches
 from sources.sol_execbench.api import Api
 from sources.sol_execbench.fetches import Fetch, GpuStack, KernelPlan
 from sources.sol_execbench.listing import Coverage
+from sources.sol_execbench.older_rows import DateFilter
 
 # Enough to keep to the default rate when a reply takes up to three quarters of a second.
 _CONNECTIONS = 6
@@ -40,6 +41,8 @@ class Crawl:
         self.kernels: list[KernelSummary] = []
         self.kernels_read = 0
         self.failures: list[str] = []
+        self.date_filter = DateFilter()
+        self.out_of_reach: dict[int, int] = {}  # By kernel id, about how many of its submissions are not held.
         self._job = job
         self._token = network.token
         self._holder: int | None = None
@@ -74,7 +77,8 @@ class Crawl:
         schedule.note_planned(plans)
         schedule.write(self._job.data_dir)
         saved_at = time.monotonic()
-        for plan, fetch in self._run(partial(fetches.fetch_kernel, self.api, stacks=stacks), plans, "Reading kernels"):
+        fetch_kernel = partial(fetches.fetch_kernel, self.api, stacks=stacks, date_filter=self.date_filter)
+        for plan, fetch in self._run(fetch_kernel, plans, "Reading kernels"):
             self._keep_kernel(plan, fetch, stacks)
             # What a kill loses here is read again. A backfill would not do so, as it resumes from the log.
             if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
@@ -152,7 +156,12 @@ class Crawl:
             period=plan.period,
             is_full_read=plan.is_full_read and fetch.failure is None,
             is_whole_listing=fetch.listing is not None and fetch.listing.coverage is Coverage.WHOLE,
+            is_from_start=fetch.listing is not None and fetch.listing.is_from_start,
         )
+        if fetch.listing and fetch.is_cut_short:
+            held = fetch.listing.ids | self._job.known.rows_of(plan.kernel.id).keys()
+            stated = max(fetch.listing.total, plan.kernel.submission_count or 0)
+            self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
         self.schedule.stacks |= fetch.stacks
         self._gpu_stacks |= fetch.gpu_stacks
         state = self.schedule.of(plan.kernel.id)

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from pipeline import log
 from pipeline.jobs.crawl import crawling
 from pipeline.jobs.job import Job
 from pipeline.jobs.plan import plan_tick
 from pipeline.settings import Network
+from pipeline.spelling import first_few
 from schemas.clock import utc_now
 
 
@@ -19,3 +21,9 @@ def ingest(job: Job, network: Network, only: Sequence[str], max_age: timedelta) 
         crawl.fetch_new_stacks()
         crawl.fetch_collections()
         crawl.fetch_own_cases(ask_again=False)
+    if crawl.out_of_reach:
+        log.warning(
+            "more than a page of rows arrived since the last read, and the API would not serve the rest, so the past "
+            "is marked incomplete there; run `ingest` more often",
+            kernels=first_few([str(key) for key in sorted(crawl.out_of_reach)]),
+        )

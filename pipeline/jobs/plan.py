@@ -26,9 +26,9 @@ def plan_tick(
     for kernel in kernels:
         state = states.get(kernel.id, KernelState())
         if _is_due(kernel, state, now, max_age):
-            plans.append(KernelPlan(kernel))
+            plans.append(KernelPlan(kernel, back_to=_read_until(state)))
         elif even_if_quiet or _is_active(kernel, state, now):
-            plans.append(KernelPlan(kernel, _known_rows(rows_of(kernel.id), state, now)))
+            plans.append(KernelPlan(kernel, _known_rows(rows_of(kernel.id), state, now), back_to=_read_until(state)))
     return plans
 
 
@@ -43,6 +43,13 @@ def _is_due(kernel: KernelSummary, state: KernelState, now: datetime, max_age: t
 def _is_active(kernel: KernelSummary, state: KernelState, now: datetime) -> bool:
     is_recent = any(moment and now - moment < WATCH_TIME for moment in (state.count_changed_at, state.newest_row_at))
     return is_recent or kernel.submission_count != state.submission_count
+
+
+def _read_until(state: KernelState) -> datetime | None:
+    """A listing that does not reach back to the newest row of the last one leaves a gap. The rest is for `backfill`."""
+    if state.newest_row_at:
+        return state.newest_row_at + timedelta(microseconds=1)
+    return datetime.min if state.fully_read_at else None
 
 
 def _known_rows(rows: Mapping[int, LiveRow], state: KernelState, now: datetime) -> KnownRows:

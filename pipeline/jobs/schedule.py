@@ -43,8 +43,8 @@ class KernelState(BaseModel):
         # A row dated far ahead must not keep its kernel under watch until that day.
         horizon = now + WATCH_TIME
         times = (moment for moment in fetch.row_times if moment < horizon)
-        self.newest_row_at = max(times, default=self.newest_row_at)
         if fetch.listing is not None and not self.is_owed:
+            self.newest_row_at = max(times, default=self.newest_row_at)
             self.listed_total = fetch.listing.total
             self.fully_read_at = fetch.replies[0].read_at if plan.is_full_read else self.fully_read_at
 
@@ -54,6 +54,7 @@ class Backfill(BaseModel):
 
     request: str
     log_offset: int
+    out_of_reach: dict[int, int] = {}  # By kernel id, about how many older rows the API would not serve.
 
 
 class Schedule(BaseModel):

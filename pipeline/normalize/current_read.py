@@ -14,6 +14,7 @@ class CurrentRead:
         self.location = read.location
         self.read_at = read.read_at
         self.is_listing = read.is_listing
+        self.is_date_limited = read.is_date_limited
         self.adapter = adapter_named(read.adapter)
         self.is_live = entry.origin == "live"
         self.is_filtered = entry.period is not None or entry.definitions is not None

@@ -96,13 +96,11 @@ class Normalizer:
                 self.skipped[record.what] += record.count
 
     def _submission(self, read: CurrentRead, submission: Submission, is_abridged: bool) -> None:
-        if not read.wants(submission):
-            return
-        if not read.is_live:
-            self._submissions.saved(read, submission, is_abridged)
-        elif read.is_listing:  # Fetched on its own, a row is only asked for its cases.
+        if read.is_live and read.is_listing:  # Fetched on its own, a live row is only asked for its cases.
             self._submissions.listed(read, submission)
-        if submission.benchmark_results:
+        elif not read.is_live and read.wants(submission):
+            self._submissions.saved(read, submission, is_abridged)
+        if submission.benchmark_results and read.wants(submission):
             results = rows.case_result_rows(submission)
             self._observe(read, "case results", str(submission.id), {"case_results": results})
 

@@ -1,34 +1,27 @@
 """Follow submissions through the reads: new versions, withdrawals and their reversal."""
 
-from dataclasses import dataclass, field, replace
-from datetime import datetime
+from dataclasses import replace
 
 from pipeline.normalize import rows
 from pipeline.normalize.current_read import CurrentRead
+from pipeline.normalize.listing import ListedPages, joined
 from schemas.api import Submission
 from schemas.records import Json, Rejected, RepublishedRun
 from warehouse.known_state import KnownState, LiveRow
 from warehouse.loading import BulkLoader
 
 
-@dataclass
-class _Listing:
-    """What the pages of one entry have shown so far."""
-
-    ids: set[int | None] = field(default_factory=set)  # None is a rejected row without an id.
-    reaches_back_to: datetime = datetime.max
-
-
 class SubmissionHistory:
     def __init__(self, known: KnownState, loader: BulkLoader) -> None:
         self._known = known
         self._loader = loader
-        self._listing = _Listing()
+        self._pages = ListedPages()
 
     def listed(self, read: CurrentRead, submission: Submission) -> None:
         """A row of a live listing is news unless it repeats the last one."""
-        self._listing.ids.add(submission.id)
-        self._listing.reaches_back_to = submission.listed_at
+        self._pages.add(read, submission.id, submission.listed_at)
+        if not read.wants(submission):
+            return
         content = rows.submission_row(submission)
         content_id = rows.content_id(content)
         last = self._known.rows.by_id.get(submission.id)
@@ -59,19 +52,36 @@ class SubmissionHistory:
         """A quarantined row counts as present."""
         if not read.is_listing:
             return
-        self._listing.ids.add(record.submission_id)
+        self._pages.add_rejected(read, record.submission_id)
         if record.submission_id is not None:
             last = self._known.rows.by_id.get(record.submission_id)
             if last is not None and last.is_withdrawn:
                 self._set_withdrawn(read, record.submission_id, last, False)
 
     def close_listing(self, read: CurrentRead) -> None:
-        """Withdraw the public rows that a whole listing lacks although it reaches back past them."""
-        entry, listing, self._listing = read.entry, self._listing, _Listing()
-        if not entry.is_whole_listing or entry.kernel_id is None or read.is_filtered or None in listing.ids:
+        """After the last page of an entry."""
+        pages, self._pages = self._pages, ListedPages()
+        if (kernel_id := read.entry.kernel_id) is None:
             return
-        for submission_id, last in sorted(self._known.rows_of(entry.kernel_id).items()):
-            is_missing = submission_id not in listing.ids and last.listed_at > listing.reaches_back_to
+        if read.entry.is_whole_listing and not read.is_filtered and None not in pages.ids:
+            self._withdraw_missing(read, kernel_id, pages)
+        self._add_spans(read, kernel_id, pages)
+
+    def _add_spans(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
+        known = self._known.spans[kernel_id]
+        if pages.is_empty(read.entry) and not known:
+            known.append(None)
+            self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, is_from_start=True))
+        for span in pages.spans(read.entry):
+            before = joined(filter(None, known))
+            if joined([*before, span]) != before:
+                known.append(span)
+                self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, **span._asdict()))
+
+    def _withdraw_missing(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
+        """Withdraw the public rows that the listing lacks although it reaches back past them."""
+        for submission_id, last in sorted(self._known.rows_of(kernel_id).items()):
+            is_missing = submission_id not in pages.ids and last.listed_at > pages.reaches_back_to
             if is_missing and last.is_public and (not last.is_withdrawn or self._is_overruled(last, read)):
                 self._set_withdrawn(read, submission_id, last, True)
 

@@ -16,6 +16,7 @@ from schemas.validation import validate
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench.api import Api, Reply
 from sources.sol_execbench.listing import KnownRows, Listing, walk_listing
+from sources.sol_execbench.older_rows import DateFilter
 
 # No endpoint lists the stacks. Others are learnt from rows and from the board that is served by default.
 KNOWN_STACKS = frozenset({"v1.0", "v1.1"})
@@ -30,6 +31,7 @@ class Fetch:
     replies: list[Reply] = field(default_factory=list)
     failure: RequestError | OutageError | None = None  # What was read before it is still good.
     listing: Listing | None = None
+    is_cut_short: bool = False  # Rows that the plan asked for are out of reach.
     stacks: set[str] = field(default_factory=set)  # Of its rows and boards.
     gpu_stacks: set[GpuStack] = field(default_factory=set)  # Those that have ranked rows, and so must have a board.
     row_times: list[datetime] = field(default_factory=list)
@@ -51,6 +53,7 @@ class KernelPlan:
     kernel: KernelSummary
     known: KnownRows | None = None  # If set, the definition is not read and paging may stop early.
     period: Period | None = None  # If set, only submissions within it are wanted.
+    back_to: datetime | None = None  # If the listing is cut, ask for older rows until one is older than this.
     asks_default_stack: bool = False
 
     @property
@@ -68,7 +71,7 @@ def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
                 yield validate(KernelSummary, {"id": raw.get("id"), "name": raw.get("name")})
 
 
-def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Fetch:
+def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: DateFilter) -> Fetch:
     """Boards come last: a board read after the listing must show its results, or they do not count."""
     kernel = plan.kernel
     with _fetching(f"kernel {kernel.id} ({kernel.name})") as fetch:
@@ -77,9 +80,7 @@ def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str]) -> Fetch:
             defined = [record for record in fetch.replies[0].records if isinstance(record, Kernel) and record.gpu_types]
             kernel = defined[0] if defined and not kernel.gpu_types else kernel
         try:
-            fetch.listing = walk_listing(
-                api, kernel.id, fetch.add, plan.known, plan.period.start if plan.period else None
-            )
+            _read_listing(api, fetch, plan, date_filter)
         except RequestError as error:
             fetch.failure = error  # The boards can still keep the ranking complete.
         if plan.asks_default_stack:
@@ -124,6 +125,18 @@ def _fetching(subject: str) -> Iterator[Fetch]:
         fetch.failure = fetch.failure or error
     except OutageError as error:
         fetch.failure = error
+
+
+def _read_listing(api: Api, fetch: Fetch, plan: KernelPlan, date_filter: DateFilter) -> None:
+    since = plan.period.start if plan.period else None
+    fetch.listing = listing = walk_listing(api, plan.kernel.id, fetch.add, plan.known, since)
+    if not listing.may_be_cut:
+        return
+    # The count includes private rows, so it can show that the page is all there is, but not that it is not.
+    listing.is_from_start = plan.kernel.submission_count == listing.total == len(listing.ids)
+    if plan.back_to is not None:
+        date_filter.walk_back(api, plan.kernel.id, fetch.add, listing, plan.back_to)
+        fetch.is_cut_short = not listing.is_from_start and listing.oldest_at >= plan.back_to
 
 
 def _read_boards(

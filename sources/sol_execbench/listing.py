@@ -12,12 +12,13 @@ from sources.http.errors import RequestError
 from sources.sol_execbench.api import Api, Reply
 
 PAGE_SIZE = 50
-_OVERLAP = 2
-_WALKS = 3
+# How many rows two pages share, in each walk. Rows with one time may change order between requests, so a walk that
+# misses some is repeated with other page boundaries.
+_OVERLAPS = (2, 14, 25)
 
 
 class Coverage(Enum):
-    WHOLE = auto()  # Every listed row was seen, so a missing one is gone.
+    WHOLE = auto()  # Every row that the server serves was seen, so one that is missing among them is gone.
     ENOUGH = auto()  # It stopped on purpose, or the server lists no more.
     MOVING = auto()  # It reached the end without a gap, but rows kept arriving at the top.
 
@@ -37,11 +38,33 @@ class Listing:
     total: int
     ids: set[int | str] = field(default_factory=set)
     has_gap: bool = False
+    oldest_at: datetime = datetime.max
+    is_from_start: bool = False  # The kernel is known to have no older rows.
 
     @property
-    def is_one_page(self) -> bool:
-        """An anonymous listing may end after its first page, whatever its total."""
-        return len(self.ids) == PAGE_SIZE < self.total
+    def may_be_cut(self) -> bool:
+        """An anonymous listing ends after one page, whether or not its total counts the rest."""
+        return len(self.ids) == PAGE_SIZE <= self.total
+
+    def add(self, page: "Page") -> None:
+        self.ids.update(page.ids)
+        self.oldest_at = min([self.oldest_at, *(row.listed_at for row in page.rows)])
+
+
+@dataclass(frozen=True)
+class Page:
+    reply: Reply
+    rows: list[Submission]
+    ids: list[int | str]  # A rejected row counts as listed, by its text if it has no readable id.
+    total: int
+    stated_offset: object
+
+
+def get_page(api: Api, kernel_id: int, **query: str | int) -> Page:
+    reply, data = api.get("/submissions", "submissions", kernel_id=kernel_id, limit=PAGE_SIZE, **query)
+    rows = [record for record in reply.records if isinstance(record, Submission)]
+    rejected = [record.submission_id or record.raw for record in reply.records if isinstance(record, Rejected)]
+    return Page(reply, rows, [row.id for row in rows] + rejected, _total_of(data), data.get("offset"))
 
 
 def walk_listing(
@@ -51,58 +74,62 @@ def walk_listing(
     known: KnownRows | None = None,
     since: datetime | None = None,
 ) -> Listing:
-    """Hand each page to `keep`. The date filters are not sent: a server may ignore or misread them."""
-    for _ in range(_WALKS):
-        listing = _walk(api, kernel_id, keep, known, since)
+    """Hand each page to `keep`. This walk sends no date filter, so only it can show that a row is gone."""
+    for overlap in _OVERLAPS:
+        listing = _walk(api, kernel_id, keep, known, since, overlap)
         if listing.coverage is not Coverage.MOVING:
             return listing
-    if listing.has_gap and listing.is_one_page:
+    if listing.has_gap and listing.may_be_cut:
         listing.coverage = Coverage.ENOUGH  # Its later pages were empty every time, so that was no glitch.
     elif listing.has_gap:
-        raise RequestError(f"its listing has {len(listing.ids)} rows but a total of {listing.total}, in {_WALKS} walks")
+        raise RequestError(
+            f"its listing has {len(listing.ids)} rows but a total of {listing.total}, in {len(_OVERLAPS)} walks"
+        )
     return listing
 
 
 def _walk(
-    api: Api, kernel_id: int, keep: Callable[[Reply], None], known: KnownRows | None, since: datetime | None
+    api: Api,
+    kernel_id: int,
+    keep: Callable[[Reply], None],
+    known: KnownRows | None,
+    since: datetime | None,
+    overlap: int,
 ) -> Listing:
     listing, offset = Listing(Coverage.MOVING, 0), 0
     totals: list[int] = []
     previous: list[int | str] = []
     for _ in range(MAX_PAGES):
-        reply, data = api.get("/submissions", "submissions", kernel_id=kernel_id, limit=PAGE_SIZE, offset=offset)
-        keep(reply)
-        rows = [record for record in reply.records if type(record) is Submission]
-        page = [row.id for row in rows] + _rejected_identities(reply)
-        total = _total_of(data)
-        is_repeat = len(page) > 1 and page == previous and total == totals[-1]
+        page = get_page(api, kernel_id, offset=offset)
+        keep(page.reply)
+        size = len(page.ids)
+        is_repeat = size > 1 and page.ids == previous and page.total == totals[-1]
         # Rows that arrive during a walk push it back, but not by several pages and as many rows as it has seen.
         is_stuck = offset > 2 * len(listing.ids) + 4 * PAGE_SIZE
-        if offset and page and (data.get("offset") == 0 or is_repeat or is_stuck):
+        if offset and size and (page.stated_offset == 0 or is_repeat or is_stuck):
             raise RequestError(f"the server ignores `offset`: it answered offset {offset} with an earlier page")
-        is_continuous = not offset or len(previous) == 1 or not listing.ids.isdisjoint(page)
+        is_continuous = not offset or len(previous) == 1 or not listing.ids.isdisjoint(page.ids)
         listing.has_gap |= not is_continuous
-        listing.ids.update(page)
-        listing.total = total
-        totals.append(total)
+        listing.add(page)
+        listing.total = page.total
+        totals.append(page.total)
 
-        has_reached_total = offset + len(page) == total or (offset + len(page) > total and len(page) < PAGE_SIZE)
-        has_run_dry = not page or (len(page) < len(previous) and len(page) <= _OVERLAP)
+        has_reached_total = offset + size == page.total or (offset + size > page.total and size < PAGE_SIZE)
+        has_run_dry = not size or (size < len(previous) and size <= overlap)
         if has_reached_total or has_run_dry:
             return _judged(listing, is_steady=len(set(totals)) == 1)
-        if rows and not listing.has_gap and _can_stop(listing, rows, known, since):
+        if page.rows and not listing.has_gap and _can_stop(listing, page.rows, known, since):
             listing.coverage = Coverage.ENOUGH
             return listing
-        offset += max(1, len(page) - min(_OVERLAP, len(page) // 2))
-        previous = page
+        offset += max(1, size - min(overlap, size // 2))
+        previous = page.ids
     raise RequestError(f"its listing is longer than the limit of {MAX_PAGES:,} pages")
 
 
 def _judged(listing: Listing, is_steady: bool) -> Listing:
-    if is_steady and len(listing.ids) == listing.total and not listing.has_gap:
+    if is_steady and not listing.has_gap and (len(listing.ids) == listing.total or listing.may_be_cut):
         listing.coverage = Coverage.WHOLE
-    elif is_steady and listing.is_one_page and not listing.has_gap:
-        listing.coverage = Coverage.ENOUGH
+        listing.is_from_start = not listing.may_be_cut
     elif is_steady:
         listing.has_gap = True
     return listing
@@ -110,7 +137,7 @@ def _judged(listing: Listing, is_steady: bool) -> Listing:
 
 def _can_stop(listing: Listing, rows: list[Submission], known: KnownRows | None, since: datetime | None) -> bool:
     if since is not None:
-        return max(row.listed_at for row in rows[-_OVERLAP:]) < since
+        return max(row.listed_at for row in rows[-2:]) < since
     return (
         known is not None
         and rows[-1].id in known.ids
@@ -118,11 +145,6 @@ def _can_stop(listing: Listing, rows: list[Submission], known: KnownRows | None,
         # Otherwise a row has appeared or vanished further down.
         and listing.total == known.total + len(listing.ids - known.ids)
     )
-
-
-def _rejected_identities(reply: Reply) -> list[int | str]:
-    """A rejected row counts as listed, by its text if it has no readable id."""
-    return [record.submission_id or record.raw for record in reply.records if type(record) is Rejected]
 
 
 def _total_of(data: dict[str, object]) -> int:

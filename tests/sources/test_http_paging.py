@@ -131,12 +131,12 @@ def test_a_server_that_ignores_offset_is_an_error(walker, echoes_offset, is_grow
     assert len(walker.offsets()) < 10
 
 
-@pytest.mark.parametrize(("total", "coverage"), [(50, Coverage.WHOLE), (200, Coverage.ENOUGH)])
-def test_a_window_of_one_page(walker, total, coverage):
+@pytest.mark.parametrize("total", [50, 200])
+def test_a_window_of_one_page(walker, total):
     walker.server.upstream.window = 50
     walker.edit_pages({"total": total})
     found = walker.walk()
-    assert (found.coverage, found.ids) == (coverage, set(range(151, 201)))
+    assert (found.coverage, found.ids, found.is_from_start) == (Coverage.WHOLE, set(range(151, 201)), False)
 
 
 @pytest.mark.parametrize("total", [0, 170, 230])

@@ -1,0 +1,67 @@
+"""What the pages of one live listing show together: which rows are gone, and which stretches of time were read."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from pipeline.normalize.current_read import CurrentRead
+from schemas.logs import Entry, Period
+from sources.sol_execbench.listing import PAGE_SIZE
+from warehouse.known_state import Span
+
+_INSTANT = timedelta(microseconds=1)
+
+
+@dataclass
+class ListedPages:
+    ids: set[int | None] = field(default_factory=set)  # None is a rejected row without an id.
+    reaches_back_to: datetime = datetime.max  # Without a date filter.
+    _times: dict[int, list[datetime]] = field(default_factory=dict)  # By the read id of each page.
+    _spoilt: set[int] = field(default_factory=set)  # The pages that have a rejected row.
+
+    def add(self, read: CurrentRead, submission_id: int, listed_at: datetime) -> None:
+        self.ids.add(submission_id)
+        self._times.setdefault(read.read_id, []).append(listed_at)
+        if not read.is_date_limited:
+            self.reaches_back_to = min(self.reaches_back_to, listed_at)
+
+    def add_rejected(self, read: CurrentRead, submission_id: int | None) -> None:
+        self.ids.add(submission_id)
+        self._spoilt.add(read.read_id)
+
+    def is_empty(self, entry: Entry) -> bool:
+        return entry.is_whole_listing and not self.ids
+
+    def spans(self, entry: Entry) -> list[Span]:
+        """A page is a run of rows without a hole, and pages that overlap join."""
+        is_from_start = entry.is_from_start
+        if is_from_start is None:
+            is_from_start = entry.is_whole_listing and len(self.ids) != PAGE_SIZE
+        is_from_start &= self._spoilt <= self._times.keys()  # A page of rejected rows alone may be the oldest.
+        oldest_at = min(map(min, self._times.values()), default=None)
+        spans = joined(
+            Span(min(times), max(times), is_from_start and min(times) == oldest_at)
+            for read_id, times in self._times.items()
+            if read_id not in self._spoilt
+        )
+        return list(_within(entry.period, spans)) if entry.period else spans
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    runs: list[Span] = []
+    for span in sorted(spans, key=lambda span: (span.oldest_at, not span.is_from_start)):
+        if runs and span.oldest_at <= runs[-1].newest_at:
+            runs[-1] = runs[-1]._replace(newest_at=max(span.newest_at, runs[-1].newest_at))
+        else:
+            runs.append(span)
+    return runs
+
+
+def _within(period: Period, spans: Iterable[Span]) -> Iterator[Span]:
+    """Rows outside the period were read, but not loaded."""
+    for span in spans:
+        if span.oldest_at < period.start:
+            span = Span(period.start - _INSTANT, span.newest_at)
+        span = span._replace(newest_at=min(span.newest_at, period.end - _INSTANT))
+        if span.oldest_at <= span.newest_at:
+            yield span

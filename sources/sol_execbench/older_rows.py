@@ -1,0 +1,74 @@
+"""Get past a listing that is cut after one page, with its own date filter. Ids are never guessed."""
+
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from datetime import datetime, timedelta
+
+from schemas.limits import MAX_PAGES
+from sources.http.errors import RefusedError, RequestError
+from sources.sol_execbench.api import Api, Reply
+from sources.sol_execbench.listing import PAGE_SIZE, Listing, Page, get_page
+
+_FILTER = "submitted_before_utc"
+_INSTANT = timedelta(microseconds=1)
+# A kernel may really have just one page of public rows, so one empty answer proves nothing.
+_EMPTY_ANSWERS_TO_GIVE_UP = 3
+
+
+def is_date_limited(reply: Reply) -> bool:
+    return f"&{_FILTER}=" in reply.location
+
+
+class DateFilter:
+    """What one job has learnt of the filter. Until it is known to work, the kernels try it one at a time."""
+
+    def __init__(self) -> None:
+        self.why_not: str | None = None
+        self._works = False
+        self._empty_answers = 0
+        self._trial = threading.Lock()
+
+    def walk_back(
+        self, api: Api, kernel_id: int, keep: Callable[[Reply], None], listing: Listing, until: datetime
+    ) -> None:
+        """Extend `listing` until it has a row that is older than `until`, or the filter can give no more."""
+        before = listing.oldest_at
+        includes_ties = True  # A page may have ended among rows that share one time.
+        for _ in range(MAX_PAGES):
+            if listing.is_from_start or not until <= listing.oldest_at < datetime.max:
+                return
+            with self._turn():
+                page = self._older_page(api, kernel_id, before + _INSTANT if includes_ties else before, before)
+            if page is None:
+                return
+            keep(page.reply)
+            listing.add(page)
+            listing.is_from_start = page.total <= len(page.ids) < PAGE_SIZE
+            if listing.oldest_at == before and not includes_ties:
+                return  # None of its rows could be read.
+            # A whole page of one time can only be left by skipping whatever else has that time.
+            includes_ties, before = listing.oldest_at < before, listing.oldest_at
+        raise RequestError(f"its listing is longer than the limit of {MAX_PAGES:,} pages")
+
+    def _turn(self) -> AbstractContextManager[object]:
+        return nullcontext() if self._works else self._trial
+
+    def _older_page(self, api: Api, kernel_id: int, before: datetime, oldest_at: datetime) -> Page | None:
+        if self.why_not:
+            return None
+        try:
+            page = get_page(api, kernel_id, **{_FILTER: before.isoformat(timespec="microseconds")})
+        except RefusedError as refusal:
+            self.why_not = f"refuses its date filter (HTTP {refusal.status})"
+            return None
+        if any(row.listed_at > before for row in page.rows):
+            self.why_not = "ignores its date filter"
+            return None
+        self._works |= any(row.listed_at < oldest_at for row in page.rows)
+        if self._works or len(page.ids) == PAGE_SIZE:
+            return page
+        self._empty_answers += 1
+        if self._empty_answers == _EMPTY_ANSWERS_TO_GIVE_UP:
+            self.why_not = "serves nothing older through its date filter"
+        return None
