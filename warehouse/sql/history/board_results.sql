@@ -15,7 +15,8 @@ with shown as (
         bool_or(valid_to is null) as is_on_latest,
         arg_max(submitted_at, version) as submitted_at,
         arg_max(fast_1_count, version) as fast_1_count,
-        arg_max(fast_1_total, version) as fast_1_total
+        arg_max(fast_1_total, version) as fast_1_total,
+        arg_max(board_submission_id, version) as board_submission_id
     from core.boards
     inner join facts.board_rows using (content_id)
     where scope = 'kernel'

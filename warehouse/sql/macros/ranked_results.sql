@@ -20,6 +20,15 @@ published as (
         when moment is null then boards.valid_to is null
         else boards.valid_from <= moment and (boards.valid_to is null or boards.valid_to > moment)
     end
+),
+
+complete as (
+    select definition, gpu, stack_version
+    from core.complete_spans
+    where case
+        when moment is null then complete_until is null
+        else complete_from <= moment and (complete_until is null or complete_until > moment)
+    end
 )
 
 select
@@ -41,7 +50,12 @@ select
     results.is_below_bound,
     results.submitted_at,
     results.collection,
-    results.document
+    results.document,
+    complete.definition is not null as is_complete,
+    results.board_submission_id
 from core.results
 semi join best on results.result_id = best.result_id
 left join published on results.group_id = published.group_id and results.user_id = published.user_id
+left join complete
+    on results.definition = complete.definition and results.gpu = complete.gpu
+    and results.stack_version = complete.stack_version

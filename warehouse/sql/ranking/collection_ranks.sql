@@ -60,8 +60,11 @@ select
     last_submitted_at,
     published_rank,
     published_sol_score,
-    published_solved_count
+    published_solved_count,
+    complete.complete_from is not null as is_complete
 from ranked
 full join published using (collection, gpu, stack_version, user_id)
 left join core.collections using (collection)
+left join (select * from core.complete_collection_spans where complete_until is null) as complete
+    using (collection, gpu, stack_version)
 order by collection, gpu, stack_version, rank, published_rank

@@ -28,7 +28,8 @@ select
     is_on_latest as is_on_board,
     is_on_latest as has_board_time,
     coalesce(submitted_at, first_read_at) as submitted_at,
-    is_on_latest as is_current
+    is_on_latest as is_current,
+    board_submission_id
 from temp.unmatched_board_results
 inner join board_groups using (group_id)
 inner join core.kernels using (definition)

@@ -12,7 +12,9 @@ with submissions as (
 ),
 
 latest_board_rows as (
-    select group_id, user_id, sol_score, latency_ms, submitted_at from temp.board_results where is_on_latest
+    select group_id, user_id, sol_score, latency_ms, submitted_at, board_submission_id
+    from temp.board_results
+    where is_on_latest
 )
 
 select
@@ -44,7 +46,8 @@ select
         when ineligible_reason = 'disqualified' and ended_at = disqualified_since then 'disqualification'
         when ineligible_reason is not null then 'withdrawal'
     end as end_cause,
-    ineligible_reason is null as is_current
+    ineligible_reason is null as is_current,
+    board_row.board_submission_id
 from submissions
 inner join core.reads using (read_id)
 left join latest_board_rows as board_row using (group_id, user_id, sol_score, latency_ms)

@@ -26,6 +26,7 @@ select
     min(username) filter (where rank = 1) as first_username,
     min(submitted_at) filter (where rank = 1) as record_submitted_at,
     date_diff('day', record_submitted_at, greatest(record_submitted_at, (select max(read_at) from facts.reads)))
-        as record_age_days
+        as record_age_days,
+    bool_and(is_complete) as is_complete
 from leaderboard
 group by definition, gpu, stack_version

@@ -1,0 +1,13 @@
+-- One row per reference row of a latest board.
+-- Grain: none
+-- Storage: table
+select
+    boards.scope,
+    boards.name as board_name,
+    boards.gpu,
+    boards.stack_version,
+    board_references.* exclude (content_id),
+    boards.document
+from core.boards
+inner join facts.board_references using (content_id)
+where boards.valid_to is null

@@ -1,0 +1,108 @@
+-- One row per reason to doubt a group's board, from uncertain_from until just before uncertain_until. A hole in the
+-- listing may hide results, and the doubt lasts until a board shows each user's best.
+-- Grain: none
+-- Storage: temporary
+with boards as (
+    select
+        group_id,
+        content_id,
+        origin,
+        valid_from,
+        coalesce(valid_to, 'infinity') as valid_to,
+        len(unread_users) = 0 as is_whole,
+        -- A board is no older than its newest row, whatever the clock said.
+        greatest(valid_from, newest.submitted_at) as shown_at
+    from core.boards
+    left join (select content_id, max(submitted_at) as submitted_at from facts.board_rows group by content_id) as newest
+        using (content_id)
+    where scope = 'kernel'
+),
+
+groups as (
+    select
+        definition,
+        group_id,
+        last_result_at,
+        listed.newest_at as listed_until,
+        latest.shown_at as last_board_at
+    from temp.possible_groups
+    left join (select definition, max(newest_at) as newest_at from temp.listed_spans group by definition) as listed
+        using (definition)
+    left join (select group_id, max(shown_at) as shown_at from boards group by group_id) as latest using (group_id)
+    where not is_never_run
+),
+
+holes as (
+    -- Before a stretch of the listing.
+    select group_id, hole_from, oldest_at as hole_until, found_at
+    from groups
+    inner join temp.listed_spans using (definition)
+    where hole_from is not null
+    union all
+    -- After the last stretch, if something was submitted since.
+    select group_id, listed_until, last_result_at, null from groups where last_result_at > listed_until
+    union all
+    -- Without a listing, only the latest board tells anything.
+    select group_id, '-infinity'::timestamp, greatest(last_board_at, last_result_at), null
+    from groups
+    where listed_until is null
+),
+
+after_holes as (
+    select
+        group_id,
+        hole_from + interval 1 microsecond as uncertain_from,
+        greatest(coalesce(min(shown_at) filter (where is_whole and case
+            when found_at is not null and origin = 'live' then valid_from >= found_at
+            -- An undated file may be far older than its load.
+            when origin = 'undated' and listed_until is not null then false
+            else shown_at >= hole_until
+        end), 'infinity'), hole_until) as uncertain_until
+    from holes
+    inner join groups using (group_id)
+    left join boards using (group_id)
+    group by group_id, hole_from, hole_until
+),
+
+ended as (
+    select result_id, group_id, user_id, sol_score, latency_ms, submitted_at, ended_at, is_contradicted
+    from core.results
+    where ended_at is not null
+),
+
+ended_as_shown as (
+    select ended.result_id, ended.group_id, ended.ended_at, boards.valid_from, boards.valid_to
+    from ended
+    inner join facts.board_rows using (user_id, sol_score, latency_ms)
+    inner join boards using (content_id, group_id)
+),
+
+-- A result that left the board without a word from the listing may have gone at any time since it was last shown.
+after_last_showing as (
+    select
+        ended.group_id,
+        coalesce(max(shown.valid_from) + interval 1 microsecond, ended.submitted_at) as uncertain_from,
+        ended.ended_at as uncertain_until
+    from ended
+    left join ended_as_shown as shown using (result_id)
+    where is_contradicted
+    group by result_id, ended.group_id, ended.submitted_at, ended.ended_at
+),
+
+-- When a user's entry ends, their next best may lie in a hole, and only the next board tells.
+after_endings as (
+    select
+        shown.group_id,
+        shown.ended_at as uncertain_from,
+        coalesce(min(later.valid_from), 'infinity') as uncertain_until
+    from ended_as_shown as shown
+    semi join holes on shown.group_id = holes.group_id and holes.hole_from < shown.valid_from
+    left join (select * from boards where is_whole) as later
+        on shown.group_id = later.group_id and later.valid_from >= shown.valid_to
+    where shown.ended_at < shown.valid_to
+    group by shown.group_id, shown.ended_at, shown.valid_to
+)
+
+select *
+from (select * from after_holes union all select * from after_last_showing union all select * from after_endings)
+where uncertain_from < uncertain_until

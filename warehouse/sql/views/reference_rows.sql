@@ -1,0 +1,20 @@
+-- One row per row of a latest board that is no entrant, such as the bound, the baseline or the unoptimised code.
+-- Grain: none
+-- Storage: view
+-- definition: The kernel's name; null on a collection's board.
+-- name: What the board calls the row.
+-- published_avg_speedup: The speedup over the scoring baseline, as the board states it.
+select
+    kernels.definition,
+    gpu,
+    stack_version,
+    case when scope = 'collection' then board_name else kernels.collection end as collection,
+    name,
+    latency_ms,
+    sol_score as published_sol_score,
+    avg_speedup as published_avg_speedup,
+    fast_1_count,
+    fast_1_total,
+    document
+from core.board_references
+left join core.kernels on scope = 'kernel' and board_name = kernels.definition
