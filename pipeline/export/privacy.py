@@ -79,7 +79,13 @@ _WITHOUT_PRIVATE_CONTENT = "select * from {} anti join private.contents using (c
 PUBLIC_FACTS = {
     **dict.fromkeys(["progress", "documents", "drift"], _WHOLE),
     **dict.fromkeys(["kernels", "kernel_lists", "collections", "definitions", "boards"], _WHOLE),
-    **dict.fromkeys(["board_references", "listing_spans"], _WHOLE),
+    "listing_spans": _WHOLE,
+    # The boards of a stack that only private rows name were read because of those rows.
+    "board_references": """select * from {} where content_id not in (
+        select content_id from published.facts.boards where row_count = 0 and stack_version in (
+            select stack_version from private.versions except select stack_version from published.core.results
+        )
+    )""",
     **dict.fromkeys(
         [
             "observations",
