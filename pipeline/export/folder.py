@@ -47,11 +47,10 @@ def replacing(out: Path, owner: str, data_dir: DataDir, *, with_checksums: bool 
 def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool) -> None:
     out = ledger.parent
     old = _read_ledger(ledger)
-    listed = {(path.relative_to(draft).as_posix(), file_sha256(path)) for path in draft.rglob("*") if path.is_file()}
-    new = set(listed)
+    new = {(path.relative_to(draft).as_posix(), file_sha256(path)) for path in draft.rglob("*") if path.is_file()}
     if with_checksums:
-        old.add((CHECKSUMS, _hash_text(_checksums(old, ledger))))
-        (draft / CHECKSUMS).write_text(_checksums(listed, ledger), encoding="ascii")
+        old.add((CHECKSUMS, _hash_text(_checksums_with_ledger(old, ledger))))
+        (draft / CHECKSUMS).write_text(_lines(new), encoding="ascii")  # Without the ledger, which `cp *` leaves behind.
         new.add((CHECKSUMS, file_sha256(draft / CHECKSUMS)))
     names = sorted({name for name, _ in new})
     for folder in {(out / name).parent for name in names}:
@@ -68,7 +67,7 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
         (draft / name).replace(out / name)
     for name in sorted({name for name, _ in old}.difference(names)):
         _remove_stale(out, name, old)
-    _write_ledger(ledger, listed, draft)
+    _write_ledger(ledger, new, draft)
 
 
 def _remove_stale(out: Path, name: str, ours: Files) -> None:
@@ -102,8 +101,8 @@ def _write_ledger(ledger: Path, files: Files, draft: Path) -> None:
     (draft / ledger.name).replace(ledger)
 
 
-def _checksums(files: Files, ledger: Path) -> str:
-    """Covers the ledger too. The ledger in turn need not list the checksums, since they follow from it."""
+def _checksums_with_ledger(files: Files, ledger: Path) -> str:
+    """The checksum file of an earlier version, which listed the ledger and was not listed in it."""
     return _lines(files | {(ledger.name, _hash_text(_lines(files)))})
 
 

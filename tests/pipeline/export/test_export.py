@@ -91,7 +91,9 @@ def test_sha256sum_checks_every_file(hostile, tmp_path, format):
     def check():
         return subprocess.run(["sha256sum", "-c", "--strict", "SHA256SUMS"], cwd=out, capture_output=True, text=True)
 
-    out = export(hostile, tmp_path, format)
+    written, out = export(hostile, tmp_path / "tables", format), tmp_path / "copy"
+    shutil.copytree(written, out, ignore=shutil.ignore_patterns(".*"))  # As `cp -r tables/*` does.
+    assert check().returncode == 0
     assert sorted(check().stdout.splitlines()) == sorted(
         f"{name}: OK" for name in files_of(out).keys() - {"SHA256SUMS"}
     )
