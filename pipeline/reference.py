@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.facts import create_facts
 from warehouse.models import build_models
-from warehouse.releases.reader import OFFLINE
+from warehouse.releases.settings import OFFLINE
 
 REGENERATE = "python -m pipeline.reference > docs/views.md"
 
@@ -30,7 +30,7 @@ _PUBLIC_MACROS = (
 )
 _INTRODUCTION = f"""# Views and macros
 
-These work from any DuckDB client, 1.4 or newer, with no extension: `duckdb -readonly data/warehouse.duckdb`. Times are
+These work in any DuckDB client, 1.4.2 or newer, with no extension: `duckdb -readonly data/warehouse.duckdb`. Times are
 UTC. A group is a definition, a GPU and a stack version, and results are ranked only within one. The schemas `core` and
 `facts` are internal. The [cookbook](cookbook.md) has examples.
 

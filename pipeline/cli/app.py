@@ -11,6 +11,7 @@ import typer
 
 from pipeline import log
 from pipeline.cli import ask, fill, operate, results, share
+from pipeline.cli.memory import within_memory
 from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
 from pipeline.render.text import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
@@ -62,7 +63,8 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         try:
-            app(arguments, prog_name="pipeline")
+            with within_memory():
+                app(arguments, prog_name="pipeline")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

@@ -15,7 +15,8 @@ from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.models import build_models
 from warehouse.quoting import text_literal
-from warehouse.releases.reader import OFFLINE, first_line
+from warehouse.releases.reader import first_line
+from warehouse.releases.settings import OFFLINE
 
 # A rejected row counts as private unless it shows otherwise: it is a public submission, a board row, a definition,
 # or a republisher's record.

@@ -145,6 +145,8 @@ def _as_failure(error: BaseException, data_dir: DataDir) -> PipelineError | None
     """The one-line form of an error that is not a bug."""
     if isinstance(error, PipelineError):
         return error
+    if isinstance(error, MemoryError):
+        return PipelineError(f"cannot build the warehouse in {data_dir.root}: out of memory")
     if isinstance(error, OSError):
         target = error.filename2 or error.filename or data_dir.root  # A copy or a move names its source first.
         return PipelineError(f"cannot write to {target}: {error.strerror or error}")

@@ -159,7 +159,7 @@ def test_a_damaged_private_copy_is_named_by_readers(cli):
 def test_a_changed_byte_that_only_a_query_meets_is_named_too(cli):
     copy = private_copy_of(cli)
     [(block,)] = cli.query("select min(block_id) from pragma_storage_info('facts.manifests') where block_id >= 0")
-    flip(copy, 3 * 4096 + block * 2**18 + 100)
+    flip(copy, 3 * 4096 + block * cli.value("select block_size from pragma_database_size()") + 100)
     [line] = cli("sql", "from manifests", expect=1).logs
     assert "pipeline rebuild" in line["event"]
 

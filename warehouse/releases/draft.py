@@ -1,6 +1,5 @@
 """The private file in which a job builds the next release."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,12 +11,11 @@ from duckdb import DuckDBPyConnection
 
 from warehouse.facts import create_facts
 from warehouse.quoting import path_literal
-from warehouse.releases.reader import OFFLINE
+from warehouse.releases.settings import OFFLINE
 
 # Past its limit DuckDB spills to the scratch folder. Not all work can spill, so the limit grows with the data.
 _LEAST_MEMORY_BYTES = 380 * 10**6
 _MEMORY_PER_INPUT_BYTE = 0.75
-_MAX_THREADS = 4
 # DuckDB 1.4 must be able to open the file. A draft needs no write-ahead log, since a crash discards it. A row group is
 # the unit of parallel work, and at its default size the whole leaderboard would fit in one. Each column takes at least
 # a block, so at the default block size even an empty warehouse would be 17 MB to copy and hash.
@@ -34,7 +32,6 @@ def open_draft(path: Path, base: Path | None, new_bytes: int) -> Iterator[DuckDB
         **OFFLINE,
         "memory_limit": f"{max(_LEAST_MEMORY_BYTES, int(input_bytes * _MEMORY_PER_INPUT_BYTE))}B",
         "temp_directory": str(path.with_suffix(".spill")),
-        "threads": min(_MAX_THREADS, os.cpu_count() or 1),
         "preserve_insertion_order": False,
         "checkpoint_threshold": "1TB",  # One checkpoint, at the end.
     }

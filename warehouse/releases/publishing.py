@@ -18,7 +18,11 @@ def prepare(data_dir: DataDir, draft: Path) -> str:
     """Put a finished draft in place, as a release and its private copy, without publishing it; returns its name."""
     name = f"{_stamp()}-{_short_hash(draft)}.duckdb"
     copy = draft.with_name(name)
-    shutil.copy2(draft, copy)  # The two share their modification time until somebody writes to the release.
+    shutil.copyfile(draft, copy)
+    # The two share their modification time until somebody writes to the release. On a volume that refuses to set it,
+    # the hash tells instead.
+    with suppress(OSError):
+        os.utime(copy, ns=(draft.stat().st_atime_ns, draft.stat().st_mtime_ns))
     for path, folder in ((copy, data_dir.releases), (draft, data_dir.private)):
         sync(path)
         folder.mkdir(exist_ok=True)

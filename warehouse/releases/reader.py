@@ -1,6 +1,5 @@
 """Open the published warehouse for reading, through the private copy that no analyst can lock."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +13,7 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.facts import Progress, progress_of
 from warehouse.releases.publishing import matches_name
-
-OFFLINE: dict[str, str | bool | int | float | list[str]] = {"autoinstall_known_extensions": False}
+from warehouse.releases.settings import OFFLINE
 
 
 class NoWarehouseError(PipelineError):
@@ -52,6 +50,8 @@ def open_published(data_dir: DataDir) -> tuple[DuckDBPyConnection, PrivateCopy]:
         try:
             connection = open_copy(path)
             return connection, PrivateCopy(path, progress_of(connection))
+        except duckdb.OutOfMemoryException:
+            raise
         except duckdb.Error as error:
             if path.exists():  # Otherwise a job published and pruned between our two steps.
                 raise DamagedWarehouseError(path) from error
@@ -60,10 +60,14 @@ def open_published(data_dir: DataDir) -> tuple[DuckDBPyConnection, PrivateCopy]:
 
 def intact_copy(path: Path) -> PrivateCopy:
     """For a job, which must not build on a changed byte that no query would notice."""
-    with suppress(duckdb.Error):
+    try:
         if matches_name(path):
             with open_copy(path) as connection:
                 return PrivateCopy(path, progress_of(connection))
+    except duckdb.OutOfMemoryException:
+        raise
+    except duckdb.Error:
+        pass
     raise DamagedWarehouseError(path)
 
 

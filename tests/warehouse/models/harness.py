@@ -11,7 +11,7 @@ import duckdb
 
 from warehouse.facts import create_facts
 from warehouse.models import models
-from warehouse.releases.reader import OFFLINE
+from warehouse.releases.settings import OFFLINE
 
 MODELS = {model.name: model for model in models()}
 _BY_SQL_NAME = {model.sql_name: model for model in models()}

@@ -1,0 +1,21 @@
+"""The settings of every DuckDB connection."""
+
+import os
+import resource
+
+_MOST_THREADS = 4
+_BYTES_PER_THREAD = 256 * 10**6
+
+
+def _threads() -> int:
+    """DuckDB would start a thread per core, each with its own stack and buffers, however little memory there is."""
+    caps = (resource.getrlimit(kind)[0] for kind in (resource.RLIMIT_AS, resource.RLIMIT_DATA))
+    affordable = (cap // _BYTES_PER_THREAD for cap in caps if cap != resource.RLIM_INFINITY)
+    return max(1, min(_MOST_THREADS, os.cpu_count() or 1, *affordable))
+
+
+OFFLINE: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "threads": _threads(),
+    "async_threads": 0,  # Otherwise four more for each core, which a local file does not need.
+}
