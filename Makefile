@@ -4,6 +4,8 @@ PYTHON ?= python3
 # Paths stay relative, since make cannot handle a space in a target's name.
 VENV := .venv
 VENV_DUCKDB_14 := .venv-duckdb-1.4
+# The oldest DuckDB that must be able to read the warehouse.
+OLDEST_DUCKDB := 1.4.2
 RUN := $(VENV)/bin/python -m
 INSTALL := pip install --quiet --disable-pip-version-check
 
@@ -19,7 +21,7 @@ help:
 demo: $(VENV)/.has-runtime
 	$(VENV)/bin/pipeline demo $(ARGS)
 
-test: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb
+test: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb-$(OLDEST_DUCKDB)
 	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto $(ARGS)
 
 lint: $(VENV)/.has-dev
@@ -44,7 +46,8 @@ $(VENV)/.has-dev $(VENV)/.has-bench: $(VENV)/.has-%: $(VENV)/.created pyproject.
 	$(RUN) $(INSTALL) --constraint constraints.txt --editable '.[$*]'
 	@touch $@ $(VENV)/.has-runtime
 
-# The oldest DuckDB that must be able to read the warehouse.
-$(VENV_DUCKDB_14)/.has-duckdb: $(VENV_DUCKDB_14)/.created
-	$(@D)/bin/python -m $(INSTALL) duckdb==1.4.5
+# The stamp names the version, so any other is replaced.
+$(VENV_DUCKDB_14)/.has-duckdb-$(OLDEST_DUCKDB): $(VENV_DUCKDB_14)/.created
+	@rm -f $(@D)/.has-duckdb*
+	$(@D)/bin/python -m $(INSTALL) duckdb==$(OLDEST_DUCKDB)
 	@touch $@

@@ -1,10 +1,13 @@
-"""What programs may rely on: the views and their columns, from any DuckDB since 1.4."""
+"""What programs may rely on: the views and their columns, from any DuckDB since 1.4.2."""
 
 import json
 import os
+import re
 import subprocess
 
 import pytest
+
+from tests.support.cli import CHECKOUT
 
 BOARD = """definition gpu stack_version rank published_rank user_id username submission_id latency_ms
     published_sol_score recomputed_sol_score recomputed_speedup"""
@@ -71,3 +74,20 @@ def test_duckdb_1_4_reads_every_view(demo_warehouse):
     version, counts = json.loads(done.stdout)
     assert version.startswith("1.4.")
     assert counts == [demo_warehouse.value(f"select count(*) from {name}") for name in names]
+
+
+@pytest.mark.skipif("DUCKDB_14_PYTHON" not in os.environ, reason="DUCKDB_14_PYTHON is unset; `make test` sets it")
+def test_duckdb_1_4_attaches_it(demo_warehouse):
+    script = "import duckdb, sys; print(duckdb.execute(sys.argv[1]).fetchall()[0][0])"
+    query = f"attach '{demo_warehouse.data_dir}/warehouse.duckdb' as w (read_only); select count(*) from w.leaderboard"
+    count = subprocess.check_output([os.environ["DUCKDB_14_PYTHON"], "-c", script, query])
+    assert int(count) == demo_warehouse.value("select count(*) from leaderboard")
+
+
+def test_the_oldest_versions_that_we_claim_are_those_that_are_tested():
+    def stated(name, pattern):
+        return re.search(pattern + r"([\d.]+\d)", (CHECKOUT / name).read_text(encoding="utf-8"))[1]
+
+    assert stated("pyproject.toml", "duckdb>=") == stated("constraints.txt", "duckdb==")
+    assert stated("Makefile", "OLDEST_DUCKDB := ") == stated("README.md", "DuckDB from ")
+    assert stated("Makefile", "OLDEST_DUCKDB := ") == stated("docs/views.md", "DuckDB client, ")
