@@ -16,6 +16,7 @@ REGENERATE = "python -m pipeline.reference > docs/views.md"
 # The other macros are parts of the models, and may change with them.
 _PUBLIC_MACROS = (
     "leaderboard_as_of",
+    "standings_as_of",
     "headroom",
     "comparison",
     "trial_scores",

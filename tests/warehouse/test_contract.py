@@ -67,7 +67,7 @@ def test_duckdb_1_4_reads_every_view(demo_warehouse):
     trials = """(with trials as (select dense_rank() over (order by definition) as run_id, case_index as position,
         definition, axes, 'PASSED' as status, baseline_ms, baseline_ms as latency_ms from cases)
         from trial_scores('trials', 'v1.1') where rank > 1)"""
-    names = sorted({*views, *CONTRACT, macros, compared, trials, "headroom(1)"})
+    names = sorted({*views, *CONTRACT, macros, compared, trials, "headroom(1)", "standings_as_of('2026-08-01')"})
     command = [os.environ["DUCKDB_14_PYTHON"], "-c", COUNT_ROWS, demo_warehouse.data_dir / "warehouse.duckdb", *names]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -85,6 +85,59 @@ def test_past_boards_are_those_of_the_replay(world):
         assert cli.query(query, moment, upstream.kernels[1]["name"]) == board_at(upstream.rows[1], moment)
 
 
+def standings_at(upstream, kernel_ids, moment):
+    by_id, entries = {row["id"]: row for row in upstream.all_rows()}, defaultdict(list)
+    for kernel_id in kernel_ids:
+        for user_id, submission_id in board_at(upstream.rows[kernel_id], moment):
+            entries[user_id].append(by_id[submission_id])
+    totals = [
+        (sum(round(row["sol_score"] * 1e6) for row in own), max(row["submitted_at"] for row in own), user_id, len(own))
+        for user_id, own in entries.items()
+    ]
+    return [
+        (rank, user_id, total / 1e6 / len(kernel_ids), solved)
+        for rank, (total, _, user_id, solved) in enumerate(sorted(totals, reverse=True), start=1)
+    ]
+
+
+def test_the_history_of_best_results_holds_every_past_board(world):
+    cli, upstream = world
+    query = """select user_id, submission_id from leaderboard_history
+        where definition = $2 and valid_from <= $1 and (valid_to is null or valid_to > $1)"""
+    for moment in (START + timedelta(minutes=minutes) for minutes in range(-1, 15_000, 1001)):
+        assert sorted(cli.query(query, moment, upstream.kernels[1]["name"])) == sorted(
+            board_at(upstream.rows[1], moment)
+        )
+
+
+def test_each_days_standings_and_leaders_are_those_of_the_replay(world):
+    cli, upstream = world
+    with cli.connect() as connection:
+        connection.execute("create temp table tables as from standings_history")
+        connection.execute("create temp table leaders as from daily_progress")
+
+        def ask(query, *parameters):
+            return connection.execute(query, parameters).fetchall()
+
+        standings = "select rank, user_id, sol_score, solved_count from {} and collection = ? order by rank"
+        for day in (START + timedelta(days=days) for days in range(-1, 11)):
+            end = day + timedelta(days=1, microseconds=-1)
+            for collection, kernel_ids in {"all": [1, 2, 3], "l2": [2]}.items():
+                expected = standings_at(upstream, kernel_ids, end)
+                assert ask(standings.format("tables where day = ?"), day, collection) == expected
+                assert ask(standings.format("standings_as_of(?) where true"), end, collection) == expected
+            leaders = [board[0] for rows in upstream.rows.values() if (board := board_at(rows, end))]
+            assert ask("select user_id, submission_id from leaders where day = ? order by definition", day) == leaders
+
+
+def test_the_last_days_standings_are_todays(demo_warehouse):
+    columns = "collection, gpu, stack_version, rank, user_id, username, sol_score, solved_count, is_complete"
+    today = demo_warehouse.query(f"select {columns} from standings order by all")
+    last_day = f"select {columns} from standings_history qualify day = max(day) over () order by all"
+    assert demo_warehouse.query(last_day) == today != []
+    assert demo_warehouse.query("from standings_as_of('2100-01-01')") == demo_warehouse.query("from standings")
+
+
 def test_rank_events_and_records_are_exactly_the_changes_of_the_replay(world):
     cli, upstream = world
     events, records = set(), set()

@@ -141,6 +141,11 @@ def test_a_definition_has_the_geometric_means_of_its_last_cases(check):
     check("current_definitions", given, expect)
 
 
+def test_a_definitions_model_comes_from_its_tag(check):
+    given = {"temp.definition_versions": """definition tags dtypes \n a "[L1, 'model:sam']" [bf16] \n b [L1] -"""}
+    check("current_definitions", given, "definition model dtypes \n a sam [bf16] \n b - -")
+
+
 def test_current_cases_carry_their_terms(check):
     versions = rows("sol_ms valid_to \n 1 5 \n 2 -", axes='{"N": 8}')
     check("current_cases", {"temp.case_versions": versions}, "sol_ms terms \n 2 [n=8]")

@@ -76,10 +76,20 @@ def test_a_user_known_only_from_a_collections_board_has_no_rank_of_ours(check):
         "core.current_ranks": rows("collection user_id username \n l1 1 ann", **stack),
         "core.boards": rows("content_id valid_to \n 1 5 \n 2 -", scope="collection", name="l1", **stack),
         "facts.board_rows": "content_id user_id username rank \n 1 1 ann 1 \n 2 1 ann 2 \n 2 2 former 1",
-        "temp.users": "user_id username \n 1 ann \n 2 bob",
+        "core.name_periods": "user_id username valid_to \n 1 ann - \n 2 bob - \n 2 former 5",
     }
     expect = "collection username rank published_rank \n l1 ann 1 2 \n l1 bob - 1 \n all ann 1 -"
     check("collection_ranks", given, expect)
+
+
+def test_totals_at_a_moment_take_the_board_of_that_moment(check):
+    stack = {"gpu": "B200", "stack_version": "v1"}
+    given = {
+        "core.boards": rows("content_id valid_from valid_to \n 1 1 3 \n 2 3 -", scope="collection", name="l1", **stack),
+        "facts.board_rows": "content_id user_id rank \n 1 1 7 \n 2 1 8",
+        "core.name_periods": "user_id \n 1",
+    }
+    check("ranked_totals('core.current_ranks', timestamp '2026-08-02')", given, "published_rank \n 7")
 
 
 def test_a_result_is_no_contender_behind_its_entrants_lasting_better_one(check):

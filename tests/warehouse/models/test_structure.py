@@ -76,8 +76,8 @@ def parsed_references(connection, model):
             used.add(".".join(filter(None, (node["schema_name"], node["table_name"]))))
         if "function_name" in node:
             used.add(node["function_name"])
-        if node.get("function_name") == "matched_cases":  # It takes a table's name as text.
-            used.update(re.findall(r"\btemp\.\w+", json.dumps(node)))
+        if node.get("function_name") in ("matched_cases", "ranked_totals"):  # They take a table's name as text.
+            used.update(re.findall(r"\b(?:temp|core)\.\w+", json.dumps(node)))
         ctes.update(entry["key"] for entry in node.get("cte_map", {}).get("map", ()))
         return node
 

@@ -17,7 +17,9 @@ select
     operation_digest,
     workload_digest,
     source,
-    document
+    document,
+    [tag[7:] for tag in tags if starts_with(tag, 'model:')][1] as model,
+    dtypes
 from temp.definition_versions
 where valid_to is null
 order by definition_id, definition

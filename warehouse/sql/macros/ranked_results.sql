@@ -2,8 +2,7 @@
 -- the newer result first. `leaderboard` and `leaderboard_as_of` both come from it.
 create or replace macro ranked_results(moment) as table
 with best as (
-    -- Among one user's equal scores, the result that the latest board shows is the entry.
-    select arg_max(result_id, (sol_score, is_on_board, has_board_time, sort_key)) as result_id
+    select arg_max(result_id, entry_order(sol_score, is_on_board, has_board_time, sort_key)) as result_id
     from core.results
     where case
         when moment is null then is_current

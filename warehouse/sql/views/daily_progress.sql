@@ -1,0 +1,41 @@
+-- One row per day and group with a ranked result: first place at the end of that UTC day, and how far it is from the
+-- current bound. The days are those of `standings_history`.
+-- Grain: day, definition, gpu, stack_version
+-- Storage: view
+-- user_id: Who was in first place.
+-- published_sol_score: The published score of first place: 0.5 at the scoring baseline, 1 at the bound.
+-- latency_ms: The latency of first place, in milliseconds.
+-- times_the_bound: latency_ms over sol_geomean_ms: 1 at the speed of light. Null without bounds.
+-- is_complete: Whether the group's board is known for certain at the end of that day.
+with held as (
+    select
+        result_id,
+        unnest(range(opening.day_number, coalesce(closing.day_number, (select max(day_number) + 1 from core.days))))
+            as day_number
+    from core.record_periods
+    asof inner join core.days as opening on happened_at <= opening.ends_at
+    asof left join core.days as closing on held_until <= closing.ends_at
+)
+
+select
+    day,
+    results.definition,
+    results.gpu,
+    results.stack_version,
+    collection,
+    user_id,
+    username,
+    submission_id,
+    sol_score as published_sol_score,
+    latency_ms,
+    sol_geomean_ms,
+    latency_ms / nullif(sol_geomean_ms, 0) as times_the_bound,
+    complete.definition is not null as is_complete
+from held
+inner join core.days using (day_number)
+inner join core.results using (result_id)
+left join core.bounds using (definition, gpu)
+left join core.complete_spans as complete
+    on results.definition = complete.definition and results.gpu = complete.gpu
+    and results.stack_version = complete.stack_version
+    and ends_at >= complete_from and ends_at < coalesce(complete_until, 'infinity')
