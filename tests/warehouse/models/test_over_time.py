@@ -80,9 +80,7 @@ def test_past_standings_take_the_board_and_the_certainty_of_their_moment(check):
     given = {
         "core.results": rows(results, **GROUP, group_id=1),
         "core.collections": "collection definition_count \n all 2",
-        "core.boards": rows(
-            "content_id valid_from valid_to \n 1 1 3 \n 2 3 -", scope="collection", name="all", **stack
-        ),
+        "core.boards": rows(boards, scope="collection", name="all", **stack),
         "facts.board_rows": "content_id user_id rank \n 1 1 7 \n 2 1 8",
         "core.name_periods": "user_id \n 1",
         "core.complete_collection_spans": rows("collection complete_from \n all 3", **stack),
