@@ -1,7 +1,11 @@
 """File operations that survive a crash or a power cut."""
 
 import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 
 def sync(path: Path) -> None:
@@ -18,3 +22,19 @@ def replace_file(path: Path, content: bytes) -> None:
     draft = path.with_name(path.name + ".new")
     draft.write_bytes(content)
     draft.replace(path)
+
+
+@contextmanager
+def rewriting(path: Path) -> Iterator[BinaryIO]:
+    """Atomic and flushed: whatever happens, the file is the old one or all that the body wrote."""
+    draft = path.with_name(path.name + ".new")
+    try:
+        with draft.open("wb") as file:
+            yield file
+        with suppress(OSError):  # A new file has none to copy, and some volumes refuse.
+            shutil.copymode(path, draft)
+        sync(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync(path.parent)

@@ -21,14 +21,17 @@ class ArchiveChecks:
         self._log_faults: list[tuple[str, str]] = []
         self.stored: dict[str, StoredDocument] = {}
         self.log_size = self._archive.log.size()
+        unheld = []
         for offset, entry in self._archive.log.scan():
             where = f"{data_dir.read_log}, byte {offset}"
             if entry is None:
                 self._log_faults.append((where, _BAD_LINE))
                 continue
             self.stored.update((stored.document, stored) for stored in entry.stored)
-            unheld = sorted(read.document for read in entry.reads if read.document not in self.stored)
-            self._log_faults += [(where, f"it names document {document}, which no pack holds") for document in unheld]
+            unheld += [(where, read.document) for read in entry.reads if read.document not in self.stored]
+        for where, document in unheld:
+            if document not in self.stored:  # A repair lists the documents that it found at the end of the log.
+                self._log_faults.append((where, f"it names document {document}, which no pack holds"))
 
     def check_read_log(self) -> list[tuple[str, str]]:
         return self._log_faults
@@ -46,7 +49,7 @@ class ArchiveChecks:
                 if stored.pack not in missing:
                     self._archive.check(stored)
             except DamagedArchiveError as error:
-                yield stored.document, str(error)
+                yield stored.document, error.fault
 
 
 def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:

@@ -34,7 +34,7 @@ _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.demo
 _register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
 _register("Ask", results.show, results.compare, results.score, results.note)
 _register("Share", share.report, share.export)
-_register("Operate", operate.status, operate.verify, fill.rebuild)
+_register("Operate", operate.status, operate.verify, operate.repair, fill.rebuild)
 
 
 def _print_version(is_asked: bool) -> None:

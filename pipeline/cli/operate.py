@@ -1,13 +1,16 @@
-"""The commands that tell an operator how the data directory is doing."""
+"""The commands that tell an operator how the data directory is doing, and mend it."""
 
+from collections import Counter
 from typing import Annotated
 
 import typer
 
+from pipeline import log
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption
 from pipeline.render.formats import Format
 from pipeline.render.rows import print_rows
+from pipeline.render.text import printable
 from schemas.errors import PipelineError
 
 
@@ -33,8 +36,40 @@ def verify(context: typer.Context, format: FormatOption = Format.TABLE, data_dir
     """Check every hash, digest and reference (a fault exits 1), and list differences from the source."""
     from pipeline.checks.verify import Finding
     from pipeline.checks.verify import verify as run
+    from warehouse.archive.line_log import REPAIR_ADVICE
 
     findings = list(run(options.data_dir_of(context)))
     print_rows(Finding._fields, findings, format)
     if failed := dict.fromkeys(finding.check for finding in findings if finding.result == "fault"):
-        raise PipelineError(f"integrity faults in: {', '.join(failed)}")
+        advice = f"; {REPAIR_ADVICE}" if failed.keys() & {"read log", "journal", "documents", "provenance"} else ""
+        raise PipelineError(f"integrity faults in: {', '.join(failed)}{advice}")
+
+
+def repair(context: typer.Context, format: FormatOption = Format.TABLE, data_dir: DataDirOption = None) -> None:
+    """Set damaged parts of the archive aside, list the reads that were lost, and rebuild."""
+    from pipeline.jobs.losses import Loss
+    from pipeline.jobs.repair import repair_archive
+    from pipeline.jobs.runner import run_job
+
+    def say(text: str) -> None:
+        if format is Format.TABLE:
+            print(printable(text))
+        else:
+            log.info(text)
+
+    directory = options.data_dir_of(context)
+    done = repair_archive(directory)
+    if done.losses or format is not Format.TABLE:
+        print_rows(Loss._fields, done.losses, format)
+    if done.folder is None:
+        say("The archive is sound." if done.needs_rebuild else "The archive is sound, and nothing was changed.")
+    else:
+        lost = Counter(loss.kind for loss in done.losses)
+        say(f"Lost: {', '.join(f'{count:,} {kind}' + 's' * (count > 1) for kind, count in lost.items()) or 'nothing'}.")
+        say(f"The damaged files, as they were, and the list of losses are in {done.folder}.")
+        if lost["read"] or lost["log line"]:
+            say("The next ingest reads every kernel in full. Older rows need `backfill`, and files `load`, again.")
+    if done.needs_rebuild:
+        with run_job(directory, "repair") as job:
+            pass
+        say(job.summary())

@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from datetime import datetime
 
 import duckdb
 
@@ -34,8 +35,10 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         archive = Archive(data_dir, record.job_id)
         cleanup.callback(archive.rollback)
 
+        archive.log.restore_newlines()
         last = _last_release(data_dir, command)
-        base = last if last and last.progress.fingerprint == fingerprint() and command != "rebuild" else None
+        is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists()
+        base = last if last and last.progress.fingerprint == fingerprint() and not is_anew else None
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))
         if base:
             facts.catch_up(quiet_until(data_dir, base))
@@ -58,8 +61,13 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         elif base:
             mark_quiet(data_dir, base)
         with _only_warning(data_dir):
+            data_dir.repair_mark.unlink(missing_ok=True)
             for step in job.after_publishing:
                 step()
+
+
+def new_job_id(started_at: datetime) -> str:
+    return f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
 
 
 def _refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
@@ -80,7 +88,8 @@ def _last_release(data_dir: DataDir, command: str) -> PrivateCopy | None:
         log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
         return None
     try:
-        last.check_archive(data_dir)
+        if not data_dir.repair_mark.exists():  # A repair has kept its copy.
+            last.check_archive(data_dir)
     except DamagedArchiveError:
         if command != "rebuild":
             raise
@@ -93,9 +102,7 @@ def _last_release(data_dir: DataDir, command: str) -> PrivateCopy | None:
 def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Termination]]:
     """Hold the lock, and write the journal's line at the start and at the end, however the job ends."""
     started_at = utc_now()
-    record = JobRecord(
-        job_id=f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}", command=command, started_at=started_at
-    )
+    record = JobRecord(job_id=new_job_id(started_at), command=command, started_at=started_at)
     journal = LineLog(data_dir.journal, JobRecord)
     with locked(data_dir), Termination() as termination:
         archive_format(data_dir)  # A newer version's journal is not ours to write to.
@@ -104,6 +111,7 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
             shutil.rmtree(data_dir.scratch, ignore_errors=True)
             publishing.prune_private(data_dir)
             claim_archive(data_dir)
+            journal.restore_newlines()
             journal.append(record)
             yield record, termination
         except BaseException as error:

@@ -6,7 +6,7 @@ from schemas.logs import JobRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 
-_OFFLINE_COMMANDS = ("note", "rebuild")
+_OFFLINE_COMMANDS = ("note", "rebuild", "repair")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import hashlib
 import io
+import itertools
 import shutil
 from datetime import datetime
 from random import Random
@@ -109,3 +110,25 @@ def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):
     (cli.data_dir / "schedule.json").write_bytes(b"\0\xff")
     assert cli("ingest").out.startswith("No news.")
     assert sum(request.path.startswith("/kernels/") for request in stand_in.requests) == 4
+
+
+def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("os.fsync", lambda _: None)
+    log = LineLog(tmp_path / "log", Entry)
+    lines = {log.append(entry(name)): entry(name) for name in ("first", "last")}
+    whole = log.path.read_bytes()
+    for index, byte in itertools.product(range(len(whole)), b"\0\n\r "):
+        log.path.write_bytes(whole[:index] + bytes([byte]) + whole[index + 1 :])
+        log.restore_newlines()
+        log.rewrite((offset, line) for offset, line in log.salvage() if isinstance(line, Entry))
+        hit = None if whole[index] in (byte, ord("\n")) else max(offset for offset in lines if offset <= index)
+        assert dict(log.read()) == {offset: line for offset, line in lines.items() if offset != hit}
+        assert log.size() == len(whole)
+
+
+def test_a_line_whose_newline_is_damaged_is_not_overwritten(tmp_path):
+    log = LineLog(tmp_path / "log", Entry)
+    log.append(entry("first"))
+    log.path.write_bytes(log.path.read_bytes()[:-1] + b"\0")
+    log.append(entry("next"))
+    assert [line.job_id for _, line in log.salvage()] == ["first", "next"]

@@ -1,6 +1,8 @@
 """A data directory written in any earlier format opens whole, and goes on working."""
 
 import json
+import shutil
+import subprocess
 import tarfile
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -9,7 +11,7 @@ import pytest
 
 from pipeline.connect import open_warehouse
 from pipeline.demo.server import Reply
-from tests.support.operations import read_only, status_of
+from tests.support.operations import flip, read_only, status_of
 from tests.support.sharing import files_of
 from tests.warehouse.formats.freeze import rows_of
 from warehouse.archive.format import FORMAT_VERSION
@@ -80,3 +82,30 @@ def test_reading_the_same_replies_again_adds_nothing(cli, frozen, stand_in):
     stand_in.intercept = replay
     cli("ingest", "--full")
     assert_whole(cli, frozen)
+
+
+def test_a_clone_with_autocrlf_rebuilds_with_the_same_ids(cli, frozen, tmp_path):
+    def git(*arguments):
+        settings = ["-c", "core.autocrlf=true", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        subprocess.run([shutil.which("git") or pytest.skip("there is no git"), *settings, *arguments], check=True)
+
+    archive, clone = cli.data_dir / "archive", cli.sibling("clone")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Back up"], ["clone", ".", clone.data_dir / "archive"]):
+        git("-C", archive, *step)
+    log = clone.data_dir / "archive/reads.jsonl"
+    assert log.read_bytes().endswith(b"\r\n")
+    checks = {row["check"]: row["result"] for row in clone("verify", "--format", "json", expect=1).rows}
+    assert checks == {"read log": "ok", "journal": "ok", "documents": "ok", "warehouse": "fault"}
+    clone("rebuild")
+    clone("verify")
+    assert_whole(clone, frozen)
+    assert log.read_bytes() == (archive / "reads.jsonl").read_bytes()
+
+
+def test_it_is_repaired_before_the_first_job(cli, frozen):
+    assert "nothing was changed" in cli("repair").out
+    _, first = next(Archive(DataDir(cli.data_dir)).log.read())
+    flip(cli.data_dir / "archive/reads.jsonl", 12)
+    lost = [row["location"] for row in cli("repair", "--format", "json").rows if row["kind"] == "read"]
+    assert lost == [read.location for read in first.reads]
+    cli("verify")

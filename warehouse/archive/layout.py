@@ -48,6 +48,16 @@ class DataDir:
         return self.archive / "jobs.jsonl"
 
     @property
+    def damaged(self) -> Path:
+        """Holds a folder for each repair, with the files as it found them."""
+        return self.archive / "damaged"
+
+    @property
+    def repair_mark(self) -> Path:
+        """Exists from when a repair changes the archive until a release has been built from the result."""
+        return self.root / "repair-unfinished"
+
+    @property
     def format_file(self) -> Path:
         return self.archive / "FORMAT"
 

@@ -37,10 +37,7 @@ class PrivateCopy(NamedTuple):
     def check_archive(self, data_dir: DataDir) -> None:
         """Refuse an archive that lacks some of what this release was built from."""
         if LineLog(data_dir.read_log, Entry).size() < self.progress.log_offset:
-            raise DamagedArchiveError(
-                f"{data_dir.read_log} is shorter than when the warehouse was built: restore the archive from a "
-                "backup, or run `pipeline rebuild` to go on from what is left"
-            )
+            raise DamagedArchiveError(f"{data_dir.read_log} is shorter than when the warehouse was built")
 
 
 def open_published(data_dir: DataDir) -> tuple[DuckDBPyConnection, PrivateCopy]:

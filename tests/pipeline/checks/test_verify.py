@@ -50,7 +50,7 @@ def test_real_data_from_each_source_passes(cli):
     ("pattern", "position", "check", "text"),
     [
         ("archive/reads.jsonl", 60, "read log", "byte 0: the line does not match"),
-        ("archive/reads.jsonl", -1, "provenance", "the warehouse was built from"),
+        ("archive/reads.jsonl", -1, "read log", "the line does not match"),
         ("archive/jobs.jsonl", 60, "journal", "byte 0: the line does not match"),
         ("archive/packs/*", 60, "documents", "is damaged"),
         ("private/*.duckdb", -1, "private twin", "do not match the hash"),

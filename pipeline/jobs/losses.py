@@ -1,0 +1,91 @@
+"""Say what damage to the archive has cost."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Any, Literal, NamedTuple
+
+import duckdb
+
+from schemas.logs import Entry, JobRecord, Read
+from warehouse.archive.damage import Damage
+from warehouse.archive.line_log import LineLog
+from warehouse.cursors import stream_rows
+from warehouse.releases.reader import PrivateCopy, open_copy
+
+_READ = re.compile(r'\{"document":')
+_LINE_IS_LOST = "its line of the log is damaged or missing"
+
+
+class Loss(NamedTuple):
+    kind: Literal["read", "note", "log line", "journal line"]
+    location: str
+    read_at: datetime | None = None
+    document: str | None = None
+    detail: str | None = None
+
+
+def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
+    """The last release knows those reads of a lost line that were news. The others are made out from its text."""
+    reads = {(row["job_id"], row["location"], row["document"]): row for row in _facts(release, "reads")}
+    notes = {(row["noted_at"], row["text"]): row for row in _facts(release, "notes")}
+    losses = []
+    for _, entry in damage.entries():
+        if entry.note:
+            notes.pop((entry.logged_at, entry.note.text), None)
+        for read in entry.reads:
+            reads.pop((entry.job_id, read.location, read.document), None)
+            if read.document in damage.lost_documents:
+                losses.append(
+                    Loss("read", read.location, read.read_at, read.document, "its document is damaged or missing")
+                )
+    known = [Loss("read", row["location"], row["read_at"], row["document"], _LINE_IS_LOST) for row in reads.values()]
+    losses += known
+    for offset, text in _damaged_stretches(damage.log):
+        for legible in _reads_within(text):
+            if same := next((other for other in known if _is_same(legible, other)), None):
+                known.remove(same)
+            else:
+                losses.append(legible)
+        losses.append(Loss("log line", f"{damage.log.path}, byte {offset}", detail=f"{len(text):,} bytes"))
+    for note in notes.values():
+        detail = "{kind}: {text}".format_map(note)
+        losses.append(Loss("note", f"submission {note['submission_id']}", note["noted_at"], detail=detail))
+    for offset, text in _damaged_stretches(damage.journal):
+        losses.append(Loss("journal line", f"{damage.journal.path}, byte {offset}", detail=f"{len(text):,} bytes"))
+    return losses
+
+
+def _facts(release: PrivateCopy | None, table: str) -> Iterator[dict[str, Any]]:
+    if release:
+        # The release of another version may lay out its facts in another way.
+        with open_copy(release.path) as connection, suppress(duckdb.CatalogException):
+            yield from stream_rows(connection, f"from facts.{table} order by 1")
+
+
+def _damaged_stretches(log: LineLog[Entry] | LineLog[JobRecord]) -> Iterator[tuple[int, bytes]]:
+    """Joined, since damage may put a newline in the middle of a line."""
+    start, stretch = 0, bytearray()
+    for offset, piece in log.salvage():
+        if isinstance(piece, bytes):
+            if offset != start + len(stretch):
+                yield from [(start, bytes(stretch))] if stretch else []
+                start, stretch = offset, bytearray()
+            stretch += piece
+    if stretch:
+        yield start, bytes(stretch)
+
+
+def _reads_within(text: bytes) -> Iterator[Loss]:
+    characters = text.decode(errors="replace")
+    for found in _READ.finditer(characters):
+        with suppress(ValueError):
+            read = Read.model_validate(json.JSONDecoder().raw_decode(characters, found.start())[0])
+            yield Loss("read", read.location, read.read_at, read.document, "as its damaged line of the log has it")
+
+
+def _is_same(read: Loss, other: Loss) -> bool:
+    """One of the three may be what is damaged."""
+    return (read.location == other.location) + (read.read_at == other.read_at) + (read.document == other.document) >= 2

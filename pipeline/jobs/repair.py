@@ -1,0 +1,94 @@
+"""Set the damaged files of the archive aside, keep all that is sound in them, and have what was lost read again.
+
+The steps are ordered so that a repair can be killed anywhere. Before the archive changes, a mark tells every job that
+the last release is no base to build on; the job that next publishes removes it.
+"""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import TypeAdapter
+
+from pipeline.jobs.lock import locked
+from pipeline.jobs.losses import Loss, losses_of
+from pipeline.jobs.runner import new_job_id
+from pipeline.jobs.schedule import Schedule
+from schemas.clock import utc_now
+from warehouse.archive.damage import Damage
+from warehouse.archive.format import archive_format, claim_archive
+from warehouse.archive.layout import DataDir
+from warehouse.durable import rewriting, sync
+from warehouse.releases import publishing
+from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
+
+_LOSSES = "lost.json"
+_ROWS = TypeAdapter(list[dict[str, object]])
+
+
+class Repair(NamedTuple):
+    losses: list[Loss]
+    folder: Path | None  # What was set aside. None if the archive was sound.
+    needs_rebuild: bool
+
+
+def repair_archive(data_dir: DataDir) -> Repair:
+    if not data_dir.read_log.exists() and not (data_dir.archive.exists() and data_dir.private_copy()):
+        raise NoWarehouseError(data_dir)
+    with locked(data_dir):
+        archive_format(data_dir)
+        release, is_unfinished = _intact_release(data_dir), data_dir.repair_mark.exists()
+        damage = Damage(data_dir, release.progress.log_offset if release and not is_unfinished else 0)
+        if is_unfinished and not damage.files:
+            return _unfinished(data_dir)
+        losses = losses_of(damage, release)
+        if not damage.files and not losses:
+            return Repair([], None, needs_rebuild=release is None or not publishing.is_published_intact(data_dir))
+
+        job_id = new_job_id(utc_now())
+        folder = data_dir.damaged / job_id
+        damage.set_aside(folder)
+        _write(folder / _LOSSES, _ROWS.dump_json([loss._asdict() for loss in losses], indent=1))
+        if damage.is_log_short or any(loss.kind != "journal line" for loss in losses):
+            if release:
+                sync(publishing.keep_copy(data_dir, release.path))
+            _make_all_due(data_dir)
+        claim_archive(data_dir)
+        _write(data_dir.repair_mark, job_id.encode())
+        damage.mend(job_id)
+        return Repair(losses, folder, needs_rebuild=True)
+
+
+def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
+    with suppress(DamagedWarehouseError):
+        if path := data_dir.private_copy():
+            return intact_copy(path)
+    return None
+
+
+def _unfinished(data_dir: DataDir) -> Repair:
+    """A repair that was stopped after it had mended the archive."""
+    folder = data_dir.damaged / data_dir.repair_mark.read_text(encoding="ascii", errors="replace")
+    try:
+        losses = TypeAdapter(list[Loss]).validate_json((folder / _LOSSES).read_bytes())
+    except (OSError, ValueError):
+        return Repair([], None, needs_rebuild=True)
+    return Repair(losses, folder, needs_rebuild=True)
+
+
+def _make_all_due(data_dir: DataDir) -> None:
+    """All kernels, since a damaged line cannot be trusted to say which one it was about."""
+    schedule = Schedule.read(data_dir)
+    for state in schedule.kernels.values():
+        state.fully_read_at = None
+    schedule.owed_collections.add(None)
+    schedule.last_logged.clear()
+    schedule.cases_asked.clear()
+    schedule.backfill = None
+    schedule.write(data_dir)
+    sync(data_dir.schedule)
+
+
+def _write(path: Path, content: bytes) -> None:
+    with rewriting(path) as file:
+        file.write(content)

@@ -1,0 +1,268 @@
+"""`repair` keeps every read that is sound, names the others, and leaves a directory that goes on working."""
+
+import io
+import json
+import shutil
+import signal
+import subprocess
+import sys
+from datetime import datetime
+
+import pytest
+import zstandard
+
+from tests.pipeline.jobs.test_crashes import SIGNALLED
+from tests.support.operations import assert_mirrors, copy_of, data_of, fill, flip, fully_read, release_of, tick
+from tests.support.sharing import files_of
+from warehouse.archive.layout import DataDir
+from warehouse.archive.packs import Archive
+
+
+@pytest.fixture(autouse=True)
+def filled(cli, stand_in):
+    fill(cli, stand_in)
+
+
+@pytest.fixture
+def log(cli):
+    return cli.data_dir / "archive/reads.jsonl"
+
+
+@pytest.fixture
+def pack(cli):
+    [path] = cli.data_dir.glob("archive/packs/*.zst")
+    return path
+
+
+def entries_of(cli):
+    return dict(Archive(DataDir(cli.data_dir)).log.read())
+
+
+def reads_of(entries):
+    return sorted((read.location, read.document) for entry in entries for read in entry.reads)
+
+
+def visit_to(cli, kernel_id):
+    return next((offset, entry) for offset, entry in entries_of(cli).items() if entry.kernel_id == kernel_id)
+
+
+def damage_listing(cli, pack, kernel_id=2):
+    """Flips a byte in the first page of a kernel's listing; returns that read."""
+    _, entry = visit_to(cli, kernel_id)
+    read = next(read for read in entry.reads if read.is_listing)
+    [stored] = [stored for stored in entry.stored if stored.document == read.document]
+    flip(pack, stored.position + stored.stored_bytes // 2)
+    return read
+
+
+def repaired(cli):
+    """Repairs, and gives the rows of what was lost."""
+    assert "pipeline repair" in cli("verify", expect=1).err
+    rows = cli("repair", "--format", "json").rows
+    cli("verify")
+    return rows
+
+
+def lost_reads(rows):
+    return sorted((row["location"], row["document"]) for row in rows if row["kind"] == "read")
+
+
+def set_aside(cli, name):
+    [path] = cli.data_dir.glob(f"archive/damaged/*/{name}")
+    return path.read_bytes()
+
+
+def test_a_sound_archive_is_not_touched(cli, log):
+    log.write_bytes(log.read_bytes() + b'{"crc32":"cut off by a cra')
+    before = files_of(cli.data_dir)
+    assert cli("repair").out == "The archive is sound, and nothing was changed.\n"
+    assert cli("repair", "--format", "json").rows == []
+    assert files_of(cli.data_dir) == before
+
+
+def test_without_an_archive_nothing_is_made(cli):
+    other = cli.sibling("none")
+    assert "there is no warehouse" in other("repair", expect=1).err and not other.data_dir.exists()
+
+
+def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, pack):
+    cli("note", cli.value("select min(submission_id) from submissions"), "mine", "--kind", "issue")
+    data, before, release = data_of(cli), entries_of(cli), release_of(cli).read_bytes()
+    read = damage_listing(cli, pack)
+    damaged = pack.read_bytes(), log.read_bytes()
+    assert "pipeline repair" in cli("rebuild", expect=1).err
+
+    [row] = repaired(cli)
+    assert (row["kind"], row["location"], row["document"]) == ("read", read.location, read.document)
+    assert datetime.fromisoformat(row["read_at"]).replace(tzinfo=None) == read.read_at
+    assert (set_aside(cli, f"packs/{pack.name}"), set_aside(cli, log.name)) == damaged
+    assert [loss["location"] for loss in json.loads(set_aside(cli, "lost.json"))] == [read.location]
+    assert [path.read_bytes() for path in cli.data_dir.glob("releases/kept-*")] == [release]
+    after = entries_of(cli)
+    assert after.keys() == before.keys()
+    assert sorted(reads_of(after.values()) + lost_reads([row])) == reads_of(before.values())
+    unpacked = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(pack.read_bytes()), read_across_frames=True)
+    assert len(unpacked.read()) == sum(stored.size_bytes for entry in after.values() for stored in entry.stored)
+
+    assert 2 in fully_read(tick(cli, stand_in))
+    assert_mirrors(cli, upstream)
+    assert data_of(cli)["submissions"] == data["submissions"] and data_of(cli)["notes"] == data["notes"]
+    cli("verify")
+    assert "nothing was changed" in cli("repair").out
+
+
+def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
+    for minute in range(60):
+        upstream.submit(2, 1, datetime(2026, 11, 21, 0, minute))
+    cli("ingest", "--full")
+    upstream.submit(2, 1, datetime(2026, 11, 22))
+    cli("ingest", "--full")
+    *_, entry = (entry for entry in entries_of(cli).values() if entry.kernel_id == 2)
+    newest, _older, *_ = (read.document for read in entry.reads if read.is_listing)
+    [stored] = [stored for stored in entry.stored if stored.document == newest]
+    count = cli.value("select count(*) from submissions")
+    flip(cli.data_dir / "archive/packs" / stored.pack, stored.position)
+    assert [row["document"] for row in repaired(cli)] == [newest]
+    assert cli.query("select count(*), count_if(is_withdrawn) from submissions") == [(count - 1, 0)]
+
+
+@pytest.mark.parametrize("kept", [None, 0, 0.5], ids=["missing", "empty", "truncated"])
+def test_a_missing_or_truncated_pack(cli, upstream, pack, kept):
+    entries, size = entries_of(cli).values(), int(pack.stat().st_size * (kept or 0))
+    pack.unlink() if kept is None else pack.write_bytes(pack.read_bytes()[:size])
+    gone = {
+        stored.document for entry in entries for stored in entry.stored if stored.position + stored.stored_bytes > size
+    }
+    assert lost_reads(repaired(cli)) == [read for read in reads_of(entries) if read[1] in gone]
+    cli("ingest")
+    assert_mirrors(cli, upstream)
+    cli("verify")
+
+
+def test_documents_that_were_only_moved_are_found(cli, pack):
+    before = cli.views()
+    pack.write_bytes(b"stray" + pack.read_bytes())
+    assert repaired(cli) == [] and cli.views() == before
+
+
+@pytest.mark.parametrize("byte", [b"#", b"\n"])
+def test_a_lost_line_leaves_its_documents_to_the_lines_that_use_them(cli, upstream, log, byte):
+    cli("ingest", "--full")
+    before, (offset, entry), data = entries_of(cli), visit_to(cli, 2), data_of(cli)
+    content = log.read_bytes()
+    position = content.index(b'"location":"', offset) + 15
+    log.write_bytes(content[:position] + byte + content[position + 1 :])
+    assert "pipeline repair" in cli("rebuild", expect=1).err
+
+    rows = repaired(cli)
+    assert set(lost_reads(rows)) == set(reads_of([entry]))
+    assert [row["location"] for row in rows if row["kind"] != "read"] == [f"{log}, byte {offset}"]
+    del before[offset]
+    assert {offset: entry for offset, entry in entries_of(cli).items() if entry.reads} == before
+    assert data_of(cli)["submissions"] == data["submissions"]  # From the second visit, which stored nothing.
+    assert_mirrors(cli, upstream)
+
+
+def test_without_a_release_the_damaged_line_itself_names_its_reads(cli, log):
+    offset, entry = visit_to(cli, 2)
+    shutil.rmtree(cli.data_dir / "private")
+    flip(log, offset + 12)
+    assert lost_reads(repaired(cli)) == reads_of([entry])
+
+
+@pytest.mark.parametrize("which", ["first", "last"])
+def test_a_damaged_newline_loses_nothing(cli, stand_in, log, which):
+    whole, before = log.read_bytes(), cli.views()
+    flip(log, whole.index(b"\n") if which == "first" else len(whole) - 1)
+    assert "pipeline repair" in cli("rebuild", expect=1).err
+    assert repaired(cli) == []
+    assert (log.read_bytes(), cli.views()) == (whole, before)
+    assert not fully_read(tick(cli, stand_in))
+
+
+@pytest.mark.parametrize("damage", ["flipped", "cut off"])
+def test_a_lost_note_is_given_back_in_words(cli, log, damage):
+    submission_id = cli.value("select min(submission_id) from submissions")
+    cli("note", submission_id, "slow on my B200", "--kind", "issue")
+    flip(log, log.stat().st_size - 9) if damage == "flipped" else log.write_bytes(log.read_bytes()[:-9])
+    notes = [(row["location"], row["detail"]) for row in repaired(cli) if row["kind"] == "note"]
+    assert notes == [(f"submission {submission_id}", "issue: slow on my B200")]
+    assert cli.value("select count(*) from notes") == 0
+    assert b"slow on my" in set_aside(cli, log.name)
+
+
+@pytest.mark.parametrize("kept", [None, 0.5], ids=["missing", "truncated"])
+def test_a_missing_or_truncated_log(cli, upstream, log, kept):
+    log.unlink() if kept is None else log.write_bytes(log.read_bytes()[: int(log.stat().st_size * kept)])
+    reads, left = cli.query("select location, document from facts.reads"), reads_of(entries_of(cli).values())
+    assert "pipeline repair" in cli("ingest", expect=1).err
+    assert lost_reads(repaired(cli)) == sorted(set(reads) - set(left))
+    cli("ingest")
+    assert_mirrors(cli, upstream)
+    cli("verify")
+
+
+def test_a_damaged_journal_costs_no_read(cli, stand_in, log):
+    journal, before, whole = cli.data_dir / "archive/jobs.jsonl", cli.views(), log.read_bytes()
+    flip(journal, 50)
+    damaged = journal.read_bytes()
+    assert [(row["kind"], row["location"]) for row in repaired(cli)] == [("journal line", f"{journal}, byte 0")]
+    assert (set_aside(cli, journal.name), log.read_bytes(), cli.views()) == (damaged, whole, before)
+    assert cli.query("select command, outcome from ingest_runs order by started_at") == [
+        ("ingest", "ok"),
+        ("repair", "ok"),
+    ]
+    assert not fully_read(tick(cli, stand_in))
+
+
+def test_a_damaged_warehouse_beside_a_sound_archive_is_rebuilt(cli):
+    before = cli.views()
+    flip(cli.data_dir / "private" / release_of(cli).name, 20_000)
+    assert cli("repair").out.startswith("The archive is sound.\nPublished")
+    cli("verify")
+    assert cli.views() == before
+
+
+def test_a_repair_can_be_undone_when_a_pack_turns_up(cli, pack, log):
+    before, content = cli.views(), pack.read_bytes()
+    pack.unlink()
+    assert "Lost: " in cli("repair").out
+    pack.write_bytes(content)
+    log.write_bytes(set_aside(cli, log.name))
+    cli("rebuild")
+    assert cli.views() == before
+
+
+@pytest.mark.parametrize(
+    "moment", [r"repair-unfinished", r"archive/reads\.jsonl\.new", r"warehouse\.link"], ids=["early", "midway", "late"]
+)
+def test_a_killed_repair_is_finished_by_the_next(cli, upstream, pack, moment):
+    read, before = damage_listing(cli, pack), data_of(cli)
+    script = SIGNALLED.replace('main(["ingest"])', 'main(["repair"])')
+    command = [sys.executable, "-c", script, str(int(signal.SIGKILL)), "os.rename", moment, "1"]
+    assert subprocess.run(command, env=cli.environment(), capture_output=True).returncode == -signal.SIGKILL
+    assert data_of(cli) == before
+
+    if "warehouse" in moment:  # The archive is mended, so the cron job can finish too.
+        unattended = copy_of(cli, "unattended")
+        unattended("ingest")
+        unattended("verify")
+        assert_mirrors(unattended, upstream)
+    assert lost_reads(repaired(cli)) == [(read.location, read.document)]
+    cli("ingest")
+    cli("verify")
+    assert_mirrors(cli, upstream)
+
+
+def test_an_older_backup_mends_a_pack_and_the_log_without_loss(cli, upstream, log, pack, tmp_path):
+    backup = shutil.copytree(cli.data_dir / "archive", tmp_path / "backup")
+    upstream.submit(1, 1, speedup=9)
+    cli("ingest")
+    before = cli.views()
+    flip(pack, 60)
+    flip(log, 60)
+    shutil.copyfile(backup / "packs" / pack.name, pack)
+    subprocess.run(["dd", f"if={backup / log.name}", f"of={log}", "conv=notrunc"], check=True)
+    cli("verify")
+    cli("rebuild")
+    assert cli.views() == before
