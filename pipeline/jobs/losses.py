@@ -55,7 +55,7 @@ def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
         losses.append(Loss("note", f"submission {note['submission_id']}", note["noted_at"], detail=detail))
     for offset, text in _damaged_stretches(damage.journal):
         losses.append(Loss("journal line", f"{damage.journal.path}, byte {offset}", detail=f"{len(text):,} bytes"))
-    return losses
+    return sorted(losses, key=lambda loss: loss.read_at or datetime.max)
 
 
 def _facts(release: PrivateCopy | None, table: str) -> Iterator[dict[str, Any]]:

@@ -196,6 +196,7 @@ def test_a_missing_or_truncated_log(cli, upstream, log, kept):
     log.unlink() if kept is None else log.write_bytes(log.read_bytes()[: int(log.stat().st_size * kept)])
     reads, left = cli.query("select location, document from facts.reads"), reads_of(entries_of(cli).values())
     assert "pipeline repair" in cli("ingest", expect=1).err
+    assert "but the warehouse was built from" in cli("verify", "--format", "json", expect=1).out
     assert lost_reads(repaired(cli)) == sorted(set(reads) - set(left))
     cli("ingest")
     assert_mirrors(cli, upstream)
