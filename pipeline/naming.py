@@ -22,8 +22,8 @@ class User(NamedTuple):
         return self.username if self.user_id is None else f"{self.username} (id {self.user_id})"
 
 
-def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None]) -> str:
-    """The kernel's name. Raises UsageError, with the nearest names, unless exactly one fits."""
+def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None], retired: Collection[str] = ()) -> str:
+    """The kernel's name. Raises UsageError, with the nearest names, unless exactly one fits, or one that is live."""
     wanted = text.strip()
     if wanted in ids_by_name:
         return wanted
@@ -35,6 +35,7 @@ def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None]) -> str:
         part = wanted.casefold().replace("-", "_").replace(" ", "_")
         folded = {name: name.casefold().replace("-", "_").replace(" ", "_") for name in ids_by_name}
         fitting = [name for name in folded if folded[name] == part] or [name for name in folded if part in folded[name]]
+    fitting = [name for name in fitting if name not in retired] or fitting
     if len(fitting) == 1:
         return fitting[0]
 

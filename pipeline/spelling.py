@@ -57,10 +57,11 @@ def spell_ineligible(reason: str) -> str:
 
 def spell_rank(row: Mapping[str, Any]) -> str:
     """The place on the board of a row of `placings`, or why it has none."""
+    size = f"{row['entrants']}" if row["is_complete"] else f"the {row['entrants']} on record"
     if row["rank"]:
-        return f"{row['rank']} of {row['entrants']}"
+        return f"{row['rank']} of {size}" if row["is_complete"] else f"not known ({row['rank']} of {size})"
     reason = spell_ineligible(row["ineligible_reason"]) if row["ineligible_reason"] else None
-    entry = row["user_rank"] and f"the user's entry is {row['user_rank']} of {row['entrants']}"
+    entry = row["user_rank"] and f"the user's entry is {row['user_rank']} of {size}"
     return f"none ({'; '.join(filter(None, [reason, entry])) or 'the board leaves it out'})"
 
 

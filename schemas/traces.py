@@ -13,6 +13,7 @@ from schemas.validation import Input, Measure, Name, Text
 PASSED = "PASSED"
 
 _DATA_CENTRE_GPU = re.compile(r"\b(?:A|G?[BH])\d{3}\b")
+_LOCKED_CLOCKS = re.compile(r"\s*Clocks locked: *yes\b", re.IGNORECASE)
 _ByName = BeforeValidator(lambda value: value.get("name", value) if isinstance(value, dict) else value)
 
 
@@ -28,6 +29,7 @@ class TraceCase:
     gpu: str | None  # As the leaderboard spells it, such as B200.
     hardware: str | None  # As the trace spells it.
     line: int
+    has_locked_clocks: bool = False  # Only if its log says so.
 
 
 class TraceWorkload(Input):
@@ -46,6 +48,12 @@ class TraceEvaluation(Input):
     status: Name
     performance: TracePerformance | None = None
     environment: TraceEnvironment | None = None
+    log: Any = None  # Whatever the solution printed, so it is not checked.
+
+    @property
+    def has_locked_clocks(self) -> bool:
+        """The harness says so on the log's first line, before any output of the solution."""
+        return isinstance(self.log, str) and bool(_LOCKED_CLOCKS.match(self.log))
 
     @model_validator(mode="before")
     @classmethod

@@ -1,5 +1,7 @@
 """Read a harness trace. It is no adapter, since local results never enter the warehouse."""
 
+from pathlib import Path
+
 from pydantic import ValidationError
 
 from schemas.errors import BadDocumentError
@@ -8,12 +10,25 @@ from schemas.validation import explain, validate
 from sources.files.document import Document
 from sources.files.json_values import Item
 
+BATCH_SUMMARY = "summary.json"
+_BATCH_TRACES = "traces.json"
+
+
+class EmptyTraceError(BadDocumentError):
+    pass
+
+
+def trace_files(folder: Path) -> list[Path]:
+    """The batch runner's traces at any depth; in any other folder, the JSON and JSON Lines files."""
+    files = sorted(path for path in folder.rglob("*.json*") if path.is_file() and path.name != BATCH_SUMMARY)
+    return [path for path in files if path.name.startswith(_BATCH_TRACES)] or files
+
 
 def read_trace(document: Document) -> list[TraceCase]:
     """Every trial in the file's order. One bad line fails the whole, as a score without it would mislead."""
     cases = [_read_case(item) for item in document.items()]
     if not cases:
-        raise BadDocumentError("the trace is empty")
+        raise EmptyTraceError("the trace is empty")
     return cases
 
 
@@ -35,4 +50,5 @@ def _read_case(item: Item) -> TraceCase:
         gpu=gpu_name(hardware or "") or None,
         hardware=hardware,
         line=item.line,
+        has_locked_clocks=bool(evaluation and evaluation.has_locked_clocks),
     )

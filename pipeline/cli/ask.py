@@ -19,6 +19,10 @@ from schemas.errors import UsageError
 _COLLECTIONS = "l1, l2, quant, flashinfer-bench or all"
 _USER = "id, current or former name, or a part of one"
 
+AsOfOption = Annotated[
+    str | None, typer.Option(metavar="TIME", help="The ranks at this time. A date alone means the end of that UTC day.")
+]
+
 
 def sql(
     context: typer.Context,
@@ -46,10 +50,7 @@ def board(
     kernel: Annotated[str, typer.Argument(metavar="KERNEL", help="The kernel's id, name or a part of it.")],
     gpu: GpuOption = None,
     stack: StackOption = None,
-    as_of: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="The board at this time. A date alone means the end of that UTC day."),
-    ] = None,
+    as_of: AsOfOption = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
@@ -65,20 +66,24 @@ def standings(
     collection: Annotated[str | None, typer.Option(metavar="NAME", help="The same as COLLECTION.")] = None,
     gpu: GpuOption = None,
     stack: StackOption = None,
+    as_of: AsOfOption = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
     """Rank the users over a whole collection."""
     if name and collection and name != collection:
         raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
+    moment = None if as_of is None else options.end_of(as_of, "--as-of")
     with options.warehouse_of(context) as warehouse:
-        print_answer(rankings.standings(warehouse, name or collection, gpu, stack), format, print_standings)
+        print_answer(rankings.standings(warehouse, name or collection, gpu, stack, moment), format, print_standings)
 
 
 def headroom(
     context: typer.Context,
-    user: Annotated[str, typer.Argument(metavar="USER", help=f"The user's {_USER}.")],
+    users: Annotated[list[str], typer.Argument(metavar="USER...", help=f"The user's {_USER}. Several are one team.")],
     collection: Annotated[str | None, typer.Option(metavar="NAME", help=f"Only {_COLLECTIONS}.")] = None,
+    attempted: Annotated[bool, typer.Option("--attempted", help="Only where the user is ranked.")] = False,
+    limit: Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="Only the first N; 0 for all.")] = 0,
     gpu: GpuOption = None,
     stack: StackOption = None,
     format: FormatOption = Format.TABLE,
@@ -86,13 +91,16 @@ def headroom(
 ) -> None:
     """Show where a user has the most points to gain, and what latency it would take."""
     with options.warehouse_of(context) as warehouse:
-        print_answer(rankings.headroom(warehouse, user, collection, gpu, stack), format, print_headroom)
+        answer = rankings.headroom(warehouse, users, collection, gpu, stack, only_attempted=attempted, limit=limit)
+        print_answer(answer, format, print_headroom)
 
 
 def changes(
     context: typer.Context,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="From this UTC day or time on.")] = None,
-    user: Annotated[str | None, typer.Option("--user", metavar="USER", help=f"Only this user's: {_USER}.")] = None,
+    users: Annotated[
+        list[str] | None, typer.Option("--user", metavar="USER", help=f"Only this user's: {_USER}. May be repeated.")
+    ] = None,
     limit: Annotated[
         int | None,
         typer.Option(
@@ -107,4 +115,4 @@ def changes(
     if limit is None and since is None and format is Format.TABLE:
         limit = 50
     with options.warehouse_of(context) as warehouse:
-        print_answer(news.changes(warehouse, start, user, limit), format, print_changes)
+        print_answer(news.changes(warehouse, start, users or [], limit), format, print_changes)

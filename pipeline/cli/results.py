@@ -11,17 +11,25 @@ from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOp
 from pipeline.queries import compare as comparing
 from pipeline.queries import submission
 from pipeline.queries.manifests import manifest_json
-from pipeline.queries.references import find_reference, find_submission
+from pipeline.queries.references import find_submission
+from pipeline.queries.results import Scope, find_result
 from pipeline.render.compare import print_comparison
 from pipeline.render.formats import Format
 from pipeline.render.manifests import print_manifest
 from pipeline.render.rows import print_answer, print_records
 from pipeline.render.submission import print_sharers, print_submission
 from pipeline.render.terminal import print_prose
-from schemas.errors import UsageError
+from pipeline.spelling import counted, first_few
+from schemas.errors import PipelineError, UsageError
+
+_MAX_SLOWDOWN = 1000
 
 ReferenceArgument = Annotated[
     str, typer.Argument(metavar="ID_OR_DIGEST", help="A submission's id, or one of its digests; a prefix will do.")
+]
+KernelOption = Annotated[
+    str | None,
+    typer.Option("--kernel", metavar="KERNEL", help="The kernel of a result named by its user or by a board's id."),
 ]
 
 
@@ -35,27 +43,35 @@ class NoteKind(StrEnum):
 
 def show(
     context: typer.Context,
-    reference: ReferenceArgument,
+    reference: Annotated[
+        str,
+        typer.Argument(
+            metavar="RESULT", help="A submission's id or digest, a page's run id, a board's id, or USER@KERNEL."
+        ),
+    ],
     manifest: Annotated[bool, typer.Option("--manifest", help="Print only the manifests, as on its run page.")] = False,
     cite: Annotated[bool, typer.Option("--cite", help="Print only a citation.")] = False,
+    kernel: KernelOption = None,
+    gpu: GpuOption = None,
+    stack: StackOption = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Show everything that is known of one submission."""
+    """Show everything that is known of one result."""
     if manifest and cite:
         raise UsageError("choose one of --manifest and --cite")
     if manifest and format in (Format.CSV, Format.MARKDOWN):
         raise UsageError(f"--manifest prints JSON, not {format}")
     with options.warehouse_of(context) as warehouse:
-        found = find_reference(warehouse, reference)
+        found = find_result(warehouse, reference, Scope(kernel, gpu, stack))
         if manifest:
             print_manifest(manifest_json(warehouse, found))
         elif cite:
             print_answer(submission.citation(warehouse, found), format, lambda rows: print_prose(rows[0]["citation"]))
-        elif found.submission_id is None:
+        elif found.submission_id is None and not found.entry:
             print_answer(submission.sharers(warehouse, found), format, print_sharers)
         else:
-            print_submission(submission.submission_detail(warehouse, found.submission_id), found.digest, format)
+            print_submission(submission.result_detail(warehouse, found), found.digest, format)
 
 
 def compare(
@@ -64,9 +80,7 @@ def compare(
     b: Annotated[
         str | None, typer.Argument(metavar="[B]", help="The same, or a user on A's kernel; by default first place.")
     ] = None,
-    kernel: Annotated[
-        str | None, typer.Option("--kernel", metavar="KERNEL", help="The kernel of a result named by its user.")
-    ] = None,
+    kernel: KernelOption = None,
     gpu: GpuOption = None,
     stack: StackOption = None,
     format: FormatOption = Format.TABLE,
@@ -74,13 +88,18 @@ def compare(
 ) -> None:
     """Set two results side by side."""
     with options.warehouse_of(context) as warehouse:
-        print_answer(comparing.compare(warehouse, a, b, comparing.Scope(kernel, gpu, stack)), format, print_comparison)
+        print_answer(comparing.compare(warehouse, a, b, Scope(kernel, gpu, stack)), format, print_comparison)
 
 
 def score(
     context: typer.Context,
-    traces: Annotated[list[Path], typer.Argument(metavar="TRACE...", help="Files that the harness wrote.")],
+    traces: Annotated[list[Path], typer.Argument(metavar="TRACE...", help="Files or folders that the harness wrote.")],
     cases: Annotated[bool, typer.Option("--cases", help="Show each case, the costliest first.")] = False,
+    by_file: Annotated[bool, typer.Option("--by-file", help="Keep files apart that share a solution's name.")] = False,
+    slowdown: Annotated[float, typer.Option(metavar="X", help="Score at X times the measured latencies.")] = 1,
+    check: Annotated[
+        bool, typer.Option("--check", help="Exit 1 if a run would not be ranked, or is under the bound.")
+    ] = False,
     stack: StackOption = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
@@ -89,8 +108,16 @@ def score(
     from pipeline.queries.score import score as run
     from pipeline.render.score import print_scores
 
+    if not 1 / _MAX_SLOWDOWN <= slowdown <= _MAX_SLOWDOWN:
+        raise UsageError(f"--slowdown takes a factor like 1.2, from 0.001 to {_MAX_SLOWDOWN}, not {slowdown:g}")
     with options.warehouse_of(context) as warehouse:
-        print_scores(run(warehouse, traces, stack), cases, format)
+        scores = run(warehouse, traces, stack, by_file=by_file, slowdown=float(slowdown))
+    print_scores(scores, cases, format)
+    if check and scores.faulty:
+        names = first_few(list(dict.fromkeys(total["definition"] for total in scores.faulty)))
+        raise PipelineError(
+            f"{counted(len(scores.faulty), 'run')} not passing every case, or under the bound, on {names}"
+        )
 
 
 def note(

@@ -1,36 +1,42 @@
 """The news: records, overtakes, disqualifications, withdrawals, renames and moved bounds."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pipeline.naming import User
 from pipeline.queries import lookup
+from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Rows, Warehouse
 
 _CHANGES = """
     select * from changes
     where happened_at >= $1 and (
-        $3 is null
-        or (user_id is not distinct from $2 and username = $3)
-        or (other_user_id is not distinct from $2 and other_username = $3)
+        len($2::varchar[][]) = 0
+        or list_contains($2, [user_id::varchar, username])
+        or list_contains($2, [other_user_id::varchar, other_username])
     )
     order by happened_at desc, definition, gpu, stack_version, kind desc, rank, username, detail
-    limit $4
+    limit $3
 """
 
 
 class Changes(NamedTuple):
     rows: Rows
     since: datetime | None
-    user: User | None
+    users: list[User]
     has_more: bool
 
 
-def changes(warehouse: Warehouse, since: datetime | None, who: str | None, limit: int | None) -> Changes:
-    """Newest first. With a user: what they did, and what was done to them."""
+def changes(warehouse: Warehouse, since: datetime | None, who: Sequence[str], limit: int | None) -> Changes:
+    """Newest first. With users: what they did, and what was done to them."""
     lookup.kernel_ids(warehouse)  # Refuses an empty warehouse.
-    user = None if who is None else lookup.find_user(warehouse, who)
+    users = lookup.find_users(warehouse, who)
+    keys = [[None if user.user_id is None else str(user.user_id), user.username] for user in users]
     one_more = limit + 1 if limit else None
-    rows = warehouse.rows(_CHANGES, since or datetime.min, user and user.user_id, user and user.username, one_more)
+    rows = warehouse.rows(_CHANGES, since or datetime.min, keys, one_more)
     columns = (name for name in rows.columns if name != "detail_parts")  # Programs get `detail`, the whole sentence.
-    return Changes(Rows(columns, rows[: limit or None]), since, user, has_more=len(rows) == one_more)
+    shown, has_more = rows[: limit or None], len(rows) == one_more
+    # A record is certain only if the board was just before it.
+    start = shown[-1]["happened_at"] - timedelta(microseconds=1) if has_more else since
+    return Changes(Rows(columns, shown, Completeness(warehouse).of_everything(start)), since, users, has_more)

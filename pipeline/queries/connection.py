@@ -14,11 +14,12 @@ Row = dict[str, Any]
 
 
 class Rows(list[Row]):
-    """Knows its columns even when it is empty."""
+    """Knows its columns even when it is empty. `doubt` is the line that says why the rows may be incomplete."""
 
-    def __init__(self, columns: Iterable[str], rows: Iterable[Row]) -> None:
+    def __init__(self, columns: Iterable[str], rows: Iterable[Row], doubt: str | None = None) -> None:
         super().__init__(rows)
         self.columns = list(columns)
+        self.doubt = doubt
 
 
 class Warehouse:

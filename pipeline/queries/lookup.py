@@ -44,7 +44,8 @@ def kernel_ids(warehouse: Warehouse) -> dict[str, int | None]:
 
 
 def find_kernel(warehouse: Warehouse, text: str) -> str:
-    return resolve_kernel(text, kernel_ids(warehouse))
+    retired = warehouse.column("select definition from core.retired_kernels")
+    return resolve_kernel(text, kernel_ids(warehouse), retired)
 
 
 def all_users(warehouse: Warehouse) -> list[User]:
@@ -55,6 +56,12 @@ def all_users(warehouse: Warehouse) -> list[User]:
 
 def find_user(warehouse: Warehouse, text: str) -> User:
     return resolve_user(text, all_users(warehouse))
+
+
+def find_users(warehouse: Warehouse, texts: Sequence[str]) -> list[User]:
+    """Each user once, however often they are named."""
+    known = all_users(warehouse) if texts else []
+    return list({str(user): user for user in (resolve_user(text, known) for text in texts)}.values())
 
 
 def find_collection(warehouse: Warehouse, text: str) -> str:

@@ -16,6 +16,8 @@ def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
 
 def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
     """For a submission, what its run page embeds: the run, its protocol and its environment. Else the one manifest."""
+    if reference.entry:
+        raise PipelineError("this result is known only from a board, so it has no manifests")
     if reference.submission_id is None:
         if body := _body(warehouse, reference.digest):
             return body

@@ -1,17 +1,20 @@
 """A kernel's board, a collection's standings, and where a user's points are cheapest."""
 
+import json
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any, NamedTuple
 
 from pipeline.naming import User
 from pipeline.queries import lookup
+from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Rows, Warehouse
 from pipeline.queries.lookup import GpuStack
 
 _HEADROOM = """
-    select * from headroom($1)
-    where user_id is not distinct from $2 and gpu = $3 and stack_version = $4 and $5 in (collection, 'all')
-    order by coalesce(collection_gain_to_first, overall_gain_to_first) desc, definition
+    select * from headroom($1::json)
+    where gpu = $2 and stack_version = $3 and $4 in (collection, 'all')
+    order by is_complete desc, if($4 = 'all', overall_gain_to_first, collection_gain_to_first) desc, definition
 """
 
 
@@ -26,6 +29,7 @@ class Board(NamedTuple):
 class Standings(NamedTuple):
     rows: Rows
     collection: str
+    as_of: datetime | None
     definition_counts: dict[str, int | None]  # Of every collection that has standings.
     gpu_stack: GpuStack
     ranked_on: list[GpuStack]
@@ -33,8 +37,10 @@ class Standings(NamedTuple):
 
 class Headroom(NamedTuple):
     rows: Rows
-    user: User
+    team: list[User]
     collection: str
+    ranked_count: int  # These two count the rows that were left out too.
+    definition_count: int
     gpu_stack: GpuStack
     ranked_on: list[GpuStack]
 
@@ -43,8 +49,8 @@ def board_rows(warehouse: Warehouse, view: str = "leaderboard", **equal: Any) ->
     return warehouse.select(view, order_by="definition, rank", **equal)
 
 
-def standings_rows(warehouse: Warehouse, **equal: Any) -> Rows:
-    return warehouse.select("standings", order_by="rank, published_rank, user_id, username", **equal)
+def standings_rows(warehouse: Warehouse, view: str = "standings", **equal: Any) -> Rows:
+    return warehouse.select(view, order_by="rank, published_rank, user_id, username", **equal)
 
 
 def board(
@@ -55,10 +61,13 @@ def board(
     ranked_on = lookup.gpu_stacks(warehouse, view, definition=definition)
     chosen = lookup.choose_gpu_stack(warehouse, ranked_on, gpu, stack)
     rows = board_rows(warehouse, view, definition=definition, **chosen._asdict())
+    rows.doubt = Completeness(warehouse).of_boards([(definition, *chosen)], as_of)
     return Board(rows, definition, as_of, chosen, ranked_on)
 
 
-def standings(warehouse: Warehouse, collection: str | None, gpu: str | None, stack: str | None) -> Standings:
+def standings(
+    warehouse: Warehouse, collection: str | None, gpu: str | None, stack: str | None, as_of: datetime | None = None
+) -> Standings:
     """By default `all`, or the first collection whose board was loaded if there are no results to add up."""
     sizes = warehouse.rows("select distinct collection, definition_count from standings")
     if not (counts := {row["collection"]: row["definition_count"] for row in sizes}):
@@ -67,18 +76,39 @@ def standings(warehouse: Warehouse, collection: str | None, gpu: str | None, sta
         collection = "all" if "all" in counts else min(counts)
     elif collection not in counts:
         collection = lookup.find_collection(warehouse, collection)
-    ranked_on = lookup.gpu_stacks(warehouse, "standings", collection=collection)
+    view = "standings" if as_of is None else f"standings_as_of(timestamp '{as_of}')"
+    ranked_on = lookup.gpu_stacks(warehouse, view, collection=collection)
     chosen = lookup.choose_gpu_stack(warehouse, ranked_on, gpu, stack)
-    rows = standings_rows(warehouse, collection=collection, **chosen._asdict())
-    return Standings(rows, collection, counts, chosen, ranked_on)
+    rows = standings_rows(warehouse, view, collection=collection, **chosen._asdict())
+    rows.doubt = Completeness(warehouse).of_collection(collection, [chosen], as_of)
+    return Standings(rows, collection, as_of, counts, chosen, ranked_on)
 
 
-def headroom(warehouse: Warehouse, who: str, collection: str | None, gpu: str | None, stack: str | None) -> Headroom:
-    user = lookup.find_user(warehouse, who)
+def headroom(
+    warehouse: Warehouse,
+    accounts: Sequence[str],
+    collection: str | None,
+    gpu: str | None,
+    stack: str | None,
+    *,
+    only_attempted: bool = False,
+    limit: int | None = None,
+) -> Headroom:
+    team = lookup.find_users(warehouse, accounts)
     if not (anybody_ranked_on := lookup.gpu_stacks(warehouse, "leaderboard")):
         raise lookup.EmptyWarehouseError("ranked results")
     chosen = lookup.choose_gpu_stack(warehouse, anybody_ranked_on, gpu, stack)
     collection = "all" if collection is None else lookup.find_collection(warehouse, collection)
-    rows = warehouse.rows(_HEADROOM, user.username, user.user_id, *chosen, collection)
-    ranked_on = lookup.gpu_stacks(warehouse, "leaderboard", user_id=user.user_id, username=user.username)
-    return Headroom(rows, user, collection, chosen, ranked_on)
+    who = [user.username if user.user_id is None else user.user_id for user in team]
+    every = warehouse.rows(_HEADROOM, json.dumps(who if len(who) > 1 else who[0]), *chosen, collection)
+    # A name without an id also fits the users who have that name.
+    every[:] = [row for row in every if len(team) > 1 or row["user_id"] == team[0].user_id]
+    ranked = [row for row in every if row["rank"]]
+    doubt = Completeness(warehouse).of_collection(collection, [chosen])
+    rows = Rows(every.columns, (ranked if only_attempted else every)[: limit or None], doubt)
+    ranked_on = {
+        on: None
+        for user in team
+        for on in lookup.gpu_stacks(warehouse, "leaderboard", user_id=user.user_id, username=user.username)
+    }
+    return Headroom(rows, team, collection, len(ranked), len(every), chosen, list(ranked_on))

@@ -1,18 +1,22 @@
-"""Find what an id, a digest or the start of a digest refers to."""
+"""Find what an id, a run id, a digest or the start of one refers to."""
 
 import re
+from itertools import zip_longest
 from typing import NamedTuple
 
 from pipeline.naming import ambiguous
-from pipeline.queries.connection import Warehouse
+from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import EmptyWarehouseError
-from pipeline.spelling import FEW
+from pipeline.spelling import FEW, first_few
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"
+# Identifies a row of `placings`, with or without an id.
+ENTRY_COLUMNS = "submission_id, definition, gpu, stack_version, user_id, username"
 
 _ID = re.compile(r"(#|(?:sol-)?submission[-/ ])?([0-9]{1,18})")
 _DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{1,64}) *(?:…|\.\.\.)?")
+_RUN_ID = re.compile(r"(?:run |\S*/runs/)?([0-9a-f]{8}[-0-9a-f]{0,28})/?")
 # Fewer digits are taken for an id alone: a mistyped id must not find an unrelated digest.
 _DIGITS_OF_A_DIGEST = 8
 _SHOWN_LENGTH = len("sha256:") + 16
@@ -20,55 +24,113 @@ _SHOWN_LENGTH = len("sha256:") + 16
 _DIGESTS = f"""(
     select digest, kind, submission_id from facts.manifests
     union all select comparison_key, '{COMPARISON_KEY}', null from facts.runs
-    union all select comparison_key, '{COMPARISON_KEY}', null from core.republished_runs
+    union all select comparison_key, '{COMPARISON_KEY}', null from core.checked_claims where not is_refuted
     union all select workload_digest, 'WorkloadSuite', null from core.republished_runs
     union all select implementation_digest, 'ImplementationRevision', submission_id from facts.republished_claims
 )"""
 
 
 class Reference(NamedTuple):
-    submission_id: int | None  # None for a digest that many submissions share.
+    submission_id: int | None  # None for a digest that many submissions share, and a result known only from a board.
     digest: str | None = None
     kind: str | None = None
+    entry: Row | None = None  # The ENTRY_COLUMNS of a result known only from a board.
+
+    @classmethod
+    def of_entry(cls, entry: Row) -> "Reference":
+        return cls(entry["submission_id"], entry=entry if entry["submission_id"] is None else None)
 
 
 def looks_like_reference(text: str) -> bool:
     wanted = text.strip().lower()
-    return bool(_ID.fullmatch(wanted) or _DIGEST.fullmatch(wanted))
+    return bool(_ID.fullmatch(wanted) or _DIGEST.fullmatch(wanted) or _RUN_ID.fullmatch(wanted))
 
 
-def find_reference(warehouse: Warehouse, text: str) -> Reference:
+def find_reference(warehouse: Warehouse, text: str, definition: str | None = None) -> Reference:
+    """`definition` says whose board to search for an id, since a board's ids repeat across kernels."""
     wanted = text.strip().lower()
-    as_id, as_digest = _ID.fullmatch(wanted), _DIGEST.fullmatch(wanted)
-    if as_id and warehouse.select("core.scored_submissions", "1", submission_id=int(as_id[2])):
-        return Reference(int(as_id[2]))
-    if not warehouse.rows("select 1 from core.scored_submissions union all select 1 from definitions limit 1"):
+    as_id, as_digest, as_run_id = (pattern.fullmatch(wanted) for pattern in (_ID, _DIGEST, _RUN_ID))
+    if as_id and (found := _by_id(warehouse, int(as_id[2]), definition)):
+        return found
+    anything = "select 1 from core.scored_submissions union all select 1 from core.known_definitions limit 1"
+    if not warehouse.rows(anything):
         raise EmptyWarehouseError("submissions")
     if as_id and (as_digest is None or len(wanted) < _DIGITS_OF_A_DIGEST):
         raise _unknown_id(warehouse, int(as_id[2]))
-    if as_digest is None:
-        raise UsageError(f"{text!r} is neither a submission's id nor a digest; `pipeline board KERNEL` lists ids")
 
-    prefix = f"sha256:{as_digest[1]}"
-    query = f"select distinct submission_id, digest, kind from {_DIGESTS} where starts_with(digest, ?) order by digest"
-    fitting = [Reference(**row) for row in warehouse.rows(query, prefix)]
-    if len(fitting) > 1:
-        raise ambiguous(text, "digest", [_label(reference) for reference in fitting])
-    if not fitting:
-        raise _unknown_id(warehouse, int(as_id[2])) if as_id else _unknown_digest(warehouse, prefix)
-    return fitting[0]
+    fitting = _by_digest(warehouse, f"sha256:{as_digest[1]}") if as_digest else []
+    runs = _by_run_id(warehouse, as_run_id[1]) if as_run_id else []
+    if len(fitting + runs) > 1:
+        raise ambiguous(text, "digest" if fitting else "run", [_label(reference) for reference in fitting + runs])
+    if fitting or runs:
+        return (fitting or runs)[0]
+    if as_id:
+        raise _unknown_id(warehouse, int(as_id[2]))
+    if as_digest:
+        raise _unknown_digest(warehouse, f"sha256:{as_digest[1]}")
+    if as_run_id:
+        raise _unknown_run_id(warehouse, as_run_id[1])
+    raise UsageError(
+        f"{text!r} is neither a submission's id nor a digest; `pipeline board KERNEL` lists ids, and USER@KERNEL "
+        "names a user's entry"
+    )
 
 
 def find_submission(warehouse: Warehouse, text: str) -> int:
-    reference = find_reference(warehouse, text)
+    return submission_of(find_reference(warehouse, text))
+
+
+def submission_of(reference: Reference) -> int:
+    if reference.entry:
+        raise UsageError(f"{_label(reference)} is known only from a board, so it has no submission and no manifests")
     if reference.submission_id is None:
         raise UsageError(f"{_label(reference)} belongs to no single submission; give an id or a run digest")
     return reference.submission_id
 
 
+def _by_id(warehouse: Warehouse, wanted: int, definition: str | None) -> Reference | None:
+    """A submission's id comes before a board's, unless only the board's is on the definition."""
+    submissions = warehouse.select("core.scored_submissions", "definition", submission_id=wanted)
+    if submissions and definition in (None, submissions[0]["definition"]):
+        return Reference(wanted)
+    entries = warehouse.select("leaderboard", ENTRY_COLUMNS, "definition, stack_version", board_submission_id=wanted)
+    entries[:] = [entry for entry in entries if definition in (None, entry["definition"])]
+    if len(entries) > 1:
+        raise ambiguous(str(wanted), "board row", [_entry_label(entry) for entry in entries])
+    if entries:
+        return Reference.of_entry(entries[0])
+    return Reference(wanted) if submissions else None
+
+
+def _by_digest(warehouse: Warehouse, prefix: str) -> list[Reference]:
+    """A page's key is cut short, so it fits a longer text too, and gives way to the whole key if that is known."""
+    query = f"""select distinct submission_id, digest, kind from {_DIGESTS}
+        where starts_with(digest, $1) or (kind = '{COMPARISON_KEY}' and starts_with($1, digest)) order by digest"""
+    rows = warehouse.rows(query, prefix)
+    return [
+        Reference(**row)
+        for row, following in zip_longest(rows, rows[1:])
+        if not (following and following["digest"] != row["digest"] and following["digest"].startswith(row["digest"]))
+    ]
+
+
+def _by_run_id(warehouse: Warehouse, prefix: str) -> list[Reference]:
+    query = """select distinct submission_id from core.checked_claims
+        where not is_refuted and starts_with(run_id, ?) order by submission_id"""
+    return [Reference(submission_id) for submission_id in warehouse.column(query, prefix)]
+
+
 def _label(reference: Reference) -> str:
+    if reference.entry:
+        return _entry_label(reference.entry)
+    if reference.digest is None:
+        return f"submission {reference.submission_id}"
     owner = "" if reference.submission_id is None else f" of submission {reference.submission_id}"
-    return f"{str(reference.digest)[:_SHOWN_LENGTH]}… ({reference.kind}{owner})"
+    return f"{reference.digest[:_SHOWN_LENGTH]}… ({reference.kind}{owner})"
+
+
+def _entry_label(entry: Row) -> str:
+    return f"{entry['username']}@{entry['definition']}"
 
 
 def _unknown_id(warehouse: Warehouse, wanted: int) -> Exception:
@@ -77,6 +139,14 @@ def _unknown_id(warehouse: Warehouse, wanted: int) -> Exception:
     if not ids:
         return EmptyWarehouseError("submissions")
     return UsageError(f"no submission has the id {wanted}; the nearest are {ids} (for a digest, put sha256: in front)")
+
+
+def _unknown_run_id(warehouse: Warehouse, wanted: str) -> UsageError:
+    """A page's text has only the start of its id, a time that many runs share, so that is a hint and no match."""
+    query = "select distinct submission_id::varchar from core.checked_claims where starts_with(?, run_id) order by 1"
+    ids = first_few(warehouse.column(query, wanted))
+    hint = ids and f"; its start is on the page of submission {ids}"
+    return UsageError(f"no loaded page or export states the run id {wanted}{hint}")
 
 
 def _unknown_digest(warehouse: Warehouse, prefix: str) -> UsageError:

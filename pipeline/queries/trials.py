@@ -2,19 +2,20 @@
 
 import io
 import json
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
-from pipeline.naming import resolve_kernel
+from pipeline import log
 from pipeline.queries import lookup
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.manifests import shared_spec
 from schemas.errors import BadDocumentError, PipelineError, UsageError
 from schemas.traces import TraceCase
 from sources.files.document import Document
-from sources.traces import read_trace
+from sources.traces import BATCH_SUMMARY, EmptyTraceError, read_trace, trace_files
 
 TABLE = "trials"
 _COLUMNS = """[{"run_id": "integer", "position": "integer", "definition": "varchar", "axes": "varchar",
@@ -27,13 +28,14 @@ class Run:
 
     definition: str
     solution: str | None
+    files: set[Path] = field(default_factory=set)
     trials: list[TraceCase] = field(default_factory=list)
     strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes fit no case.
 
 
-def load_runs(warehouse: Warehouse, paths: Sequence[Path]) -> list[Run]:
-    """A run's place in the list is its run_id in the table."""
-    runs = _read_runs(warehouse, paths)
+def load_runs(warehouse: Warehouse, paths: Sequence[Path], by_file: bool, slowdown: float) -> list[Run]:
+    """A run's place in the list is its run_id in the table, whose latencies are `slowdown` times the measured ones."""
+    runs = _read_runs(warehouse, paths, by_file)
     rows = [
         {
             "run_id": run_id,
@@ -41,7 +43,7 @@ def load_runs(warehouse: Warehouse, paths: Sequence[Path]) -> list[Run]:
             "definition": run.definition,
             "axes": json.dumps(trial.axes),
             "status": trial.status,
-            "latency_ms": trial.latency_ms,
+            "latency_ms": trial.latency_ms and trial.latency_ms * slowdown,
         }
         for run_id, run in enumerate(runs)
         for position, trial in enumerate(run.trials)
@@ -57,15 +59,15 @@ def load_runs(warehouse: Warehouse, paths: Sequence[Path]) -> list[Run]:
     return runs
 
 
-def _read_runs(warehouse: Warehouse, paths: Sequence[Path]) -> list[Run]:
-    find_kernel = cache(partial(resolve_kernel, ids_by_name=lookup.kernel_ids(warehouse)))
+def _read_runs(warehouse: Warehouse, paths: Sequence[Path], by_file: bool) -> list[Run]:
+    find_kernel = cache(partial(lookup.find_kernel, warehouse))
     spec = cache(partial(shared_spec, warehouse))
     scorable = {
         row["definition"]: row for row in warehouse.rows("from core.bounds join definitions using (definition)")
     }
-    runs: dict[tuple[str, str | None], Run] = {}
-    for path in dict.fromkeys(paths):
-        for trial in _read_file(path):
+    runs: dict[tuple[str, str | None, Path | None], Run] = {}
+    for path, trials in _read_paths(paths).items():
+        for trial in trials:
             where = f"{path}, line {trial.line}"
             try:
                 definition = find_kernel(trial.definition)
@@ -80,7 +82,10 @@ def _read_runs(warehouse: Warehouse, paths: Sequence[Path]) -> list[Run]:
                 )
             if unsaid := _missing_axes(trial, spec(facts["operation_digest"]), spec(facts["workload_digest"])):
                 raise PipelineError(f"{where}: its axes fit several cases, since it lacks {', '.join(unsaid)}")
-            runs.setdefault((definition, trial.solution), Run(definition, trial.solution)).trials.append(trial)
+            key = (definition, trial.solution, path if by_file else None)
+            run = runs.setdefault(key, Run(definition, trial.solution))
+            run.trials.append(trial)
+            run.files.add(path)
     return list(runs.values())
 
 
@@ -92,7 +97,23 @@ def _missing_axes(trial: TraceCase, operation: Row, suite: Row) -> list[str]:
     return [name for name in variables if len({axes.get(name) for axes in fitting}) > 1]
 
 
-def _read_file(path: Path) -> list[TraceCase]:
+def _read_paths(paths: Sequence[Path]) -> dict[Path, list[TraceCase]]:
+    """Each file once, even if its folder is named too."""
+    traces: dict[str, tuple[Path, list[TraceCase]]] = {}
+    # A shell's `out/*` names the batch runner's summary too.
+    for path in [path for path in paths if path.name != BATCH_SUMMARY] or paths:
+        is_folder = path.is_dir()
+        files = {
+            file: _read_file(file, may_be_empty=is_folder) for file in (trace_files(path) if is_folder else [path])
+        }
+        if not any(files.values()):
+            raise PipelineError(f"{path}: the folder holds no trace")
+        for file, trials in files.items():
+            traces.setdefault(os.path.realpath(file), (file, trials))
+    return dict(traces.values())
+
+
+def _read_file(path: Path, may_be_empty: bool) -> list[TraceCase]:
     if path.is_file():
         document = Document.of_path(path)
     else:
@@ -101,4 +122,7 @@ def _read_file(path: Path) -> list[TraceCase]:
     try:
         return read_trace(document)
     except BadDocumentError as error:
+        if may_be_empty and isinstance(error, EmptyTraceError):  # One kernel of a batch may have failed to start.
+            log.warning("skipped an empty trace", file=str(path))
+            return []
         raise PipelineError(f"{path}: {error}") from error

@@ -10,14 +10,19 @@ from pipeline.spelling import spell_minute
 
 
 def print_changes(changes: Changes) -> None:
-    rows, since, user, has_more = changes
-    scope = (f" for {user}" if user else "") + (f" since {spell_minute(since)} UTC" if since else "")
+    rows, since, users, has_more = changes
+    scope = f" for {' and '.join(map(str, users))}" if users else ""
+    scope += f" since {spell_minute(since)} UTC" if since else ""
     print_prose(f"Changes{scope}, newest first" if rows else f"No changes{scope}.")
     for (moment, *group), news in groupby(rows, itemgetter("happened_at", "definition", "gpu", "stack_version")):
         print()
         print_heading("    ".join([spell_minute(moment), " · ".join(filter(None, group))]).rstrip())
         for (kind, *_), alike in groupby(news, itemgetter("kind", "user_id", "username", "submission_id")):
-            print_prose(_told_together(list(alike)), lead=f"  {kind:<16}  ")
+            told = list(alike)
+            label = kind if told[0]["is_complete"] else f"{kind}?"
+            print_prose(_told_together(told), lead=f"  {label:<16}  ")
+    if not all(row["is_complete"] for row in rows):
+        print("\n? Among the results on record. One that is missing may have been better.")
     if has_more:
         print(f"\nThese are the newest {len(rows):,}; --limit 0 shows all.")
 

@@ -26,7 +26,8 @@ _LINES = (
 def print_comparison(pair: Rows) -> None:
     is_one_group = not pair[0]["differs_in"]
     columns = [line.column_of(pair) for line in _LINES if not (is_one_group and line.value in GROUP)]
-    lines = [{"": name, "A": a, "B": b} for name, (a, b), *_ in columns if a or b]
-    fields = [Field(name, name, is_numeric=False) for name in ("", "A", "B")]
+    names = ["", *(row["side"] for row in pair)]
+    lines = [dict(zip(names, [name, *cells], strict=True)) for name, cells, *_ in columns if any(cells)]
+    fields = [Field(name, name, is_numeric=False) for name in names]
     title = spelling.spell_group(pair[0]) if is_one_group else "Results of two groups"
     print_fields(title, fields, lines, [pair[0]["verdict"], estimate_footnote(pair)])

@@ -1,9 +1,11 @@
 """A board, standings and headroom."""
 
 from collections.abc import Sequence
+from datetime import datetime
+from math import inf
 
 from pipeline import spelling
-from pipeline.queries.connection import Row
+from pipeline.queries.connection import Row, Rows
 from pipeline.queries.lookup import GpuStack
 from pipeline.queries.rankings import Board, Headroom, Standings
 from pipeline.render.columns import Field
@@ -14,21 +16,20 @@ from pipeline.spelling import counted, spell_day, spell_gap, spell_latency, spel
 def print_board(board: Board) -> None:
     rows = board.rows
     title = spelling.spell_group({"definition": board.definition, **board.gpu_stack._asdict()})
-    if board.as_of is not None:
-        title += f" · as of {spell_minute(board.as_of)} UTC"
+    title += _as_of(board.as_of)
     fields = [
         Field("Rank", "rank"),
         Field("User", "username", is_numeric=False),
         Field("Score", "published_sol_score", spell_score),
         Field("Recomputed", spelling.spell_recomputed, drop_order=4),
-        Field("Latency", _marked_latency),
+        Field("Latency", marked_latency),
         Field("Speedup", "recomputed_speedup", spell_speedup, drop_order=3),
         Field("Faster", spelling.spell_cases_faster, drop_order=2),
         Field("Submitted", "submitted_at", spell_day, drop_order=1),
         Field("Id", "submission_id"),
     ]
     footnotes = [
-        "" if rows else "No ranked results.",
+        _empty_footnote(rows),
         estimate_footnote(rows),
         "! Under the speed-of-light bound." if any(row["is_below_bound"] for row in rows) else "",
         "A result without an id is known only from a board." if _has_null(rows, "submission_id") else "",
@@ -38,7 +39,8 @@ def print_board(board: Board) -> None:
 
 
 def print_standings(standings: Standings) -> None:
-    rows, (gpu, stack) = standings.rows, standings.gpu_stack
+    rows: list[Row] = standings.rows
+    gpu, stack = standings.gpu_stack
     count = standings.definition_counts.get(standings.collection)
     size = f" ({counted(count, 'definition')})" if count else ""
     others = ", ".join(sorted(standings.definition_counts.keys() - {standings.collection}))
@@ -51,34 +53,54 @@ def print_standings(standings: Standings) -> None:
         Field("Published rank", "published_rank"),
         Field("Published score", "published_sol_score", spell_score, drop_order=2),
     ]
+    # A sum over some of the boards is no rank to set beside the published one.
+    if is_partial := bool(standings.rows.doubt) and any(row["published_rank"] for row in rows):
+        rows = sorted(rows, key=lambda row: row["published_rank"] or inf)
+        fields = [
+            Field("Published rank", "published_rank"),
+            Field("User", "username", is_numeric=False),
+            Field("Published score", "published_sol_score", spell_score),
+            Field("Solved", "published_solved_count", drop_order=2),
+            Field("Results on record", "solved_count", drop_order=1),
+        ]
+    lacking = "results on record" if is_partial else "a rank"
     footnotes = [
-        "" if rows else "No ranked results.",
-        "A user without a rank is known only from the collection's board." if _has_null(rows, "rank") else "",
+        _empty_footnote(standings.rows),
+        f"A user without {lacking} is known only from the collection's board." if _has_null(rows, "rank") else "",
         elsewhere_footnote(standings.ranked_on, standings.gpu_stack),
         f"Other collections: {others}." if others else "",
     ]
-    print_fields(f"Standings of {standings.collection}{size} · {gpu} · stack {stack}", fields, rows, footnotes)
+    title = f"Standings of {standings.collection}{size} · {gpu} · stack {stack}{_as_of(standings.as_of)}"
+    print_fields(title, fields, rows, footnotes)
 
 
 def print_headroom(headroom: Headroom) -> None:
     rows, (gpu, stack) = headroom.rows, headroom.gpu_stack
-    title = f"Headroom of {headroom.user} in {headroom.collection} · {gpu} · stack {stack}"
+    title = f"Headroom of {' and '.join(map(str, headroom.team))} in {headroom.collection} · {gpu} · stack {stack}"
+    is_team = len(headroom.team) > 1
+    is_all = headroom.collection == "all"
+    spell_gain = "+{:.6f}".format  # Six decimals, since a gap of 0.004 over 94 definitions is 0.00004.
+    has_empty_board = any(row["is_complete"] and not row["entrants"] for row in rows)
     fields = [
         Field("Id", "definition_id"),
         Field("Definition", "definition", is_numeric=False, may_be_cut=True),
-        Field("Rank", lambda row: f"{row['rank'] or '–'}/{row['entrants']}"),
-        Field("Latency", "latency_ms", spell_latency, drop_order=1),
+        Field("User", lambda row: row["username"] if is_team and row["rank"] else None, is_numeric=False, drop_order=3),
+        Field("Rank", lambda row: f"{row['rank'] or '–'}/{row['entrants']}{'' if row['is_complete'] else '?'}"),
+        Field("Latency", "latency_ms", spell_latency, drop_order=2),
         Field("To next", "gap_to_next", spell_gap),
         Field("Needs", "estimated_latency_to_next_ms", lambda ms: "~" + spell_latency(ms)),
         Field("To first", "gap_to_first", spell_gap),
         Field("Needs", "estimated_latency_to_first_ms", lambda ms: "~" + spell_latency(ms)),
-        Field("Gain", _gain, "+{:.6f}".format),  # Six decimals, since a gap of 0.004 over 94 definitions is 0.00004.
+        Field("Gain", "overall_gain_to_first" if is_all else "collection_gain_to_first", spell_gain),
+        Field("Own gain", lambda row: row["collection_gain_to_first"] if is_all else None, spell_gain, drop_order=1),
     ]
     footnotes = [
-        f"Ranked on {sum(row['rank'] is not None for row in rows)} of {counted(len(rows), 'definition')}.",
+        f"Ranked on {headroom.ranked_count} of {counted(headroom.definition_count, 'definition')}.",
         "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",
-        "Gain: what first place would add to the score in the definition's collection, else in all.",
-        "" if all(row["entrants"] for row in rows) else "Where nobody is ranked, the target is the scoring baseline.",
+        f"Gain: what first place would add to the score in {headroom.collection}.",
+        "Own gain: the same in the definition's own collection." if is_all else "",
+        "Where nobody is ranked, the target is the scoring baseline." if has_empty_board else "",
+        "" if all(row["is_complete"] for row in rows) else "? Only the results on record count, so these come last.",
         elsewhere_footnote(headroom.ranked_on, headroom.gpu_stack),
     ]
     print_fields(title, fields, rows, footnotes)
@@ -95,14 +117,18 @@ def elsewhere_footnote(ranked_on: Sequence[GpuStack], shown: GpuStack) -> str:
     return f"Ranked separately: {', '.join(flags)}." if flags else ""
 
 
+def _as_of(moment: datetime | None) -> str:
+    return "" if moment is None else f" · as of {spell_minute(moment)} UTC"
+
+
+def _empty_footnote(rows: Rows) -> str:
+    return "" if rows else f"No ranked results{' are on record' if rows.doubt else ''}."
+
+
 def _has_null(rows: Sequence[Row], column: str) -> bool:
     return any(row[column] is None for row in rows)
 
 
-def _marked_latency(row: Row) -> str | None:
+def marked_latency(row: Row) -> str | None:
     mark = "! " if row["is_below_bound"] else ""
     return None if row["latency_ms"] is None else mark + spell_latency(row["latency_ms"])
-
-
-def _gain(row: Row) -> object:
-    return row["collection_gain_to_first" if row["collection"] else "overall_gain_to_first"]

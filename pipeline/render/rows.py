@@ -8,10 +8,11 @@ from itertools import chain, islice
 from types import SimpleNamespace
 from typing import Protocol, TypeVar
 
+from pipeline import log
 from pipeline.queries.connection import Rows
 from pipeline.render.columns import Column, readable_columns
 from pipeline.render.formats import Format
-from pipeline.render.terminal import print_table
+from pipeline.render.terminal import print_prose, print_table
 from pipeline.render.text import ascii_json, defuse, escape_markdown, printable
 from pipeline.render.values import as_json, as_text
 
@@ -30,10 +31,21 @@ Answer = TypeVar("Answer", bound=Rows | HasRows)
 
 def print_answer(answer: Answer, format: Format, print_for_people: Callable[[Answer], None]) -> None:
     """Programs get an answer's rows under the view's own column names, and people a selection in words."""
+    rows = answer if isinstance(answer, Rows) else answer.rows
     if format is Format.TABLE:
         print_for_people(answer)
     else:
-        print_records(answer if isinstance(answer, Rows) else answer.rows, format)
+        print_records(rows, format)
+    print_doubt(rows.doubt, format)
+
+
+def print_doubt(doubt: str | None, format: Format) -> None:
+    """Output for programs holds nothing but rows."""
+    if doubt and format is Format.TABLE:
+        print()
+        print_prose(doubt)
+    elif doubt:
+        log.warning(doubt)
 
 
 def print_records(rows: Rows, format: Format) -> None:

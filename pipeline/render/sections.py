@@ -32,6 +32,8 @@ def sections(row: Row) -> dict[str, list[tuple[str, str]]]:
         "History": _history(row),
         "Source": _sources(row),
     }
+    if row["submission_id"] is None:  # A board tells nothing of these.
+        del parts["Correctness"], parts["Artifacts"], parts["Replications and notes"]
     return {
         title: [(label, text) for label, text in lines if text] or [("", "Not known.")]
         for title, lines in parts.items()
@@ -50,13 +52,15 @@ def _primary(row: Row) -> Iterator[Line]:
         yield "cases", f"{faster} cases faster"
     yield "board rank", spelling.spell_rank(row)
     if row["latency_rank"]:
-        yield "latency rank", f"Rank {row['latency_rank']} in its comparison group (source-native comparison)"
+        rivals = "in its comparison group" if row["is_complete"] else "among the runs on record"
+        yield "latency rank", f"Rank {row['latency_rank']} {rivals} (source-native comparison)"
     if row["gap_to_first"] is not None and row["rank"] != 1:
         gap = f"{spell_gap(abs(row['gap_to_first']))} {'behind' if row['gap_to_first'] >= 0 else 'above'}"
         first = f"SOL {spell_score(row['first_sol_score'])} at {spell_latency(row['first_latency_ms'] or 0)}"
-        yield "gap to first", f"{gap} {row['first_username']} ({first})"
-    elif row["rank"] == 1:
-        yield "gap to first", "none: this is first place"
+        caveat = "" if row["is_complete"] else ", the best on record"
+        yield "gap to first", f"{gap} {row['first_username']} ({first}){caveat}"
+    elif row["rank"]:
+        yield "gap to first", "none: this is first place" if row["is_complete"] else "not known"
     yield "observed", row["observed_at"] and spell_day(row["observed_at"])
 
 
@@ -78,6 +82,11 @@ def _identity(row: Row) -> Iterator[Line]:
     yield "implementation", row["username"]
     yield "project", row["username"]
     yield "user id", as_text(row["user_id"])
+    if row["board_submission_id"] != row["submission_id"]:
+        yield "id on the board", as_text(row["board_submission_id"])
+    if row["submission_id"] is None:
+        yield "", "Known only from a board, so it has no submission id and no digests."
+        return
     yield "revision", f"submission-{row['submission_id']}"
     yield "external id", f"submission/{row['submission_id']}"
     yield "run digest", row["run_digest"]

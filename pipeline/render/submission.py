@@ -3,18 +3,23 @@
 from pipeline.queries.connection import Row, Rows
 from pipeline.render.formats import Format
 from pipeline.render.manifests import print_manifest
-from pipeline.render.rows import print_records, print_rows
+from pipeline.render.rows import print_doubt, print_records, print_rows
 from pipeline.render.sections import sections
 from pipeline.render.terminal import print_heading, print_prose
-from pipeline.spelling import counted, spell_group
+from pipeline.spelling import counted, first_few, spell_group
 
 _NAMES_SHOWN = 3
 
 
-def print_submission(detail: Row, asked_digest: str | None, format: Format) -> None:
+def print_submission(rows: Rows, asked_digest: str | None, format: Format) -> None:
     if format in (Format.JSON, Format.CSV):
-        print_records(Rows(detail, [detail]), format)
-        return
+        print_records(rows, format)
+    else:
+        _print_sections(rows[0], asked_digest, format)
+    print_doubt(rows.doubt, format)
+
+
+def _print_sections(detail: Row, asked_digest: str | None, format: Format) -> None:
     parts = sections(detail)
     if asked_digest not in (None, detail["run_digest"], detail["implementation_digest"]):
         notice = f"{asked_digest} is of an earlier version, which --manifest prints. Below is the current one."
@@ -22,7 +27,8 @@ def print_submission(detail: Row, asked_digest: str | None, format: Format) -> N
     if format is Format.MARKDOWN:
         print_rows(["section", "field", "value"], [(title, *line) for title in parts for line in parts[title]], format)
         return
-    print_heading(f"Submission {detail['submission_id']} by {detail['username']}")
+    what = "Board entry" if detail["submission_id"] is None else f"Submission {detail['submission_id']}"
+    print_heading(f"{what} by {detail['username']}")
     print_prose(spell_group(detail))
     width = max(len(label) for lines in parts.values() for label, _ in lines)
     for title, lines in parts.items():
@@ -41,6 +47,8 @@ def print_sharers(rows: Rows) -> None:
     ]
     sharers = f"Shared by {counted(row['submission_count'], 'submission')}: {' · '.join(scope)}"
     print_prose(sharers if row["submission_count"] else "No current submission has it.")
+    if row["submission_ids"]:
+        print_prose(f"The fastest on record first: {first_few(list(map(str, row['submission_ids'])))}")
     if row["manifest"] is not None:
         print()
         print_manifest(row["manifest"])

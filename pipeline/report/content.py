@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 from pipeline.queries import rankings, site
+from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import GpuStack
 from pipeline.report.names import Link, UserKey, collection_order, definition_link, user_key, user_links
@@ -32,6 +33,7 @@ class Definition:
     facts: Row
     cases: list[Row]
     groups: list[Group]
+    doubt: str | None
 
 
 @dataclass
@@ -54,6 +56,7 @@ class Content:
     changes: list[Row]
     definitions: dict[str, Definition]
     users: dict[UserKey, User]
+    doubt: str | None
 
 
 def read_content(warehouse: Warehouse) -> Content:
@@ -70,18 +73,23 @@ def read_content(warehouse: Warehouse) -> Content:
     entrants = Counter((_gpu_stack(row), row["collection"]) for row in standings if row["rank"])
     for row in standings:
         row["entrants"] = entrants[_gpu_stack(row), row["collection"]]
+    completeness = Completeness(warehouse)
     return Content(
         totals=warehouse.rows(site.TOTALS)[0],
         gpu_stacks=list(last_results),
         standings={key: tables[key] for key in last_results if key in tables},
         changes=[change for change in changes if change["is_lead"]][: site.RECENT_CHANGES],
-        definitions=_definitions(warehouse, last_results, boards),
+        definitions=_definitions(warehouse, last_results, boards, completeness),
         users=_users(warehouse, standings, entries, changes),
+        doubt=completeness.of_everything(),
     )
 
 
 def _definitions(
-    warehouse: Warehouse, last_results: dict[GpuStack, datetime | None], boards: dict[tuple[str, ...], list[Row]]
+    warehouse: Warehouse,
+    last_results: dict[GpuStack, datetime | None],
+    boards: dict[tuple[str, ...], list[Row]],
+    completeness: Completeness,
 ) -> dict[str, Definition]:
     records = _grouped(warehouse.rows(site.RECORDS), _group)
     cases = _grouped(warehouse.rows(site.CASES), itemgetter("definition"))
@@ -94,7 +102,8 @@ def _definitions(
             for on, last_at in last_results.items()
             if boards[name, *on] or records[name, *on]
         ]
-        definitions[name] = Definition(definition_link(facts["definition_id"], name), facts, cases[name], groups)
+        doubt = completeness.of_history((name, *on) for on in last_results)
+        definitions[name] = Definition(definition_link(facts["definition_id"], name), facts, cases[name], groups, doubt)
     return definitions
 
 

@@ -89,3 +89,17 @@ def test_a_collection_that_is_not_loaded_is_not_called_unknown(story, cli, tmp_p
     save(tmp_path / "row.json", story.rows.first)
     cli("load", tmp_path / "row.json")
     assert "no definitions of the collection l1 yet: `pipeline ingest`" in cli("standings", "L1", expect=1).err
+
+
+def test_standings_as_of_a_day_count_what_was_submitted_by_its_end(story):
+    def standings(day):
+        rows = story.cli("standings", "--as-of", day, "--format", "json").rows
+        return [(row["stack_version"], row["user_id"], row["sol_score"]) for row in rows]
+
+    def quarter(name):
+        return pytest.approx(getattr(story.rows, name)["sol_score"] / 4)
+
+    assert standings("2026-08-02") == [("v1.1", 2, quarter("second")), ("v1.1", 1, quarter("early"))]
+    assert standings("2026-06-01") == [("v1.0", 1, quarter("old_stack"))]
+    assert standings("2026-01-01") == []
+    assert "as of 2026-08-02 23:59 UTC" in story.cli("standings", "--as-of", "2026-08-02").out

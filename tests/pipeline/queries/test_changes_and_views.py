@@ -40,7 +40,7 @@ def test_what_has_no_event_time_is_dated_by_its_first_read(story):
     assert {(row["kind"], row["detail"]) for row in changes(story, "--since", "2026-08-22")} == {
         ("withdrawal", f"Submission {story.ids.vanished} of synthetic-renamed is no longer listed."),
         ("rename", "synthetic-05 is now called synthetic-renamed."),
-        ("bound_moved", "The speed-of-light bound moved on 1 case."),
+        ("bound_moved", "The speed-of-light bound moved on 1 case. The bound fell by 10.0%."),
     }
 
 
@@ -137,3 +137,11 @@ def test_a_limit_is_mentioned_only_if_it_hides_something(story):
     assert "the newest" not in story.cli("changes", "--limit", count).out
     assert f"the newest {count - 1};" in story.cli("changes", "--limit", count - 1).out
     assert len(story.cli("changes", "--limit", 2, "--format", "json").rows) == 2
+
+
+def test_a_repeated_user_counts_every_one(story):
+    def news(*users):
+        return {row["detail"] for row in changes(story, *(part for user in users for part in ("--user", user)))}
+
+    assert news(4) - news(5) and news(5) - news(4)
+    assert news(4, 5, 4) == news(4) | news(5)

@@ -1,3 +1,4 @@
+import duckdb
 import pytest
 
 
@@ -84,3 +85,36 @@ def test_the_next_place_never_needs_more_than_first_place(story):
 def test_the_table_shows_a_gain_to_the_decimals_of_a_published_score(story):
     best = headroom(story.cli, 1)[0]
     assert f"+{best['collection_gain_to_first']:.6f}" in story.cli("headroom", 1).out
+
+
+@pytest.mark.parametrize("who", ["'synthetic-O1'", "99", "['synthetic-01', 'synthetic-O1']"])
+def test_the_macro_refuses_an_unknown_user(story, who):
+    for query in (f"from headroom({who})", f"select count(*) from headroom({who})"):
+        with pytest.raises(duckdb.Error, match=r"no user has the id or the current name (.synthetic-O1.|99)"):
+            story.cli.query(query)
+
+
+def test_a_team_has_its_best_entry_on_each_board(story, warehouse):
+    rows = headroom(warehouse, "synthetic-01", 2, "Synthetic-01")
+    ranked = {row["definition_id"]: (row["rank"], row["user_id"], row["next_username"]) for row in rows if row["rank"]}
+    assert (len(rows), ranked) == (4, {1: (2, 2, story.names[3]), 2: (1, 2, None), 3: (1, 2, None)})
+    assert "Headroom of synthetic-01 (id 1) and Synthetic-01 (id 2)" in warehouse("headroom", 1, 2).out
+    by_name = warehouse.query("from headroom(['synthetic-01', 'Synthetic-01'])")
+    assert warehouse.query("from headroom([1, 2])") == by_name
+
+
+def test_attempted_and_limit_leave_rows_out(story):
+    every = headroom(story.cli, 1)
+    attempted = [row for row in every if row["rank"]]
+    assert headroom(story.cli, 1, "--limit", 3) == every[:3]
+    assert headroom(story.cli, 1, "--attempted") == attempted != every
+    assert headroom(story.cli, 1, "--attempted", "--limit", 1) == attempted[:1]
+    assert "Ranked on 2 of 4 definitions" in story.cli("headroom", 1, "--limit", 1).out
+
+
+def test_the_order_is_by_the_gain_in_the_collection_asked_for(cli, stand_in, upstream):
+    upstream.kernels[2]["tags"] = upstream.kernels[3]["tags"] = upstream.kernels[1]["tags"]
+    cli("ingest")
+    rows = headroom(cli, 1, "--collection", "all")
+    overall, own = ([row[f"{scope}_gain_to_first"] for row in rows] for scope in ("overall", "collection"))
+    assert overall == sorted(overall, reverse=True) and own != sorted(own, reverse=True)

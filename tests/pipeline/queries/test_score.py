@@ -1,4 +1,5 @@
 import json
+from copy import deepcopy
 from statistics import geometric_mean, mean
 
 import pytest
@@ -9,6 +10,7 @@ from tests.support.documents import REAL_DATA, SAVED_FORMS, trace_line
 
 def trials(kernel, speedup=1.25, solution="synthétique", **evaluation):
     """A line per case, last case first, each `speedup` times faster than its baseline."""
+    evaluation = {"log": "Clocks locked: yes\n"} | evaluation
     return [
         trace_line(**{"performance": {"latency_ms": case["baseline_latency_ms"] / speedup}} | evaluation)
         | {"definition": kernel["name"], "solution": solution, "workload": {"axes": case["axes"]}}
@@ -94,7 +96,7 @@ def test_trials_cycle_through_cases_that_share_their_axes(cli, save):
     kernel["workloads"][1]["axes"] = kernel["workloads"][0]["axes"]
     cli("load", save([{"data": kernel}], "kernel.json"))
     [row] = score(cli, save(trials(kernel)[::-1] * 2))
-    assert (row["sol_score"], row["rank"]) == (pytest.approx(mean(case_scores(kernel, 1.25))), 1)
+    assert (row["sol_score"], row["rank"]) == (pytest.approx(mean(case_scores(kernel, 1.25))), None)
 
 
 def test_a_line_must_name_the_variable_axes_that_tell_cases_apart_and_no_others(cli, save):
@@ -143,9 +145,77 @@ def test_an_unknown_definition_shape_or_file_is_refused(story, kernel, save, tmp
     assert "No such file" in story.cli("score", tmp_path / "absent", expect=1).err
 
 
+@pytest.mark.parametrize("log", ["", None, {}, "Clocks locked: no", "Clocks locked: no\nClocks locked: yes"])
+def test_clocks_get_a_remark_unless_every_log_says_that_they_were_locked(story, kernel, save, log):
+    [row] = score(story.cli, save(trials(kernel)[1:] + trials(kernel, log=log)[:1]))
+    assert "clocks" in row["remarks"] and "--slowdown" in row["remarks"] and not row["has_locked_clocks"]
+    assert row["sol_score"] == pytest.approx(mean(case_scores(kernel, 1.25)))
+
+
+def test_a_rank_survives_the_slowdown_that_it_is_said_to_and_no_more(story, kernel, save):
+    path = save(trials(kernel))
+    [row] = score(story.cli, path)
+    assert row["max_slowdown"] == pytest.approx(1.25 / 1.2, rel=1e-3)  # The next place down has a speedup of 1.2.
+    kept, lost = (score(story.cli, path, "--slowdown", row["max_slowdown"] * more)[0] for more in (0.9999, 1.0001))
+    assert (kept["rank"], lost["rank"]) == (2, 3)
+    assert kept["max_slowdown"] == pytest.approx(row["max_slowdown"])
+    assert "1.041×" in story.cli("score", path).out
+
+    [slow] = score(story.cli, path, "--slowdown", 2)
+    assert slow["sol_score"] == pytest.approx(mean(case_scores(kernel, 1.25 / 2)))
+    assert (slow["latency_ms"], slow["max_slowdown"]) == (pytest.approx(2 * row["latency_ms"]), None)
+    assert "at 2 times the measured latencies" in slow["remarks"]
+
+
+@pytest.mark.parametrize("factor", ["0", "-1", "nan", "inf", "fast"])
+def test_a_slowdown_is_a_positive_number(story, kernel, save, factor):
+    story.cli("score", save(trials(kernel)), "--slowdown", factor, expect=2)
+
+
+def test_a_batch_folder_is_read_and_its_files_can_be_kept_apart(story, kernel, save, tmp_path):
+    for name, lines in {"a": trials(kernel, 1), "b": trials(kernel, 2), "empty": []}.items():
+        (tmp_path / "L1" / name).mkdir(parents=True)
+        (tmp_path / "L1" / name / "traces.json").write_text(json.dumps(lines, indent=2))
+    save([{"problem": "a", "passed": 8}], "summary.json")
+    save([kernel], "L1/a/definition.json")
+
+    [merged] = score(story.cli, tmp_path)
+    assert "mean of 2 trials" in merged["remarks"] and "--by-file" in merged["remarks"]
+    assert score(story.cli, *tmp_path.iterdir(), tmp_path / "L1/a/traces.json") == [merged]
+    apart = score(story.cli, tmp_path, "--by-file")
+    assert [(row["file"], row["speedup"], row["remarks"]) for row in apart] == [
+        (str(tmp_path / "L1" / name / "traces.json"), pytest.approx(speedup), None)
+        for name, speedup in (("a", 1), ("b", 2))
+    ]
+    assert "holds no trace" in story.cli("score", tmp_path / "L1/empty", expect=1).err
+
+
+def test_check_fails_a_run_that_would_not_be_ranked_or_is_under_the_bound(story, kernel, save):
+    story.cli("score", save(trials(kernel)), "--check")
+    for lines, rank, is_below_bound in ((trials(kernel)[1:], None, False), (trials(kernel, 500), 1, True)):
+        [row] = story.cli("score", save(lines), "--check", "--format", "json", expect=1).rows
+        assert (row["rank"], row["is_below_bound"]) == (rank, is_below_bound)
+        assert ("under the speed-of-light bound" in story.cli("score", save(lines)).out) is is_below_bound
+
+
+def test_a_kernel_made_again_has_the_name_and_gives_the_bounds(cli, stand_in, upstream, save):
+    cli("ingest")
+    again = upstream.kernels[9] = deepcopy(upstream.kernels.pop(1)) | {"id": 9}
+    del upstream.rows[1]
+    for case in again["workloads"]:
+        case["sol_ms"] /= 2
+    entry = upstream.submit(9, 1)
+    cli("ingest")
+    for name in (again["name"], again["name"][:9], "001", 9):
+        assert [row["submission_id"] for row in cli("board", name, "--format", "json").rows] == [entry["id"]]
+    assert {row["definition"] for row in cli("board", 1, "--format", "json").rows} == {again["name"] + "#1"}
+    [row] = score(cli, save(trials(again)))
+    assert (row["sol_score"], row["entrants"]) == (pytest.approx(mean(case_scores(again, 1.25))), 1)
+
+
 def test_the_real_trace_is_scored(real_warehouse):
     [row] = score(real_warehouse, REAL_DATA / "traces" / "kernel-10.jsonl")
-    assert (row["passed_count"], row["fast_1_total"], row["remarks"]) == (16, 16, None)
+    assert (row["passed_count"], row["fast_1_total"], row["has_locked_clocks"]) == (16, 16, False)
     assert 0.5 < row["sol_score"] < 1
 
 

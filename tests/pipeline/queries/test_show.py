@@ -7,7 +7,7 @@ import pytest
 from tests.support.cli import Cli
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.kernelindex import SyntheticRun, export_zst, page_text
-from tests.support.saved import save
+from tests.support.saved import reply, save
 
 PAGES = (1638, 7548, 9048, 25999, 39183)
 SECTIONS = {
@@ -174,3 +174,41 @@ def test_cases_faster_are_counted_where_the_timings_are_known(story, cli, tmp_pa
     cli("load", tmp_path / "kernel.json", tmp_path / "row.json")
     recomputed = cli("show", story.ids.first).out.split("Recomputed")[1].split("Identity")[0]
     assert f"{len(fast) - 1}/{len(fast) + 1} cases faster" in recomputed
+
+
+def test_a_result_known_only_from_a_board_is_found_by_its_user_or_by_the_boards_id(story, boards_alone):
+    [row] = boards_alone("show", "Synthetic-01@1", "--format", "json").rows
+    assert (row["submission_id"], row["board_submission_id"], row["rank"]) == (None, story.ids.second, 2)
+    assert row["published_sol_score"] == story.rows.second["sol_score"]
+    assert list(row) == list(story.cli("show", story.ids.second, "--format", "json").rows[0])
+    for arguments in ([story.ids.second], ["Synthetic-01", "--kernel", 1]):
+        assert boards_alone("show", *arguments, "--format", "json").rows == [row]
+    assert "Board entry by Synthetic-01" in boards_alone("show", story.ids.second).out
+    assert "/leaderboard/kernel/1/B200" in boards_alone("show", story.ids.second, "--cite").out
+    assert "only from a board" in boards_alone("show", story.ids.second, "--manifest", expect=1).err
+    assert "only from a board" in boards_alone("note", story.ids.second, "x", "--kind", "issue", expect=2).err
+
+
+def test_a_users_entry_is_shown_as_its_submission(story):
+    assert story.cli("show", "synthetic-01@1").out == story.cli("show", story.ids.third).out
+    assert story.cli("show", "synthetic-01@1", "--stack", "v1.0").out == story.cli("show", story.ids.old_stack).out
+
+
+def test_an_id_that_boards_share_needs_its_kernel(cli, upstream, tmp_path):
+    for key in (1, 2):
+        board = reply(upstream, f"/leaderboard/kernel/{key}/B200")
+        next(row for row in board["rankings"] if row["rank"] == 1)["submission_id"] = 7000
+        cli("load", save(tmp_path / f"{key}.json", board))
+    assert f"@{upstream.kernels[2]['name']}" in cli("show", 7000, expect=2).err
+    cli("load", save(tmp_path / "row.json", upstream.submit(3, 1, id=7000)))
+    for flags, key in (([], 3), (["--kernel", 2], 2)):
+        assert cli("show", 7000, *flags, "--format", "json").rows[0]["definition"] == upstream.kernels[key]["name"]
+
+
+@pytest.mark.parametrize("kernel_id", [None, 1])
+def test_a_row_of_an_unknown_type_has_no_result(cli, upstream, tmp_path, kernel_id):
+    row = upstream.submit(1, 1, type="bundle") | ({} if kernel_id else {"kernel_id": None, "kernel_name": None})
+    cli("load", save(tmp_path / "kernel.json", upstream.kernels[1]), save(tmp_path / "row.json", row))
+    assert cli.query("select ineligible_reason, run_digest from submissions") == [("unknown_type", None)]
+    assert cli.query("from leaderboard") == cli.query("from standings") == []
+    assert "unknown type" in cli("show", row["id"], "--manifest", expect=1).err

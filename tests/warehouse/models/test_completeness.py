@@ -86,6 +86,7 @@ def doubts(boards, listed="", last_result_at=None):
         ("1 live 8 11 [] \n 2 live 11 - []", "- -infinity 3 4 \n 3 7 9 10", 9, f"{AFTER_3} 11"),
         ("1 live 4 - []", "- -infinity 3 4 \n 3 7 9 10", 9, f"{AFTER_3} infinity"),
         ("1 live 4 8 [] \n 2 live 8 - []", "- -infinity 3 4", 6, f"{AFTER_3} 8"),
+        ("1 live 4 8 [] \n 2 dated 8 - []", "- -infinity 3 4", 3, f"{AFTER_3} 8"),  # A result may have come and gone.
     ],
 )
 def test_a_hole_is_a_doubt_until_a_whole_board_is_read_after_it(check, boards, listed, last_result_at, expect):
@@ -109,6 +110,43 @@ def test_the_end_of_a_shown_result_may_be_a_doubt(check, listed, ended_at, is_co
         ],
     }
     check("uncertain_spans", given, f"uncertain_from uncertain_until \n {expect}")
+
+
+@pytest.mark.parametrize(("sol_score", "expect"), [(0.4, "-infinity 6"), (0.6, "-infinity infinity")])
+def test_an_undated_board_is_out_of_date_if_it_lacks_a_later_and_better_result(check, sol_score, expect):
+    given = doubts("1 undated 6 - []", last_result_at=3) | {
+        "facts.board_rows": "content_id user_id sol_score submitted_at \n 1 7 0.5 2",
+        "core.results": f"group_id user_id sol_score submitted_at is_current \n 1 7 {sol_score} 3 true",
+    }
+    check("uncertain_spans", given, f"uncertain_from uncertain_until \n {expect}")
+
+
+def test_a_backfill_of_some_days_tells_nothing_of_the_later_ones(check):
+    given = doubts("1 live 9 - []", "- -infinity 2026-08-03T23:59:59.999999 9", last_result_at=2)
+    check("uncertain_spans", given, "uncertain_from uncertain_until \n 4 9")
+
+
+def test_a_row_that_slid_out_of_the_listing_in_flight_is_a_hole(check):
+    submissions = """
+        submission_id status  submitted_at live_since
+        1             RUNNING 2            3
+        2             FAILED  2            3
+        3             RUNNING 5            6  # The later read still reached it.
+        4             RUNNING 2            8  # A backfill found it in flight still."""
+    given = {
+        "core.scored_submissions": rows(submissions, definition="a", ineligible_reason="not_completed"),
+        "temp.listing_reads": rows("read_at oldest_at \n 3 1 \n 7 4", definition="a", is_from_start=False),
+    }
+    check("lost_results", given, "submission_id found_at \n 1 7")
+    given = doubts("1 live 3 8 [] \n 2 live 8 - []", "- -infinity 6 3")
+    given["temp.lost_results"] = "group_id submitted_at found_at \n 1 2 7"
+    check("uncertain_spans", given, "uncertain_from uncertain_until \n 2 8")
+
+
+@pytest.mark.parametrize(("stacks", "is_complete"), [("v1.0 \n v1.1", True), ("v1.1 \n v1.2", False)])
+def test_two_stacks_are_compared_for_certain_if_both_boards_are_known(check, stacks, is_complete):
+    spans = rows(f"stack_version \n {stacks}", definition="a", gpu="B200")
+    check("stack_comparison", {"leaderboard": [GROUP], "core.complete_spans": spans}, [{"is_complete": is_complete}])
 
 
 def test_a_board_is_complete_between_its_doubts(check):

@@ -90,6 +90,16 @@ def test_a_kernel_has_a_unique_name_and_the_best_known_collection(check):
     check("kernels", given, expect)
 
 
+@pytest.mark.parametrize(("listed", "names"), [("[2]", "1 'a#1' \n 2 a"), ("[1,2]", "1 a \n 2 'a#2'")])
+def test_a_shared_name_goes_to_the_kernel_that_is_still_listed(check, listed, names):
+    given = {
+        "temp.kernel_names": "kernel_id name \n 1 a \n 2 a",
+        "temp.subject_versions": "content_id valid_to \n 1 5 \n 2 -",
+        "facts.kernel_lists": f"content_id kernel_ids \n 1 [1] \n 2 {listed}",
+    }
+    check("kernels", given, f"kernel_id definition \n {names}")
+
+
 def test_a_collection_is_as_last_read(check):
     given = {
         "temp.subject_versions": "content_id valid_to \n 1 5 \n 2 -",

@@ -11,7 +11,7 @@ GROUP = {"gpu": "B200", "stack_version": "v1"}
     ("arguments", "reason"),
     [
         ("'kernel', 'COMPLETED', true, 1", None),
-        ("'bundle', 'COMPLETED', true, 1", None),
+        ("'bundle', 'COMPLETED', true, 1", "unknown_type"),
         ("'collection', 'FAILED', true, 1", "collection"),
         ("'collection', 'COMPLETED', true, 1", "collection"),
         ("'kernel', 'RUNNING', null, null", "not_completed"),
@@ -231,7 +231,11 @@ def test_a_trial_takes_the_place_of_a_result_that_it_ties(check):
         run_id axes       status latency_ms
         1      '{"N": 0}' PASSED 1
         2      '{"N": 0}' PASSED 1
-        2      '{"N": 1}' PASSED 1"""
+        2      '{"N": 1}' PASSED 1
+        3      '{"N": 0}' PASSED 3
+        3      '{"N": 1}' PASSED 3
+        4      '{"N": 0}' PASSED 0.5
+        4      '{"N": 1}' PASSED 1.125"""
     board = """
         stack_version rank username published_sol_score
         v1            1    ann      0.9
@@ -243,16 +247,31 @@ def test_a_trial_takes_the_place_of_a_result_that_it_ties(check):
     }
     expect = """
         run_id sol_score latency_ms speedup fast_1_count passed_count rank entrants next_username gap_to_next
-        1      0.5       1          3       1            1            3    3        bob           0.1
-        2      1         1          3       2            2            1    3        -             -"""
+        1      0.5       1          3       1            1            -    3        -             -  # Lacks a case.
+        2      1         1          3       2            2            1    3        -             -
+        3      0.5       3          1       0            2            3    3        bob           0.1
+        4      0.970588  0.75       4       2            2            1    3        -             -"""
     check("trial_scores('trials', 'v1')", given, expect)
+    # A score of 0.9 takes 1 + 2/9 ms on both cases, or 1.5 ms on one if the other stays under the bound.
+    expect = "run_id is_below_bound max_slowdown \n 1 false - \n 2 false 1.222222 \n 3 false 1 \n 4 true 1.333333"
+    check("trial_scores('trials', 'v1')", given, expect)
+
+
+@pytest.mark.parametrize(("span", "expect"), [("v1 -", "1 true"), ("v1 5", "- false"), ("v2 -", "- false")])
+def test_a_trial_is_first_on_an_empty_board_but_not_on_an_unread_one(check, span, expect):
+    given = trial_inputs("""run_id axes status latency_ms \n 1 '{"N": 0}' PASSED 2""", case_count=1)
+    given["core.complete_spans"] = rows(
+        f"stack_version complete_until \n {span}", definition="a", gpu="B200", complete_from=1
+    )
+    check("trial_scores('trials', 'v1')", given, f"rank is_complete \n {expect}")
 
 
 @pytest.mark.parametrize("who", ["1", "'ann'"])
 def test_headroom_covers_every_counted_definition(check, who):
     given = {
         "user_names": "user_id username valid_to \n 1 ann - \n 2 ann 5 \n 2 bob -",
-        "core.counted_definitions": rows("definition \n led \n behind \n untried \n empty", collection="l1"),
+        "core.counted_definitions": rows("definition \n led \n behind \n untried \n empty \n unread", collection="l1"),
+        "core.complete_spans": rows("definition \n empty", **GROUP),
         "core.collections": "collection definition_count \n l1 5 \n all 10",
         "core.bounds": "definition gpu baseline_geomean_ms sol_geomean_ms \n behind B200 3 1 \n empty B200 3 1",
         "leaderboard": rows(
@@ -272,12 +291,30 @@ def test_headroom_covers_every_counted_definition(check, who):
         led        1    1        -             -           0            0                        0
         behind     3    3        cat           0.25        0.55         0.11                     0.055
         untried    -    2        cat           0.4         0.8          0.16                     0.08
-        empty      -    0        -             -           0.5          0.1                      0.05"""
+        empty      -    0        -             -           0.5          0.1                      0.05
+        unread     -    0        -             -           -            -                        -"""
     latencies = """
         definition estimated_latency_to_next_ms estimated_latency_to_first_ms
         led        -                            -
         behind     3                            1.5
         untried    5                            2
-        empty      -                            3"""
+        empty      -                            3
+        unread     -                            -"""
     expect = [gap | latency for gap, latency in zip(rows(gaps), rows(latencies), strict=True)]
     check(f"headroom({who})", given, expect)
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ("[-0.1]", "fell by 10.0%"),
+        ("[0.05, 129, -0.015, 0, null]", "rose by 5.0% to 12900.0% on 2 and fell by 1.5% on 1"),
+        ("[0, null]", None),
+    ],
+)
+def test_moves_are_told_by_direction_and_size(call, changes, words):
+    assert call(f"spell_moves({changes})") == words
+
+
+def test_a_small_share_is_not_rounded_to_nothing(call):
+    assert (call("spell_percent(0.0001)"), call("spell_percent(0.001)")) == ("under 0.1%", "0.1%")

@@ -130,7 +130,10 @@ def test_a_placing_has_a_rank_only_if_it_is_its_users_entry(check):
         1             1       2    2         2        -                   0.2
         2             1       -    2         2        -                   0.4
         3             3       -    -         2        -                   -"""
-    check("placings", given, expect)
+    check("placings", given | {"core.complete_spans": [GROUP]}, rows(expect, is_complete=True))
+    # Whoever leads the results on record may be far from first place.
+    expect = "user_id gap_to_first \n 2 - \n 1 0.2 \n 1 0.4 \n 3 -"
+    check("placings", given, rows(expect, is_complete=False))
 
 
 RESULTS = "result_id username sol_score \n 1 ann 0.5 \n 2 bob 0.6"
@@ -197,7 +200,9 @@ def test_a_new_record_is_news(check):
         record 1             'ann raised their record to 0.7000.'
         record 1             'bob took the record from ann with 0.7000.'
         record 2             'bob holds the record with 0.7000 after a withdrawal.'"""
-    check("changes", {"records": rows(records, published_sol_score=0.7)}, expect)
+    check("changes", {"records": rows(records, published_sol_score=0.7, is_complete=True)}, expect)
+    uncertain = rows(records, published_sol_score=0.7, is_complete=False)
+    check("changes", {"records": uncertain}, rows(expect, is_complete=False)[1:])
 
 
 def test_passing_a_user_is_news_but_moving_up_after_a_removal_is_not(check):
@@ -265,7 +270,9 @@ def test_moved_bounds_are_one_piece_of_news_per_definition(check):
         0          3           2      3
         1          3           1      2
         1          4           1      3"""
-    expect = """
-        kind        happened_at detail
-        bound_moved 3           'The speed-of-light bound and scoring baseline moved on 2 cases.'"""
+    detail = (
+        "The speed-of-light bound and scoring baseline moved on 2 cases. The bound rose by 100.0% on 1. "
+        "The baseline rose by 33.3% on 1."
+    )
+    expect = [{"kind": "bound_moved", "happened_at": 3, "detail": detail}]
     check("changes", {"case_history": rows(history, definition="a")}, expect)

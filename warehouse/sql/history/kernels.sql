@@ -1,5 +1,5 @@
 -- One row per kernel id met anywhere, even if its definition is unknown. `definition` is unique: should two kernels
--- share a name, the later one gets its id appended.
+-- share a name, it goes to the one that is still listed, else to the earlier, and the other gets its id appended.
 -- Grain: kernel_id
 -- Storage: table
 with names as (
@@ -27,11 +27,22 @@ collected as (
     select kernel_id, arg_min(collection, (preference, collection)) as collection
     from memberships
     group by kernel_id
+),
+
+listed as (
+    select unnest(kernel_ids) as kernel_id
+    from temp.subject_versions
+    inner join facts.kernel_lists using (content_id)
+    where valid_to is null
 )
 
 select
     kernel_id,
-    if(kernel_id = min(kernel_id) over (partition by name), name, name || '#' || kernel_id) as definition,
+    if(
+        row_number() over (partition by name order by kernel_id in (select kernel_id from listed) desc, kernel_id) = 1,
+        name,
+        name || '#' || kernel_id
+    ) as definition,
     aliases,
     collection
 from names

@@ -1,16 +1,44 @@
 -- Where a user, given by id or by current name, can gain: one row per GPU, stack and definition, attempted or not, with
--- the greatest gain first. The next place of a user without a result is the last one; where nobody is ranked, the
--- target is the scoring baseline. gap_* is the score to make up, estimated_latency_* the latency that it would take,
--- and collection_gain_* and overall_gain_* what that adds to the score in the definition's collection and in `all`.
+-- the greatest gain first and incomplete boards last. A list of users is one team, whose best entry counts. An unknown
+-- user is an error. An incomplete board without a known entrant has no gaps, since its leader is unknown. The next
+-- place of a user without a result is the last one; where nobody is ranked, the target is the scoring baseline. gap_*
+-- is the score to make up, estimated_latency_* the latency that it would take, and collection_gain_* and overall_gain_*
+-- what that adds to the score in the definition's collection and in `all`.
 create or replace macro headroom(who) as table
-with entrants as (
-    select distinct user_id, username
-    from (
-        select user_id, username from user_names where valid_to is null
-        union all
-        select user_id, username from core.scored_submissions where user_id is null
-    )
-    where who::varchar = case when typeof(who) = 'VARCHAR' then username else user_id::varchar end
+with asked as (
+    select unnest(if(json_type(to_json(who)) = 'ARRAY', json_extract(to_json(who), '$[*]'), [to_json(who)])) as account
+),
+
+users as (
+    select user_id, username from user_names where valid_to is null
+    union
+    select user_id, username from core.scored_submissions where user_id is null
+),
+
+-- Without a list, two users of one name are two teams.
+members as (
+    select distinct
+        user_id,
+        coalesce(username, error(concat('no user has the id or the current name ', account))) as username,
+        if(json_type(to_json(who)) = 'ARRAY', 0, coalesce(user_id, 0)) as team
+    from asked
+    left join users on (account ->> '$') = if(json_type(account) = 'VARCHAR', username, user_id::varchar)
+),
+
+teams as (
+    select * from members qualify row_number() over (partition by team order by user_id, username) = 1
+),
+
+best_entries as (
+    select members.team, leaderboard.*
+    from members
+    inner join leaderboard
+        on members.user_id is not distinct from leaderboard.user_id and members.username = leaderboard.username
+    qualify row_number() over (partition by team, definition, gpu, stack_version order by rank) = 1
+),
+
+complete as (
+    select definition, gpu, stack_version, true as is_complete from core.complete_spans where complete_until is null
 ),
 
 group_sizes as (
@@ -20,16 +48,18 @@ group_sizes as (
 -- Every place where the user could have a result.
 slots as (
     select *
-    from entrants
+    from teams
     cross join core.counted_definitions
     cross join (select distinct gpu, stack_version from group_sizes)
     left join group_sizes using (definition, gpu, stack_version)
+    left join complete using (definition, gpu, stack_version)
     left join core.bounds using (definition, gpu)
 ),
 
 gaps as (
     select
-        case when own.rank is distinct from 1 then latency_to_match(
+        case when slots.is_complete then 0.5 end as score_without_leader,
+        case when own.rank is distinct from 1 and (slots.is_complete or leader.rank = 1) then latency_to_match(
             own.published_sol_score, own.latency_ms, leader.published_sol_score,
             coalesce(leader.latency_ms, baseline_geomean_ms), baseline_geomean_ms, sol_geomean_ms
         ) end as latency_to_first_ms,
@@ -38,8 +68,8 @@ gaps as (
         slots.gpu,
         slots.stack_version,
         slots.collection,
-        slots.user_id,
-        slots.username,
+        if(own.rank is null, slots.user_id, own.user_id) as user_id,
+        coalesce(own.username, slots.username) as username,
         own.rank,
         coalesce(slots.entrants, 0) as entrants,
         own.submission_id,
@@ -53,12 +83,14 @@ gaps as (
             baseline_geomean_ms, sol_geomean_ms
         )) end as estimated_latency_to_next_ms,
         leader.username as first_username,
-        round(coalesce(leader.published_sol_score, 0.5) - coalesce(own.published_sol_score, 0), 6) as gap_to_first,
-        latency_to_first_ms as estimated_latency_to_first_ms
+        round(coalesce(leader.published_sol_score, score_without_leader) - coalesce(own.published_sol_score, 0), 6)
+            as gap_to_first,
+        latency_to_first_ms as estimated_latency_to_first_ms,
+        coalesce(slots.is_complete, false) as is_complete
     from slots
-    left join leaderboard as own
+    left join best_entries as own
         on slots.definition = own.definition and slots.gpu = own.gpu and slots.stack_version = own.stack_version
-        and slots.user_id is not distinct from own.user_id and slots.username = own.username
+        and slots.team = own.team
     left join leaderboard as above
         on slots.definition = above.definition and slots.gpu = above.gpu and slots.stack_version = above.stack_version
         and above.rank = coalesce(own.rank - 1, slots.entrants)
@@ -68,11 +100,14 @@ gaps as (
 )
 
 select
-    gaps.* exclude (latency_to_first_ms),
+    gaps.* exclude (score_without_leader, latency_to_first_ms, is_complete),
     gap_to_next / own_collection.definition_count as collection_gain_to_next,
     gap_to_first / own_collection.definition_count as collection_gain_to_first,
-    gap_to_first / overall.definition_count as overall_gain_to_first
+    gap_to_first / overall.definition_count as overall_gain_to_first,
+    is_complete
 from gaps
 left join core.collections as own_collection on gaps.collection = own_collection.collection
 left join core.collections as overall on overall.collection = 'all'
-order by coalesce(collection_gain_to_first, overall_gain_to_first) desc, definition, gpu, stack_version, user_id
+order by
+    is_complete desc, coalesce(collection_gain_to_first, overall_gain_to_first) desc, definition, gpu, stack_version,
+    user_id

@@ -38,4 +38,8 @@ scored as (
     left join measured using (run_id, case_index)
 )
 
-select *, (1 - sol_score) / count(*) over (partition by run_id) as points_lost from scored
+select
+    *,
+    (1 - sol_score) / count(*) over (partition by run_id) as points_lost,
+    case when sol_score is not null then latency_ms < sol_ms end as is_below_bound
+from scored

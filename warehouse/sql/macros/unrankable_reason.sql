@@ -4,6 +4,7 @@ case
     when mode <> 'release' then 'private'
     when has_result(type, status, is_correct, latency_ms) then null
     when type = 'collection' then 'collection'
+    when type <> 'kernel' then 'unknown_type'
     when status <> 'COMPLETED' then 'not_completed'
     when is_correct is not true then 'incorrect'
     else 'no_latency'

@@ -13,6 +13,3 @@ where not is_retired and (
     or definition in (select definition from core.current_definitions)
     or definition in (select definition from ranked)
 )
-union all
--- Ranked results that name no kernel count as one more definition.
-select definition, null, null from ranked where definition is null

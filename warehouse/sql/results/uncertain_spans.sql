@@ -2,20 +2,41 @@
 -- listing may hide results, and the doubt lasts until a board shows each user's best.
 -- Grain: none
 -- Storage: temporary
-with boards as (
+with kernel_boards as (
+    select boards.*, newest.submitted_at as newest_row_at
+    from core.boards
+    left join (select content_id, max(submitted_at) as submitted_at from facts.board_rows group by content_id) as newest
+        using (content_id)
+    where scope = 'kernel'
+),
+
+-- An undated file is out of date if it lacks a later result that it would have shown.
+outdated as (
+    select distinct boards.content_id
+    from kernel_boards as boards
+    inner join core.results using (group_id)
+    left join facts.board_rows on boards.content_id = board_rows.content_id and results.user_id = board_rows.user_id
+    where boards.origin = 'undated' and results.is_current
+        and results.submitted_at > coalesce(boards.newest_row_at, '-infinity')
+        and results.sol_score > coalesce(board_rows.sol_score, -1)
+),
+
+boards as (
     select
         group_id,
         content_id,
         origin,
         valid_from,
         coalesce(valid_to, 'infinity') as valid_to,
-        len(unread_users) = 0 as is_whole,
+        len(unread_users) = 0 and not (origin = 'undated' and content_id in (select content_id from outdated))
+            as is_whole,
         -- A board is no older than its newest row, whatever the clock said.
-        greatest(valid_from, newest.submitted_at) as shown_at
-    from core.boards
-    left join (select content_id, max(submitted_at) as submitted_at from facts.board_rows group by content_id) as newest
-        using (content_id)
-    where scope = 'kernel'
+        greatest(valid_from, newest_row_at) as shown_at
+    from kernel_boards
+),
+
+latest_boards as (
+    select group_id, max(shown_at) as shown_at, arg_max(origin, valid_from) as origin from boards group by group_id
 ),
 
 groups as (
@@ -24,11 +45,13 @@ groups as (
         group_id,
         last_result_at,
         listed.newest_at as listed_until,
+        -- No listing goes with a saved board. One that ends with a day, not at a row, is a backfill of certain days.
+        latest.origin = 'dated' or strftime(listed.newest_at, '%H:%M:%S.%f') = '23:59:59.999999' as is_listing_behind,
         latest.shown_at as last_board_at
     from temp.possible_groups
     left join (select definition, max(newest_at) as newest_at from temp.listed_spans group by definition) as listed
         using (definition)
-    left join (select group_id, max(shown_at) as shown_at from boards group by group_id) as latest using (group_id)
+    left join latest_boards as latest using (group_id)
     where not is_never_run
 ),
 
@@ -42,10 +65,12 @@ holes as (
     -- After the last stretch, if something was submitted since.
     select group_id, listed_until, last_result_at, null from groups where last_result_at > listed_until
     union all
-    -- Without a listing, only the latest board tells anything.
-    select group_id, '-infinity'::timestamp, greatest(last_board_at, last_result_at), null
+    -- Where no listing was read, only the latest board tells anything.
+    select group_id, coalesce(listed_until, '-infinity'), greatest(last_board_at, last_result_at), null
     from groups
-    where listed_until is null
+    where listed_until is null or is_listing_behind
+    union all
+    select group_id, submitted_at - interval 1 microsecond, submitted_at, found_at from temp.lost_results
 ),
 
 after_holes as (

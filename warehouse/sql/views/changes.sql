@@ -12,6 +12,7 @@
 -- rank: The user's rank after a record or an overtake.
 -- detail: The news as a sentence.
 -- detail_parts: `detail` in pieces, for linking names: the second is `username` and the fourth `other_username`.
+-- is_complete: False for a record or an overtake on a board that is not known for certain then: it may not be one.
 with new_records as (
     select
         happened_at,
@@ -31,12 +32,15 @@ with new_records as (
                 then ['', username, ' took the record from ', previous_username, ' with' || closing]
             when cause = 'new_result' then ['', username, ' raised their record to' || closing]
             else ['', username, ' holds the record with' || closing]
-        end as detail_parts
+        end as detail_parts,
+        is_complete
     from (
         select
             *,
             concat(printf(' %.4f', published_sol_score), ' after a ' || nullif(cause, 'new_result'), '.') as closing
         from records
+        -- Nothing shows that the oldest result on record was the first, or that it ever led.
+        where is_complete or previous_sol_score is not null
     )
 ),
 
@@ -63,7 +67,8 @@ overtakes as (
         [
             '', riser.username, ' passed ', passed.username,
             concat(' to take rank ', riser.rank, case when cause = 'rescore' then ' after a rescore' end, '.')
-        ] as detail_parts
+        ] as detail_parts,
+        riser.is_complete
     from moves as riser
     inner join moves as passed using (definition, gpu, stack_version, happened_at, cause)
     where riser.before > passed.before and riser.after < passed.after
@@ -161,7 +166,9 @@ case_moves as (
         definition,
         valid_from,
         sol_ms is distinct from lag(sol_ms) over timeline as is_bound_moved,
-        baseline_ms is distinct from lag(baseline_ms) over timeline as is_baseline_moved
+        baseline_ms is distinct from lag(baseline_ms) over timeline as is_baseline_moved,
+        sol_ms / nullif(lag(sol_ms) over timeline, 0) - 1 as bound_change,
+        baseline_ms / nullif(lag(baseline_ms) over timeline, 0) - 1 as baseline_change
     from case_history
     window timeline as (partition by definition, case_index order by valid_from, valid_to nulls last, document)
     -- A case that first gets its figures has not moved.
@@ -181,7 +188,9 @@ moved_bounds as (
                 case when bool_or(is_bound_moved) then 'speed-of-light bound' end,
                 case when bool_or(is_baseline_moved) then 'scoring baseline' end
             ),
-            ' moved on ', count(*), case when count(*) = 1 then ' case.' else ' cases.' end
+            ' moved on ', count(*), case when count(*) = 1 then ' case.' else ' cases.' end,
+            ' The bound ' || spell_moves(list(bound_change)) || '.',
+            ' The baseline ' || spell_moves(list(baseline_change)) || '.'
         )] as detail_parts
     from case_moves
     left join (select definition, gpu from core.bounds) using (definition)
@@ -197,4 +206,9 @@ news as (
     union all by name select * from moved_bounds
 )
 
-select * exclude (detail_parts), array_to_string(detail_parts, '') as detail, detail_parts from news
+select
+    * exclude (detail_parts, is_complete),
+    array_to_string(detail_parts, '') as detail,
+    detail_parts,
+    coalesce(is_complete, true) as is_complete
+from news

@@ -9,7 +9,7 @@
 -- first_submission_id: The submission in first place; null if that result is known only from a board.
 -- first_sol_score: The published score of first place.
 -- first_latency_ms: The latency of first place, in milliseconds.
--- gap_to_first: The published score of first place minus its own.
+-- gap_to_first: The published score of first place minus its own; null for the best result of an incomplete board.
 with entries as (
     select
         submission_id, definition, gpu, stack_version, user_id, username, ineligible_reason, submitted_at, latency_ms,
@@ -44,9 +44,17 @@ select
     case when best.submission_id is not distinct from entries.submission_id then best.rank end as rank,
     best.rank as user_rank,
     leaders.* exclude (definition, gpu, stack_version),
-    round(leaders.first_sol_score - entries.published_sol_score, 6) as gap_to_first
+    case
+        when complete.definition is not null or entries.published_sol_score < leaders.first_sol_score
+            then round(leaders.first_sol_score - entries.published_sol_score, 6)
+    end as gap_to_first,
+    complete.definition is not null as is_complete,
+    case when best.submission_id is not distinct from entries.submission_id then best.board_submission_id end
+        as board_submission_id
 from entries
 left join leaders using (definition, gpu, stack_version)
+left join (select * from core.complete_spans where complete_until is null) as complete
+    using (definition, gpu, stack_version)
 left join leaderboard as best
     on entries.definition = best.definition and entries.gpu = best.gpu and entries.stack_version = best.stack_version
     and entries.user_id is not distinct from best.user_id and entries.username is not distinct from best.username

@@ -10,6 +10,15 @@
 -- v1_1_sol_score: The published score on v1.1.
 -- v1_1_latency_ms: The latency on v1.1, in milliseconds.
 -- v1_1_submission_id: The submission on v1.1.
+-- is_complete: Whether both boards are known for certain. If not, a null may stand for a result that was never read.
+with complete as (
+    select definition, gpu
+    from core.complete_spans
+    where complete_until is null and stack_version in ('v1.0', 'v1.1')
+    group by definition, gpu
+    having count(*) = 2
+)
+
 select
     definition,
     gpu,
@@ -23,7 +32,9 @@ select
     min(latency_ms) filter (where stack_version = 'v1.0') as v1_0_latency_ms,
     min(latency_ms) filter (where stack_version = 'v1.1') as v1_1_latency_ms,
     min(submission_id) filter (where stack_version = 'v1.0') as v1_0_submission_id,
-    min(submission_id) filter (where stack_version = 'v1.1') as v1_1_submission_id
+    min(submission_id) filter (where stack_version = 'v1.1') as v1_1_submission_id,
+    count(complete.definition) > 0 as is_complete
 from leaderboard
+left join complete using (definition, gpu)
 where stack_version in ('v1.0', 'v1.1')
 group by definition, gpu, user_id, username

@@ -3,10 +3,10 @@
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- is_eligible: Whether it can be ranked: public, completed, correct, timed, and neither disqualified nor withdrawn.
--- ineligible_reason: disqualified, retracted, withdrawn, private, collection, not_completed, incorrect or no_latency.
+-- ineligible_reason: disqualified, retracted, withdrawn, private, collection, unknown_type, not_completed, incorrect or no_latency.
 -- observed_at: When it finished, else when it was submitted, cut to milliseconds: the manifest's observedAt.
 -- latency_rank: Dense rank by latency among the eligible submissions with its comparison key. Users repeat.
--- type: `kernel`, or `collection` for the parent row of an upload of a whole collection.
+-- type: `kernel`, or `collection` for the parent row of an upload of a whole collection. Only `kernel` has a result.
 -- collection_submission_id: The parent row, if it was part of such an upload.
 -- disqualification_source: Who disqualified it.
 select

@@ -1,0 +1,57 @@
+"""Find the result that somebody means, by a reference or by its user."""
+
+from typing import NamedTuple
+
+from pipeline.queries import lookup
+from pipeline.queries.completeness import Completeness
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.references import ENTRY_COLUMNS, Reference, find_reference, looks_like_reference
+from schemas.errors import UsageError
+
+
+class Scope(NamedTuple):
+    """Where to look for a result that is named by its user, or by a board's id."""
+
+    kernel: str | None
+    gpu: str | None
+    stack: str | None
+
+
+def find_result(warehouse: Warehouse, text: str, scope: Scope, beside: Row | None = None) -> Reference:
+    """A user's name alone means their entry on --kernel, or in the group of `beside`."""
+    kernel = scope.kernel or (beside and beside["definition"])
+    users_and_kernels = [(text, kernel)] if kernel else []
+    # Names may contain an @, so the whole text is a name if anybody has had it.
+    if "@" in text and not any(text in user.names for user in lookup.all_users(warehouse)):
+        who, _, where = text.rpartition("@")
+        users_and_kernels.insert(0, (who, where))
+
+    failures = []
+    if not users_and_kernels or (looks_like_reference(text) and (text.isdecimal() or len(text) >= 8)):
+        try:
+            return find_reference(warehouse, text, scope.kernel and lookup.find_kernel(warehouse, scope.kernel))
+        except UsageError as error:
+            if not scope.kernel:
+                raise
+            failures.append(error)
+    for who, where in users_and_kernels:
+        try:
+            return Reference.of_entry(_entry(warehouse, who, where, scope, beside))
+        except UsageError as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def _entry(warehouse: Warehouse, who: str, kernel: str, scope: Scope, beside: Row | None) -> Row:
+    definition, user = lookup.find_kernel(warehouse, kernel), lookup.find_user(warehouse, who)
+    own: Row = {"definition": definition, "user_id": user.user_id, "username": user.username}
+    ranked_on = lookup.gpu_stacks(warehouse, "leaderboard", **own)
+    if beside is not None and scope.gpu is None and scope.stack is None:
+        same = lookup.GpuStack(beside["gpu"], beside["stack_version"])
+        ranked_on = [same] if same in ranked_on else ranked_on
+    gpu, stack = lookup.choose_gpu_stack(warehouse, ranked_on, scope.gpu, scope.stack)
+    if not (rows := warehouse.select("leaderboard", ENTRY_COLUMNS, gpu=gpu, stack_version=stack, **own)):
+        where = f" ({gpu}, stack {stack})" if ranked_on else ""
+        doubt = Completeness(warehouse).of_boards([(definition, gpu, stack)])
+        raise UsageError(f"{user} has no ranked result on {definition}{where}" + (f". {doubt}" if doubt else ""))
+    return rows[0]
