@@ -12,4 +12,5 @@ class Network:
     kernelindex_url: str = KERNELINDEX_URL
     rate: float = 8  # Requests a second over all connections; 0 lifts the limit.
     retries: int = 5
+    timeout: float = 30  # Seconds to wait for a reply.
     token: str | None = field(default=None, repr=False)

@@ -93,7 +93,7 @@ class Submission(Input):
     kernel_id: Natural | None = None
     kernel_name: Text200 | None = None
     collection_submission_id: Natural | None = None
-    submission_mode: Name = "release"
+    submission_mode: Name | None = None  # Only "release" is public.
     status: Name
     is_correct: bool | None = None
     sol_score: Measure | None = None

@@ -1,6 +1,10 @@
 """Times. Inside the project every datetime is naive and means UTC."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+
+INSTANT = timedelta(microseconds=1)
+# Two clocks that differ by less than this agree.
+CLOCK_TOLERANCE = timedelta(minutes=2)
 
 
 def utc_now() -> datetime:

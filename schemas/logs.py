@@ -33,6 +33,9 @@ class Read(Line):
     read_at: datetime
     is_listing: bool = False
     is_date_limited: bool = False  # A page of a listing that was asked for with a date filter.
+    age_s: int = 0  # For how long a cache said that it had held the reply.
+    dates: list[datetime | None] = []  # Of each reply in a file whose wrappers date them.
+    redacted_from: str | None = None  # The document that this one was made from by leaving out private rows.
 
 
 class Period(Line):
@@ -67,6 +70,14 @@ class Entry(Line):
     period: Period | None = None  # If set, submissions outside it are not loaded.
     definitions: list[str] | None = None  # If set, only these are loaded from a catalog export.
     note: Note | None = None
+    clock_offset_s: int | None = None  # The server's clock less ours: 0 if they agreed, None if it is not known.
+    is_merged: bool = False  # From another collector's archive. Its times are final.
+
+    @property
+    def file_dates(self) -> set[datetime]:
+        """When the files of this entry are said to have been read from their source."""
+        stated = {read.read_at for read in self.reads if self.origin == "dated"}
+        return stated | {date for read in self.reads for date in read.dates if date}
 
 
 class JobRecord(Line):
@@ -85,6 +96,7 @@ class JobRecord(Line):
     rows_quarantined: int = 0
     failures: int = 0
     message: str | None = None
+    site_submissions: int | None = None  # How many the list of kernels counted.
 
     @property
     def has_succeeded(self) -> bool:

@@ -5,8 +5,9 @@ so a job knows exactly what a replay of the archive would know at that point.
 """
 
 import sys
+from bisect import bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -80,21 +81,25 @@ class LiveRows:
 class LoadedFiles:
     def __init__(self) -> None:
         self._dates: defaultdict[str, set[datetime]] = defaultdict(set)  # Of each document that was loaded whole.
-        self.dates: set[datetime] = set()
+        self._all_dates: list[datetime] = []  # Sorted.
 
     def observe(self, read: Row) -> None:
         """The argument is a row of facts.reads."""
         dates = {read["read_at"]} if read["origin"] == "dated" else set()
-        self.dates |= dates
+        self.add_dates(dates)
         if not read["is_filtered"]:
             self._dates[read["document"]] |= dates
+
+    def add_dates(self, dates: Iterable[datetime]) -> None:
+        for date in dates:
+            insort(self._all_dates, date)
 
     def has(self, document: str, as_of: datetime | None) -> bool:
         """Whether to load it again, with this date or none, would add nothing."""
         return document in self._dates and (as_of is None or as_of in self._dates[document])
 
     def is_any_dated(self, after: datetime, until: datetime) -> bool:
-        return any(after < date <= until for date in self.dates)
+        return bisect_right(self._all_dates, after) < bisect_right(self._all_dates, until)
 
 
 class KnownState:
@@ -167,12 +172,45 @@ class KnownState:
         return {row["kernel_id"]: row["sequence"] for row in rows}
 
     @cached_property
-    def filled_boards(self) -> set[str]:
+    def latest_at(self) -> datetime:
+        """The time of the last entry that the release holds."""
+        return max((row["latest_at"] for row in self._query("from facts.timeline")), default=datetime.min)
+
+    @cached_property
+    def entrants(self) -> dict[str, dict[int, float]]:
+        """By board, the score of each user when it was last read live and not empty."""
         rows = self._query(
-            "select distinct subject from facts.observations inner join facts.boards using (content_id) "
-            "where row_count > 0"
+            """with latest as (
+                select subject, arg_max(content_id, sequence) as content_id
+                from facts.observations
+                inner join facts.reads using (read_id)
+                inner join facts.boards using (content_id)
+                where origin = 'live' and row_count > 0
+                group by subject
+            )
+            select subject, list(user_id) as users, list(sol_score) as scores
+            from latest inner join facts.board_rows using (content_id)
+            group by subject"""
         )
-        return {row["subject"] for row in rows}
+        return {row["subject"]: dict(zip(row["users"], row["scores"], strict=True)) for row in rows}
+
+    @cached_property
+    def usual_fields(self) -> defaultdict[str, set[str]]:
+        fields = defaultdict(set)
+        for row in self._query("from facts.usual_fields"):
+            fields[row["subject"]].update(row["fields"])
+        return fields
+
+    @cached_property
+    def listed_kernels(self) -> set[int]:
+        """The ids in the last live list of kernels."""
+        rows = self._query(
+            """select unnest(arg_max(kernel_ids, sequence)) as kernel_id
+            from facts.observations
+            inner join facts.reads using (read_id)
+            inner join facts.kernel_lists using (content_id)"""
+        )
+        return {row["kernel_id"] for row in rows}
 
     @cached_property
     def set_aside(self) -> set[int]:

@@ -10,7 +10,7 @@ from pipeline.connect import open_warehouse
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
 from pipeline.spelling import first_few
-from schemas.clock import utc_now
+from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
@@ -40,9 +40,10 @@ class Status:
             self._running = self._jobs.pop()
         successes = (job for job in self._jobs if job.has_read_api and job.has_succeeded)
         self._fresh_at = _end_of_last(successes)
+        site_count = next(filter(None, (job.site_submissions for job in reversed(self._jobs))), None)
         try:
             with open_warehouse(data_dir) as connection:
-                self._contents, self._fault = list(_contents(connection)), None
+                self._contents, self._fault = list(_contents(connection, site_count)), None
         except (NoWarehouseError, DamagedWarehouseError) as error:
             self._contents, self._fault = [], str(error)
 
@@ -62,6 +63,10 @@ class Status:
         """What a monitor should be told, if anything."""
         if self._fresh_at is None:
             return f"no ingest or backfill has succeeded in {self._data_dir.root}"
+        if drift := self._schedule.drift():
+            return f"failing: {drift}"
+        if self._fresh_at - self._now > CLOCK_TOLERANCE:
+            return f"the last success is dated {self._fresh_at:%Y-%m-%d %H:%M}, in the future: a clock was or is wrong"
         if self._now - self._fresh_at > max_age:
             return f"stale: the last ingest or backfill that succeeded ended {self._ago(self._fresh_at)}"
         if stale := [str(key) for key, since in self._schedule.failing().items() if self._now - since > max_age]:
@@ -90,7 +95,8 @@ class Status:
 
 
 def _end_of_last(jobs: Iterator[JobRecord]) -> datetime | None:
-    return max((job.finished_at for job in jobs if job.finished_at), default=None)
+    """By the journal's order, since a wrong clock may have dated an earlier job later."""
+    return next((job.finished_at for job in reversed(list(jobs)) if job.finished_at), None)
 
 
 def _account_of(job: JobRecord) -> str:
@@ -102,11 +108,11 @@ def _account_of(job: JobRecord) -> str:
 
 def _schedule_items(schedule: Schedule) -> Iterator[Item]:
     failing = list(map(str, schedule.failing()))
-    yield Item("failing_kernels", len(failing), first_few(failing) or None)
+    yield Item("failing_kernels", len(failing), schedule.drift() or first_few(failing) or None)
     yield Item("unfinished_backfill", schedule.backfill and schedule.backfill.request)
 
 
-def _contents(connection: DuckDBPyConnection) -> Iterator[Item]:
+def _contents(connection: DuckDBPyConnection, site_count: int | None) -> Iterator[Item]:
     [(definitions, submissions, results, board_only, quarantined, reason, drift)] = connection.execute(
         """select
             (select count(*) from definitions),
@@ -119,9 +125,11 @@ def _contents(connection: DuckDBPyConnection) -> Iterator[Item]:
         from coverage"""
     ).fetchall()
     yield Item("definitions", definitions)
-    yield Item("submissions", submissions)
+    held = f"{submissions / site_count:.0%} of the site's {site_count:,}" if site_count else None
+    yield Item("submissions", submissions, held)
     yield Item("ranked_results", results)
     share = round(board_only / results, 4) if results else None
     yield Item("board_only_share", share, f"{board_only:,} ranked results are known only from boards")
     yield Item("quarantined_rows", quarantined, reason and f"latest: {reason}")
     yield Item("drift_fields", len(drift), first_few(sorted(drift)) or None)
+    yield Item("site_submissions", site_count, "the site's own count, which may include private rows")

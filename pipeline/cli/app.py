@@ -12,7 +12,14 @@ import typer
 from pipeline import log
 from pipeline.cli import ask, fill, operate, results, share
 from pipeline.cli.memory import within_memory
-from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
+from pipeline.cli.options import (
+    BaseUrlOption,
+    DataDirOption,
+    KernelIndexUrlOption,
+    RateOption,
+    RetriesOption,
+    TimeoutOption,
+)
 from pipeline.render.text import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -50,6 +57,7 @@ def program(
     kernelindex_url: KernelIndexUrlOption = None,
     rate: RateOption = None,
     retries: RetriesOption = None,
+    timeout: TimeoutOption = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,

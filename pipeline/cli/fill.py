@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pipeline.cli import options
-from pipeline.cli.options import BaseUrlOption, DataDirOption, KernelIndexUrlOption, RateOption, RetriesOption
+from pipeline.cli.options import (
+    BaseUrlOption,
+    DataDirOption,
+    KernelIndexUrlOption,
+    RateOption,
+    RetriesOption,
+    TimeoutOption,
+)
 from schemas.errors import UsageError
 
 if TYPE_CHECKING:
@@ -38,6 +45,7 @@ def ingest(
     base_url: BaseUrlOption = None,
     rate: RateOption = None,
     retries: RetriesOption = None,
+    timeout: TimeoutOption = None,
 ) -> None:
     """Bring the warehouse up to date from the API. This is the cron job."""
     from pipeline.jobs.ingest import ingest as run
@@ -58,6 +66,7 @@ def backfill(
     kernelindex_url: KernelIndexUrlOption = None,
     rate: RateOption = None,
     retries: RetriesOption = None,
+    timeout: TimeoutOption = None,
 ) -> None:
     """Fetch history. If it is interrupted, the same command resumes it."""
     from pipeline.jobs.backfill import backfill_from_api, backfill_from_kernelindex
@@ -82,6 +91,7 @@ def load(
     data_dir: DataDirOption = None,
     rate: RateOption = None,
     retries: RetriesOption = None,
+    timeout: TimeoutOption = None,
 ) -> None:
     """Load saved API replies, KernelIndex run pages and exports, recognised by their content."""
     from pipeline.jobs.load import load as run

@@ -36,6 +36,9 @@ RateOption = Annotated[str | None, _setting("PIPELINE_RATE", "N", Network.rate, 
 RetriesOption = Annotated[
     str | None, _setting("PIPELINE_RETRIES", "N", Network.retries, "Retries of a failed request.")
 ]
+TimeoutOption = Annotated[
+    str | None, _setting("PIPELINE_TIMEOUT", "SECONDS", Network.timeout, "How long to wait for a reply.")
+]
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
 GpuOption = Annotated[str | None, typer.Option("--gpu", metavar="GPU", help="The GPU; by default B200.")]
@@ -68,6 +71,7 @@ def network_of(context: typer.Context) -> Network:
         kernelindex_url=_value(context, "kernelindex_url") or Network.kernelindex_url,
         rate=_number(context, "rate", Network.rate),
         retries=int(_number(context, "retries", Network.retries)),
+        timeout=_timeout(context),
         token=os.environ.get("SOL_EXECBENCH_TOKEN", "").strip() or None,
     )
 
@@ -127,3 +131,10 @@ def _number(context: typer.Context, name: str, default: float) -> float:
     if not 0 <= number < math.inf:
         raise UsageError(f"--{name} or PIPELINE_{name.upper()} must be a number from 0 up, not {text!r}")
     return number
+
+
+def _timeout(context: typer.Context) -> float:
+    seconds = _number(context, "timeout", Network.timeout)
+    if not 0 < seconds <= _SECONDS["d"]:
+        raise UsageError(f"--timeout or PIPELINE_TIMEOUT must be above 0 and at most a day, not {seconds:g} seconds")
+    return seconds

@@ -3,15 +3,19 @@
 import hashlib
 from datetime import timedelta
 
+from pipeline import log
 from pipeline.jobs.job import Job
 from pipeline.jobs.schedule import Schedule
-from schemas.clock import utc_now
+from pipeline.normalize.findings import Findings
+from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import Read
 from sources.sol_execbench.api import Reply
 from sources.sol_execbench.fetches import Fetch
 from sources.sol_execbench.older_rows import is_date_limited
 from sources.sol_execbench.saved import SavedReplies
 from warehouse.archive.line_log import DamagedArchiveError
+
+_OLDEST_COPY_S = 365 * 86400
 
 
 class Archiver:
@@ -24,18 +28,26 @@ class Archiver:
         self._job = job
         self._schedule = schedule
         self._repeat_after = repeat_after
+        self._clock_offset_s: int | None = None
 
-    def keep(self, fetch: Fetch, **fields: object) -> None:
+    def keep(self, fetch: Fetch, **fields: object) -> Findings:
         """`fields` go into the log's entry."""
         if not fetch.replies:
-            return
+            return Findings()
+        if self._clock_offset_s is None:
+            self._check_clock(fetch.replies[0])
         reads = [self._store(reply) for reply in fetch.replies]
         content = repr(([(read.location, read.document) for read in reads], fields))
         digest, now = hashlib.sha256(content.encode()).hexdigest()[:16], utc_now()
-        last, logged_at = self._schedule.last_logged.get(fetch.subject, (None, now))
+        last, logged_at = self._schedule.last_logged.pop(fetch.subject, (None, now))
+        findings = Findings()
         if digest != last or not timedelta(0) <= now - logged_at < self._repeat_after:
-            self._job.add([reply.records for reply in fetch.replies], reads=reads, **fields)
-            self._schedule.last_logged[fetch.subject] = digest, now
+            records, logged_at = [reply.records for reply in fetch.replies], now
+            findings = self._job.add(records, reads=reads, clock_offset_s=self._clock_offset_s, **fields)
+        # What was not taken at its word, or is older than it seems, must be judged again next time.
+        if not (findings.unusable or findings.is_doubtful or any(read.age_s for read in reads)):
+            self._schedule.last_logged[fetch.subject] = digest, logged_at
+        return findings
 
     def cached(self, location: str) -> tuple[str, bytes] | None:
         if location not in self._schedule.etags:
@@ -46,6 +58,19 @@ class Archiver:
                 return etag, stream.read()
         except DamagedArchiveError:
             return None
+
+    def _check_clock(self, reply: Reply) -> None:
+        if reply.served_at is None:
+            return
+        # A cache may keep the Date of its copy, or give the present one.
+        difference = (reply.served_at - reply.read_at).total_seconds()
+        offset = round(difference - min(0, max(difference, -reply.age_s)))
+        self._clock_offset_s = offset if abs(offset) > CLOCK_TOLERANCE.total_seconds() else 0
+        if self._clock_offset_s:
+            log.warning(
+                f"this machine's clock is {timedelta(seconds=abs(offset))} {'behind' if offset > 0 else 'ahead of'} "
+                "the Date of the API's reply, so reads are dated by the API's clock"
+            )
 
     def _store(self, reply: Reply) -> Read:
         document = self._job.archive.store(reply.body)
@@ -58,4 +83,5 @@ class Archiver:
             read_at=reply.read_at,
             is_listing=reply.is_listing,
             is_date_limited=is_date_limited(reply),
+            age_s=min(reply.age_s, _OLDEST_COPY_S),
         )

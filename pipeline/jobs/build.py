@@ -29,8 +29,9 @@ def building(data_dir: DataDir, facts: NewFacts, draft: Path) -> Iterator[DuckDB
     for job in journal.undamaged(base.progress.journal_offset if base else 0):
         loader.add("jobs", job.model_dump())
     loader.add("progress", progress._asdict())
+    loader.add("timeline", {"latest_at": facts.latest_at})
     with open_draft(draft, base.path if base else None, loader.size_bytes()) as connection:
-        connection.execute("delete from facts.progress")
+        connection.execute("delete from facts.progress; delete from facts.timeline")
         loader.load_into(connection)
         add_digests(connection, loader)
         build_models(connection)

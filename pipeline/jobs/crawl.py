@@ -15,7 +15,9 @@ from pipeline.jobs.progress import tracked
 from pipeline.jobs.schedule import Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.naming import resolve_kernel
+from pipeline.normalize.findings import Findings
 from pipeline.settings import Network
+from pipeline.spelling import first_few
 from schemas.api import COLLECTION_OF_TAG, Collection, KernelSummary
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
@@ -37,10 +39,11 @@ class Crawl:
     def __init__(self, job: Job, network: Network, repeat_after: timedelta) -> None:
         self.schedule = Schedule.read(job.data_dir)
         self._archiver = Archiver(job, self.schedule, repeat_after)
-        self.api = Api(network.base_url, network.rate, network.retries, self._archiver.cached)
+        self.api = Api(network.base_url, network.rate, network.retries, self._archiver.cached, network.timeout)
         self.kernels: list[KernelSummary] = []
         self.kernels_read = 0
         self.failures: list[str] = []
+        self.stale_kernels: list[int] = []
         self.date_filter = DateFilter()
         self.out_of_reach: dict[int, int] = {}  # By kernel id, about how many of its submissions are not held.
         self._job = job
@@ -54,8 +57,11 @@ class Crawl:
         kernels = {kernel.id: kernel for kernel in fetches.kernels_listed(reply)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
         wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
-        self._archiver.keep(Fetch("kernels", [reply]))
+        self.schedule.unusable = self._keep(Fetch("kernels", [reply])).unusable
+        if self.schedule.unusable:
+            self.failures.append(f"the list of kernels: {self.schedule.unusable}")
         if kernels:
+            self._job.record.site_submissions = sum(kernel.submission_count or 0 for kernel in kernels.values())
             self.schedule.note_listed(kernels.keys())
         else:
             log.warning("the API lists no kernels; nothing is erased")
@@ -96,7 +102,7 @@ class Crawl:
             return fetches.fetch_kernel_boards(self.api, kernel, unread[kernel.id])
 
         for kernel, fetch in self._run(fetch_boards, behind, "Reading new stacks"):
-            self._archiver.keep(fetch)
+            self._keep(fetch)
             if self._has_succeeded(fetch):
                 states[kernel.id].stacks_read = stacks
 
@@ -106,7 +112,7 @@ class Crawl:
         if not owed:
             return
         listed = fetches.fetch_collections(self.api)
-        self._archiver.keep(listed)
+        self._keep(listed)
         if isinstance(listed.failure, OutageError):
             raise listed.failure
         if listed.failure and self.failures and not self.kernels_read:
@@ -122,7 +128,7 @@ class Crawl:
         stacks, failed = self.schedule.known_stacks(), set[str | None]()
         fetch_boards = partial(fetches.fetch_collection, self.api, stacks=stacks, expected=self._gpu_stacks)
         for collection, fetch in self._run(fetch_boards, collections, "Reading collections"):
-            self._archiver.keep(fetch)
+            self._keep(fetch)
             if not self._has_succeeded(fetch):
                 failed.add(collection.name)
         self.schedule.owed_collections = failed
@@ -142,6 +148,8 @@ class Crawl:
         refusals = 0
         for submission_id, fetch in self._run(partial(fetches.fetch_submission, self.api), [*wanted], "Reading cases"):
             self._archiver.keep(fetch)
+            if fetch.failure and self.api.token_failure:
+                continue
             is_refused = isinstance(fetch.failure, RefusedError)
             refusals += is_refused
             if is_refused or self._has_succeeded(fetch):
@@ -150,7 +158,8 @@ class Crawl:
             log.warning(f"the API refused the cases of {refusals} submissions; `pipeline backfill` asks again")
 
     def _keep_kernel(self, plan: KernelPlan, fetch: Fetch, stacks: set[str]) -> None:
-        self._archiver.keep(
+        state = self.schedule.of(plan.kernel.id)
+        findings = self._keep(
             fetch,
             kernel_id=plan.kernel.id,
             period=plan.period,
@@ -164,12 +173,21 @@ class Crawl:
             self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
         self.schedule.stacks |= fetch.stacks
         self._gpu_stacks |= fetch.gpu_stacks
-        state = self.schedule.of(plan.kernel.id)
+        if state.is_newer_than(fetch):
+            findings.is_doubtful = True
+            self.stale_kernels.append(plan.kernel.id)
         if self._has_succeeded(fetch):
             self.kernels_read += 1
             state.stacks_read = stacks | fetch.stacks
         if plan.period is None:
-            state.note_fetch(plan, fetch)
+            state.note_fetch(plan, fetch, findings)
+
+    def _keep(self, fetch: Fetch, **fields: object) -> Findings:
+        """A fetch whose replies are mostly unusable has failed."""
+        findings = self._archiver.keep(fetch, **fields)
+        if findings.unusable:
+            fetch.failure = fetch.failure or RequestError(findings.unusable)
+        return findings
 
     def _run(self, work: Callable[[Task], Fetch], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Fetch]]:
         results = run_concurrently(work, tasks, _CONNECTIONS)
@@ -201,5 +219,10 @@ def crawling(job: Job, network: Network, repeat_after: timedelta = timedelta(0))
         job.record.requests = crawl.api.http.requests
     crawl.schedule.write(job.data_dir)
     job.record.has_read_api = not crawl.schedule.failing().keys() >= {kernel.id for kernel in crawl.kernels}
+    if crawl.api.token_failure:
+        log.warning(f"SOL_EXECBENCH_TOKEN stopped working, so the job went on without it: {crawl.api.token_failure}")
+    if crawl.stale_kernels:
+        kernels = first_few([str(key) for key in sorted(crawl.stale_kernels)])
+        log.warning("a cache served copies from before the last read; they are read again next time", kernels=kernels)
     for failure in crawl.failures:
         job.fail(failure)

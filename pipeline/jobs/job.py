@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from pipeline import log
+from pipeline.normalize.findings import Findings
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
 from schemas.errors import ExitCode
@@ -26,11 +27,10 @@ class Job:
     def known(self) -> KnownState:
         return self.facts.known
 
-    def add(self, parsed: Iterable[Iterable[Record]] | None = None, **fields: object) -> Entry:
+    def add(self, parsed: Iterable[Iterable[Record]] | None = None, **fields: object) -> Findings:
         """Log an entry with these fields, whose documents are stored, and apply it."""
         entry = Entry.model_validate({"job_id": self.record.job_id, "logged_at": utc_now(), **fields})
-        self.facts.add(self.archive.commit(entry), entry, parsed)
-        return entry
+        return self.facts.add(self.archive.commit(entry), entry, parsed)
 
     def fail(self, message: str) -> None:
         """Report a part of the work that failed, while the rest goes on."""

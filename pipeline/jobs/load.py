@@ -2,12 +2,10 @@
 
 import os
 import shutil
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 from pathlib import Path
 
 from pipeline import log
@@ -19,7 +17,7 @@ from pipeline.render.text import printable
 from pipeline.settings import Network
 from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
 from schemas.logs import Period, Read
-from schemas.records import Record, RepublishedDefinition
+from schemas.records import Dated, Record, RepublishedDefinition
 from sources.files.document import Document
 from sources.http.client import HttpClient, parse_url, public_url
 from sources.http.errors import OutageError, RequestError
@@ -82,6 +80,8 @@ def load(
         f"Files: {counts.loaded} loaded, {counts.already_loaded} loaded before, "
         f"{counts.unrelated} skipped as unrelated, {job.record.failures} failed."
     )
+    if count := job.facts.normalizer.without_mode:
+        log.warning(f"{count:,} submissions have no submission_mode, so they count as private")
     job.remarks += [f"Skipped {count:,} {what}." for what, count in job.facts.normalizer.skipped.items()]
 
 
@@ -101,7 +101,7 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
     """A file that can be read more than once, and where it came from."""
     copy = job.data_dir.scratch / "input"
     if item.is_url:
-        with closing(HttpClient(network.rate, network.retries)) as client:
+        with closing(HttpClient(network.rate, network.retries, network.timeout)) as client:
             try:
                 client.download(item.name, copy)
             finally:
@@ -131,14 +131,20 @@ def _load_file(job: Job, path: Path, location: str, as_of: datetime | None, sele
         return False
 
     # Parsed from the archive, so that what is loaded is what `rebuild` will read, even if the file is being written.
-    stream_of_records = adapter.parse(archived_document(job.archive, document))
-    records = list(islice(stream_of_records, _RECORDS_HELD))
-    is_held = not deque(stream_of_records, maxlen=1)
-    if as_of is not None and as_of > job.record.started_at:
-        log.warning(f"{location} is dated in the future, and will outrank live reads until then")
+    records: list[Record] = []
+    dates: list[datetime | None] = []
+    for record in adapter.parse(archived_document(job.archive, document)):
+        if len(records) <= _RECORDS_HELD:
+            records.append(record)
+        if isinstance(record, Dated):
+            dates.append(record.read_at)
     read = Read(document=document, adapter=adapter.name, location=location, read_at=as_of or job.record.started_at)
+    if as_of is None and any(dates):
+        read.dates = dates
+    if any(date and date > job.record.started_at for date in (as_of, *read.dates)):
+        log.warning(f"{location} is dated in the future, and will outrank live reads until then")
     job.add(
-        [records] if is_held else None,
+        [records] if len(records) <= _RECORDS_HELD else None,
         origin="undated" if as_of is None else "dated",
         reads=[read],
         period=selection.period,

@@ -10,4 +10,5 @@ from warehouse.archive.layout import DataDir
 def keep_note(data_dir: DataDir, note: Note) -> datetime:
     """Returns its `noted_at`."""
     with run_job(data_dir, "note") as job:
-        return job.add(note=note).logged_at
+        job.add(note=note)
+        return job.facts.latest_at

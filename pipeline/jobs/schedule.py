@@ -6,7 +6,9 @@ from typing import Self
 
 from pydantic import BaseModel, ValidationError
 
-from schemas.clock import utc_now
+from pipeline.normalize.findings import Findings
+from pipeline.spelling import first_few
+from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import Entry
 from sources.http.errors import OutageError
 from sources.sol_execbench.fetches import KNOWN_STACKS, Fetch, KernelPlan
@@ -28,25 +30,36 @@ class KernelState(BaseModel):
     is_owed: bool = False  # A full read was begun and has not succeeded.
     failed_at: datetime | None = None
     failing_since: datetime | None = None
+    unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
+    current_at: datetime | None = None  # The moment that the last fetch told of, which a cache makes earlier.
     is_listed: bool = True
     stacks_read: set[str] = set()
 
-    def note_fetch(self, plan: KernelPlan, fetch: Fetch) -> None:
+    def is_newer_than(self, fetch: Fetch) -> bool:
+        """Whether a cache answered with a copy from before the last fetch."""
+        cached = (reply.made_at for reply in fetch.replies if reply.age_s)
+        return any(self.current_at and made_at < self.current_at - CLOCK_TOLERANCE for made_at in cached)
+
+    def note_fetch(self, plan: KernelPlan, fetch: Fetch, findings: Findings) -> None:
         now = utc_now()
         if self.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
             self.count_changed_at = now
         self.submission_count = plan.kernel.submission_count
+        has_failed = fetch.failure is not None or findings.is_doubtful
         if not isinstance(fetch.failure, OutageError):  # That is no fault of this kernel's.
-            self.failed_at = now if fetch.failure else None
-            self.failing_since = self.failed_at and (self.failing_since or now)
-        self.is_owed = fetch.failure is not None or fetch.listing is None or fetch.listing.coverage is Coverage.MOVING
+            self.failed_at = now if has_failed else None
+            self.failing_since = self.failed_at and min(self.failing_since or now, now)
+        self.unusable = findings.unusable or (self.unusable if fetch.failure else None)
+        self.is_owed = has_failed or fetch.listing is None or fetch.listing.coverage is Coverage.MOVING
+        if not has_failed:
+            self.current_at = min(reply.made_at for reply in fetch.replies)
         # A row dated far ahead must not keep its kernel under watch until that day.
         horizon = now + WATCH_TIME
         times = (moment for moment in fetch.row_times if moment < horizon)
         if fetch.listing is not None and not self.is_owed:
             self.newest_row_at = max(times, default=self.newest_row_at)
             self.listed_total = fetch.listing.total
-            self.fully_read_at = fetch.replies[0].read_at if plan.is_full_read else self.fully_read_at
+            self.fully_read_at = self.current_at if plan.is_full_read else self.fully_read_at
 
 
 class Backfill(BaseModel):
@@ -60,6 +73,7 @@ class Backfill(BaseModel):
 class Schedule(BaseModel):
     log_size: int = 0  # When it was written. If the log is now shorter, the archive was restored from a backup.
     kernels: dict[int, KernelState] = {}
+    unusable: str | None = None  # Why the last list of kernels was mostly quarantined.
     stacks: set[str] = set()
     owed_collections: set[str | None] = set()  # Those whose boards are to be read; None stands for all.
     cases_asked: dict[int, int] = {}  # The token holder's submissions, each with its content id when last asked for.
@@ -102,6 +116,13 @@ class Schedule(BaseModel):
         """The listed kernels whose last fetch failed, each with the first failure of that run."""
         states = sorted(self.kernels.items())
         return {key: state.failing_since for key, state in states if state.failing_since and state.is_listed}
+
+    def drift(self) -> str | None:
+        """What has changed upstream so that replies cannot be used, if anything."""
+        kernels = {key: state.unusable for key, state in self.kernels.items() if state.unusable and state.is_listed}
+        if kernels:
+            return f"on kernel {first_few([str(key) for key in sorted(kernels)])}, {kernels[min(kernels)]}"
+        return self.unusable and f"in the list of kernels, {self.unusable}"
 
     def of(self, kernel_id: int) -> KernelState:
         return self.kernels.setdefault(kernel_id, KernelState())

@@ -1,5 +1,7 @@
 """One read while it is being applied."""
 
+from datetime import timedelta
+
 from schemas.api import Submission
 from schemas.logs import Entry, Read
 from schemas.records import Json
@@ -11,15 +13,26 @@ class CurrentRead:
         self.read_id = read_id
         self.sequence = sequence
         self.entry = entry
+        self.origin = entry.origin
         self.location = read.location
-        self.read_at = read.read_at
+        self.read_at = read.read_at - timedelta(
+            seconds=read.age_s
+        )  # A cached reply tells of the time when it was made.
+        self.is_first_page = read is next((page for page in entry.reads if page.is_listing), None)
         self.is_listing = read.is_listing
         self.is_date_limited = read.is_date_limited
         self.adapter = adapter_named(read.adapter)
         self.is_live = entry.origin == "live"
         self.is_filtered = entry.period is not None or entry.definitions is not None
-        self._document = read.document
+        self._read = read
         self._fact_count = 0
+
+    def part(self, index: int, sequence: int) -> "CurrentRead":
+        """One of the replies in a file whose wrappers date them."""
+        part = CurrentRead(self.read_id + index, sequence, self.entry, self._read)
+        if date := self._read.dates[index]:
+            part.origin, part.read_at = "dated", date
+        return part
 
     @property
     def has_news(self) -> bool:
@@ -45,10 +58,11 @@ class CurrentRead:
             "is_republished": self.adapter.source.is_republisher,
             "adapter": self.adapter.name,
             "authority": self.adapter.authority,
-            "origin": self.entry.origin,
+            "origin": self.origin,
             "read_at": self.read_at,
             "logged_at": self.entry.logged_at,
             "location": self.location,
-            "document": self._document,
+            "document": self._read.document,
+            "is_part": bool(self._read.dates),
             "is_filtered": self.is_filtered,
         }

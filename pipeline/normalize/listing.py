@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pipeline.normalize.current_read import CurrentRead
+from schemas.clock import INSTANT
 from schemas.logs import Entry, Period
 from sources.sol_execbench.listing import PAGE_SIZE
 from warehouse.known_state import Span
-
-_INSTANT = timedelta(microseconds=1)
 
 
 @dataclass
@@ -61,7 +60,7 @@ def _within(period: Period, spans: Iterable[Span]) -> Iterator[Span]:
     """Rows outside the period were read, but not loaded."""
     for span in spans:
         if span.oldest_at < period.start:
-            span = Span(period.start - _INSTANT, span.newest_at)
-        span = span._replace(newest_at=min(span.newest_at, period.end - _INSTANT))
+            span = Span(period.start - INSTANT, span.newest_at)
+        span = span._replace(newest_at=min(span.newest_at, period.end - INSTANT))
         if span.oldest_at <= span.newest_at:
             yield span

@@ -17,19 +17,23 @@ class SubmissionHistory:
         self._loader = loader
         self._pages = ListedPages()
 
-    def listed(self, read: CurrentRead, submission: Submission) -> None:
-        """A row of a live listing is news unless it repeats the last one."""
+    def listed(self, read: CurrentRead, submission: Submission) -> Rejected | None:
+        """A row of a live listing is news unless it repeats the last one. Returns a row whose id is taken."""
+        last = self._known.rows.by_id.get(submission.id)
+        if last and self._is_elsewhere(last, submission):
+            self._pages.add_rejected(read, submission.id)
+            reason = f"its id is already that of a submission to kernel {last.kernel_id}"
+            return Rejected.of(f"submission {submission.id}", reason, submission.model_dump(mode="json"), submission.id)
         self._pages.add(read, submission.id, submission.listed_at)
-        if not read.wants(submission):
-            return
+        if not read.wants(submission) or (last and read.read_at < last.read_at):
+            return None
         content = rows.submission_row(submission)
         content_id = rows.content_id(content)
-        last = self._known.rows.by_id.get(submission.id)
         is_repeat = last and (last.content_id, last.username) == (content_id, submission.username)
-        if last and is_repeat and not last.is_withdrawn and not self._is_overruled(last, read):
-            return
-        observation = self._observe(read, content_id, content, submission.username)
-        self._known.rows.observe(observation, content, read.read_at)
+        if not (last and is_repeat) or last.is_withdrawn or self._is_overruled(last, read):
+            observation = self._observe(read, content_id, content, submission.username)
+            self._known.rows.observe(observation, content, read.read_at)
+        return None
 
     def saved(self, read: CurrentRead, submission: Submission, is_abridged: bool) -> None:
         content = rows.submission_row(submission)
@@ -55,7 +59,7 @@ class SubmissionHistory:
         self._pages.add_rejected(read, record.submission_id)
         if record.submission_id is not None:
             last = self._known.rows.by_id.get(record.submission_id)
-            if last is not None and last.is_withdrawn:
+            if last is not None and last.is_withdrawn and last.read_at <= read.read_at:
                 self._set_withdrawn(read, record.submission_id, last, False)
 
     def close_listing(self, read: CurrentRead) -> None:
@@ -82,8 +86,14 @@ class SubmissionHistory:
         """Withdraw the public rows that the listing lacks although it reaches back past them."""
         for submission_id, last in sorted(self._known.rows_of(kernel_id).items()):
             is_missing = submission_id not in pages.ids and last.listed_at > pages.reaches_back_to
+            is_missing &= last.read_at <= read.read_at  # A cached listing may be older than the row.
             if is_missing and last.is_public and (not last.is_withdrawn or self._is_overruled(last, read)):
                 self._set_withdrawn(read, submission_id, last, True)
+
+    def _is_elsewhere(self, last: LiveRow, submission: Submission) -> bool:
+        """Whether another kernel still lists this id."""
+        has_moved = submission.kernel_id is not None and last.kernel_id != submission.kernel_id
+        return has_moved and not last.is_withdrawn and last.kernel_id in self._known.listed_kernels
 
     def _is_overruled(self, last: LiveRow, read: CurrentRead) -> bool:
         """A file that is dated between two live reads may say otherwise, so the second is news whatever it says."""

@@ -66,6 +66,7 @@ def republished(
         "id": int(fields.external_id),
         "username": _username(fields, project_name),
         "kernel_name": fields.benchmark,
+        "submission_mode": "release",
         "status": "COMPLETED",
         "is_correct": True,
         "latency_ms": fields.mean_ns / 1e6,

@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NoReturn
 from urllib.parse import urlencode
 
@@ -42,6 +42,10 @@ class Reply:
     is_signed_in: bool = False  # The token went with the request.
     served_at: datetime | None = None  # The Date header.
     age_s: int = 0  # The Age header: how long a cache has held the reply.
+
+    @property
+    def made_at(self) -> datetime:
+        return self.read_at - timedelta(seconds=self.age_s)
 
 
 class Api:

@@ -3,15 +3,15 @@
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from datetime import datetime, timedelta
+from datetime import datetime
 
+from schemas.clock import INSTANT
 from schemas.limits import MAX_PAGES
 from sources.http.errors import RefusedError, RequestError
 from sources.sol_execbench.api import Api, Reply
 from sources.sol_execbench.listing import PAGE_SIZE, Listing, Page, get_page
 
 _FILTER = "submitted_before_utc"
-_INSTANT = timedelta(microseconds=1)
 # A kernel may really have just one page of public rows, so one empty answer proves nothing.
 _EMPTY_ANSWERS_TO_GIVE_UP = 3
 
@@ -39,7 +39,7 @@ class DateFilter:
             if listing.is_from_start or not until <= listing.oldest_at < datetime.max:
                 return
             with self._turn():
-                page = self._older_page(api, kernel_id, before + _INSTANT if includes_ties else before, before)
+                page = self._older_page(api, kernel_id, before + INSTANT if includes_ties else before, before)
             if page is None:
                 return
             keep(page.reply)

@@ -13,11 +13,12 @@ from schemas.errors import BadDocumentError, UnrecognisedError
 from schemas.records import CollectionBoard, Drift, Json, KernelBoard, KernelList, Record, Rejected, SubmissionDetail
 from schemas.validation import Model, explain, plausible_id, validate
 
-# Fields that are known and deliberately not kept; anything else unknown is drift.
+# Fields that are known and deliberately not kept; anything else but review_* is drift.
 _UNUSED_FIELDS: dict[type[BaseModel], str] = {
-    api.Kernel: "baseline baseline_latency_ms",
+    api.Kernel: "baseline baseline_latency_ms scoring_baseline",
     api.Collection: "submission_count description kernels",
-    api.Submission: "kernel_title collection_id collection_title error_log original_filename",
+    api.Submission: "kernel_title collection_id collection_title error_log original_filename started_at "
+    "result_available_at run_log profiling_results aggregate_sol_score kernel_submissions scoring_baseline",
     api.KernelBoardRow: "sol_score_diff is_reference",
     api.CollectionBoardRow: "sol_score_diff is_reference",
     api.KernelBoardHead: "kernel_title sol_entry reference_entries rankings",
@@ -26,7 +27,7 @@ _UNUSED_FIELDS: dict[type[BaseModel], str] = {
 _PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
 # These change with other people's results, so a bad row is still the same row.
 _MOVING_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
-_SOURCE_CODE_FIELDS = frozenset({"baseline", "reference"})
+_SOURCE_CODE_FIELDS = frozenset({"baseline", "reference", "scoring_baseline"})
 
 
 def unwrap(reply: object) -> object:
@@ -110,7 +111,7 @@ class _Validator:
     def note_drift(self, subject: str, raw: Json, known: frozenset[str]) -> None:
         if not known.issuperset(raw):
             names = (name.encode(errors="backslashreplace").decode() for name in raw.keys() - known)
-            self.records.extend(Drift(subject, name) for name in sorted(names))
+            self.records.extend(Drift(subject, name) for name in sorted(names) if not name.startswith("review_"))
 
     def reject(self, model: type[BaseModel], raw: Any, locator: str, reason: str) -> None:
         submission_id = _id_in(raw, "id") if model is api.Submission else None
@@ -206,8 +207,8 @@ def _kernel_summary(validator: _Validator, data: Json) -> Iterator[Record]:
 
 _PARSERS: dict[str, Callable[[_Validator, Json], Iterator[Record]]] = {
     "stats": lambda validator, data: iter(()),  # Four totals: worth archiving, but no view needs them.
-    "leaderboards": lambda reader, data: iter(()),  # An index of the boards, without results.
-    "rankings": lambda reader, data: iter(()),  # The top of each collection's board, without scores or user ids.
+    "leaderboards": lambda validator, data: iter(()),  # An index of the boards, without results.
+    "rankings": lambda validator, data: iter(()),  # The top of each collection's board, without scores or user ids.
     "kernels": _kernels,
     "collections": lambda validator, data: iter(validator.many(api.Collection, data, "collections")),
     "submissions": _page,

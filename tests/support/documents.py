@@ -83,6 +83,7 @@ def submission_row(submission_id=1, **changes):
         "username": "synthétique-07",
         "kernel_id": 1,
         "kernel_name": "001_synthetic_norm",
+        "submission_mode": "release",
         "status": "COMPLETED",
         "is_correct": True,
         "sol_score": 0.5,

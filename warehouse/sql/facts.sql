@@ -6,6 +6,9 @@ create schema facts;
 -- One row: how much of the archive's logs this file holds, and which code built it.
 create table facts.progress (log_offset bigint, journal_offset bigint, fingerprint varchar);
 
+-- One row: the time of the last entry that was applied.
+create table facts.timeline (latest_at timestamp);
+
 create table facts.jobs (
     job_id varchar, command varchar, started_at timestamp, finished_at timestamp, outcome varchar,
     is_published boolean, requests bigint, rows_new bigint, rows_changed bigint, rows_quarantined bigint,
@@ -15,11 +18,11 @@ create table facts.jobs (
 create table facts.documents (document varchar, pack varchar, position bigint, stored_bytes bigint, size_bytes bigint);
 
 -- Every read of a file, and those live reads that brought news. read_id grows with the position in the log, and
--- sequence with the order in which the reads were applied.
+-- sequence with the order in which the reads were applied. A file whose wrappers date its replies has a row for each.
 create table facts.reads (
     read_id bigint, job_id varchar, source varchar, adapter varchar, authority integer, origin varchar,
     read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean,
-    is_republished boolean, sequence bigint
+    is_republished boolean, sequence bigint, is_part boolean
 );
 
 -- Observations of all but submissions. The subject names the thing within its kind.
@@ -108,6 +111,9 @@ create table facts.manifests (
 create table facts.quarantine (
     content_id bigint, read_id bigint, locator varchar, reason varchar, raw varchar, submission_id bigint
 );
+
+-- The fields that a kernel's live rows of one kind have come with, and are therefore expected to.
+create table facts.usual_fields (read_id bigint, subject varchar, fields varchar[]);
 
 create table facts.drift (content_id bigint, read_id bigint, subject varchar, field varchar);
 

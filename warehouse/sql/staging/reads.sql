@@ -10,7 +10,9 @@ corrected as (
     select correctable.read_id
     from correctable
     inner join facts.reads as dated using (document)
-    where dated.origin = 'dated' and (correctable.origin = 'undated' or dated.read_id > correctable.read_id)
+    where dated.origin = 'dated'
+        and dated.is_part is not true
+        and (correctable.origin = 'undated' or dated.logged_at > correctable.logged_at)
 )
 
 select * from facts.reads anti join corrected using (read_id)

@@ -1,0 +1,109 @@
+"""Notice a field that always came and has stopped coming, and reject the live reply that lacks it.
+
+Validation cannot tell, because each of these fields is null in some good rows.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from pipeline.normalize.current_read import CurrentRead
+from schemas import api
+from schemas.records import CollectionBoard, KernelBoard, Record, Rejected
+from warehouse.known_state import KnownState
+from warehouse.loading import BulkLoader
+
+_WATCHED: dict[type[BaseModel], list[str]] = {
+    api.Submission: [
+        "user_id",
+        "kernel_id",
+        "is_correct",
+        "sol_score",
+        "latency_ms",
+        "avg_speedup",
+        "fast_1_count",
+        "gpu_type",
+        "worker_id",
+        "evaluation_stack_version",
+        "is_disqualified",
+        "submitted_at",
+        "finished_at",
+    ],
+    api.KernelBoardRow: ["submitted_at"],
+    api.Workload: ["baseline_latency_ms", "sol_ms"],
+    api.KernelSummary: ["tags", "submission_count"],
+}
+
+
+class LostFields:
+    def __init__(self, known: KnownState, loader: BulkLoader) -> None:
+        self._known = known
+        self._loader = loader
+        self._lost_in_listing: list[str] = []
+
+    def checked(self, read: CurrentRead, records: list[Record]) -> list[Record]:
+        """The records of a live reply, or their rejections."""
+        if not read.is_listing:
+            lost = self._lost(read, records)
+        elif read.is_first_page:  # Older rows may be older than the field.
+            lost = self._lost_in_listing = self._lost(read, records)
+        else:
+            lost = self._lost_in_listing
+        if not lost:
+            return records
+        reason = f"{', '.join(lost)}: always came, and is now missing or null"
+        return [rejected for record in records for rejected in _rejections(record, reason)]
+
+    def _lost(self, read: CurrentRead, records: list[Record]) -> list[str]:
+        if lost := _lost_from_any_reply(records):
+            return lost
+        if not (rows := list(_sample(read, records))):
+            return []
+        model = type(rows[0])
+        subject = f"{model.__name__} {read.entry.kernel_id}"
+        nulls = {name: sum(getattr(row, name) is None for row in rows) for name in _WATCHED[model]}
+        usual = self._known.usual_fields[subject]
+        if new := [name for name, count in nulls.items() if not count and name not in usual]:
+            usual.update(new)
+            self._loader.add("usual_fields", read.fact(subject=subject, fields=new))
+        return [name for name, count in nulls.items() if name in usual and 2 * count > len(rows)]
+
+
+def _lost_from_any_reply(records: list[Record]) -> list[str]:
+    """These two are needed even at first sight."""
+    modes = [record.submission_mode for record in records if isinstance(record, api.Submission)]
+    if 2 * modes.count(None) > len(modes):
+        return ["submission_mode"]
+    boards = (record for record in records if isinstance(record, KernelBoard | CollectionBoard))
+    return ["evaluation_stack_version" for board in boards if board.rows and not board.head.evaluation_stack_version]
+
+
+def _sample(read: CurrentRead, records: list[Record]) -> Iterator[BaseModel]:
+    """The rows that have no reason to lack a field."""
+    for record in records:
+        match record:
+            case api.Submission(status="COMPLETED", type="kernel") if read.is_listing:
+                if record.is_correct is not False and not record.is_disqualified:
+                    yield record
+            case KernelBoard():
+                yield from record.rows
+            case api.Kernel():
+                yield from record.workloads
+            case api.KernelSummary() if read.location.endswith("/kernels"):
+                yield record
+
+
+def _rejections(record: Record, reason: str) -> Sequence[Record]:
+    match record:
+        case api.Submission():
+            return [Rejected.of(f"submission {record.id}", reason, _raw(record), record.id)]
+        case KernelBoard() | CollectionBoard():
+            return [Rejected.of(f"user {row.user_id}", reason, _raw(row) | {"rank": None}) for row in record.rows]
+        case api.KernelSummary():
+            return [Rejected.of(f"kernel {record.id}", reason, _raw(record))]
+    return [record]
+
+
+def _raw(row: BaseModel) -> dict[str, object]:
+    """Without what moves with other people's results, so that it stays the same row, and without source code."""
+    return row.model_dump(mode="json", exclude={"submission_count", "reference"}, exclude_unset=True)

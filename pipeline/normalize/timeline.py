@@ -1,0 +1,101 @@
+"""Give the archive's entries their times, in one order that a wrong clock cannot bend.
+
+A collector's own entries happened in the order of its log, whatever its clock said. Where their times disagree with
+that order, the less credible times are moved.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from datetime import datetime, timedelta
+from enum import IntEnum
+from typing import NamedTuple
+
+from schemas.clock import INSTANT
+from schemas.logs import Entry, Read
+
+
+class Credibility(IntEnum):
+    OUR_CLOCK = 0
+    SERVER_CLOCK = 1
+    BOTH_CLOCKS = 2
+
+
+class Stamp(NamedTuple):
+    """When an entry was logged, by the best clock that it had."""
+
+    at: datetime
+    credibility: Credibility
+    job_id: str
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Stamp":
+        by_offset = {None: Credibility.OUR_CLOCK, 0: Credibility.BOTH_CLOCKS}
+        credibility = by_offset.get(entry.clock_offset_s, Credibility.SERVER_CLOCK)
+        return cls(entry.logged_at + _offset(entry), credibility, entry.job_id)
+
+
+class Slot(NamedTuple):
+    """An entry's place in time. Its reads were made after `floor`, when the job before it ended, and up to `at`."""
+
+    at: datetime
+    job_id: str
+    floor: datetime = datetime.min
+
+
+def timeline(log: Iterable[tuple[int, Entry]], now: datetime | None = None) -> list[tuple[int, Slot]]:
+    """The offset and slot of each entry, in the order in which they happened. `now` is known to come after all."""
+    own, merged = {}, {}
+    for offset, entry in log:
+        if entry.is_merged:
+            merged[offset] = Slot(entry.logged_at, entry.job_id)
+        else:
+            own[offset] = Stamp.of(entry)
+    end = [Stamp(now, Credibility.BOTH_CLOCKS, "")] if now else []
+    slots = dict(zip(own, _slots([*own.values(), *end]), strict=False))
+    return sorted((slots | merged).items(), key=lambda item: (item[1].at, item[1].job_id))
+
+
+def placed(entry: Entry, slot: Slot) -> Entry:
+    """The entry with the times of its slot. A file keeps its date, which no clock of ours gave it."""
+    reads = entry.reads
+    if entry.origin == "live":
+        moments = (min(max(moment, slot.floor + INSTANT), slot.at) for moment in read_times(entry))
+        reads = [_at(read, moment) for read, moment in zip(reads, moments, strict=True)]
+    return entry.model_copy(update={"logged_at": slot.at, "reads": reads, "clock_offset_s": None})
+
+
+def read_times(entry: Entry) -> list[datetime]:
+    return [read.read_at + _offset(entry) for read in entry.reads if entry.origin == "live"]
+
+
+def _slots(stamps: Sequence[Stamp]) -> list[Slot]:
+    times: list[datetime] = []
+    for index, stamp in enumerate(stamps):
+        first = bisect_left(times, stamp.at)
+        if first < index and _was_ahead(stamps[first:index], stamp, times, first):
+            times[first:] = [stamp.at - (index - earlier) * INSTANT for earlier in range(first, index)]
+        times.append(max(stamp.at, times[-1] + INSTANT) if times else stamp.at)
+    slots: list[Slot] = []
+    for stamp, at in zip(stamps, times, strict=True):
+        last = slots[-1] if slots else Slot(datetime.min, "")
+        slots.append(
+            Slot(max(at, last.at + INSTANT), stamp.job_id, last.floor if stamp.job_id == last.job_id else last.at)
+        )
+    return slots
+
+
+def _was_ahead(later: Sequence[Stamp], stamp: Stamp, times: Sequence[datetime], first: int) -> bool:
+    """Time steps back at `stamp`. Was the clock ahead for the entries dated `later`, or is it behind now?"""
+    theirs = max(other.credibility for other in later)
+    if theirs != stamp.credibility:
+        return theirs < stamp.credibility
+    # A clock that was ahead had first jumped forward by at least as much as it now steps back.
+    return first > 0 and times[first] - times[first - 1] >= times[-1] - stamp.at
+
+
+def _offset(entry: Entry) -> timedelta:
+    return timedelta(seconds=entry.clock_offset_s or 0)
+
+
+def _at(read: Read, moment: datetime) -> Read:
+    return read if moment == read.read_at else read.model_copy(update={"read_at": moment})
