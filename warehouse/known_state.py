@@ -30,6 +30,7 @@ class LiveRow:
     kernel_id: int | None
     user_id: int | None
     is_public: bool
+    is_struck: bool  # Disqualified, or found incorrect.
     status: str
     listed_at: datetime
     read_at: datetime
@@ -71,6 +72,7 @@ class LiveRows:
             kernel_id=content["kernel_id"],
             user_id=content["user_id"],
             is_public=content["mode"] == "release",
+            is_struck=content["is_disqualified"] or content["is_correct"] is False,
             status=sys.intern(content["status"]),
             listed_at=content["submitted_at"] or content["finished_at"],
             read_at=read_at,
@@ -116,7 +118,7 @@ class KnownState:
         rows = LiveRows()
         for row in self._query(
             """select observations.submission_id, content_id, username, is_withdrawn, read_at,
-                kernel_id, user_id, mode, status, submitted_at, finished_at
+                kernel_id, user_id, mode, status, is_disqualified, is_correct, submitted_at, finished_at
             from facts.submission_observations as observations
             inner join facts.reads using (read_id)
             inner join facts.submissions using (content_id)

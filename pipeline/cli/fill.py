@@ -101,6 +101,21 @@ def load(
         run(job, paths, network, moment)
 
 
+def merge(
+    context: typer.Context,
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A data directory, or its archive alone.")],
+    include_private: Annotated[bool, typer.Option("--include-private", help="Take its private rows too.")] = False,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Take in what another collector has read, with its read times and notes. DIR is only read."""
+    from pipeline.jobs.merge import merge as run
+    from pipeline.jobs.merge import mergeable
+
+    other = mergeable(options.folder_of(folder, "merge"), options.data_dir_of(context))
+    with job_of(context) as job:
+        run(job, other, include_private=include_private)
+
+
 def rebuild(context: typer.Context, data_dir: DataDirOption = None) -> None:
     """Build the whole warehouse anew from the archive, offline."""
     from warehouse.releases.reader import NoWarehouseError

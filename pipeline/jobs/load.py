@@ -22,10 +22,11 @@ from sources.files.document import Document
 from sources.http.client import HttpClient, parse_url, public_url
 from sources.http.errors import OutageError, RequestError
 from sources.registry import recognise
-from warehouse.archive.layout import DataDir
+from warehouse.archive.layout import DataDir, collector_at
 
 # A file with more records is parsed twice, first to check it and then to load it, instead of being held in memory.
 _RECORDS_HELD = 20_000
+_USE_MERGE = "an archive means nothing without its read times, so take it in with `pipeline merge`"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,11 @@ def _expand(job: Job, name: str) -> Iterator[_Input]:
     own = job.data_dir
     ours = {path.resolve() for path in (own.archive, own.private, own.releases, own.scratch)}
     for folder, folders, files in os.walk(name, onerror=lambda error: job.fail(f"{error.filename}: {error.strerror}")):
+        found = collector_at(Path(folder))
+        if found and found.archive == Path(folder) and not DataDir(Path(folder).parent).demo_marker.exists():
+            job.fail(f"{folder}: {_USE_MERGE}")
+            folders.clear()
+            continue
         folders[:] = sorted(sub for sub in folders if sub != ".git" and Path(folder, sub).resolve() not in ours)
         paths = (Path(folder, file) for file in sorted(files))
         yield from (_Input(str(path), is_in_folder=True) for path in paths if path.is_file())
@@ -108,8 +114,11 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
                 job.record.requests += client.requests
         return copy, public_url(parse_url(item.name))
     path = Path(item.name)
-    if any(DataDir(folder).demo_marker.exists() for folder in Path(os.path.realpath(path)).parents):
+    parents = Path(os.path.realpath(path)).parents
+    if any(DataDir(folder).demo_marker.exists() for folder in parents):
         raise UnrecognisedError("it is part of the demo's synthetic data, which never enters a real warehouse")
+    if any((found := collector_at(folder)) and found.archive == folder for folder in list(parents)[:2]):
+        raise BadDocumentError(_USE_MERGE)
     try:
         stream = path.open("rb")
     except OSError as error:

@@ -41,9 +41,8 @@ def _is_due(kernel: KernelSummary, state: KernelState, now: datetime, max_age: t
 
 
 def _is_active(kernel: KernelSummary, state: KernelState, now: datetime) -> bool:
-    is_recent = any(
-        moment and abs(now - moment) < WATCH_TIME for moment in (state.count_changed_at, state.newest_row_at)
-    )
+    moments = (state.count_changed_at, state.newest_row_at)
+    is_recent = any(moment and abs(now - moment) < WATCH_TIME for moment in moments)
     return is_recent or kernel.submission_count != state.submission_count
 
 

@@ -71,7 +71,7 @@ def new_job_id(started_at: datetime) -> str:
 
 
 def _refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
-    if data_dir.demo_marker.exists() and not is_demo and command in ("ingest", "backfill", "load"):
+    if data_dir.demo_marker.exists() and not is_demo and command in ("ingest", "backfill", "load", "merge"):
         raise UsageError(f"{data_dir.root} holds the demo's synthetic data; choose another --data-dir")
     if "?" in str(data_dir.root.absolute()):  # DuckDB reads a ? as the start of a URL's query.
         raise UsageError(f"DuckDB cannot write to a path with a ? in it, as {data_dir.root.absolute()} has")

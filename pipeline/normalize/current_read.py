@@ -15,9 +15,8 @@ class CurrentRead:
         self.entry = entry
         self.origin = entry.origin
         self.location = read.location
-        self.read_at = read.read_at - timedelta(
-            seconds=read.age_s
-        )  # A cached reply tells of the time when it was made.
+        # A cached reply tells of the time when it was made.
+        self.read_at = read.read_at - timedelta(seconds=read.age_s)
         self.is_first_page = read is next((page for page in entry.reads if page.is_listing), None)
         self.is_listing = read.is_listing
         self.is_date_limited = read.is_date_limited

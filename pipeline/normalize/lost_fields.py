@@ -13,25 +13,12 @@ from schemas.records import CollectionBoard, KernelBoard, Record, Rejected
 from warehouse.known_state import KnownState
 from warehouse.loading import BulkLoader
 
-_WATCHED: dict[type[BaseModel], list[str]] = {
-    api.Submission: [
-        "user_id",
-        "kernel_id",
-        "is_correct",
-        "sol_score",
-        "latency_ms",
-        "avg_speedup",
-        "fast_1_count",
-        "gpu_type",
-        "worker_id",
-        "evaluation_stack_version",
-        "is_disqualified",
-        "submitted_at",
-        "finished_at",
-    ],
-    api.KernelBoardRow: ["submitted_at"],
-    api.Workload: ["baseline_latency_ms", "sol_ms"],
-    api.KernelSummary: ["tags", "submission_count"],
+_WATCHED: dict[type[BaseModel], str] = {
+    api.Submission: "user_id kernel_id is_correct sol_score latency_ms avg_speedup fast_1_count gpu_type worker_id "
+    "evaluation_stack_version is_disqualified submitted_at finished_at",
+    api.KernelBoardRow: "submitted_at",
+    api.Workload: "baseline_latency_ms sol_ms",
+    api.KernelSummary: "tags submission_count",
 }
 
 
@@ -61,7 +48,7 @@ class LostFields:
             return []
         model = type(rows[0])
         subject = f"{model.__name__} {read.entry.kernel_id}"
-        nulls = {name: sum(getattr(row, name) is None for row in rows) for name in _WATCHED[model]}
+        nulls = {name: sum(getattr(row, name) is None for row in rows) for name in _WATCHED[model].split()}
         usual = self._known.usual_fields[subject]
         if new := [name for name, count in nulls.items() if not count and name not in usual]:
             usual.update(new)

@@ -78,9 +78,8 @@ def _slots(stamps: Sequence[Stamp]) -> list[Slot]:
     slots: list[Slot] = []
     for stamp, at in zip(stamps, times, strict=True):
         last = slots[-1] if slots else Slot(datetime.min, "")
-        slots.append(
-            Slot(max(at, last.at + INSTANT), stamp.job_id, last.floor if stamp.job_id == last.job_id else last.at)
-        )
+        floor = last.floor if stamp.job_id == last.job_id else last.at
+        slots.append(Slot(max(at, last.at + INSTANT), stamp.job_id, floor))
     return slots
 
 

@@ -17,12 +17,10 @@ import tenacity
 import truststore
 
 from schemas.errors import LimitError, UsageError
-from schemas.limits import MAX_FILE_BYTES
+from schemas.limits import DEFAULT_TIMEOUT_SECONDS, MAX_FILE_BYTES
 from schemas.version import __version__
 from sources.http.errors import BlockedError, RateLimitedError, RefusedError, RequestError, TransientError
 from sources.http.pacing import Pacer
-
-DEFAULT_TIMEOUT_SECONDS = 30.0
 
 _HEADERS = {"User-Agent": f"sol-execbench-pipeline/{__version__} (leaderboard archiver)", "Accept-Encoding": "gzip"}
 _MAX_REDIRECTS = 5

@@ -13,9 +13,9 @@ import httpx
 
 from schemas.clock import utc_now
 from schemas.errors import BadDocumentError, PipelineError
-from schemas.limits import MAX_REPLY_BYTES
+from schemas.limits import DEFAULT_TIMEOUT_SECONDS, MAX_REPLY_BYTES
 from schemas.records import Record
-from sources.http.client import DEFAULT_TIMEOUT_SECONDS, HttpClient, is_loopback, limited_chunks, parse_url, public_url
+from sources.http.client import HttpClient, is_loopback, limited_chunks, parse_url, public_url
 from sources.http.errors import BlockedError, OutageError, RefusedError, RequestError, TransientError
 from sources.http.pacing import http_date
 from sources.sol_execbench.replies import parse_reply, reply_kind

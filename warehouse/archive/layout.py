@@ -83,3 +83,20 @@ class DataDir:
         if self.warehouse.is_symlink() and (copy := self.private / self.warehouse.readlink().name).is_file():
             return copy
         return max(self.private.glob("*.duckdb"), default=None)
+
+
+@dataclass(frozen=True)
+class _BareArchive(DataDir):
+    """An archive without its data directory, such as a backup."""
+
+    @property
+    def archive(self) -> Path:
+        return self.root
+
+
+def collector_at(folder: Path) -> DataDir | None:
+    """The data directory or the archive that this folder is, if it is either."""
+    for found in (DataDir(folder), _BareArchive(folder)):
+        if found.read_log.is_file() and (found.format_file.is_file() or found.packs.is_dir()):
+            return found
+    return None

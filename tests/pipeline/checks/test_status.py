@@ -5,7 +5,7 @@ import pytest
 
 from pipeline.demo.server import Reply
 from tests.support.kernelindex import SyntheticRun, export_zst
-from tests.support.operations import UNAVAILABLE, fill, later, status_of
+from tests.support.operations import UNAVAILABLE, fill, later, status_of, stored_ids
 
 
 def test_before_the_first_job(cli):
@@ -79,3 +79,15 @@ def test_a_job_that_starts_while_status_looks_waits_for_it(cli, stand_in):
         fcntl.flock(beacon, fcntl.LOCK_SH)
         threading.Timer(0.3, fcntl.flock, [beacon, fcntl.LOCK_UN]).start()
         assert cli("ingest").out.startswith("No news.")
+
+
+def test_the_submissions_held_are_set_against_the_sites_count(cli, stand_in, upstream):
+    upstream.window = 15
+    cli("ingest")
+    rows = {row["item"]: row for row in cli("status", "--format", "json").rows}
+    assert (rows["submissions"]["value"], rows["site_submissions"]["value"]) == (
+        len(stored_ids(cli)),
+        120,
+    )
+    assert rows["submissions"]["detail"] == f"{len(stored_ids(cli)) / 120:.0%} of the site's 120"
+    assert len(stored_ids(cli)) <= 60

@@ -2,6 +2,8 @@
 
 import pytest
 
+from pipeline.demo.server import Reply
+
 
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
@@ -29,3 +31,10 @@ def test_a_bad_rate_stops_only_what_would_use_it(cli, stand_in, value):
     assert "PIPELINE_RATE" in line["event"]
     cli("--rate", 0, "ingest", "--kernel", 1)
     cli("board", 1)
+
+
+def test_the_timeout_is_how_long_a_reply_may_take(cli, stand_in):
+    stand_in.intercept = lambda request: Reply(stall_s=20)
+    cli.env["PIPELINE_TIMEOUT"] = "0.05"
+    assert "timed out" in cli("ingest", "--retries", 0, expect=1).err
+    assert "PIPELINE_TIMEOUT" in cli("ingest", "--timeout", 0, expect=2).err

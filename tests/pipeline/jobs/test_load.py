@@ -1,6 +1,7 @@
 import gzip
 import json
 import subprocess
+from datetime import datetime
 
 import pytest
 
@@ -168,3 +169,27 @@ def test_backfill_follows_kernelindexs_redirect_and_can_select_days_and_kernels(
     result = cli("backfill", "--source", "kernelindex")
     assert cli.query("select submission_id from submissions order by 1") == [(1,), (2,), (3,)]
     assert "Skipped 1 " in result.out
+
+
+def test_each_wrapped_reply_is_dated_by_its_wrapper_unless_a_date_is_given(cli, tmp_path, upstream):
+    row = upstream.rows[1][0] | {"sol_score": 0.1}
+    wrappers = [
+        {"fetched_at": "2026-11-25T00:00:00Z", "reply": {"data": page([row | {"sol_score": 0.2}])}},
+        {"fetched_at": "2026-11-24T01:00:00+01:00", "reply": {"data": page([row])}},
+        {"reply": {"data": upstream.kernels[1]}},
+    ]
+    path = tmp_path / "bundle.json"
+    path.write_text(json.dumps({"collected": wrappers}))
+    cli("load", path)
+    history = "select published_sol_score, valid_from from submission_history order by version"
+    assert cli.query(history) == [(0.1, datetime(2026, 11, 24)), (0.2, datetime(2026, 11, 25))]
+    assert cli.value("select count(*) from cases") == len(upstream.kernels[1]["workloads"])
+    assert "1 loaded before" in cli("load", path).out
+    before = cli.views()
+    cli("rebuild")
+    cli("verify")
+    assert cli.views() == before
+
+    dated = cli.sibling("dated")
+    dated("load", path, "--as-of", "2026-11-26")
+    assert {valid_from for _, valid_from in dated.query(history)} == {datetime(2026, 11, 26)}

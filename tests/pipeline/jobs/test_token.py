@@ -8,7 +8,7 @@ import zstandard
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.totals import totals
 from sources.sol_execbench import api
-from tests.support.operations import edited, fill, tick
+from tests.support.operations import assert_mirrors, edited, fill, tick
 
 TOKEN, HOLDER = "synthetic-secret-token", 3
 
@@ -134,3 +134,17 @@ def test_a_server_that_echoes_it_gets_it_into_no_log_error_or_file(cli, stand_in
     result = cli("ingest", "--full", expect=3)
     assert len([line for line in result.logs if line["level"] == "error"]) == 2
     assert TOKEN not in result.out + result.err + everything_stored(cli)
+
+
+def test_a_token_that_expires_during_a_job_withdraws_nothing_and_its_cases_are_asked_for_later(cli, stand_in, upstream):
+    private = upstream.submit(1, HOLDER, submission_mode="private")
+    cli("ingest")
+    row = upstream.submit(2, HOLDER, speedup=3)
+    stand_in.requests.clear()
+    stand_in.intercept = lambda r: Reply(401) if len(stand_in.requests) > 4 and "authorization" in r.headers else None
+    [warning] = cli("ingest", "--full").logs
+    assert warning["level"] == "warning" and "SOL_EXECBENCH_TOKEN" in warning["event"]
+    assert_mirrors(cli, upstream)
+    assert cli.value("select is_withdrawn from submissions where submission_id = ?", private["id"]) is False
+    stand_in.intercept = None
+    assert details(tick(cli, stand_in)) == [row["id"]]

@@ -2,7 +2,7 @@
 -- Grain: job_id
 -- Storage: view
 -- job_id: Names the job, and its pack in the archive.
--- command: ingest, backfill, load, note or rebuild.
+-- command: ingest, backfill, load, merge, note, rebuild or repair.
 -- started_at: When it started.
 -- finished_at: When it ended; null if it was killed.
 -- outcome: ok, partial (exit code 3), failed or interrupted.

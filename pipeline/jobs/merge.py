@@ -1,0 +1,132 @@
+"""Take in another collector's archive, entry by entry, with its read times. The other archive is only read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from pipeline.jobs.job import Job
+from pipeline.jobs.progress import tracked
+from pipeline.normalize.replay import archived_document
+from pipeline.normalize.timeline import placed, timeline
+from schemas.api import Submission
+from schemas.clock import utc_now
+from schemas.errors import BadDocumentError, PipelineError, UsageError
+from schemas.logs import Entry, Read
+from schemas.records import Dated, Record, RepublishedRun, SubmissionDetail
+from sources.registry import adapter_named
+from sources.sol_execbench.private_rows import without_private_rows
+from warehouse.archive.format import archive_format
+from warehouse.archive.layout import DataDir, collector_at
+from warehouse.archive.line_log import DamagedArchiveError
+from warehouse.archive.packs import Archive
+
+
+def mergeable(folder: Path, into: DataDir) -> DataDir:
+    """Raises unless the folder can be merged. Asked before the job starts, so that a refusal writes nothing."""
+    other = collector_at(folder)
+    if other is None:
+        raise PipelineError(
+            f"{folder} is neither a data directory nor an archive (a folder with reads.jsonl and packs)"
+        )
+    if any(DataDir(parent).demo_marker.exists() for parent in other.read_log.resolve().parents):
+        raise UsageError(f"{folder} holds the demo's synthetic data, which never enters a real warehouse")
+    if other.archive.resolve() == into.archive.resolve():
+        raise UsageError(f"{folder} is this very data directory; name another collector's")
+    archive_format(other)
+    return other
+
+
+def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
+    theirs = Archive(other)
+    slots = timeline(_learning(theirs), now=utc_now())
+    # An entry whose private rows were left out is merged again if they are now wanted.
+    ours = (entry for _, entry in job.archive.log.read())
+    held = Counter(_identity(entry, by_original=not include_private) for entry in ours)
+    copier = _Copier(theirs, job.archive, include_private)
+    counts = Counter[str]()
+    for offset, slot in tracked(slots, len(slots), "Merging"):
+        entry = placed(theirs.log.at(offset), slot)
+        identity = _identity(entry, by_original=not include_private)
+        try:
+            copier.inspect(entry)
+            if held[identity]:
+                held[identity] -= 1
+                counts["held"] += 1
+            elif copy := copier.copy(entry):
+                job.facts.add(job.archive.commit(copy), copy)
+                counts["merged"] += 1
+        except (BadDocumentError, DamagedArchiveError) as error:
+            job.archive.rollback()
+            job.fail(f"left out what {other.root} read at {entry.logged_at:%Y-%m-%d %H:%M:%S}: {error}")
+    job.remarks.append(f"Entries: {counts['merged']:,} merged, {counts['held']:,} held already.")
+    if copier.private_ids and not include_private:
+        job.remarks.append(f"Left out {len(copier.private_ids):,} private submissions; --include-private takes them.")
+
+
+def _learning(archive: Archive) -> Iterable[tuple[int, Entry]]:
+    for offset, entry in archive.log.read():
+        archive.learn(entry.stored)
+        yield offset, entry
+
+
+def _identity(entry: Entry, by_original: bool) -> int:
+    """The same in every archive that holds the entry."""
+    reads = [(read.location, (by_original and read.redacted_from) or read.document) for read in entry.reads]
+    return hash((entry.job_id, entry.note and entry.note.model_dump_json(), *reads))
+
+
+class _Copier:
+    """Copies the documents of entries, without their private rows unless those are wanted."""
+
+    def __init__(self, theirs: Archive, ours: Archive, include_private: bool) -> None:
+        self.private_ids: set[int] = set()  # As of the last entry that was inspected.
+        self._theirs = theirs
+        self._ours = ours
+        self._include_private = include_private
+        self._inspected: set[str] = set()
+
+    def inspect(self, entry: Entry) -> None:
+        """Raises if a document cannot be read, since in our archive it would stop every rebuild."""
+        for read in entry.reads:
+            if read.document not in self._inspected:
+                for row in _submissions(_records(self._theirs, read)):
+                    is_public = row.submission_mode == "release"
+                    (self.private_ids.discard if is_public else self.private_ids.add)(row.id)
+                self._inspected.add(read.document)
+
+    def copy(self, entry: Entry) -> Entry | None:
+        """None if all of the entry is private."""
+        if entry.note and entry.note.submission_id in self.private_ids and not self._include_private:
+            return None
+        reads = [copy for read in entry.reads if (copy := self._copy_read(read))]
+        if len(reads) < len(entry.reads):
+            self._ours.rollback()
+            return None
+        return entry.model_copy(update={"reads": reads, "is_merged": True})
+
+    def _copy_read(self, read: Read) -> Read | None:
+        public = None
+        if not self._include_private and not adapter_named(read.adapter).source.is_republisher:
+            public = without_private_rows(archived_document(self._theirs, read.document))
+        if public is None:
+            with self._theirs.open(read.document) as stream:
+                self._ours.store_stream(stream)
+            return read
+        copy = read.model_copy(update={"document": self._ours.store(public), "redacted_from": read.document})
+        try:
+            dates = [record.read_at for record in _records(self._ours, copy) if isinstance(record, Dated)]
+        except BadDocumentError:  # What is left is no reply.
+            return None
+        return copy.model_copy(update={"dates": dates if read.dates else []}) if public else None
+
+
+def _records(archive: Archive, read: Read) -> Iterable[Record]:
+    return adapter_named(read.adapter).parse(archived_document(archive, read.document))
+
+
+def _submissions(records: Iterable[Record]) -> Iterable[Submission]:
+    for record in records:
+        if isinstance(record, SubmissionDetail | RepublishedRun):
+            yield record.submission
+        elif isinstance(record, Submission):
+            yield record

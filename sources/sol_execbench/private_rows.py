@@ -1,0 +1,42 @@
+"""Take the private submissions out of a saved reply, wherever in it they are."""
+
+import json
+from contextlib import suppress
+
+from schemas.errors import LimitError
+from sources.files.document import Document
+from sources.json_text import parse_json
+
+
+def without_private_rows(document: Document) -> bytes | None:
+    """The rest as JSON Lines, or None if nothing in the document is private."""
+    values = [item.value for item in document.items()]
+    public = _public_part(values)
+    assert isinstance(public, list)
+    # Compared as text, since NaN is not equal to itself.
+    lines = [json.dumps(value) for value in public]
+    return None if lines == [json.dumps(value) for value in values] else "\n".join(lines).encode()
+
+
+def _public_part(value: object) -> object:
+    if isinstance(value, list):
+        return [_public_part(child) for child in value if not _is_private(child)]
+    if isinstance(value, dict):
+        return {key: _public_part(child) for key, child in value.items() if not _is_private(child)}
+    if isinstance(value, str) and '"status"' in value:  # A wrapper may keep a reply as text.
+        with suppress(ValueError, LimitError):
+            reply = parse_json(value.encode())
+            public = json.dumps(_public_part(reply))
+            return value if public == json.dumps(reply) else public
+    return value
+
+
+def _is_private(value: object) -> bool:
+    """A submission is private unless it says that it is public, even one that is too broken to load."""
+    if not isinstance(value, dict):
+        return False
+    if "submission_mode" in value:
+        return bool(value["submission_mode"] != "release")
+    if isinstance(value.get("data"), dict) and len(value) == 1:  # The reply for one submission.
+        return _is_private(value["data"])
+    return "status" in value and not {"username", "user_id", "submitted_at"}.isdisjoint(value)

@@ -1,0 +1,171 @@
+"""Upstream changes that would spoil the data in silence."""
+
+import json
+from datetime import datetime
+
+import pytest
+
+from pipeline.demo.server import Reply
+from tests.support.operations import assert_mirrors, data_of, fill, later, release_of
+from tests.support.saved import page, save
+
+
+def rewrite(stand_in, path, key, change):
+    """Serve `change(rows)` for the list under `key`, in every reply whose path begins with `path`."""
+
+    def intercept(request):
+        data = json.loads(stand_in.answer(request).body).get("data", {})
+        if request.path.startswith(path) and key in data:
+            return Reply.of({"data": data | {key: change(data[key])}})
+        return None
+
+    stand_in.intercept = intercept
+
+
+def without(field):
+    return lambda rows: [{key: value for key, value in row.items() if key != field} for row in rows]
+
+
+def setting(field, value):
+    return lambda rows: [row | {field: value} for row in rows]
+
+
+def ranks(cli):
+    return {name: rows for name, rows in data_of(cli).items() if name in ("leaderboard", "submission_history", "cases")}
+
+
+@pytest.mark.parametrize(
+    ("path", "key", "field", "change"),
+    [
+        ("/submissions", "submissions", "username", without("username")),
+        ("/submissions", "submissions", "sol_score", setting("sol_score", {"value": 0.5})),
+        ("/submissions", "submissions", "evaluation_stack_version", setting("evaluation_stack_version", None)),
+        ("/submissions", "submissions", "is_correct", setting("is_correct", None)),
+        ("/submissions", "submissions", "is_disqualified", without("is_disqualified")),
+        ("/submissions", "submissions", "submission_mode", without("submission_mode")),
+        ("/leaderboard/kernel", "rankings", "username", without("username")),
+        ("/leaderboard/kernel", "evaluation_stack_version", "evaluation_stack_version", lambda stack: None),
+        ("/kernels/", "workloads", "sol_ms", without("sol_ms")),
+        ("/kernels", "kernels", "submission_count", without("submission_count")),
+    ],
+)
+def test_the_monitor_names_the_field_until_it_recovers(cli, stand_in, upstream, path, key, field, change):
+    fill(cli, stand_in)
+    before = ranks(cli)
+    rewrite(stand_in, path, key, change)
+    cli("ingest", "--full", expect=3)
+    with later(minutes=15):
+        assert cli("ingest", expect=3).out.startswith("No news")
+        assert field in cli("status", "--max-age", "2h", expect=1).err
+    if key != "rankings":  # A board whose rows are all quarantined states no rank.
+        assert ranks(cli) == before
+
+    stand_in.intercept = None
+    with later(minutes=30):
+        cli("ingest")
+        cli("status", "--max-age", "2h")
+    assert_mirrors(cli, upstream)
+    assert ranks(cli) == before
+
+
+def test_a_null_in_a_few_rows_is_no_drift(cli, stand_in, upstream):
+    fill(cli, stand_in)
+    row = upstream.submit(1, 1, worker_id=None)
+    cli("ingest")
+    assert cli.query("select worker from submissions where submission_id = ?", row["id"]) == [(None,)]
+
+
+def test_a_row_without_a_mode_is_not_shared(cli, stand_in, upstream, tmp_path):
+    cli.env["SOL_EXECBENCH_TOKEN"], upstream.tokens["synthetic-token"] = "synthetic-token", 2
+    secret = upstream.submit(1, 2, speedup=3, submission_mode="private", worker_id="synthetic-secret")
+    strip = without("submission_mode")
+    rewrite(stand_in, "/submissions", "submissions", lambda rows: [strip([r])[0] if r == secret else r for r in rows])
+    cli("ingest")
+    assert "count as private" in cli("load", save(tmp_path / "page.json", page(strip([secret | {"id": 9000}])))).err
+    rewrite(stand_in, "/submissions", "submissions", strip)
+    cli("ingest", "--full", expect=3)
+
+    assert_mirrors(cli, upstream)
+    cli("export", "--out", tmp_path / "export", "--format", "csv")
+    exported = b"".join(path.read_bytes() for path in (tmp_path / "export").rglob("*.csv"))
+    assert b"synthetic-01" in exported and b"synthetic-secret" not in exported
+
+
+class TestABoardThatIsCutShort:
+    @pytest.fixture
+    def entries(self, cli, stand_in, upstream):
+        entries = [upstream.submit(1, 100 + n, datetime(2026, 11, 22, 0, n), speedup=1 + n / 50) for n in range(20)]
+        cli("ingest")
+        return entries
+
+    def cut(self, stand_in, size):
+        def top(rows):
+            return [row for row in rows if (row["rank"] or 0) <= size]
+
+        rewrite(stand_in, "/leaderboard/kernel/1/", "rankings", top)
+
+    @pytest.mark.parametrize("lost", [1, 15])
+    def test_is_held_back_until_it_recovers(self, cli, stand_in, upstream, entries, lost):
+        before = data_of(cli)
+        self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - lost)
+        assert "held back" in cli("ingest", "--full").err
+        with later(hours=3):
+            cli("ingest")
+            assert "on kernel 1" in cli("status", "--max-age", "2h", expect=1).err
+        assert data_of(cli) == before
+        stand_in.intercept = None
+        with later(hours=4):
+            cli("ingest")
+            cli("status", "--max-age", "2h")
+        self.cut(stand_in, 12)
+        with later(hours=30):  # A second cut has a day of its own.
+            cli("ingest")
+        assert data_of(cli) == before
+
+    def test_is_believed_after_a_day(self, cli, stand_in, entries):
+        self.cut(stand_in, 12)
+        cli("ingest", "--full")
+        with later(hours=25):
+            cli("ingest")
+        size = "select count(*) from leaderboard where definition like '001%' and stack_version = 'v1.1'"
+        assert cli.value(size) == 12
+        before = cli.views()
+        cli("rebuild")
+        assert cli.views() == before
+
+    def test_is_believed_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):
+        for row in entries[:8]:
+            upstream.disqualify(row)
+        for row in entries[8:15]:
+            upstream.rows[1].remove(row)
+        assert "held back" not in cli("ingest", "--full").err
+        assert_mirrors(cli, upstream)
+
+
+def test_one_id_on_two_kernels_is_quarantined_once_and_a_move_is_followed(cli, stand_in, upstream):
+    first = upstream.submit(1, 7, speedup=3)
+    cli("ingest")
+    upstream.submit(2, 8, speedup=3, id=first["id"])
+    cli("ingest", expect=3)
+    assert_mirrors(cli, upstream)
+    assert cli.query("select submission_id from quarantine") == [(first["id"],)]
+    release = release_of(cli)
+    cli("ingest", "--full")
+    assert release_of(cli) == release
+
+    upstream.rows[1].remove(first)
+    for _ in range(2):
+        cli("ingest", "--full")
+    assert cli.value("select user_id from submissions where submission_id = ?", first["id"]) == 8
+    assert_mirrors(cli, upstream)
+
+
+def test_the_fields_that_clients_know_are_no_drift_and_source_code_is_not_kept(cli, upstream, tmp_path):
+    known = (
+        "started_at result_available_at run_log profiling_results aggregate_sol_score kernel_submissions review_by"
+    )
+    kernel = upstream.kernels[1] | {"scoring_baseline": "def secret(): ..."}
+    replies = [page([upstream.rows[1][0] | dict.fromkeys(known.split())]), kernel, kernel | {"id": -1}]
+    cli("load", *(save(tmp_path / f"{index}.json", data) for index, data in enumerate(replies)), expect=3)
+    assert cli.query("from drift") == []
+    assert cli.query("select contains(raw, 'secret') from quarantine") == [(False,)]
