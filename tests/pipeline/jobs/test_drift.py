@@ -161,9 +161,7 @@ def test_one_id_on_two_kernels_is_quarantined_once_and_a_move_is_followed(cli, s
 
 
 def test_the_fields_that_clients_know_are_no_drift_and_source_code_is_not_kept(cli, upstream, tmp_path):
-    known = (
-        "started_at result_available_at run_log profiling_results aggregate_sol_score kernel_submissions review_by"
-    )
+    known = "started_at result_available_at run_log profiling_results aggregate_sol_score kernel_submissions review_by"
     kernel = upstream.kernels[1] | {"scoring_baseline": "def secret(): ..."}
     replies = [page([upstream.rows[1][0] | dict.fromkeys(known.split())]), kernel, kernel | {"id": -1}]
     cli("load", *(save(tmp_path / f"{index}.json", data) for index, data in enumerate(replies)), expect=3)
