@@ -33,7 +33,7 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
         back_to = period.start if period else datetime.min
         crawl.fetch_kernels([KernelPlan(kernel, period=period, back_to=back_to) for kernel in kernels])
         crawl.fetch_new_stacks()
-        crawl.fetch_collections()
+        crawl.fetch_collections(max_age=timedelta(0))
         crawl.fetch_own_cases(ask_again=True)
         job.after_publishing.append(partial(_forget, job, schedule))
     if crawl.out_of_reach:

@@ -11,6 +11,7 @@ from typing import TypeVar
 from pipeline import log
 from pipeline.jobs.archiver import Archiver
 from pipeline.jobs.job import Job
+from pipeline.jobs.plan import is_due
 from pipeline.jobs.progress import tracked
 from pipeline.jobs.schedule import Schedule
 from pipeline.jobs.workers import run_concurrently
@@ -19,6 +20,7 @@ from pipeline.normalize.findings import Findings
 from pipeline.settings import Network
 from pipeline.spelling import first_few
 from schemas.api import COLLECTION_OF_TAG, Collection, KernelSummary
+from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
 from sources.sol_execbench.api import Api
@@ -49,6 +51,7 @@ class Crawl:
         self._job = job
         self._token = network.token
         self._holder: int | None = None
+        self._is_selection = False
         self._gpu_stacks: set[GpuStack] = set()
 
     def list_kernels(self, only: Sequence[str]) -> list[KernelSummary]:
@@ -70,6 +73,7 @@ class Crawl:
                 self._holder = self.api.sign_in(self._token)
             except RequestError as error:
                 log.warning(f"going on without SOL_EXECBENCH_TOKEN: {error}")
+        self._is_selection = bool(wanted)
         self.kernels = [kernels[kernel_id] for kernel_id in sorted(wanted or kernels)]
         return self.kernels
 
@@ -79,13 +83,14 @@ class Crawl:
         schedule, stacks = self.schedule, self.schedule.known_stacks()
         # Those that failed most recently go last, so that they cannot pass for an outage and hold back the rest.
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
-        plans[0] = replace(plans[0], asks_default_stack=True)
+        asker = next((plan for plan in plans if plan.choose_stacks is None), None)
+        plans = [replace(plan, asks_default_stack=plan is asker) for plan in plans]
         schedule.note_planned(plans)
         schedule.write(self._job.data_dir)
         saved_at = time.monotonic()
         fetch_kernel = partial(fetches.fetch_kernel, self.api, stacks=stacks, date_filter=self.date_filter)
         for plan, fetch in self._run(fetch_kernel, plans, "Reading kernels"):
-            self._keep_kernel(plan, fetch, stacks)
+            self._keep_kernel(plan, fetch)
             # What a kill loses here is read again. A backfill would not do so, as it resumes from the log.
             if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 schedule.write(self._job.data_dir)
@@ -106,9 +111,13 @@ class Crawl:
             if self._has_succeeded(fetch):
                 states[kernel.id].stacks_read = stacks
 
-    def fetch_collections(self) -> None:
-        """The boards of the collections that are owed, and of those whose members no tag tells."""
-        owed = self.schedule.owed_collections
+    def fetch_collections(self, max_age: timedelta) -> None:
+        """The boards of the collections that are owed or due, and of those whose members no tag tells."""
+        owed, now = self.schedule.owed_collections, utc_now()
+        if self._is_selection:
+            owed.update(kernel.collection for kernel in self.kernels)
+        elif self.kernels and is_due(self.schedule.collections_read_at, now, max_age):
+            owed.add(None)
         if not owed:
             return
         listed = fetches.fetch_collections(self.api)
@@ -132,6 +141,8 @@ class Crawl:
             if not self._has_succeeded(fetch):
                 failed.add(collection.name)
         self.schedule.owed_collections = failed
+        if None in owed:
+            self.schedule.collections_read_at = now
 
     def fetch_own_cases(self, *, ask_again: bool) -> None:
         """Ask for the per-case results of each completed submission by the token's holder, once per version."""
@@ -157,7 +168,7 @@ class Crawl:
         if refusals:
             log.warning(f"the API refused the cases of {refusals} submissions; `pipeline backfill` asks again")
 
-    def _keep_kernel(self, plan: KernelPlan, fetch: Fetch, stacks: set[str]) -> None:
+    def _keep_kernel(self, plan: KernelPlan, fetch: Fetch) -> None:
         state = self.schedule.of(plan.kernel.id)
         findings = self._keep(
             fetch,
@@ -173,12 +184,14 @@ class Crawl:
             self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
         self.schedule.stacks |= fetch.stacks
         self._gpu_stacks |= fetch.gpu_stacks
+        if findings.has_changed_board:
+            self.schedule.owed_collections.add(plan.kernel.collection)
         if state.is_newer_than(fetch):
             findings.is_doubtful = True
             self.stale_kernels.append(plan.kernel.id)
         if self._has_succeeded(fetch):
             self.kernels_read += 1
-            state.stacks_read = stacks | fetch.stacks
+            state.stacks_read |= fetch.stacks_read
         if plan.period is None:
             state.note_fetch(plan, fetch, findings)
 

@@ -14,12 +14,13 @@ from schemas.clock import utc_now
 
 def ingest(job: Job, network: Network, only: Sequence[str], max_age: timedelta) -> None:
     with crawling(job, network, repeat_after=max_age / 2) as crawl:
-        kernels = crawl.list_kernels(only)
-        states = crawl.schedule.kernels
-        plans = plan_tick(kernels, states, job.known.rows_of, utc_now(), max_age, even_if_quiet=bool(only))
+        kernels, now = crawl.list_kernels(only), utc_now()
+        plans = plan_tick(kernels, crawl.schedule, job.known, now, max_age, even_if_quiet=bool(only))
+        if not only:
+            crawl.schedule.last_tick_at = now
         crawl.fetch_kernels(plans)
         crawl.fetch_new_stacks()
-        crawl.fetch_collections()
+        crawl.fetch_collections(max_age)
         crawl.fetch_own_cases(ask_again=False)
     if crawl.out_of_reach:
         log.warning(

@@ -1,49 +1,83 @@
 """Decide what a tick reads: what has moved, what may yet move, and what has not been read in full for too long."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from pipeline.jobs.schedule import WATCH_TIME, KernelState
+from pipeline.jobs.board_reasons import BoardReasons
+from pipeline.jobs.schedule import WATCH_TIME, KernelState, Schedule
 from schemas.api import IN_FLIGHT_STATUSES, KernelSummary
 from sources.sol_execbench.fetches import KernelPlan
 from sources.sol_execbench.listing import KnownRows
-from warehouse.known_state import LiveRow
+from warehouse.known_state import KnownState
 
+# A kernel's own results are withheld for up to an hour. The five minutes are for their evaluation.
+_CLOSE_WATCH_TIME = timedelta(minutes=65)
+# After that it is read hourly. The minute is for cron's jitter.
+_WATCH_INTERVAL = timedelta(minutes=61)
+# The shares of `max_age` between which a full read falls due. The rest is room for the next tick to come.
+_EARLIEST, _LATEST = 0.5, 0.95
 _GOLDEN_RATIO = 0.6180339887498949  # Its multiples spread evenly between 0 and 1.
 
 
 def plan_tick(
     kernels: Sequence[KernelSummary],
-    states: Mapping[int, KernelState],
-    rows_of: Callable[[int], Mapping[int, LiveRow]],
+    schedule: Schedule,
+    known: KnownState,
     now: datetime,
     max_age: timedelta,
     *,
     even_if_quiet: bool = False,
 ) -> list[KernelPlan]:
     """A pure function of what /kernels lists and what is known. A `max_age` of zero reads everything in full."""
+    next_tick_at = now + abs(now - (schedule.last_tick_at or now))
     plans = []
     for kernel in kernels:
-        state = states.get(kernel.id, KernelState())
-        if _is_due(kernel, state, now, max_age):
+        state = schedule.kernels.get(kernel.id, KernelState())
+        has_moved = kernel.submission_count != state.submission_count
+        if state.is_owed or is_due(state.fully_read_at, now, max_age, _share(kernel, state, max_age)):
             plans.append(KernelPlan(kernel, back_to=_read_until(state)))
-        elif even_if_quiet or _is_active(kernel, state, now):
-            plans.append(KernelPlan(kernel, _known_rows(rows_of(kernel.id), state, now), back_to=_read_until(state)))
+        elif even_if_quiet or has_moved or _is_watched(state, now, next_tick_at):
+            plans.append(_partial_read(kernel, state, known, now, every_board=even_if_quiet))
     return plans
 
 
-def _is_due(kernel: KernelSummary, state: KernelState, now: datetime, max_age: timedelta) -> bool:
-    """Each kernel falls due at its own share of `max_age`, which spreads full reads over the ticks."""
-    share = 0.5 + 0.45 * (kernel.id * _GOLDEN_RATIO % 1)
-    if state.is_owed or state.fully_read_at is None:
-        return True
-    return not timedelta(0) <= now - state.fully_read_at < max_age * share  # A clock may also jump back.
+def is_due(read_at: datetime | None, now: datetime, max_age: timedelta, share: float = _LATEST) -> bool:
+    return read_at is None or not timedelta(0) <= now - read_at < max_age * share  # A clock may also jump back.
 
 
-def _is_active(kernel: KernelSummary, state: KernelState, now: datetime) -> bool:
+def _share(kernel: KernelSummary, state: KernelState, max_age: timedelta) -> float:
+    """Kernels that were all read at once, as at first or after an outage, are spread over the ticks once."""
+    is_spread = state.full_reads_apart is not None and _EARLIEST * max_age <= state.full_reads_apart <= max_age
+    return _LATEST if is_spread else _EARLIEST + (_LATEST - _EARLIEST) * (kernel.id * _GOLDEN_RATIO % 1)
+
+
+def _is_watched(state: KernelState, now: datetime, next_tick_at: datetime) -> bool:
+    """Each stage of the watch ends with a read that is made after its time is up."""
     moments = (state.count_changed_at, state.newest_row_at)
-    is_recent = any(moment and abs(now - moment) < WATCH_TIME for moment in moments)
-    return is_recent or kernel.submission_count != state.submission_count
+    active_at = max((moment for moment in moments if moment and moment < now + WATCH_TIME), default=None)
+    if active_at is None or state.current_at is None:
+        return False
+    watched_for = min(state.current_at, now) - active_at
+    is_hour_up = not now >= state.current_at >= next_tick_at - _WATCH_INTERVAL
+    return watched_for < _CLOSE_WATCH_TIME or (watched_for < WATCH_TIME and is_hour_up)
+
+
+def _partial_read(
+    kernel: KernelSummary, state: KernelState, known: KnownState, now: datetime, every_board: bool
+) -> KernelPlan:
+    listed = {key: row for key, row in known.rows_of(kernel.id).items() if not row.is_withdrawn}
+    # A row that has been in flight for longer is stuck, and can wait for the next full read.
+    awaited = {
+        key for key, row in listed.items() if row.status in IN_FLIGHT_STATUSES and now - row.read_at < WATCH_TIME
+    }
+    moved_by = (kernel.submission_count or 0) - (state.submission_count or 0)
+    reasons = BoardReasons(kernel.id, listed, known.entrants, moved_by, (state.current_at or now) - WATCH_TIME)
+    return KernelPlan(
+        kernel,
+        known=KnownRows(listed.keys(), awaited, state.listed_total),
+        choose_stacks=None if every_board else reasons.stacks_to_read,
+        back_to=_read_until(state),
+    )
 
 
 def _read_until(state: KernelState) -> datetime | None:
@@ -51,12 +85,3 @@ def _read_until(state: KernelState) -> datetime | None:
     if state.newest_row_at:
         return state.newest_row_at + timedelta(microseconds=1)
     return datetime.min if state.fully_read_at else None
-
-
-def _known_rows(rows: Mapping[int, LiveRow], state: KernelState, now: datetime) -> KnownRows:
-    listed = {key: row for key, row in rows.items() if not row.is_withdrawn}
-    # A row that has been in flight for longer is stuck, and can wait for the next full read.
-    awaited = {
-        key for key, row in listed.items() if row.status in IN_FLIGHT_STATUSES and now - row.read_at < WATCH_TIME
-    }
-    return KnownRows(listed.keys(), awaited, state.listed_total)

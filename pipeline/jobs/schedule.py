@@ -17,8 +17,8 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.durable import replace_file
 
-# Results are withheld for up to six hours, during which a kernel's count does not move.
-WATCH_TIME = timedelta(hours=7)
+# A collection's results are withheld for up to six hours, and may then appear without moving a kernel's count.
+WATCH_TIME = timedelta(hours=6, minutes=5)
 
 
 class KernelState(BaseModel):
@@ -27,7 +27,8 @@ class KernelState(BaseModel):
     newest_row_at: datetime | None = None
     listed_total: int = 0
     fully_read_at: datetime | None = None
-    is_owed: bool = False  # A full read was begun and has not succeeded.
+    full_reads_apart: timedelta | None = None  # Of the last two.
+    is_owed: bool = False  # A fetch was begun and has not succeeded, so the next is a full read.
     failed_at: datetime | None = None
     failing_since: datetime | None = None
     unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
@@ -55,11 +56,13 @@ class KernelState(BaseModel):
             self.current_at = min(reply.made_at for reply in fetch.replies)
         # A row dated far ahead must not keep its kernel under watch until that day.
         horizon = now + WATCH_TIME
-        times = (moment for moment in fetch.row_times if moment < horizon)
+        times = (row.listed_at for row in fetch.rows if row.listed_at < horizon)
         if fetch.listing is not None and not self.is_owed:
             self.newest_row_at = max(times, default=self.newest_row_at)
             self.listed_total = fetch.listing.total
-            self.fully_read_at = self.current_at if plan.is_full_read else self.fully_read_at
+            if plan.is_full_read:
+                self.full_reads_apart = now - self.fully_read_at if self.fully_read_at else None
+                self.fully_read_at = self.current_at
 
 
 class Backfill(BaseModel):
@@ -72,10 +75,12 @@ class Backfill(BaseModel):
 
 class Schedule(BaseModel):
     log_size: int = 0  # When it was written. If the log is now shorter, the archive was restored from a backup.
+    last_tick_at: datetime | None = None
     kernels: dict[int, KernelState] = {}
     unusable: str | None = None  # Why the last list of kernels was mostly quarantined.
     stacks: set[str] = set()
     owed_collections: set[str | None] = set()  # Those whose boards are to be read; None stands for all.
+    collections_read_at: datetime | None = None  # All of them.
     cases_asked: dict[int, int] = {}  # The token holder's submissions, each with its content id when last asked for.
     etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
     last_logged: dict[str, tuple[str, datetime]] = {}  # By subject: a hash of its last logged fetch, and when.
@@ -106,8 +111,10 @@ class Schedule(BaseModel):
     def note_planned(self, plans: Iterable[KernelPlan]) -> None:
         """Should the job be killed, the next one knows what it meant to read."""
         for plan in plans:
-            self.of(plan.kernel.id).is_owed |= plan.is_full_read and plan.period is None
-            self.owed_collections.add(plan.kernel.collection)
+            state = self.of(plan.kernel.id)
+            if state.is_owed:  # The unfinished fetch may have archived a changed board.
+                self.owed_collections.add(plan.kernel.collection)
+            state.is_owed |= plan.period is None
 
     def known_stacks(self) -> set[str]:
         return self.stacks | KNOWN_STACKS

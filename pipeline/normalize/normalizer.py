@@ -159,7 +159,7 @@ class Normalizer:
 
     def _board(self, read: CurrentRead, board: KernelBoard | CollectionBoard) -> None:
         head, entrants = rows.board_rows(board)
-        subject = "{scope} {scope_id}, {gpu}, {stack_version}".format_map(head)
+        subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
         self._findings.count(read, len(board.rows))
         if read.is_live and isinstance(board, KernelBoard) and self._is_held_back(read, subject, board):
             self._findings.is_doubtful = True
@@ -167,10 +167,12 @@ class Normalizer:
         # Even an unchanged board is news after a change in its kernel's rows, because it confirms or contradicts them.
         # It also ends a hold.
         last_change = self._known.last_changes.get(head["scope_id"], 0) if head["scope"] == "kernel" else 0
-        hold = self._known.contents.get(("held board", subject))
+        last, hold = (self._known.contents.get((kind, subject)) for kind in ("board", "held board"))
         tables = {"boards": [head], "board_rows": entrants, "board_references": rows.reference_rows(board)}
         if not self._observe(read, "board", subject, tables, max(last_change, hold.sequence if hold else 0)):
             return
+        if read.is_live and (last is None or last.content_id != self._known.contents["board", subject].content_id):
+            self._findings.has_changed_board = True
         if entrants and read.is_live:
             self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants}
         elif not entrants and subject in self._known.entrants:

@@ -62,6 +62,10 @@ def case_result_rows(row: Submission) -> list[Json]:
     ]
 
 
+def board_subject(scope: str, scope_id: int, gpu: str | None, stack: str | None) -> str:
+    return f"{scope} {scope_id}, {gpu}, {stack}"
+
+
 def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
     """The board itself, and one row per user: should a user be listed twice, the better place."""
     if isinstance(board, KernelBoard):

@@ -1,7 +1,7 @@
 """A fetch reads what belongs together: a kernel's definition, listing and boards, or a collection's boards."""
 
 import json
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -34,12 +34,13 @@ class Fetch:
     is_cut_short: bool = False  # Rows that the plan asked for are out of reach.
     stacks: set[str] = field(default_factory=set)  # Of its rows and boards.
     gpu_stacks: set[GpuStack] = field(default_factory=set)  # Those that have ranked rows, and so must have a board.
-    row_times: list[datetime] = field(default_factory=list)
+    stacks_read: Set[str] = frozenset()  # Those whose boards were asked for.
+    rows: list[Submission] = field(default_factory=list)
 
     def add(self, reply: Reply) -> None:
         self.replies.append(reply)
         for row in (record for record in reply.records if isinstance(record, Submission)):
-            self.row_times.append(row.listed_at)
+            self.rows.append(row)
             if stack := row.evaluation_stack_version:
                 self.stacks.add(stack)
                 if row.gpu_type and row.is_correct and row.submission_mode == "release":
@@ -52,6 +53,7 @@ class Fetch:
 class KernelPlan:
     kernel: KernelSummary
     known: KnownRows | None = None  # If set, the definition is not read and paging may stop early.
+    choose_stacks: Callable[[Fetch, Set[str]], Set[str]] | None = None  # If set, picks the boards after the listing.
     period: Period | None = None  # If set, only submissions within it are wanted.
     back_to: datetime | None = None  # If the listing is cut, ask for older rows until one is older than this.
     asks_default_stack: bool = False
@@ -86,7 +88,9 @@ def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: Date
         if plan.asks_default_stack:
             with suppress(RefusedError):
                 fetch.add(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
-        _read_boards(api, fetch, kernel, stacks | fetch.stacks, fetch.gpu_stacks)
+        stacks = stacks | fetch.stacks
+        fetch.stacks_read = plan.choose_stacks(fetch, stacks) if plan.choose_stacks and not fetch.failure else stacks
+        _read_boards(api, fetch, kernel, fetch.stacks_read, fetch.gpu_stacks)
     return fetch
 
 

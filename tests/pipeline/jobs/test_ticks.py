@@ -5,8 +5,11 @@ import pty
 from contextlib import suppress
 from datetime import datetime, timedelta
 
+import pytest
+
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
+from pipeline.demo.upstream import COLLECTION_TAGS
 from pipeline.jobs import progress
 from schemas.clock import utc_now
 from tests.support.operations import (
@@ -40,25 +43,64 @@ def test_request_budgets(cli):
     assert_mirrors(cli, upstream)
 
 
-def test_a_kernel_is_watched_for_seven_hours_after_its_count_moved(cli, stand_in, upstream):
+def boards_read(requests, scope):
+    """The id and stack of each board that was asked for."""
+    asked = [request for request in requests if request.path.startswith(f"/leaderboard/{scope}/")]
+    return sorted((int(each.path.split("/")[3]), each.query.get("evaluation_stack_version")) for each in asked)
+
+
+@pytest.mark.parametrize(("withheld_minutes", "most_late"), [((1, 29, 46, 60), 15), ((76, 140, 302, 360), 60)])
+def test_a_withheld_row_shows_soon_after_it_appears(cli, stand_in, upstream, withheld_minutes, most_late):
     fill(cli, stand_in)
-    withheld = upstream.submit(2, 1, datetime(2026, 5, 1), submission_mode="private")
-    assert listed(tick(cli, stand_in)) == {2}
-    withheld["submission_mode"] = "release"  # The count does not move again.
-    with later(hours=6.9):
+    rows = {
+        minutes: upstream.submit(kernel_id, 1, speedup=9, submission_mode="private")
+        for kernel_id, minutes in enumerate(withheld_minutes, start=1)
+    }
+    shown_at, listings = {}, 0
+    for now in range(0, max(withheld_minutes) + most_late + 1, 15):
+        for minutes in (minutes for minutes in rows if minutes <= now):
+            rows[minutes]["submission_mode"] = "release"  # The count does not move again.
+        with later(minutes=now):
+            listings += len(listed(tick(cli, stand_in)))
+        stored = stored_ids(cli)
+        shown_at = {minutes: now for minutes, row in rows.items() if row["id"] in stored} | shown_at
+    assert all(0 <= shown_at[minutes] - minutes <= most_late for minutes in rows), shown_at
+    assert listings <= 4 * 12
+    assert_mirrors(cli, upstream)
+    with later(hours=7.5):
+        tick(cli, stand_in)
+    with later(hours=9):
+        assert [request.path for request in tick(cli, stand_in)] == ["/kernels"]
+
+
+def test_boards_are_read_when_the_listing_gives_reason(cli, stand_in, upstream):
+    upstream.submit(2, 1, datetime(2026, 11, 21), speedup=9)
+    cli("ingest")
+
+    def boards():
         requests = tick(cli, stand_in)
-    assert (listed(requests), fully_read(requests)) == ({2}, set())
-    assert withheld["id"] in stored_ids(cli)
-    with later(hours=7.1):
-        assert listed(tick(cli, stand_in)) == set()
+        assert listed(requests) == {2}
+        assert_mirrors(cli, upstream)
+        return boards_read(requests, "kernel"), {key for key, _ in boards_read(requests, "collection")}
+
+    [collection] = (key for key in COLLECTION_TAGS if 2 in upstream.members(key))
+    upstream.submit(2, 1, speedup=1)
+    upstream.submit(2, 2, status="FAILED")
+    assert boards() == ([], set())
+    best = upstream.submit(2, 1, speedup=10)
+    assert boards() == ([(2, "v1.1")], {collection})
+    assert boards() == ([], set())
+    upstream.disqualify(best)
+    assert boards() == ([(2, "v1.0"), (2, "v1.1")], {collection})
 
 
 def test_first_sight_is_no_change_but_a_recent_row_is_watched(cli, stand_in, upstream):
     upstream.submit(3, 1, utc_now() - timedelta(hours=5))
     upstream.submit(4, 1, utc_now() + timedelta(days=400))
     cli("ingest")
-    assert listed(tick(cli, stand_in)) == {3}
-    with later(hours=2.1):
+    with later(hours=1.1):
+        assert listed(tick(cli, stand_in)) == {3}
+    with later(hours=2.2):
         assert listed(tick(cli, stand_in)) == set()
 
 
@@ -107,7 +149,7 @@ def test_a_hundred_ticks_without_news_stay_small_whether_or_not_kernels_are_watc
     before, release = size(), release_of(cli)
     for index in range(100):
         with later(hours=0 if index < 20 else 8):
-            assert listed(tick(cli, stand_in)) == ({1, 2, 3, 4} if index < 20 else set())
+            assert listed(tick(cli, stand_in)) == ({1, 2, 3, 4} if index <= 20 else set())
     assert size() - before < 100_000
     assert release_of(cli) == release
 

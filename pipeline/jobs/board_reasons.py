@@ -1,0 +1,55 @@
+"""Decide from a watched kernel's listing which of its boards may have changed, and so are worth a request."""
+
+from collections.abc import Mapping, Set
+from dataclasses import dataclass
+from datetime import datetime
+
+from pipeline.normalize.rows import board_subject, content_id, submission_row
+from schemas.api import IN_FLIGHT_STATUSES, Submission
+from sources.sol_execbench.fetches import Fetch
+from warehouse.known_state import LiveRow
+
+
+@dataclass(frozen=True)
+class BoardReasons:
+    """What was known of one kernel before its listing was read."""
+
+    kernel_id: int
+    rows: Mapping[int, LiveRow]  # Those that are still listed.
+    entrants: Mapping[str, Mapping[int, float]]  # By board, each user's score.
+    count_moved_by: int
+    withheld_since: datetime  # A row that was submitted after this may still appear.
+
+    def stacks_to_read(self, fetch: Fetch, stacks: Set[str]) -> Set[str]:
+        if self._may_hide_news(fetch) or any(map(self._has_changed, fetch.rows)):
+            return stacks
+        better = {row.evaluation_stack_version for row in fetch.rows if self._beats_board(row)}
+        return {stack for stack in stacks if stack in better}
+
+    def _may_hide_news(self, fetch: Fetch) -> bool:
+        """Whether something may have happened that the rows just read do not show."""
+        listing = fetch.listing
+        if listing is None or fetch.is_cut_short:
+            return True
+        expected = {key for key, row in self.rows.items() if row.is_public and row.listed_at > listing.oldest_at}
+        has_lost_row = not expected <= listing.ids
+        has_bad_row = listing.ids != {row.id for row in fetch.rows}
+        is_count_explained = 0 <= self.count_moved_by <= len(listing.ids - self.rows.keys())
+        # A withheld row appears under its own time, which may by then lie below the page.
+        is_page_too_short = not listing.is_from_start and listing.oldest_at > self.withheld_since
+        return has_lost_row or has_bad_row or is_page_too_short or not is_count_explained
+
+    def _has_changed(self, row: Submission) -> bool:
+        last = self.rows.get(row.id)
+        is_settled = last is not None and last.status not in IN_FLIGHT_STATUSES
+        return is_settled and self.rows[row.id].content_id != content_id(submission_row(row))
+
+    def _beats_board(self, row: Submission) -> bool:
+        """An old row counts too, in case the board was late to show it. A tie goes to the newer row."""
+        is_eligible = row.is_correct and not row.is_disqualified and row.submission_mode == "release"
+        if not is_eligible or row.sol_score is None or row.user_id is None:
+            return False
+        subject = board_subject("kernel", self.kernel_id, row.gpu_type, row.evaluation_stack_version)
+        shown = self.entrants.get(subject, {}).get(row.user_id, -1)
+        is_new = row.id not in self.rows or self.rows[row.id].status in IN_FLIGHT_STATUSES
+        return row.sol_score >= shown if is_new else row.sol_score > shown
