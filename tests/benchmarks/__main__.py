@@ -10,9 +10,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.benchmarks.scenarios import compare, queries, rate, scale
+from tests.benchmarks.year import year
 
 # They run in this order: `queries` loads DuckDB here, which would raise the peak memory of later children.
-SCENARIOS = {scenario.__name__: scenario for scenario in (compare, scale, rate, queries)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (year, compare, scale, rate, queries)}
 
 
 def hardware():
@@ -29,7 +30,8 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=["compare"], help=f"any of: {', '.join(SCENARIOS)}")
     parser.add_argument("--rows", type=int, default=56_000, help="submissions on the server (default: %(default)s)")
-    parser.add_argument("--rounds", type=int, default=3, help="rounds of compare (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=3, help="rounds of compare and year (default: %(default)s)")
+    parser.add_argument("--days", type=int, default=365, help="days of history in year (default: %(default)s)")
     parser.add_argument("--dlt-python", default=sys.executable, help="an interpreter that has dlt (default: this one)")
     options = parser.parse_args()
     if unknown := set(options.scenarios) - SCENARIOS.keys():

@@ -30,7 +30,7 @@ def compare(options, scratch):
         return median(one.seconds / other.seconds for one, other in zip(runs, others, strict=True))
 
     print(f"{listed:,} rows from {server.name}; medians of {options.rounds} rounds.\n")
-    _print_table(
+    print_table(
         ["Program", "Seconds", "Range", "× dlt", "× floor", "Peak MB", "Requests"],
         [
             [
@@ -45,7 +45,7 @@ def compare(options, scratch):
             for name, runs in (("`pipeline ingest`", ours), ("dlt", dlt), ("httpx alone (floor)", floor))
         ],
     )
-    _print_targets([("First ingest, × dlt's time", ratio(ours, dlt), 0.7)])
+    print_targets([("First ingest, × dlt's time", ratio(ours, dlt), 0.7)])
 
 
 def scale(options, scratch):
@@ -60,7 +60,7 @@ def scale(options, scratch):
             jobs[rows, "tick with one new row"] = ingest(server, directory, listed + 1)
 
     print(f"Rows from {server.name}; one run each.\n")
-    _print_table(
+    print_table(
         ["Job", "Rows", "Seconds", "Peak MB", "Requests"],
         [
             [name, f"{rows:,}", f"{job.seconds:.2f}", f"{job.peak_mb:.0f}", f"{job.requests:,}"]
@@ -69,7 +69,7 @@ def scale(options, scratch):
     )
     small, large = jobs[options.rows, "first ingest"], jobs[options.rows * 10, "first ingest"]
     quiet = jobs[options.rows * 10, "tick without news"]
-    _print_targets(
+    print_targets(
         [
             ("Ten times the rows, × the time", large.seconds / small.seconds, 12),
             ("Peak MB there", large.peak_mb, 1000),
@@ -89,7 +89,7 @@ def rate(options, scratch):
     busiest = max(bisect_left(job.arrivals, at + 1) - index for index, at in enumerate(job.arrivals))
     print(f"{listed:,} rows from {server.name}, each reply 100 ms late.")
     print(f"{job.requests:,} requests took {job.seconds:.1f} s; at {DEFAULT_RATE} a second they need {ideal:.1f} s.\n")
-    _print_targets(
+    print_targets(
         [
             ("Time, % away from requests / rate", 100 * abs(job.seconds / ideal - 1), 15),
             ("Most requests to arrive in any one second", busiest, DEFAULT_RATE),
@@ -113,7 +113,7 @@ def queries(options, scratch):
     ]
     print(f"{listed:,} rows from {server.name}; medians of {_QUERY_REPEATS} runs.")
     print(f'`python -c "import duckdb"` takes {bare:.3f} s.\n')
-    _print_targets([*commands, *_cookbook_timings(scratch / "warehouse.duckdb")])
+    print_targets([*commands, *_cookbook_timings(scratch / "warehouse.duckdb")])
 
 
 def _cookbook_timings(warehouse):
@@ -131,8 +131,8 @@ def _cookbook_timings(warehouse):
             yield f"Cookbook: {heading}, s", median(times), 0.2
 
 
-def _print_targets(targets):
-    _print_table(
+def print_targets(targets):
+    print_table(
         ["Measure", "Result", "At most", "Verdict"],
         [[name, f"{round(got, 3):.4g}", f"{round(most, 3):.4g}", _verdict(got, most)] for name, got, most in targets],
     )
@@ -142,7 +142,7 @@ def _verdict(got, most):
     return "met" if got <= most else f"missed by {got / most - 1:.1%}"
 
 
-def _print_table(header, rows):
+def print_table(header, rows):
     for cells in (header, ["---"] + ["---:"] * (len(header) - 1), *rows):
         print("| " + " | ".join(cells) + " |")
     print(flush=True)

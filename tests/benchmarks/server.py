@@ -36,9 +36,14 @@ class Server:
         return json.loads(self._process.stdout.readline() or sys.exit("The benchmark's server stopped."))
 
 
-@contextmanager
 def running_server(rows, latency_ms=0):
-    command = [sys.executable, "-m", "tests.benchmarks.server", str(rows), str(latency_ms)]
+    return running("tests.benchmarks.server", rows, latency_ms)
+
+
+@contextmanager
+def running(module, *arguments):
+    """The module's main program calls `serve`."""
+    command = [sys.executable, "-m", module, *map(str, arguments)]
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
         yield Server(process)
 
@@ -64,8 +69,7 @@ def _stand_in(rows):
     return StandIn(upstream), lambda: upstream.submit(KERNEL_WITH_NEWS, 1), "the project's stand-in (synthetic rows)"
 
 
-def _serve(rows, latency_ms):
-    server, submit, name = _shared_server(rows) if SHARED_SERVER.exists() else _stand_in(rows)
+def serve(server, submit, name, latency_ms=0):
     arrivals = []
 
     def note_arrival(*_):
@@ -84,5 +88,9 @@ def _serve(rows, latency_ms):
             server.requests.clear()
 
 
+def main(rows, latency_ms):
+    serve(*(_shared_server(rows) if SHARED_SERVER.exists() else _stand_in(rows)), latency_ms)
+
+
 if __name__ == "__main__":
-    _serve(*map(int, sys.argv[1:]))
+    main(*map(int, sys.argv[1:]))

@@ -1,0 +1,146 @@
+"""Write the archive of the `year` scenario, then serve its last state as `server.py` does."""
+
+import hashlib
+import sys
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from random import Random
+from urllib.parse import parse_qsl
+
+import orjson
+
+from pipeline.demo.endpoints import Endpoints
+from pipeline.demo.server import StandIn
+from pipeline.demo.synthetic_kernels import synthetic_kernel
+from pipeline.demo.upstream import COLLECTION_TAGS, Upstream
+from pipeline.jobs.runner import new_job_id
+from schemas.clock import utc_now
+from schemas.logs import Entry, JobRecord, Read
+from sources.sol_execbench.listing import PAGE_SIZE
+from sources.sol_execbench.saved import SavedReplies
+from tests.benchmarks.server import serve
+from tests.benchmarks.year import ROWS_A_DAY
+from warehouse.archive.format import claim_archive
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
+from warehouse.archive.packs import Archive
+
+KERNELS, USERS, ROWS_A_BEST, TICKS_A_DAY = 20, 100, 5, 96
+_BOARD = "/leaderboard/{}/{}/B200?evaluation_stack_version=v1.1"
+_STEP = timedelta(milliseconds=125)
+
+
+@dataclass
+class Contest(Upstream):
+    """It keeps each kernel's best rows and board, since ranking all rows for every reply would take many minutes."""
+
+    random: Random = field(default_factory=lambda: Random(0))
+    gaps: dict = field(
+        default_factory=dict
+    )  # By kernel and user: how far the best is from the bound; 1 is the baseline.
+    bests: dict = field(default_factory=lambda: defaultdict(dict))
+    boards: dict = field(default_factory=dict)
+
+    def __post_init__(self):
+        self.kernels = {key: synthetic_kernel(key, self.random) for key in range(1, KERNELS + 1)}
+
+    def add_row(self, kernel_id, at=None, *, is_best=True):
+        """Until every user has entered, each row is a newcomer's."""
+        bests, random = self.bests[kernel_id], self.random
+        user_id = len(bests) + 1 if len(bests) < USERS else random.randint(1, USERS)
+        is_best |= user_id not in bests
+        gap = self.gaps.get((kernel_id, user_id), random.uniform(0.5, 3))
+        gap *= random.uniform(0.8, 0.99) if is_best else random.uniform(1.01, 2)
+        cases = self.kernels[kernel_id]["workloads"]
+        timings = [round(case["sol_ms"] + (case["baseline_latency_ms"] - case["sol_ms"]) * gap, 6) for case in cases]
+        row = self.submit(kernel_id, user_id, at, timings=timings)
+        if is_best:
+            self.gaps[kernel_id, user_id], bests[user_id] = gap, row
+            self.boards.pop(kernel_id, None)
+
+    def ranking(self, kernel_id, gpu, stack):
+        boards = self.boards.setdefault(kernel_id, {})
+        if (gpu, stack) not in boards:
+            best = Upstream(self.kernels, {kernel_id: list(self.bests[kernel_id].values())})
+            boards[gpu, stack] = best.ranking(kernel_id, gpu, stack)
+        return boards[gpu, stack]
+
+
+class Tick:
+    """What one `ingest` writes to the archive."""
+
+    def __init__(self, data_dir, contest, at, stored):
+        self._contest, self._at, self._stored = contest, at, stored
+        self._record = JobRecord(job_id=new_job_id(at), command="ingest", started_at=at)
+        self._journal = LineLog(data_dir.journal, JobRecord)
+        self._journal.append(self._record)
+        self._archive = Archive(data_dir, self._record.job_id)
+
+    def fetch(self, *targets, **fields):
+        reads = [self._read(target) for target in targets]
+        self._at += _STEP
+        entry = Entry(job_id=self._record.job_id, logged_at=self._at, reads=reads, clock_offset_s=0, **fields)
+        self._archive.commit(entry)
+        self._stored.update((stored.document, stored) for stored in entry.stored)
+
+    def finish(self):
+        outcome = {"outcome": "ok", "has_read_api": True, "is_published": self._record.requests > 0}
+        self._journal.append(self._record.model_copy(update=outcome | {"finished_at": self._at + _STEP}))
+
+    def _read(self, target):
+        path, _, query = target.partition("?")
+        body = orjson.dumps({"data": Endpoints(self._contest, dict(parse_qsl(query)), None).get(path)})
+        if stored := self._stored.get(hashlib.sha256(body).hexdigest()):
+            self._archive.learn([stored])
+        self._at += _STEP
+        self._record.requests += 1
+        return Read(
+            document=self._archive.store(body),
+            adapter=SavedReplies.name,
+            location=f"http://127.0.0.1/api{target}",
+            read_at=self._at,
+            is_listing=path == "/submissions",
+        )
+
+
+def write_archive(data_dir, contest, days):
+    """The last day ended a day ago, so that no kernel is still being watched."""
+    data_dir.root.mkdir()
+    claim_archive(data_dir)
+    start, stored = utc_now() - timedelta(days=days + 1), {}
+    for number in range(1, days * TICKS_A_DAY + 1):
+        at = start + timedelta(days=number / TICKS_A_DAY)
+        tick = Tick(data_dir, contest, at, stored)
+        if number == 1:
+            tick.fetch("/collections", *(f"/kernels/{key}" for key in contest.kernels))
+        if contest.last_id + ROWS_A_BEST <= number * ROWS_A_DAY / TICKS_A_DAY:
+            kernel = contest.kernels[contest.random.randint(1, KERNELS)]
+            for minutes in range(ROWS_A_BEST, 0, -1):
+                contest.add_row(kernel["id"], at - timedelta(minutes=minutes), is_best=minutes == 1)
+            _fetch_news(tick, contest, kernel)
+        tick.finish()
+
+
+def _fetch_news(tick, contest, kernel):
+    [collection_id] = (key for key, tag in COLLECTION_TAGS.items() if tag in kernel["tags"])
+    tick.fetch("/kernels")
+    tick.fetch(
+        f"/submissions?kernel_id={kernel['id']}&limit={PAGE_SIZE}",
+        _BOARD.format("kernel", kernel["id"]),
+        kernel_id=kernel["id"],
+        is_whole_listing=True,
+        is_from_start=len(contest.rows[kernel["id"]]) <= PAGE_SIZE,
+    )
+    tick.fetch(_BOARD.format("collection", collection_id))
+
+
+def main(days, directory):
+    contest = Contest()
+    write_archive(DataDir(Path(directory)), contest, int(days))
+    serve(StandIn(contest), lambda: contest.add_row(1), "the project's stand-in (synthetic rows)")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
