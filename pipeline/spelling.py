@@ -81,6 +81,17 @@ def spell_recomputed(row: Mapping[str, Any]) -> str | None:
     return None if score is None else ("~" if row["score_method"] == "estimate" else "") + spell_score(score)
 
 
+def spell_interval(row: Mapping[str, Any]) -> str | None:
+    """What `score_checks` proves of a score, to all six decimals, since a rounded limit would not be one."""
+    low, high, is_possible = row["score_low"], row["score_high"], row["is_possible"]
+    if low is None:
+        return "none: no timings have both this latency and this speedup" if is_possible is False else None
+    limits = f"{low:.6f}" if low == high else f"{low:.6f} to {high:.6f}"
+    if is_possible is None:
+        return limits
+    return f"{limits}, so the published {row['published_sol_score']:.6f} is {'' if is_possible else 'im'}possible"
+
+
 def spell_shapes(cases: Sequence[Mapping[str, Any]]) -> list[str]:
     """Each of a definition's cases by the axes that vary among them."""
     shapes = [json.loads(case["axes"]) for case in cases]

@@ -18,7 +18,8 @@ _PROVENANCE = """
     select * exclude (submission_id) from provenance where submission_id = ? order by source <> ?, read_at desc, format
 """
 _BOARD_READ = "select *, adapter as format from core.reads where document = ? order by read_at desc limit 1"
-_LAST_COLUMNS = ("is_complete", "board_submission_id")
+_INTERVAL = ("score_low", "score_high", "is_possible")
+_LAST_COLUMNS = ("is_complete", "board_submission_id", *_INTERVAL)
 _CASES = """
     select case_index, axes, latency_ms, case_results.baseline_ms, case_results.sol_ms, published_sol_score,
         recomputed_sol_score
@@ -46,8 +47,10 @@ _SHARERS = f"""
 
 
 def result_detail(warehouse: Warehouse, reference: Reference) -> Rows:
-    """The columns of `submissions` and `placings`, the shared manifests' specs, and a list for each related view."""
+    """The columns of `submissions` and `placings`, the score's interval, the shared manifests' specs, and a list for
+    each related view."""
     row = _detail(warehouse, reference)
+    row |= _score_interval(warehouse, row["submission_id"])
     doubt = Completeness(warehouse).of_boards([group_of(row)]) if row["definition"] else None
     return Rows([*(name for name in row if name not in _LAST_COLUMNS), *_LAST_COLUMNS], [row], doubt)
 
@@ -76,6 +79,11 @@ def _detail(warehouse: Warehouse, reference: Reference) -> Row:
         "history": warehouse.rows(_HISTORY, submission_id),
         "sources": sources,
     }
+
+
+def _score_interval(warehouse: Warehouse, submission_id: int | None) -> Row:
+    checks = warehouse.select("score_checks", ", ".join(_INTERVAL), submission_id=submission_id)
+    return checks[0] if checks else dict.fromkeys(_INTERVAL)
 
 
 def _board_row(warehouse: Warehouse, entry: Row) -> tuple[Row, Rows]:

@@ -67,6 +67,7 @@ def _primary(row: Row) -> Iterator[Line]:
 def _recomputed(row: Row) -> Iterator[Line]:
     if row["recomputed_sol_score"] is not None:
         yield "score", f"{spell_score(row['recomputed_sol_score'])} ({_METHODS[row['score_method']]})"
+    yield "interval", spelling.spell_interval(row)
     if row["recomputed_speedup"] is not None:
         speedup = spell_speedup(row["recomputed_speedup"])
         caveat = "exact, from geometric means" if row["is_correct"] else "but the latency omits the failed cases"

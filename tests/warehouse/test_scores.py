@@ -48,32 +48,34 @@ def formula(latency, baseline, bound):
 
 def test_estimates_follow_the_documented_models_and_need_real_bounds(cli, tmp_path, upstream):
     cases = [({"n": 1}, 1.0, 0.5), ({"n": 2}, 4.0, 0.25), ({"n": 3}, 2.0, 0.1)]
+    gaps = [math.log(baseline / bound) for _, baseline, bound in cases]
+    gains = [2 * math.exp(0.5 * (gap - fmean(gaps)) / pstdev(gaps)) for gap in gaps]
+    spread = fmean(formula(b / gain, b, s) for gain, (_, b, s) in zip(gains, cases, strict=True))
+    even = fmean(formula(b / 2, b, s) for _, b, s in cases)
+    plain = formula(1.0, 2.0, geometric_mean(bound for *_, bound in cases))
     rows = [
-        submission_row(1, latency_ms=1.0, avg_speedup=2.4),
+        submission_row(1, latency_ms=1.0, avg_speedup=fmean(gains)),
         submission_row(2, latency_ms=1.0, avg_speedup=2.0),
-        submission_row(3, latency_ms=1.0, avg_speedup=2.4, sol_score=0.1),
+        submission_row(3, latency_ms=1.0, avg_speedup=fmean(gains), sol_score=0.1),
         submission_row(4, latency_ms=0.1),
         submission_row(5, latency_ms=1.0, gpu_type="H100"),
         submission_row(6, latency_ms=1.0, kernel_id=2),
+        submission_row(7, latency_ms=1.0),
     ]
     dummy = kernel_with(upstream, cases, id=2, name="002_dummy", sol_is_dummy=True)
     cli("load", save(tmp_path / "all.json", [kernel_with(upstream, cases), dummy, page(rows)]))
 
-    gaps = [math.log(baseline / bound) for _, baseline, bound in cases]
-    sigma = math.sqrt(2 * math.log(2.4 / 2))
-    gains = [2 * math.exp(sigma * (gap - fmean(gaps)) / pstdev(gaps)) for gap in gaps]
-    spread = fmean(formula(b / gain, b, s) for gain, (_, b, s) in zip(gains, cases, strict=True))
-    plain = formula(1.0, 2.0, geometric_mean(bound for *_, bound in cases))
     assert cli.query(
         """select recomputed_sol_score, score_method, recomputed_speedup, is_below_bound
         from submissions order by submission_id"""
     ) == [
         pytest.approx((spread, "estimate", 2, False)),
-        pytest.approx((plain, "estimate", 2, False)),
+        pytest.approx((even, "estimate", 2, False)),
         pytest.approx((spread, "estimate", 2, False)),
         pytest.approx((1, "estimate", 20, True)),
         (None, None, None, None),
         pytest.approx((None, None, 2, None)),
+        pytest.approx((plain, "estimate", 2, False)),
     ]
 
 

@@ -96,6 +96,19 @@ def test_one_row_has_both_ranks_and_the_gap_to_first(story):
     assert "none (the user's entry is 3 of 3)" in story.cli("show", story.ids.early).out
 
 
+def test_the_interval_says_whether_the_score_is_possible(story):
+    for name, verdict in (("first", "is possible"), ("misscored", "is impossible")):
+        submission_id = getattr(story.ids, name)
+        [row] = story.cli("show", submission_id, "--format", "json").rows
+        assert row["score_low"] <= row["recomputed_sol_score"] <= row["score_high"] < row["score_low"] + 0.01
+        assert row["is_possible"] == (name == "first")
+        line = f"{row['score_low']:.6f} to {row['score_high']:.6f}, so the published {row['published_sol_score']:.6f}"
+        assert f"{line} {verdict}" in story.cli("show", submission_id).out
+    for submission_id in (story.ids.failed, story.ids.other_gpu):
+        assert story.cli("show", submission_id, "--format", "json").rows[0]["is_possible"] is None
+        assert "interval" not in story.cli("show", submission_id).out
+
+
 def test_every_state_of_a_submission_can_be_shown(story):
     for submission_id in vars(story.ids).values():
         assert set(story.cli("show", submission_id).out.splitlines()) >= SECTIONS

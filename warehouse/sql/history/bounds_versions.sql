@@ -1,0 +1,42 @@
+-- One row per set of bounds that a definition has had, with the cases' figures as lists in case order. valid_to is
+-- when it was last replaced, and null for the current one. Dummy and missing bounds are left out. A case's headroom is
+-- the log of its baseline over its bound, in standard deviations from the mean of the cases.
+-- Grain: bounds_id
+-- Storage: table
+with versions as (
+    select
+        definition,
+        [shape.baseline_ms for shape in cases] as baselines_ms,
+        [shape.sol_ms for shape in cases] as sols_ms,
+        arg_max_null(valid_to, version) as valid_to,
+        max(version) as last_version
+    from temp.definition_versions
+    where is_dummy_bound is not true
+    group by all
+),
+
+measured as (
+    select
+        *,
+        list_geomean(baselines_ms) as baseline_geomean_ms,
+        list_transform(
+            sols_ms, lambda sol, i: least(ln(greatest(baselines_ms[i], 1e-300)) - ln(greatest(sol, 1e-300)), 20)
+        ) as log_ratios
+    from versions
+    where list_geomean(baselines_ms) > 0 and list_geomean(sols_ms) is not null
+),
+
+-- Cases that are all alike are put in any order, since some must gain more than others if the speedups spread.
+ordered as (
+    select *, if(list_stddev_pop(log_ratios) > 1e-6, log_ratios, range(len(log_ratios))) as gaps from measured
+)
+
+select
+    row_number() over (order by definition, last_version) as bounds_id,
+    definition,
+    baselines_ms,
+    sols_ms,
+    baseline_geomean_ms,
+    [(gap - centre) / deviation for gap in gaps] as headrooms,
+    valid_to
+from (select *, list_avg(gaps) as centre, greatest(list_stddev_pop(gaps), 1e-6) as deviation from ordered)

@@ -1,0 +1,117 @@
+-- The named table's rows with score_low, score_high and is_possible. It has submission_id, latency_ms, avg_speedup,
+-- sol_score and the bounds_id to hold them against. Each row is worked out alone, so a filter on the result saves the
+-- work for the others. docs/scoring.md has the proof.
+create or replace macro checked_scores(runs_table) as table
+with timings as (
+    select submission_id, list(latency_ms order by case_index) as timings_ms from core.scored_cases group by submission_id
+),
+
+-- Speedups are in units of `gain`, their geometric mean. The slacks allow for the rounding of the published figures.
+figures as (
+    select
+        runs.*,
+        timings_ms,
+        baselines_ms,
+        sols_ms,
+        len(sols_ms) as n,
+        speedup(latency_ms, baseline_geomean_ms) as gain,
+        avg_speedup / gain as mean,
+        5e-5 / gain + 1e-12 as mean_slack,
+        -ln(greatest(1 - 5e-7 / latency_ms, 1e-300)) + 1e-12 as log_slack,
+        (mean + mean_slack) * exp(log_slack) - 1 as most_excess,
+        -- An arithmetic mean is never under the geometric one, and for one case it is the same.
+        most_excess < 0 or (n = 1 and mean - mean_slack > exp(log_slack)) as is_inconsistent
+    from query_table(runs_table) as runs
+    left join core.bounds_versions using (bounds_id)
+    left join timings using (submission_id)
+    -- Joins hand on a few rows at a time, and each batch has a high fixed cost below. A sort makes full batches.
+    order by submission_id
+),
+
+-- Figures so extreme that doubles would fail get no excess, and so the interval from 0 to 1.
+workable as (
+    select
+        *,
+        case when gain between 1e-6 and 1e6 and most_excess between 0 and 1000 then greatest(most_excess, 1e-9) end
+            as excess,
+        least(2 * sqrt(2 * excess), 3) as reach,
+        list_transform(sols_ms, lambda sol, i: least(sol / baselines_ms[i], 1e9)) as shares
+    from figures
+),
+
+-- A first guess at the weights comes from how each case's score slopes and bends around the common gain.
+samples as (
+    select
+        *,
+        [
+            {
+                'slower': case_score(exp(reach) / gain, 1, share),
+                'level': case_score(1 / gain, 1, share),
+                'faster': case_score(exp(-reach) / gain, 1, share)
+            }
+            for share in shares
+        ] as scores
+    from workable
+),
+
+shaped as (
+    select
+        *,
+        [(score.faster - score.slower) / (2 * reach) for score in scores] as slopes,
+        [(score.faster + score.slower - 2 * score.level) / (reach * reach) for score in scores] as curvatures,
+        lone_case_reach(n, excess, -1) - log_slack as lowest_log
+    from samples
+),
+
+summed_up as (
+    select
+        *,
+        case when excess is not null and lowest_log > -700 then {
+            'shares': shares,
+            'gain': gain,
+            'mean': mean,
+            'excess': excess,
+            'mean_slack': mean_slack,
+            'log_slack': log_slack,
+            'lowest': exp(lowest_log),
+            'highest': exp(lone_case_reach(n, excess, 1) + log_slack),
+            'slope': list_avg(slopes),
+            'curvature': list_avg(curvatures),
+            'stiffness': list_stddev_pop(slopes) / sqrt(2 * excess) + list_stddev_pop(curvatures)
+        } end as known
+    from shaped
+),
+
+-- A millionth is added for the error of floating point. Rounding outwards allows for the score's own rounding.
+limits as (
+    select
+        *,
+        case
+            when timings_ms is not null then timed_score(timings_ms, 0, baselines_ms, sols_ms)
+            when bounds_id is null or is_inconsistent then null
+            when known is null then 0
+            else greatest(floor(score_limit(-1, known) * 1e6 - 1) / 1e6, 0)
+        end as score_low,
+        case
+            when timings_ms is not null then timed_score(timings_ms, 0, baselines_ms, sols_ms)
+            when bounds_id is null or is_inconsistent then null
+            when known is null then 1
+            else least(ceil(score_limit(1, known) * 1e6 + 1) / 1e6, 1)
+        end as score_high
+    from summed_up
+)
+
+select
+    * exclude (
+        timings_ms, baselines_ms, sols_ms, n, gain, mean, mean_slack, log_slack, most_excess, is_inconsistent, excess,
+        reach, shares, scores, slopes, curvatures, lowest_log, known
+    ),
+    case
+        -- Per-case timings are rounded too, so a score may lie a little to either side of their point.
+        when timings_ms is not null then sol_score
+            between timed_score(timings_ms, 5e-7, baselines_ms, sols_ms) - 1e-6
+            and timed_score(timings_ms, -5e-7, baselines_ms, sols_ms) + 1e-6
+        when is_inconsistent then false
+        else sol_score between score_low and score_high
+    end as is_possible
+from limits

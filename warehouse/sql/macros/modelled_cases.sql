@@ -1,0 +1,35 @@
+-- Per-case timings that have a result's latency and listed speedup, and in which cases with more headroom gain more.
+-- Without a listed speedup all gain alike. The named table has result_id, definition, gpu, latency_ms and avg_speedup.
+-- docs/scoring.md has the formula.
+create or replace macro modelled_cases(results_table) as table
+with figures as (
+    select
+        result_id,
+        definition,
+        baselines_ms,
+        sols_ms,
+        headrooms,
+        speedup(latency_ms, bounds_versions.baseline_geomean_ms) as gain,
+        -- Real ratios are under 3. The limit keeps exp() finite.
+        least(coalesce(avg_speedup / gain, 1), 2000) as ratio
+    from query_table(results_table)
+    semi join core.bounds using (definition, gpu)
+    inner join core.bounds_versions using (definition)
+    where latency_ms > 0 and bounds_versions.valid_to is null
+),
+
+cases as (
+    select
+        result_id,
+        definition,
+        gain,
+        sigma,
+        generate_subscripts(headrooms, 1) - 1 as case_index,
+        unnest(headrooms) as headroom,
+        unnest(baselines_ms) as baseline_ms,
+        unnest(sols_ms) as sol_ms
+    from (select *, speedup_spread(headrooms, ratio) as sigma from figures)
+)
+
+select result_id, definition, case_index, baseline_ms / (gain * exp(sigma * headroom)) as latency_ms, baseline_ms, sol_ms
+from cases
