@@ -9,14 +9,15 @@ OLDEST_DUCKDB := 1.4.2
 RUN := $(VENV)/bin/python -m
 INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: help demo test lint bench
+.PHONY: help demo test lint bench soak
 .NOTPARALLEL:
 
 help:
 	@echo 'make demo    Ingest synthetic data from a local stand-in; no API needed'
 	@echo 'make test    Run the tests; ARGS go to pytest'
 	@echo 'make lint    Check style, format and types'
-	@echo 'make bench   Compare with dlt; ARGS="compare scale rate queries" chooses scenarios'
+	@echo 'make bench   Compare with dlt; ARGS="day year compare scale rate queries" chooses scenarios'
+	@echo 'make soak    Simulate a year of ticks with faults, against a model'
 
 demo: $(VENV)/.has-runtime
 	$(VENV)/bin/pipeline demo $(ARGS)
@@ -31,6 +32,9 @@ lint: $(VENV)/.has-dev
 
 bench: $(VENV)/.has-bench
 	$(RUN) tests.benchmarks $(ARGS)
+
+soak: $(VENV)/.has-dev
+	$(RUN) tests.soak $(ARGS)
 
 # A stamp is written last, so a step that fails is tried again.
 $(VENV)/.created $(VENV_DUCKDB_14)/.created:

@@ -49,6 +49,7 @@ class Crawl:
         self.date_filter = DateFilter()
         self.out_of_reach: dict[int, int] = {}  # By kernel id, about how many of its submissions are not held.
         self._job = job
+        self._last_tick_at = self.schedule.last_tick_at
         self._token = network.token
         self._holder: int | None = None
         self._is_selection = False
@@ -193,7 +194,7 @@ class Crawl:
             self.kernels_read += 1
             state.stacks_read |= fetch.stacks_read
         if plan.period is None:
-            state.note_fetch(plan, fetch, findings)
+            state.note_fetch(plan, fetch, findings, self._last_tick_at)
 
     def _keep(self, fetch: Fetch, **fields: object) -> Findings:
         """A fetch whose replies are mostly unusable has failed."""

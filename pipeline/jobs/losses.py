@@ -30,11 +30,13 @@ class Loss(NamedTuple):
 def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
     """The last release knows those reads of a lost line that were news. The others are made out from its text."""
     reads = {(row["job_id"], row["location"], row["document"]): row for row in _facts(release, "reads")}
-    notes = {(row["noted_at"], row["text"]): row for row in _facts(release, "notes")}
+    notes = {row["note_id"]: row for row in _facts(release, "notes")}
     losses = []
     for _, entry in damage.entries():
         if entry.note:
-            notes.pop((entry.logged_at, entry.note.text), None)
+            # Not by time, which the warehouse may have corrected for a wrong clock.
+            said = (entry.note.submission_id, entry.note.text)
+            notes.pop(next((key for key, row in notes.items() if (row["submission_id"], row["text"]) == said), 0), None)
         for read in entry.reads:
             reads.pop((entry.job_id, read.location, read.document), None)
             if read.document in damage.lost_documents:

@@ -30,7 +30,7 @@ class KernelState(BaseModel):
     full_reads_apart: timedelta | None = None  # Of the last two.
     is_owed: bool = False  # A fetch was begun and has not succeeded, so the next is a full read.
     failed_at: datetime | None = None
-    failing_since: datetime | None = None
+    failing_since: datetime | None = None  # The last tick before its run of failures: its data is that old.
     unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
     current_at: datetime | None = None  # The moment that the last fetch told of, which a cache makes earlier.
     is_listed: bool = True
@@ -41,7 +41,7 @@ class KernelState(BaseModel):
         cached = (reply.made_at for reply in fetch.replies if reply.age_s)
         return any(self.current_at and made_at < self.current_at - CLOCK_TOLERANCE for made_at in cached)
 
-    def note_fetch(self, plan: KernelPlan, fetch: Fetch, findings: Findings) -> None:
+    def note_fetch(self, plan: KernelPlan, fetch: Fetch, findings: Findings, last_tick_at: datetime | None) -> None:
         now = utc_now()
         if self.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
             self.count_changed_at = now
@@ -49,7 +49,7 @@ class KernelState(BaseModel):
         has_failed = fetch.failure is not None or findings.is_doubtful
         if not isinstance(fetch.failure, OutageError):  # That is no fault of this kernel's.
             self.failed_at = now if has_failed else None
-            self.failing_since = self.failed_at and min(self.failing_since or now, now)
+            self.failing_since = self.failed_at and min(self.failing_since or last_tick_at or now, now)
         self.unusable = findings.unusable or (self.unusable if fetch.failure else None)
         self.is_owed = has_failed or fetch.listing is None or fetch.listing.coverage is Coverage.MOVING
         if not has_failed:
@@ -120,7 +120,7 @@ class Schedule(BaseModel):
         return self.stacks | KNOWN_STACKS
 
     def failing(self) -> dict[int, datetime]:
-        """The listed kernels whose last fetch failed, each with the first failure of that run."""
+        """The listed kernels whose last fetch failed, each with the time of its last good tick."""
         states = sorted(self.kernels.items())
         return {key: state.failing_since for key, state in states if state.failing_since and state.is_listed}
 

@@ -1,0 +1,36 @@
+"""Simulate a year of ticks with faults, against a model, and print what happened."""
+
+import argparse
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.soak.run import Soak
+from tests.support.cli import Cli
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
+    parser.add_argument("--ticks", type=int, default=2200, help="at least this many (default: %(default)s)")
+    parser.add_argument("--seed", type=int, default=1, help="(default: %(default)s)")
+    parser.add_argument("--clean-ticks", type=int, default=18, help="between faults, on average (default: %(default)s)")
+    options = parser.parse_args()
+
+    def show_progress():
+        if soak.counts["ticks"] % 100 == 0:
+            print(f"{soak.counts['ticks']:,} ticks", file=sys.stderr)
+
+    scratch = tempfile.mkdtemp(prefix="pipeline-soak-")
+    soak = Soak(Cli(Path(scratch) / "data"), options.seed)
+    print(f"Seed {options.seed}, in {scratch}, which is kept if a check fails.", file=sys.stderr)
+    soak.run(options.ticks, options.clean_ticks, show_progress)
+    shutil.rmtree(scratch)
+    print(f"Every check held for {soak.world.offset.days} simulated days.")
+    print(f"{soak.faults.total()} faults of {len(soak.faults)} kinds")
+    for name, count in soak.counts.items():
+        print(f"{count:,} {name}")
+
+
+if __name__ == "__main__":
+    main()

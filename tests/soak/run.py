@@ -1,0 +1,156 @@
+"""Run ticks in simulated time against a changing leaderboard, with faults, and check the warehouse after each."""
+
+import hashlib
+import json
+import signal
+import subprocess
+import sys
+from collections import Counter
+from copy import deepcopy
+from dataclasses import replace
+from datetime import UTC, timedelta
+from email.utils import format_datetime
+from itertools import cycle
+from random import Random
+
+from pipeline.demo.server import StandIn
+from tests.soak.faults import Fault, catalogue
+from tests.soak.world import TOKEN, World
+from tests.support.operations import flip, later
+
+# They average 4.6 hours, so that 2,000 ticks span a year. Two of them stay under the day for which a board is held.
+INTERVALS = [timedelta(hours=hours) for hours in (0.25, 1, 6, 11)]
+MONITOR = ("status", "--max-age", "10m")  # Shorter than any interval, so one bad tick must trip it.
+
+# Runs an ingest under a moved clock, and kills itself just before its nth operation on the data directory.
+KILLED = """
+import os, signal, sys
+from pipeline.cli.app import main
+from tests.support.operations import later
+left = int(sys.argv[1])
+def watch(event, arguments):
+    global left
+    if event in ("open", "os.rename", "os.remove") and os.environ["PIPELINE_DATA_DIR"] in str(arguments[0]):
+        left -= 1
+        if left == 0:
+            os.kill(os.getpid(), signal.SIGKILL)
+with later(seconds=float(sys.argv[2])):
+    sys.addaudithook(watch)
+    main(sys.argv[3:])
+"""
+
+
+class Soak:
+    def __init__(self, cli, seed):
+        self.counts = Counter()
+        self.faults = Counter()
+        self._cli = cli
+        self._random = Random(seed)
+        self.world = World(self._random)
+        self._server = StandIn(self.world.upstream, self._answer)
+        self._fault = Fault()
+        self._served = {}  # The public ids on each page that was served intact to a job that lived, by its digest.
+        self._pages = {}  # The same, for the running job.
+
+    def run(self, ticks, clean_ticks_per_fault, on_tick=lambda: None):
+        """The faults take turns in a random order, so that a short run has each of them too."""
+        names = list(catalogue(self._random, None, timedelta(0)))
+        self._random.shuffle(names)
+        self._on_tick = on_tick
+        with self._server.serving() as url:
+            self._cli.env |= {"PIPELINE_BASE_URL": url, "SOL_EXECBENCH_TOKEN": TOKEN, "PIPELINE_TIMEOUT": "3"}
+            self._clean_full_read("the first ingest")
+            for name in cycle(names):
+                if self.counts["ticks"] >= ticks and len(self.faults) == len(names):
+                    break
+                self._episode(name, self._random.randint(0, 2 * clean_ticks_per_fault))
+        self._check_the_end()
+
+    def _episode(self, name, clean_ticks):
+        cache, cached_at = StandIn(deepcopy(self.world.upstream)), self.world.now
+        for _ in range(clean_ticks):
+            self._pass_time()
+            self._tick(Fault(), "no fault")
+        self.faults[name] += 1
+        for _ in range(self._random.randint(1, 2)):
+            self._pass_time()
+            self.world.submit()
+            fault = catalogue(self._random, cache, self.world.now - cached_at)[name]
+            self._tick(fault, name, *self._random.choice([(), ("--full",)]))
+        self.world.offset += INTERVALS[0]
+        self._clean_full_read(name)
+
+    def _pass_time(self):
+        self.world.pass_time(self._random.choice(INTERVALS))
+
+    def _clean_full_read(self, after):
+        self.world.note_full_read()
+        is_green = self._tick(Fault(), f"a clean full read after {after}", "--full")
+        assert is_green, f"the monitor still fails after a clean full read that follows {after}: {self._alarm}"
+
+    def _tick(self, fault, name, *flags):
+        """Returns whether the monitor passed."""
+        self.counts["ticks"] += 1
+        if fault.remakes_kernel:
+            self.world.remake_kernel()
+        if fault.flips_byte_in:
+            self._damage_and_repair(fault.flips_byte_in)
+        self._fault, self._pages = fault, {}
+        if self._ingest(fault, flags):
+            self._served |= self._pages
+        monitor = self._run(*MONITOR, expect=None)
+        self._alarm = monitor.err
+        wrong = self.world.wrong_rows(self._cli)
+        where = f"tick {self.counts['ticks']}, {name} {' '.join(flags)}"
+        assert monitor.code or not wrong, f"{where}: the monitor passes, but these rows differ: {wrong}"
+        assert not monitor.code or name != "no fault", f"{where}: a false alarm: {monitor.err}"
+        self.counts["ticks after which the monitor failed"] += bool(monitor.code)
+        self.counts["ticks after which a board was wrong"] += bool(wrong)
+        self._server.requests.clear()
+        self._on_tick()
+        return not monitor.code
+
+    def _ingest(self, fault, flags):
+        """Returns whether the job lived to its end."""
+        if fault.kill_at is None:
+            self._run("ingest", *flags, expect=None, clock_error=fault.clock_error)
+            return True
+        arguments = [str(fault.kill_at), str(self.world.offset.total_seconds()), "ingest", *flags]
+        job = subprocess.run([sys.executable, "-c", KILLED, *arguments], env=self._cli.environment(), capture_output=True)
+        assert job.returncode in (0, -signal.SIGKILL), job.stderr
+        self.counts["jobs killed"] += bool(job.returncode)
+        return not job.returncode
+
+    def _damage_and_repair(self, pattern):
+        path = self._random.choice(sorted((self._cli.data_dir / "archive").glob(pattern)))
+        flip(path, self._random.randrange(path.stat().st_size))
+        if self._run("verify", expect=None).code:  # A few bits of a compressed frame mean nothing.
+            for loss in self._run("repair", "--format", "json", expect=None).rows:
+                self.counts["reads that repair named as lost"] += loss["kind"] == "read"
+                self._served.pop(loss["document"], None)
+            self._run("verify")
+
+    def _run(self, *arguments, expect=0, clock_error=timedelta(0)):
+        with later(seconds=(self.world.offset + clock_error).total_seconds()):
+            return self._cli(*arguments, expect=expect)
+
+    def _answer(self, request):
+        intact = self._server.answer(request)
+        reply = self._fault.spoil(request, intact)
+        if request.path == "/submissions" and reply == intact and reply.status == 200:
+            rows = json.loads(reply.body)["data"]["submissions"]
+            digest = f"sha256:{hashlib.sha256(reply.body).hexdigest()}"
+            self._pages[digest] = {row["id"] for row in rows if row["submission_mode"] == "release"}
+        date = format_datetime(self.world.now.replace(tzinfo=UTC), usegmt=True)
+        return replace(reply, headers=reply.headers | {"Date": date})
+
+    def _check_the_end(self):
+        served = set().union(*self._served.values())
+        held = {key for (key,) in self._cli.query("select submission_id from submission_history")}
+        assert served and served <= held, f"served intact, but not held: {sorted(served - held)}"
+        self.counts["submissions served intact, all held"] = len(served)
+        views = self._cli.views()
+        self._run("rebuild")
+        rebuilt = self._cli.views()
+        assert [name for name in views if views[name] != rebuilt[name]] == []
+        self._run("verify")
