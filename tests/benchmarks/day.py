@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import timedelta
 from random import Random
 
-from tests.benchmarks.tables import print_table, print_targets
+from tests.benchmarks.scenarios import print_table, print_targets
 
 _KERNELS, _USERS = 235, 775
 _TICK, _TICKS_A_DAY = timedelta(minutes=15), 96

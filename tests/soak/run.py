@@ -116,7 +116,9 @@ class Soak:
             self._run("ingest", *flags, expect=None, clock_error=fault.clock_error)
             return True
         arguments = [str(fault.kill_at), str(self.world.offset.total_seconds()), "ingest", *flags]
-        job = subprocess.run([sys.executable, "-c", KILLED, *arguments], env=self._cli.environment(), capture_output=True)
+        job = subprocess.run(
+            [sys.executable, "-c", KILLED, *arguments], env=self._cli.environment(), capture_output=True
+        )
         assert job.returncode in (0, -signal.SIGKILL), job.stderr
         self.counts["jobs killed"] += bool(job.returncode)
         return not job.returncode
