@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from pipeline.connect import open_warehouse
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
+from pipeline.published import open_warehouse
 from pipeline.spelling import first_few
 from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import JobRecord

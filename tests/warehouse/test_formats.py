@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from pipeline.connect import open_warehouse
 from pipeline.demo.server import Reply
+from pipeline.published import open_warehouse
 from tests.support.operations import flip, read_only, status_of
 from tests.support.sharing import files_of
 from tests.warehouse.formats.freeze import rows_of
