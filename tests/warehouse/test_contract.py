@@ -37,6 +37,7 @@ CONTRACT = {
 COUNT_ROWS = """
 import json, sys, duckdb
 connection = duckdb.connect(sys.argv[1], read_only=True, config={"autoinstall_known_extensions": False})
+connection.execute("set enable_progress_bar = false")
 print(json.dumps([duckdb.__version__, [len(connection.execute(f"from {name}").fetchall()) for name in sys.argv[2:]]]))
 """
 
@@ -67,7 +68,9 @@ def test_duckdb_1_4_reads_every_view(demo_warehouse):
     trials = """(with trials as (select dense_rank() over (order by definition) as run_id, case_index as position,
         definition, axes, 'PASSED' as status, baseline_ms, baseline_ms as latency_ms from cases)
         from trial_scores('trials', 'v1.1') where rank > 1)"""
-    names = sorted({*views, *CONTRACT, macros, compared, trials, "headroom(1)", "standings_as_of('2026-08-01')"})
+    rescored = "(with halved as (select * replace (sol_ms / 2 as sol_ms) from cases) from rescore('halved'))"
+    calls = [macros, compared, trials, rescored, "headroom(1)", "standings_as_of('2026-08-01')"]
+    names = sorted({*views, *CONTRACT, *calls})
     command = [os.environ["DUCKDB_14_PYTHON"], "-c", COUNT_ROWS, demo_warehouse.data_dir / "warehouse.duckdb", *names]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -6,7 +6,9 @@
 -- what that adds to the score in the definition's collection and in `all`.
 create or replace macro headroom(who) as table
 with asked as (
-    select unnest(if(json_type(to_json(who)) = 'ARRAY', json_extract(to_json(who), '$[*]'), [to_json(who)])) as account
+    select unnest(
+        case when json_type(to_json(who)) = 'ARRAY' then json_extract(to_json(who), '$[*]') else [to_json(who)] end
+    ) as account
 ),
 
 users as (
@@ -20,9 +22,9 @@ members as (
     select distinct
         user_id,
         coalesce(username, error(concat('no user has the id or the current name ', account))) as username,
-        if(json_type(to_json(who)) = 'ARRAY', 0, coalesce(user_id, 0)) as team
+        case when json_type(to_json(who)) = 'ARRAY' then 0 else coalesce(user_id, 0) end as team
     from asked
-    left join users on (account ->> '$') = if(json_type(account) = 'VARCHAR', username, user_id::varchar)
+    left join users on (account ->> '$') = case json_type(account) when 'VARCHAR' then username else user_id::varchar end
 ),
 
 teams as (
@@ -68,7 +70,7 @@ gaps as (
         slots.gpu,
         slots.stack_version,
         slots.collection,
-        if(own.rank is null, slots.user_id, own.user_id) as user_id,
+        case when own.rank is null then slots.user_id else own.user_id end as user_id,
         coalesce(own.username, slots.username) as username,
         own.rank,
         coalesce(slots.entrants, 0) as entrants,

@@ -57,8 +57,8 @@ bisection (run_id, chasing_sol_score, step, kept, lost) as (
         run_id,
         chasing_sol_score,
         step + 1,
-        if(slower_score >= chasing_sol_score, (kept + lost) / 2, kept),
-        if(slower_score >= chasing_sol_score, lost, (kept + lost) / 2)
+        case when slower_score >= chasing_sol_score then (kept + lost) / 2 else kept end,
+        case when slower_score >= chasing_sol_score then lost else (kept + lost) / 2 end
     from (
         select bisection.*, avg(case_score(latency_ms * exp((kept + lost) / 2), baseline_ms, sol_ms)) as slower_score
         from bisection
