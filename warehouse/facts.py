@@ -18,7 +18,7 @@ KEYS = {
     "submissions": ("content_id",),
     "case_results": ("content_id", "position"),
     "boards": ("content_id",),
-    "board_rows": ("content_id", "user_id"),
+    "board_rows": ("row_id",),
     "board_references": ("content_id", "name"),
     "listing_spans": ("read_id", "position"),
     "runs": ("content_id", "workload_digest"),

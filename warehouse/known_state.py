@@ -190,9 +190,7 @@ class KnownState:
                 where origin = 'live' and row_count > 0
                 group by subject
             )
-            select subject, list(user_id) as users, list(sol_score) as scores
-            from latest inner join facts.board_rows using (content_id)
-            group by subject"""
+            select subject, list(user_id) as users, list(sol_score) as scores from rows_on('latest') group by subject"""
         )
         return {row["subject"]: dict(zip(row["users"], row["scores"], strict=True)) for row in rows}
 

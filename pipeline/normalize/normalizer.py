@@ -168,13 +168,15 @@ class Normalizer:
         # It also ends a hold.
         last_change = self._known.last_changes.get(head["scope_id"], 0) if head["scope"] == "kernel" else 0
         last, hold = (self._known.contents.get((kind, subject)) for kind in ("board", "held board"))
-        tables = {"boards": [head], "board_rows": entrants, "board_references": rows.reference_rows(board)}
+        tables = {"boards": [head], "board_references": rows.reference_rows(board)}
         if not self._observe(read, "board", subject, tables, max(last_change, hold.sequence if hold else 0)):
             return
         if read.is_live and (last is None or last.content_id != self._known.contents["board", subject].content_id):
             self._findings.has_changed_board = True
+        for row_id, row in entrants.items():
+            self._loader.add_once("board_rows", row_id, [row])
         if entrants and read.is_live:
-            self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants}
+            self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants.values()}
         elif not entrants and subject in self._known.entrants:
             log.warning("ignored an empty board that follows a filled one", board=subject)
 

@@ -65,13 +65,16 @@ create table facts.case_results (
 );
 
 -- scope is 'kernel' or 'collection'. unread_users had their rows quarantined; a null among them is an unknown user.
+-- row_ids and ranks are parallel lists, which the macro rows_on reads.
 create table facts.boards (
     content_id bigint, scope varchar, scope_id bigint, name varchar, gpu varchar, stack_version varchar,
-    row_count integer, unread_users bigint[]
+    row_count integer, unread_users bigint[], row_ids bigint[], ranks bigint[]
 );
 
+-- Each distinct row of a board once, however many versions of the board show it. The rank is not part of it, since
+-- that changes whenever somebody else moves past.
 create table facts.board_rows (
-    content_id bigint, rank bigint, user_id bigint, username varchar, sol_score double, latency_ms double,
+    row_id bigint, user_id bigint, username varchar, sol_score double, latency_ms double,
     avg_speedup double, fast_1_count bigint, fast_1_total bigint, solved_count bigint, solved_total bigint,
     submitted_at timestamp, board_submission_id bigint
 );

@@ -23,6 +23,17 @@ def rows(table, **same_in_every_row):
     return [same_in_every_row | dict(zip(names, line, strict=True)) for line in cells]
 
 
+def on_boards(table, **same_in_every_row):
+    """The facts in which each of these rows is on the board that its content_id names."""
+    boards, board_rows = {}, rows(table, **same_in_every_row)
+    for row_id, row in enumerate(board_rows):
+        content_id = row.pop("content_id")
+        board = boards.setdefault(content_id, {"content_id": content_id, "row_ids": [], "ranks": []})
+        board["ranks"].append(int(row.pop("rank", 0)))
+        board["row_ids"].append(row.setdefault("row_id", row_id))
+    return {"facts.boards": list(boards.values()), "facts.board_rows": board_rows}
+
+
 def inputs_of(model):
     """The tables and views that it reads, itself or through macros."""
     found = {name for name in model.references if name.startswith("facts.")}

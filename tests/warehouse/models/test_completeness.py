@@ -1,6 +1,6 @@
 import pytest
 
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import on_boards, rows
 
 GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1.1"}
 AFTER_3 = "2026-08-03T00:00:00.000001"
@@ -104,7 +104,7 @@ def test_a_hole_is_a_doubt_until_a_whole_board_is_read_after_it(check, boards, l
 def test_the_end_of_a_shown_result_may_be_a_doubt(check, listed, ended_at, is_contradicted, expect):
     result = {"user_id": 7, "sol_score": 0.5, "latency_ms": 1, "submitted_at": 1}
     given = doubts("1 live 3 8 [] \n 2 live 8 - []", listed) | {
-        "facts.board_rows": [result | {"content_id": 1}],
+        **on_boards("content_id \n 1", **result),
         "core.results": [
             result | {"result_id": 1, "group_id": 1, "ended_at": ended_at, "is_contradicted": is_contradicted}
         ],
@@ -115,7 +115,7 @@ def test_the_end_of_a_shown_result_may_be_a_doubt(check, listed, ended_at, is_co
 @pytest.mark.parametrize(("sol_score", "expect"), [(0.4, "-infinity 6"), (0.6, "-infinity infinity")])
 def test_an_undated_board_is_out_of_date_if_it_lacks_a_later_and_better_result(check, sol_score, expect):
     given = doubts("1 undated 6 - []", last_result_at=3) | {
-        "facts.board_rows": "content_id user_id sol_score submitted_at \n 1 7 0.5 2",
+        **on_boards("content_id user_id sol_score submitted_at \n 1 7 0.5 2"),
         "core.results": f"group_id user_id sol_score submitted_at is_current \n 1 7 {sol_score} 3 true",
     }
     check("uncertain_spans", given, f"uncertain_from uncertain_until \n {expect}")

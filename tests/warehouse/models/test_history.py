@@ -1,6 +1,6 @@
 import pytest
 
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import on_boards, rows
 
 RANKABLE = {"mode": "release", "type": "kernel", "status": "COMPLETED", "is_correct": True, "latency_ms": 1}
 
@@ -228,7 +228,7 @@ def test_a_board_result_is_kept_once_per_score(check):
             3          collection 1       2          -""",
             group_id=1,
         ),
-        "facts.board_rows": """
+        **on_boards("""
             content_id user_id sol_score submitted_at
             1          1       0.5       1
             2          1       0.5       1
@@ -236,7 +236,7 @@ def test_a_board_result_is_kept_once_per_score(check):
             2          2       0.4       1             # Rescored.
             1          3       0.5       1
             2          3       0.6       2             # A new result.
-            3          4       0.9       1""",
+            3          4       0.9       1"""),
     }
     expect = """
         user_id sol_score first_read_at is_on_latest is_revised
@@ -254,7 +254,7 @@ def test_a_board_result_is_kept_once_per_score(check):
 )
 def test_a_board_row_stands_while_its_users_later_rows_are_quarantined(check, second, third, stands):
     boards = f"content_id version valid_to unread_users \n 1 1 2 [] \n 2 2 3 {second} \n 3 3 - {third}"
-    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), "facts.board_rows": "content_id user_id \n 1 1"}
+    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), **on_boards("content_id user_id \n 1 1")}
     check("board_results", given, [{"is_on_latest": stands}])
 
 
@@ -265,7 +265,7 @@ def test_a_board_result_is_as_last_shown_and_only_a_users_last_one_is_carried(ch
         1          0.4       1            1            5
         2          0.5       2            2            5
         3          0.5       3            3            6"""
-    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), "facts.board_rows": rows(board_rows, user_id=1)}
+    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), **on_boards(board_rows, user_id=1)}
     expect = "sol_score submitted_at fast_1_count fast_1_total is_on_latest \n 0.4 1 1 5 false \n 0.5 3 3 6 true"
     check("board_results", given, expect)
 
@@ -292,7 +292,7 @@ def test_names_that_alternate_within_a_job_are_two_periods(check):
             4       1          -
             4       2          nobody""",
         "temp.subject_versions": "read_id content_id \n 5 3",
-        "facts.board_rows": "content_id user_id username \n 3 7 old",
+        **on_boards("content_id user_id username \n 3 7 old"),
     }
     expect = "user_id version username valid_from valid_to \n 7 1 old 1 2 \n 7 2 new 2 5 \n 7 3 old 5 -"
     check("name_periods", given, expect)

@@ -318,3 +318,16 @@ def test_moves_are_told_by_direction_and_size(call, changes, words):
 
 def test_a_small_share_is_not_rounded_to_nothing(call):
     assert (call("spell_percent(0.0001)"), call("spell_percent(0.001)")) == ("under 0.1%", "0.1%")
+
+
+def test_boards_share_a_row_under_ranks_of_their_own(check):
+    given = {
+        "facts.boards": """
+            content_id row_ids ranks
+            1          [7]     [1]
+            2          [8,7]   [1,3]
+            3          []      []
+            4          [7,9]   [1,2]  # An export hides a private row.""",
+        "facts.board_rows": "row_id user_id \n 7 1 \n 8 2",
+    }
+    check("rows_on('facts.boards')", given, "content_id rank user_id \n 1 1 1 \n 2 1 2 \n 2 3 1 \n 4 1 1")

@@ -1,4 +1,4 @@
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import on_boards, rows
 
 GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1"}
 DAYS = [{"day": f"2026-08-0{n}", "day_number": n, "ends_at": f"2026-08-0{n} 23:59:59.999999"} for n in (1, 2, 3, 4)]
@@ -81,7 +81,7 @@ def test_past_standings_take_the_board_and_the_certainty_of_their_moment(check):
         "core.results": rows(results, **GROUP, group_id=1),
         "core.collections": "collection definition_count \n all 2",
         "core.boards": rows(boards, scope="collection", name="all", **stack),
-        "facts.board_rows": "content_id user_id rank \n 1 1 7 \n 2 1 8",
+        **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8"),
         "core.name_periods": "user_id \n 1",
         "core.complete_collection_spans": rows("collection complete_from \n all 3", **stack),
     }

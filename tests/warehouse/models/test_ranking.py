@@ -1,4 +1,4 @@
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import on_boards, rows
 
 
 def test_each_entrants_best_current_result_is_ranked_beside_its_published_rank(check):
@@ -12,7 +12,7 @@ def test_each_entrants_best_current_result_is_ranked_beside_its_published_rank(c
             5         5             1        -2         -       0.8       4        true
             6         6             2        1          1       0.1       1        true""",
         "core.boards": rows("content_id valid_to \n 1 5 \n 2 -", group_id=1, scope="kernel"),
-        "facts.board_rows": "content_id user_id rank \n 1 1 1 \n 2 1 4",
+        **on_boards("content_id user_id rank \n 1 1 1 \n 2 1 4"),
     }
     check("current_ranks", given, "submission_id rank published_rank \n 5 1 - \n 4 2 - \n 2 3 4 \n 6 1 -")
 
@@ -42,7 +42,7 @@ def test_a_past_ranking_has_what_was_submitted_and_had_not_ended(check):
             group_id=1,
         ),
         "core.boards": rows("content_id valid_from valid_to \n 1 1 5 \n 2 5 6 \n 3 6 -", group_id=1, scope="kernel"),
-        "facts.board_rows": "content_id user_id rank \n 1 1 7 \n 2 1 8 \n 3 1 9",
+        **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8 \n 3 1 9"),
     }
     check("leaderboard_as_of('2026-08-05 02:00:00+02:00')", given, "user_id rank published_rank \n 4 1 - \n 1 2 8")
 
@@ -75,7 +75,7 @@ def test_a_user_known_only_from_a_collections_board_has_no_rank_of_ours(check):
     given = {
         "core.current_ranks": rows("collection user_id username \n l1 1 ann", **stack),
         "core.boards": rows("content_id valid_to \n 1 5 \n 2 -", scope="collection", name="l1", **stack),
-        "facts.board_rows": "content_id user_id username rank \n 1 1 ann 1 \n 2 1 ann 2 \n 2 2 former 1",
+        **on_boards("content_id user_id username rank \n 1 1 ann 1 \n 2 1 ann 2 \n 2 2 former 1"),
         "core.name_periods": "user_id username valid_to \n 1 ann - \n 2 bob - \n 2 former 5",
     }
     expect = "collection username rank published_rank \n l1 ann 1 2 \n l1 bob - 1 \n all ann 1 -"
@@ -86,7 +86,7 @@ def test_totals_at_a_moment_take_the_board_of_that_moment(check):
     stack = {"gpu": "B200", "stack_version": "v1"}
     given = {
         "core.boards": rows("content_id valid_from valid_to \n 1 1 3 \n 2 3 -", scope="collection", name="l1", **stack),
-        "facts.board_rows": "content_id user_id rank \n 1 1 7 \n 2 1 8",
+        **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8"),
         "core.name_periods": "user_id \n 1",
     }
     check("ranked_totals('core.current_ranks', timestamp '2026-08-02')", given, "published_rank \n 7")

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import on_boards, rows
 
 BOUNDS = "definition gpu baseline_geomean_ms sol_geomean_ms \n a B200 3 1"
 
@@ -216,7 +216,7 @@ def test_a_live_board_contradicts_a_submission_that_it_should_show(check, submis
     given = {
         "core.scored_submissions": [usual | submission],
         "core.boards": [live | {"unread_users": []} | board],
-        "facts.board_rows": "content_id user_id sol_score \n 1 1 0.5",
+        **on_boards("content_id user_id sol_score \n 1 1 0.5"),
     }
     check("contradictions", given, [{"result_id": 1, "contradicted_at": 5}] * is_contradicted)
 
@@ -230,7 +230,7 @@ def test_a_contradiction_dates_from_the_first_board_that_stopped_showing_the_res
             origin="live",
             unread_users=[],
         ),
-        "facts.board_rows": "content_id user_id sol_score \n 1 1 0.9 \n 2 1 0.5 \n 1 3 0.9 \n 2 4 0.9",
+        **on_boards("content_id user_id sol_score \n 1 1 0.9 \n 2 1 0.5 \n 1 3 0.9 \n 2 4 0.9"),
         "temp.board_results": rows(
             "user_id sol_score \n 1 0.5 \n 4 0.9", group_id=1, latency_ms=1, submitted_at=1, is_on_latest=True
         ),
@@ -318,7 +318,7 @@ def test_a_collection_has_the_greatest_size_that_any_source_gives(check):
             2          collection other 5
             2          collection all   -
             2          kernel     a     -""",
-        "facts.board_rows": "content_id solved_total \n 1 5 \n 2 99",
+        **on_boards("content_id solved_total \n 1 5 \n 2 99"),
     }
     check("collections", given, "collection definition_count \n l1 2 \n l2 3 \n quant 4 \n other 5 \n all 14")
 

@@ -16,7 +16,7 @@ STAGES = ["staging", "history", "results", "ranking", "views"]
 
 # Only staging/ and history/ read `facts` freely. These tables are too large to copy, so any model may look up rows in
 # them by a key that an earlier stage gave it.
-LOOKUP_TABLES = {"facts.board_rows", "facts.submissions", "facts.runs", "facts.manifests"}
+LOOKUP_TABLES = {"facts.boards", "facts.board_rows", "facts.submissions", "facts.runs", "facts.manifests"}
 OTHER_READERS_OF_FACTS = {
     # Logs, which are shown as they are.
     "documents": {"facts.documents"},
@@ -76,7 +76,7 @@ def parsed_references(connection, model):
             used.add(".".join(filter(None, (node["schema_name"], node["table_name"]))))
         if "function_name" in node:
             used.add(node["function_name"])
-        if node.get("function_name") in ("matched_cases", "ranked_totals"):  # They take a table's name as text.
+        if node.get("function_name") in ("matched_cases", "ranked_totals", "rows_on"):  # Each takes a table's name.
             used.update(re.findall(r"\b(?:temp|core)\.\w+", json.dumps(node)))
         ctes.update(entry["key"] for entry in node.get("cte_map", {}).get("map", ()))
         return node

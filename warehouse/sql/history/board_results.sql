@@ -2,7 +2,11 @@
 -- once per score, and `is_revised` marks all but the last.
 -- Grain: group_id, user_id, sol_score, latency_ms
 -- Storage: temporary
-with shown as (
+with kernel_boards as (
+    select * from core.boards where scope = 'kernel'
+),
+
+shown as (
     select
         group_id,
         user_id,
@@ -17,9 +21,7 @@ with shown as (
         arg_max(fast_1_count, version) as fast_1_count,
         arg_max(fast_1_total, version) as fast_1_total,
         arg_max(board_submission_id, version) as board_submission_id
-    from core.boards
-    inner join facts.board_rows using (content_id)
-    where scope = 'kernel'
+    from rows_on('kernel_boards')
     group by group_id, user_id, sol_score, latency_ms
 ),
 

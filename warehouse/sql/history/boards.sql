@@ -3,7 +3,7 @@
 -- Grain: subject, version
 -- Storage: table
 with credible as (
-    select boards.*, versions.* exclude (content_id, valid_to), reads.job_id, reads.document
+    select boards.* exclude (row_ids, ranks), versions.* exclude (content_id, valid_to), reads.job_id, reads.document
     from temp.subject_versions as versions
     inner join facts.boards using (content_id)
     inner join core.reads using (read_id)

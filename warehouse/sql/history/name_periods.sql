@@ -8,8 +8,7 @@ with mentions as not materialized (
     where user_id is not null and username is not null
     union all
     select user_id, username, read_id, submitted_at
-    from temp.subject_versions
-    inner join facts.board_rows using (content_id)
+    from rows_on('temp.subject_versions')
 ),
 
 mentioned_users as (

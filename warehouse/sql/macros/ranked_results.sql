@@ -11,14 +11,17 @@ with best as (
     group by group_id, entrant_id
 ),
 
-published as (
-    select boards.group_id, board_rows.user_id, board_rows.rank
+boards_then as (
+    select group_id, content_id
     from core.boards
-    inner join facts.board_rows on boards.content_id = board_rows.content_id
-    where boards.scope = 'kernel' and case
-        when moment is null then boards.valid_to is null
-        else boards.valid_from <= moment and (boards.valid_to is null or boards.valid_to > moment)
+    where scope = 'kernel' and case
+        when moment is null then valid_to is null
+        else valid_from <= moment and (valid_to is null or valid_to > moment)
     end
+),
+
+published as (
+    select group_id, user_id, rank from rows_on('boards_then')
 ),
 
 complete as (

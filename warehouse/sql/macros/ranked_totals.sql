@@ -31,23 +31,27 @@ ranked as (
     from totals
 ),
 
+boards_then as (
+    select name as collection, gpu, stack_version, content_id
+    from core.boards
+    where scope = 'collection' and case
+        when moment is null then valid_to is null
+        else valid_from <= moment and (valid_to is null or valid_to > moment)
+    end
+),
+
 published as (
     select
-        boards.name as collection,
-        boards.gpu,
-        boards.stack_version,
+        collection,
+        gpu,
+        stack_version,
         user_id,
         users.username,
         board_rows.rank as published_rank,
         board_rows.sol_score as published_sol_score,
         board_rows.solved_count as published_solved_count
-    from core.boards
-    inner join facts.board_rows using (content_id)
+    from rows_on('boards_then') as board_rows
     inner join (select * from core.name_periods where valid_to is null) as users using (user_id)
-    where boards.scope = 'collection' and case
-        when moment is null then boards.valid_to is null
-        else boards.valid_from <= moment and (boards.valid_to is null or boards.valid_to > moment)
-    end
 ),
 
 complete as (

@@ -3,15 +3,16 @@
 -- has stated the size or listed every kernel; otherwise the size is only what happens to be held.
 -- Grain: collection
 -- Storage: table
-with candidates as (
+with latest_boards as (
+    select name, content_id from core.boards where scope = 'collection' and valid_to is null
+),
+
+candidates as (
     select collection, count(*) as size, false as is_stated from core.counted_definitions group by collection
     union all
     select collection, coalesce(kernel_count, len(kernel_ids)), true from temp.current_collections
     union all
-    select name, solved_total, true
-    from core.boards
-    inner join facts.board_rows using (content_id)
-    where scope = 'collection' and valid_to is null
+    select name, solved_total, true from rows_on('latest_boards')
 ),
 
 sizes as (

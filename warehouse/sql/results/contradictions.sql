@@ -11,7 +11,7 @@ with live_boards as (
 ),
 
 live_rows as (
-    select group_id, user_id, sol_score from live_boards inner join facts.board_rows using (content_id)
+    select group_id, user_id, sol_score from rows_on('live_boards')
 ),
 
 -- These differ from the live rows when a dated file is newer, or a quarantined row left an older one standing.
@@ -48,17 +48,28 @@ contradicted as (
     from temp.board_only_results as results
     left join latest_rows using (group_id, user_id)
     where latest_rows.sol_score is null or results.sol_score > latest_rows.sol_score
+),
+
+their_boards as (
+    select * from core.boards semi join contradicted using (group_id)
+),
+
+left_rows as (
+    select group_id, user_id, sol_score, max(valid_to) as left_at from rows_on('their_boards') group by all
+),
+
+next_boards as (
+    select result_id, min(valid_from) as read_at
+    from contradicted
+    inner join their_boards using (group_id)
+    where valid_from > started_at
+    group by result_id
 )
 
-select
-    result_id,
-    is_rescored,
-    greatest(
-        started_at,
-        min(boards.valid_from) filter (where boards.valid_from > started_at),
-        max(boards.valid_to) filter (where board_rows.sol_score >= contradicted.sol_score)
-    ) as contradicted_at
+select result_id, is_rescored, greatest(started_at, next_boards.read_at, max(left_at)) as contradicted_at
 from contradicted
-inner join core.boards using (group_id)
-left join facts.board_rows on boards.content_id = board_rows.content_id and contradicted.user_id = board_rows.user_id
-group by result_id, is_rescored, started_at
+left join next_boards using (result_id)
+left join left_rows
+    on contradicted.group_id = left_rows.group_id and contradicted.user_id = left_rows.user_id
+    and left_rows.sol_score >= contradicted.sol_score
+group by result_id, is_rescored, started_at, next_boards.read_at

@@ -3,21 +3,26 @@
 -- Grain: none
 -- Storage: temporary
 with kernel_boards as (
-    select boards.*, newest.submitted_at as newest_row_at
-    from core.boards
-    left join (select content_id, max(submitted_at) as submitted_at from facts.board_rows group by content_id) as newest
-        using (content_id)
-    where scope = 'kernel'
+    select * from core.boards where scope = 'kernel'
+),
+
+newest_rows as (
+    select content_id, max(submitted_at) as newest_row_at from rows_on('kernel_boards') group by content_id
+),
+
+undated_boards as (
+    select distinct group_id, content_id from kernel_boards where origin = 'undated'
 ),
 
 -- An undated file is out of date if it lacks a later result that it would have shown.
 outdated as (
-    select distinct boards.content_id
-    from kernel_boards as boards
+    select distinct content_id
+    from undated_boards
     inner join core.results using (group_id)
-    left join facts.board_rows on boards.content_id = board_rows.content_id and results.user_id = board_rows.user_id
-    where boards.origin = 'undated' and results.is_current
-        and results.submitted_at > coalesce(boards.newest_row_at, '-infinity')
+    left join newest_rows using (content_id)
+    left join rows_on('undated_boards') as board_rows using (content_id, user_id)
+    where results.is_current
+        and results.submitted_at > coalesce(newest_row_at, '-infinity')
         and results.sol_score > coalesce(board_rows.sol_score, -1)
 ),
 
@@ -33,6 +38,7 @@ boards as (
         -- A board is no older than its newest row, whatever the clock said.
         greatest(valid_from, newest_row_at) as shown_at
     from kernel_boards
+    left join newest_rows using (content_id)
 ),
 
 latest_boards as (
@@ -96,10 +102,9 @@ ended as (
 ),
 
 ended_as_shown as (
-    select ended.result_id, ended.group_id, ended.ended_at, boards.valid_from, boards.valid_to
+    select ended.result_id, ended.group_id, ended.ended_at, shown.valid_from, shown.valid_to
     from ended
-    inner join facts.board_rows using (user_id, sol_score, latency_ms)
-    inner join boards using (content_id, group_id)
+    inner join rows_on('boards') as shown using (group_id, user_id, sol_score, latency_ms)
 ),
 
 -- A result that left the board without a word from the listing may have gone at any time since it was last shown.
