@@ -97,6 +97,7 @@ class JobRecord(Line):
     failures: int = 0
     message: str | None = None
     site_submissions: int | None = None  # How many the list of kernels counted.
+    cache_age_s: int = 0  # The longest that a cache had held a list of kernels, a listing or a board that it read.
 
     @property
     def has_succeeded(self) -> bool:

@@ -1,6 +1,6 @@
 """How fresh and how complete the warehouse is, and how the last job ended."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -38,8 +38,9 @@ class Status:
         self._running = None
         if self._jobs and self._jobs[-1].finished_at is None and (was_running or is_job_running(data_dir)):
             self._running = self._jobs.pop()
-        successes = (job for job in self._jobs if job.has_read_api and job.has_succeeded)
+        successes = [job for job in self._jobs if job.has_read_api and job.has_succeeded]
         self._fresh_at = _end_of_last(successes)
+        self._cache_age = timedelta(seconds=successes[-1].cache_age_s if successes else 0)
         site_count = next(filter(None, (job.site_submissions for job in reversed(self._jobs))), None)
         try:
             with open_warehouse(data_dir) as connection:
@@ -69,6 +70,8 @@ class Status:
             return f"the last success is dated {self._fresh_at:%Y-%m-%d %H:%M}, in the future: a clock was or is wrong"
         if self._now - self._fresh_at > max_age:
             return f"stale: the last ingest or backfill that succeeded ended {self._ago(self._fresh_at)}"
+        if self._now - (made_at := self._fresh_at - self._cache_age) > max_age:
+            return f"stale: a cache answered the last job with a copy made {self._ago(made_at)}"
         if stale := [str(key) for key, since in self._schedule.failing().items() if self._now - since > max_age]:
             return f"stale: every fetch for longer than --max-age has failed, on kernel {first_few(stale)}"
         return self._fault
@@ -94,7 +97,7 @@ class Status:
         return f"{seconds // size:.0f} {unit} ago"
 
 
-def _end_of_last(jobs: Iterator[JobRecord]) -> datetime | None:
+def _end_of_last(jobs: Iterable[JobRecord]) -> datetime | None:
     """By the journal's order, since a wrong clock may have dated an earlier job later."""
     return next((job.finished_at for job in reversed(list(jobs)) if job.finished_at), None)
 

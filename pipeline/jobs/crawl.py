@@ -19,7 +19,7 @@ from pipeline.naming import resolve_kernel
 from pipeline.normalize.findings import Findings
 from pipeline.settings import Network
 from pipeline.spelling import first_few
-from schemas.api import COLLECTION_OF_TAG, Collection, KernelSummary
+from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary
 from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
@@ -199,6 +199,10 @@ class Crawl:
     def _keep(self, fetch: Fetch, **fields: object) -> Findings:
         """A fetch whose replies are mostly unusable has failed."""
         findings = self._archiver.keep(fetch, **fields)
+        for reply in fetch.replies:
+            # Definitions and collections hardly change, so a cache may well keep them for long.
+            if not any(isinstance(record, Kernel | Collection) for record in reply.records):
+                self._job.record.cache_age_s = max(self._job.record.cache_age_s, reply.age_s)
         if findings.unusable:
             fetch.failure = fetch.failure or RequestError(findings.unusable)
         return findings

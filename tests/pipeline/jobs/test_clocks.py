@@ -7,7 +7,7 @@ from email.utils import format_datetime
 
 import pytest
 
-from pipeline.demo.server import StandIn
+from pipeline.demo.server import Reply, StandIn
 from schemas.clock import utc_now
 from tests.support.operations import assert_mirrors, data_of, later
 
@@ -116,3 +116,22 @@ def test_a_cached_reply_that_is_newer_than_the_last_read_is_news(cli, stand_in, 
     assert data_of(cli) == data_of(plain)
     read_at = cli.value("select valid_from from submission_history where submission_id = ?", row["id"])
     assert timedelta(minutes=9) < read_at - utc_now() < timedelta(minutes=10)
+
+
+def test_a_cache_that_is_stuck_at_the_last_read_fails_the_monitor(cli, stand_in):
+    cli("ingest")
+    stand_in.intercept = lambda request: replace(stand_in.answer(request), headers={"Age": str(3 * 3600)})
+    with later(hours=3):
+        cli("ingest")
+        assert "a cache answered" in cli("status", "--max-age", "2h", expect=1).err
+        cli("status", "--max-age", "4h")
+
+
+def test_a_failing_kernel_is_as_old_as_its_last_good_tick(cli, stand_in, upstream):
+    cli("ingest")
+    upstream.submit(1, 7)
+    stand_in.intercept = lambda request: Reply.of({}, 400) if request.query.get("kernel_id") == "1" else None
+    with later(hours=3):
+        cli("ingest", expect=3)
+        assert "on kernel 1" in cli("status", "--max-age", "2h", expect=1).err
+        cli("status", "--max-age", "4h")
