@@ -1,4 +1,4 @@
-"""The lines of the archive's two logs: what was read, and what each job did."""
+"""The lines of the archive's logs: what was read, what each job did, and what the feed has told."""
 
 from datetime import datetime
 from typing import Literal, NamedTuple
@@ -95,6 +95,7 @@ class JobRecord(Line):
     rows_changed: int = 0
     rows_quarantined: int = 0
     failures: int = 0
+    events: int = 0  # Added to the feed.
     message: str | None = None
     site_submissions: int | None = None  # How many the list of kernels counted.
     cache_age_s: int = 0  # The longest that a cache had held a list of kernels, a listing or a board that it read.
@@ -103,3 +104,36 @@ class JobRecord(Line):
     def has_succeeded(self) -> bool:
         """Wholly or in part."""
         return self.outcome in ("ok", "partial")
+
+
+class FeedEvent(Line):
+    """The view `feed` describes the fields."""
+
+    cursor: int
+    kind: str
+    definition_id: int | None = None
+    definition: str | None = None
+    collection: str | None = None
+    gpu: str | None = None
+    stack_version: str | None = None
+    user_id: int | None = None
+    username: str | None = None
+    previous_rank: int | None = None
+    rank: int | None = None
+    submission_id: int | None = None
+    sol_score: float | None = None
+    cause: str | None = None
+    caused_by_user_id: int | None = None
+    caused_by_username: str | None = None
+    previous_username: str | None = None
+    remark: str | None = None
+    is_complete: bool | None = None
+
+
+class FeedBatch(Line):
+    """The events of one release, which may be none."""
+
+    job_id: str
+    seen_at: datetime
+    log_offset: int  # With this batch, the feed has accounted for the read log up to here.
+    events: list[FeedEvent] = []

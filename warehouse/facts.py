@@ -1,5 +1,6 @@
 """The tables of facts, from which the SQL models are built."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,6 +27,8 @@ KEYS = {
     "quarantine": ("content_id",),
     "drift": ("content_id",),
     "notes": ("note_id",),
+    "feed_batches": ("batch_id",),
+    "feed_events": ("cursor",),
 }
 
 
@@ -41,8 +44,17 @@ class Progress(NamedTuple):
 
 
 def create_facts(connection: DuckDBPyConnection) -> None:
-    connection.execute((Path(__file__).with_name("sql") / "facts.sql").read_text(encoding="utf-8"))
+    connection.execute(_definitions())
+
+
+def columns_of(table: str) -> list[str]:
+    [columns] = re.findall(rf"create table facts\.{table} \((.*?)\);", _definitions(), re.DOTALL)
+    return [column.split()[0] for column in columns.split(",")]
 
 
 def progress_of(connection: DuckDBPyConnection) -> Progress:
     return Progress(*connection.execute("from facts.progress").fetchall()[0])
+
+
+def _definitions() -> str:
+    return (Path(__file__).with_name("sql") / "facts.sql").read_text(encoding="utf-8")

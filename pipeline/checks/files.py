@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Any
 
-from schemas.logs import JobRecord, StoredDocument
+import duckdb
+
+from schemas.logs import FeedBatch, JobRecord, StoredDocument
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
+from warehouse.feed import batch_ids
 from warehouse.releases import publishing
 
 _BAD_LINE = "the line does not match its checksum"
@@ -37,8 +41,16 @@ class ArchiveChecks:
         return self._log_faults
 
     def check_journal(self) -> Iterator[tuple[str, str]]:
-        journal = LineLog(self._data_dir.journal, JobRecord)
-        return ((f"{journal.path}, byte {offset}", _BAD_LINE) for offset, job in journal.scan() if job is None)
+        return _bad_lines(LineLog(self._data_dir.journal, JobRecord))
+
+    def check_feed(self) -> Iterator[tuple[str, str]]:
+        published: dict[str, int] = {}
+        with suppress(duckdb.Error):  # A damaged copy has a check of its own.
+            published = batch_ids(copy) if (copy := self._data_dir.private_copy()) else {}
+        log = LineLog(self._data_dir.feed_log, FeedBatch)
+        yield from _bad_lines(log)
+        if log.size() <= max(published.values(), default=-1):
+            yield str(log.path), "it lacks events that were published; the next job puts them back"
 
     def check_documents(self) -> Iterator[tuple[str, str]]:
         packs = {self._data_dir.packs / stored.pack for stored in self.stored.values()}
@@ -50,6 +62,10 @@ class ArchiveChecks:
                     self._archive.check(stored)
             except DamagedArchiveError as error:
                 yield stored.document, error.fault
+
+
+def _bad_lines(log: LineLog[Any]) -> Iterator[tuple[str, str]]:
+    return ((f"{log.path}, byte {offset}", _BAD_LINE) for offset, line in log.scan() if line is None)
 
 
 def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:

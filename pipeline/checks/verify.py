@@ -55,6 +55,7 @@ def verify(data_dir: DataDir) -> Iterator[Finding]:
 def _file_findings(data_dir: DataDir, archive: ArchiveChecks) -> Iterator[Finding]:
     yield from _run("read log", archive.check_read_log)
     yield from _run("journal", archive.check_journal)
+    yield from _run("feed log", archive.check_feed)
     yield from _run("documents", archive.check_documents)
     if data_dir.private_copy() is not None:
         yield from _run("private twin", partial(check_private_copy, data_dir))

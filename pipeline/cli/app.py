@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from pipeline import log
-from pipeline.cli import ask, fill, operate, results, share
+from pipeline.cli import ask, fill, follow, operate, results, share
 from pipeline.cli.memory import within_memory
 from pipeline.cli.options import (
     BaseUrlOption,
@@ -40,6 +40,7 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.merge, fill.demo)
 _register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
 _register("Ask", results.show, results.compare, results.score, results.note)
+_register("Follow", follow.feed)
 _register("Share", share.report, share.export)
 _register("Operate", operate.status, operate.verify, operate.repair, fill.rebuild)
 

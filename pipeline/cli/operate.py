@@ -41,7 +41,11 @@ def verify(context: typer.Context, format: FormatOption = Format.TABLE, data_dir
     findings = list(run(options.data_dir_of(context)))
     print_rows(Finding._fields, findings, format)
     if failed := dict.fromkeys(finding.check for finding in findings if finding.result == "fault"):
-        advice = f"; {REPAIR_ADVICE}" if failed.keys() & {"read log", "journal", "documents", "provenance"} else ""
+        advice = (
+            f"; {REPAIR_ADVICE}"
+            if failed.keys() & {"read log", "journal", "feed log", "documents", "provenance"}
+            else ""
+        )
         raise PipelineError(f"integrity faults in: {', '.join(failed)}{advice}")
 
 

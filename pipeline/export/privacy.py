@@ -71,6 +71,9 @@ select user_id from private.versions
 except select user_id from published.core.scored_submissions where mode = 'release'
 except select user_id from published.core.results
 except select user_id from published.core.collection_ranks;
+
+-- The view hides the figures of what has become private.
+create table private.feed as from published.feed;
 """
 
 _WHOLE = "select * from {}"
@@ -103,6 +106,15 @@ PUBLIC_FACTS = {
     "board_rows": """select * from {}
         anti join private.board_rows as hidden using (user_id, sol_score, latency_ms)
         anti join private.users using (user_id)""",
+    **dict.fromkeys(["feed_baseline", "timeline", "usual_fields"], "select * from {} limit 0"),
+    "feed_batches": _WHOLE,
+    "feed_events": """select batch_id, shown.* exclude (seen_at, job_id, detail) replace (
+            if(caused_by_user_id in (from private.users), null, caused_by_user_id) as caused_by_user_id,
+            if(caused_by_user_id in (from private.users), null, caused_by_username) as caused_by_username
+        )
+        from private.feed as shown
+        inner join (select cursor, batch_id from {}) using (cursor)
+        anti join private.users using (user_id)""",
     "jobs": "select * replace (null::varchar as message) from {}",
     "manifests": "select * from {} anti join private.digests using (digest)",
     "notes": "select * from {} anti join private.ids using (submission_id)",
@@ -133,8 +145,9 @@ def open_shareable(data_dir: DataDir, *, include_private: bool) -> Iterator[Duck
 
 def _build_public_models(connection: DuckDBPyConnection, release: str) -> None:
     connection.execute(f"attach {text_literal(release)} as published (read_only); set enable_progress_bar = false")
-    connection.execute("attach ':memory:' as private; attach ':memory:' as facts")
+    connection.execute("attach ':memory:' as private")
     connection.execute(_FIND_PRIVATE)
+    connection.execute("attach ':memory:' as facts")  # From here on, the name is ambiguous in the published views.
     tables = connection.execute(
         "select table_name from duckdb_tables() where database_name = 'published' and schema_name = 'facts'"
     ).fetchall()

@@ -10,39 +10,48 @@ from pipeline import log
 from pipeline.fingerprint import fingerprint
 from pipeline.normalize.digests import add_digests
 from pipeline.normalize.replay import NewFacts
-from schemas.logs import Entry, JobRecord
+from schemas.logs import Entry, FeedBatch, JobRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
 from warehouse.facts import Progress
+from warehouse.feed import add_batches, load_baseline
 from warehouse.models import build_models
 from warehouse.releases.draft import open_draft
 
 
 @contextmanager
-def building(data_dir: DataDir, facts: NewFacts, draft: Path) -> Iterator[DuckDBPyConnection]:
-    """Yields the draft with its models built. Whatever the body gives the loader is loaded last."""
+def building(
+    data_dir: DataDir, facts: NewFacts, draft: Path, feed_from: int = 0, baseline: Path | None = None
+) -> Iterator[DuckDBPyConnection]:
+    """Yields the draft with its models built. Whatever the body gives the loader is loaded last.
+
+    The draft lacks the feed's log from the offset `feed_from` on, and its news is how it differs from `baseline`.
+    """
     journal = LineLog(data_dir.journal, JobRecord)
     progress = Progress(LineLog(data_dir.read_log, Entry).size(), journal.size(), fingerprint())
     facts.stop_adding()
     loader, base = facts.loader, facts.base
     for job in journal.undamaged(base.progress.journal_offset if base else 0):
         loader.add("jobs", job.model_dump())
+    add_batches(loader, LineLog(data_dir.feed_log, FeedBatch).read(feed_from))
     loader.add("progress", progress._asdict())
     loader.add("timeline", {"latest_at": facts.latest_at})
     with open_draft(draft, base.path if base else None, loader.size_bytes()) as connection:
         connection.execute("delete from facts.progress; delete from facts.timeline")
         loader.load_into(connection)
         add_digests(connection, loader)
+        if baseline:
+            load_baseline(connection, baseline)
         build_models(connection)
         yield connection
         loader.load_into(connection)
 
 
-def build_from_archive(data_dir: DataDir, folder: Path) -> Path:
-    """A warehouse in `folder`. Nothing in the data directory is written."""
+def build_from_archive(data_dir: DataDir, folder: Path, until: int | None = None) -> Path:
+    """A warehouse in `folder`, of the read log up to the offset `until`. Nothing in the data directory is written."""
     draft = folder / "warehouse.duckdb"
     with closing(NewFacts(Archive(data_dir), folder)) as facts, log.muted():
-        facts.replay()
+        facts.replay(until)
         with building(data_dir, facts, draft):
             return draft

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import duckdb
 
-from schemas.logs import Entry, JobRecord, Read
+from schemas.logs import Read
 from warehouse.archive.damage import Damage
 from warehouse.archive.line_log import LineLog
 from warehouse.cursors import stream_rows
@@ -20,7 +20,7 @@ _LINE_IS_LOST = "its line of the log is damaged or missing"
 
 
 class Loss(NamedTuple):
-    kind: Literal["read", "note", "log line", "journal line"]
+    kind: Literal["read", "note", "log line", "journal line", "feed line"]
     location: str
     read_at: datetime | None = None
     document: str | None = None
@@ -57,6 +57,9 @@ def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
         losses.append(Loss("note", f"submission {note['submission_id']}", note["noted_at"], detail=detail))
     for offset, text in _damaged_stretches(damage.journal):
         losses.append(Loss("journal line", f"{damage.journal.path}, byte {offset}", detail=f"{len(text):,} bytes"))
+    if release is None:  # Otherwise the release has every event that anybody has seen.
+        for offset, text in _damaged_stretches(damage.feed):
+            losses.append(Loss("feed line", f"{damage.feed.path}, byte {offset}", detail=f"{len(text):,} bytes"))
     return sorted(losses, key=lambda loss: loss.read_at or datetime.max)
 
 
@@ -67,7 +70,7 @@ def _facts(release: PrivateCopy | None, table: str) -> Iterator[dict[str, Any]]:
             yield from stream_rows(connection, f"from facts.{table} order by 1")
 
 
-def _damaged_stretches(log: LineLog[Entry] | LineLog[JobRecord]) -> Iterator[tuple[int, bytes]]:
+def _damaged_stretches(log: LineLog[Any]) -> Iterator[tuple[int, bytes]]:
     """Joined, since damage may put a newline in the middle of a line."""
     start, stretch = 0, bytearray()
     for offset, piece in log.salvage():

@@ -7,6 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from pipeline import log
 from pipeline.jobs.build import building
+from pipeline.jobs.feed import FeedWriter
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
 from schemas.logs import Entry, JobRecord
@@ -23,13 +24,18 @@ class Counts(NamedTuple):
     quarantined: int = 0
 
 
-def prepare_release(data_dir: DataDir, record: JobRecord, facts: NewFacts, last: PrivateCopy | None) -> str | None:
+def prepare_release(
+    data_dir: DataDir, record: JobRecord, facts: NewFacts, last: PrivateCopy | None, feed: FeedWriter
+) -> str | None:
     """Build the next release, if there is reason to, and complete the job's record; returns the release's name."""
-    if facts.base and not facts.normalizer.has_news and publishing.is_published_intact(data_dir):
+    has_news = facts.normalizer.has_news or feed.has_unpublished
+    if facts.base and not has_news and publishing.is_published_intact(data_dir):
         _complete(record, Counts(), Counts())
         return None
     draft = data_dir.scratch / "draft.duckdb"
-    with building(data_dir, facts, draft) as connection:
+    facts.stop_adding()  # The baseline may be a build of its own, which needs the memory.
+    with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0, feed.baseline()) as connection:
+        record.events = feed.add_news(connection, facts.loader, record.job_id)
         after = _counts(connection)
         if last:
             with open_copy(last.path) as previous:

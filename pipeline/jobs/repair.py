@@ -19,6 +19,7 @@ from warehouse.archive.damage import Damage
 from warehouse.archive.format import archive_format, claim_archive
 from warehouse.archive.layout import DataDir
 from warehouse.durable import rewriting, sync
+from warehouse.feed import mend_log
 from warehouse.releases import publishing
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
 
@@ -49,12 +50,14 @@ def repair_archive(data_dir: DataDir) -> Repair:
         folder = data_dir.damaged / job_id
         damage.set_aside(folder)
         _write(folder / _LOSSES, _ROWS.dump_json([loss._asdict() for loss in losses], indent=1))
-        if damage.is_log_short or any(loss.kind != "journal line" for loss in losses):
+        if damage.is_log_short or any(loss.kind not in ("journal line", "feed line") for loss in losses):
             if release:
                 sync(publishing.keep_copy(data_dir, release.path))
             _make_all_due(data_dir)
         claim_archive(data_dir)
         _write(data_dir.repair_mark, job_id.encode())
+        if damage.feed.path in damage.files:
+            mend_log(damage.feed, release.path if release else None)
         damage.mend(job_id)
         return Repair(losses, folder, needs_rebuild=True)
 

@@ -10,6 +10,7 @@ import duckdb
 
 from pipeline import log
 from pipeline.fingerprint import fingerprint
+from pipeline.jobs.feed import FeedWriter
 from pipeline.jobs.job import Job
 from pipeline.jobs.lock import locked
 from pipeline.jobs.publish import mark_quiet, prepare_release, publish, quiet_until
@@ -37,7 +38,8 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
 
         archive.log.restore_newlines()
         last = _last_release(data_dir, command)
-        is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists()
+        feed = FeedWriter(data_dir, last)
+        is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists() or not feed.follows_release
         base = last if last and last.progress.fingerprint == fingerprint() and not is_anew else None
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))
         if base:
@@ -54,9 +56,10 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
             facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch)))
             with log.muted():
                 facts.replay()
-        name = prepare_release(data_dir, record, facts, last)
+        name = prepare_release(data_dir, record, facts, last, feed)
         termination.ignore()  # From here on the job counts as done.
         if name:
+            feed.commit()
             publish(data_dir, name)
         elif base:
             mark_quiet(data_dir, base)

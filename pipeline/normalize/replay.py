@@ -46,9 +46,9 @@ class NewFacts:
             else:
                 self.add(offset, entry)
 
-    def replay(self) -> None:
-        """Apply the whole archive, in the order in which it happened."""
-        for offset, slot in timeline(self._survey()):
+    def replay(self, until: int | None = None) -> None:
+        """Apply the whole archive, or its log up to an offset, in the order in which it happened."""
+        for offset, slot in timeline(line for line in self._survey() if until is None or line[0] < until):
             entry = placed(self._archive.log.at(offset), slot)
             self.normalizer.apply(offset, entry, parse_entry(self._archive, entry))
             self.latest_at = slot.at

@@ -19,6 +19,8 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 # Read times, file names and job ids: what two warehouses with the same history may differ in.
 READ_COLUMNS = {"valid_from", "valid_to", "read_at", "first_read_at", "left_out_since", "location", "document"}
 READ_COLUMNS |= {"complete_since"}
+# These tell how a warehouse came by its data.
+LOG_VIEWS = ("ingest_runs", "documents", "feed")
 
 
 @dataclass
@@ -92,7 +94,7 @@ class Cli:
         """The rows of every data view, in a fixed order and without the named columns."""
         with self.connect() as connection:
             names = connection.execute("select view_name from duckdb_views() where not internal").fetchall()
-            tables = {name: connection.table(name) for (name,) in names if name not in ("ingest_runs", "documents")}
+            tables = {name: connection.table(name) for (name,) in names if name not in LOG_VIEWS}
             return {
                 name: sorted(table.select(*(c for c in table.columns if c not in without)).fetchall(), key=repr)
                 for name, table in tables.items()

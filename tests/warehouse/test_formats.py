@@ -95,7 +95,7 @@ def test_a_clone_with_autocrlf_rebuilds_with_the_same_ids(cli, frozen, tmp_path)
     log = clone.data_dir / "archive/reads.jsonl"
     assert log.read_bytes().endswith(b"\r\n")
     checks = {row["check"]: row["result"] for row in clone("verify", "--format", "json", expect=1).rows}
-    assert checks == {"read log": "ok", "journal": "ok", "documents": "ok", "warehouse": "fault"}
+    assert checks == {"read log": "ok", "journal": "ok", "feed log": "ok", "documents": "ok", "warehouse": "fault"}
     clone("rebuild")
     clone("verify")
     assert_whole(clone, frozen)

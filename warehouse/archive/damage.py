@@ -4,9 +4,10 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from schemas.clock import utc_now
-from schemas.logs import Entry, JobRecord, StoredDocument
+from schemas.logs import Entry, FeedBatch, JobRecord, StoredDocument
 from warehouse.archive.frames import blank_all_but, unlisted_documents
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
@@ -22,6 +23,7 @@ class Damage:
         self._archive = Archive(data_dir)
         self.log = self._archive.log
         self.journal = LineLog(data_dir.journal, JobRecord)
+        self.feed = LineLog(data_dir.feed_log, FeedBatch)
         self._unsound: set[StoredDocument] = set()
         self._sound: defaultdict[str, list[StoredDocument]] = defaultdict(list)  # By pack.
 
@@ -31,8 +33,7 @@ class Damage:
         self.lost_documents = unheld - self._found.keys()
 
         self.files = [data_dir.packs / pack for pack in self._packs]  # Those that are damaged or missing.
-        if _has_damaged_line(self.journal):
-            self.files.append(self.journal.path)
+        self.files += [log.path for log in (self.journal, self.feed) if _has_damaged_line(log)]
         self.is_log_short = self.log.size() < least_log_size
         if unheld or self._unsound or self.is_log_short or _has_damaged_line(self.log):
             self.files.append(self.log.path)
@@ -101,5 +102,5 @@ class Damage:
             yield end, Entry(job_id=job_id, logged_at=utc_now(), stored=list(self._found.values()))
 
 
-def _has_damaged_line(log: LineLog[Entry] | LineLog[JobRecord]) -> bool:
+def _has_damaged_line(log: LineLog[Any]) -> bool:
     return any(line is None for _, line in log.scan())

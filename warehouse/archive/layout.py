@@ -48,6 +48,10 @@ class DataDir:
         return self.archive / "jobs.jsonl"
 
     @property
+    def feed_log(self) -> Path:
+        return self.archive / "feed.jsonl"
+
+    @property
     def damaged(self) -> Path:
         """Holds a folder for each repair, with the files as it found them."""
         return self.archive / "damaged"
@@ -64,6 +68,11 @@ class DataDir:
     @property
     def schedule(self) -> Path:
         return self.root / "schedule.json"
+
+    @property
+    def webhooks(self) -> Path:
+        """Holds how far `notify` has got in the feed, for each URL and filter."""
+        return self.root / "webhooks"
 
     @property
     def lock(self) -> Path:

@@ -69,6 +69,10 @@ class LineLog(Generic[LineT]):
     def at(self, offset: int) -> LineT:
         return next(self.read(offset))[1]
 
+    def end_of(self, offset: int) -> int:
+        """The offset of the line after the one at `offset`."""
+        return offset + len(next(self._texts(offset))[1])
+
     def undamaged(self, start: int = 0) -> Iterator[LineT]:
         return (line for _, line in self.scan(start) if line is not None)
 

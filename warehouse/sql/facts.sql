@@ -123,3 +123,20 @@ create table facts.drift (content_id bigint, read_id bigint, subject varchar, fi
 create table facts.notes (
     note_id bigint, noted_at timestamp, submission_id bigint, run_digest varchar, kind varchar, text varchar
 );
+
+-- The lines of the feed's log, by their offsets, and their events.
+create table facts.feed_batches (batch_id bigint, job_id varchar, seen_at timestamp, log_offset bigint);
+
+create table facts.feed_events (
+    batch_id bigint, cursor bigint, kind varchar, definition_id bigint, definition varchar, collection varchar,
+    gpu varchar, stack_version varchar, user_id bigint, username varchar, previous_rank bigint, rank bigint,
+    submission_id bigint, sol_score double, cause varchar, caused_by_user_id bigint, caused_by_username varchar,
+    previous_username varchar, remark varchar, is_complete boolean
+);
+
+-- core.feed_state as it was when the feed was last written. It has rows only during a build.
+create table facts.feed_baseline (
+    subject varchar, definition_id bigint, definition varchar, collection varchar, gpu varchar, stack_version varchar,
+    user_id bigint, username varchar, rank bigint, result_id bigint, sol_score double, happened_at timestamp,
+    state varchar, remark varchar, is_complete boolean, read_level integer, sol_ms double[], baseline_ms double[]
+);

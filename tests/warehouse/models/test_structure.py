@@ -22,6 +22,7 @@ OTHER_READERS_OF_FACTS = {
     "documents": {"facts.documents"},
     "ingest_runs": {"facts.jobs"},
     "notes": {"facts.notes"},
+    "feed": {"facts.feed_batches", "facts.feed_events"},
     # A read that a later load replaced still happened.
     "drift": {"facts.drift", "facts.reads"},
     "cutoffs": {"facts.reads"},

@@ -44,6 +44,7 @@ select
         name || '#' || kernel_id
     ) as definition,
     aliases,
-    collection
+    collection,
+    kernel_id in (select kernel_id from listed) as is_listed
 from names
 left join collected using (kernel_id)
