@@ -4,37 +4,60 @@ from collections.abc import Iterator
 
 from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Rows, Warehouse
+from pipeline.queries.details import Batch, ResultKey, result_key
 from pipeline.queries.references import ENTRY_COLUMNS, submission_of
 from pipeline.queries.results import Scope, find_result
 from pipeline.spelling import spell_gap, spell_ineligible, spell_speedup
 
 GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}  # Each column, and the word for it.
 _KEY = ENTRY_COLUMNS.split(", ")
-_PLACING = f"""* exclude (first_username, first_submission_id, first_sol_score, first_latency_ms)
-    from placings where {" and ".join(f"{column} is not distinct from ?" for column in _KEY)}"""
+_PLACINGS = "select * exclude (first_username, first_submission_id, first_sol_score, first_latency_ms) from placings"
+_IS_THE_RESULT = " and ".join(f"{column} is not distinct from ?" for column in _KEY)
 _LAST_COLUMNS = ("verdict", "is_complete", "board_submission_id")
-_PAIR = f"""
-    with pair as (select 'A' as side, {_PLACING} union all select 'B', {_PLACING})
-    select one.*, unnest(comparison(one, other))
-    from pair as one inner join pair as other on one.side <> other.side order by one.side
+_NAMED_PAIR = f"""
+    select a, b from ({_PLACINGS} where {_IS_THE_RESULT}) as a, ({_PLACINGS} where {_IS_THE_RESULT}) as b
+"""
+# First place; for first place itself the runner-up; and the result itself if nobody else is ranked.
+_WITH_RIVALS = f"""
+    select a, if(b.rank is null, a, b) as b
+    from ({_PLACINGS} where {{}}) as a
+    left join ({_PLACINGS} where rank <= 2) as b
+        on a.definition = b.definition and a.gpu = b.gpu and a.stack_version = b.stack_version
+        and b.rank = if(a.rank = 1, 2, 1)
+"""
+_SIDES = """
+    with pairs as materialized (select row_number() over () as pair, * from ({}))
+    select side, unnest(one), unnest(comparison(one, other))
+    from (select pair, 'A' as side, a as one, b as other from pairs union all select pair, 'B', b, a from pairs)
+    order by pair, side
 """
 
 
 def compare(warehouse: Warehouse, one: str, other: str | None, scope: Scope) -> Rows:
     """A alone, if no rival is named and none is on record of an incomplete board."""
     a = _find(warehouse, one, scope, None)
-    b = _rival_of(warehouse, a) if other is None else _find(warehouse, other, scope, a)
-    rows = warehouse.rows(_PAIR, *a.values(), *b.values())
-    verdict = " ".join(_verdict(*rows))
-    if other is None and not rows[0]["is_complete"]:
-        if a == b:
-            verdict = "No other result of this group is on record, so there is nothing to compare it with."
-            rows[:] = [rows[0] | dict.fromkeys(["sol_score_lead", "times_faster", "is_ahead"])]
-        else:
-            verdict = f"B is the best other result on record. {verdict}"
-    columns = [*(name for name in rows.columns if name not in _LAST_COLUMNS), *_LAST_COLUMNS]
-    doubt = Completeness(warehouse).of_boards(group_of(row) for row in rows if row["definition"])
-    return Rows(columns, (row | {"verdict": verdict} for row in rows), doubt)
+    if other is None:
+        rows = with_first_place(warehouse, Batch.around(a))[result_key(a)]
+    else:
+        pair = warehouse.rows(_SIDES.format(_NAMED_PAIR), *a.values(), *_find(warehouse, other, scope, a).values())
+        verdict = " ".join(_verdict(*pair))
+        rows = [row | {"verdict": verdict} for row in pair]
+    columns = [*(name for name in rows[0] if name not in _LAST_COLUMNS), *_LAST_COLUMNS]
+    return Rows(columns, rows, Completeness(warehouse).of_boards(group_of(row) for row in rows if row["definition"]))
+
+
+def with_first_place(warehouse: Warehouse, batch: Batch) -> dict[ResultKey, list[Row]]:
+    rows = warehouse.rows(_SIDES.format(_WITH_RIVALS.format(batch.condition)), *batch)
+    return {result_key(a): _against_rival(a, b) for a, b in zip(rows[::2], rows[1::2], strict=True)}
+
+
+def _against_rival(a: Row, b: Row) -> list[Row]:
+    if not a["is_complete"] and result_key(a) == result_key(b):
+        verdict = "No other result of this group is on record, so there is nothing to compare it with."
+        return [a | dict.fromkeys(["sol_score_lead", "times_faster", "is_ahead"]) | {"verdict": verdict}]
+    verdict = ("" if a["is_complete"] else "B is the best other result on record. ") + " ".join(_verdict(a, b))
+    a["verdict"] = b["verdict"] = verdict
+    return [a, b]
 
 
 def _find(warehouse: Warehouse, text: str, scope: Scope, beside: Row | None) -> Row:
@@ -42,19 +65,12 @@ def _find(warehouse: Warehouse, text: str, scope: Scope, beside: Row | None) -> 
     return found.entry or warehouse.select("submissions", ENTRY_COLUMNS, submission_id=submission_of(found))[0]
 
 
-def _rival_of(warehouse: Warehouse, result: Row) -> Row:
-    """First place; for first place itself the runner-up; and the result itself if nobody else is ranked."""
-    query = f"select {ENTRY_COLUMNS} from leaderboard where definition = ? and gpu = ? and stack_version = ?"
-    leaders = warehouse.rows(f"{query} order by rank limit 2", *(result[column] for column in GROUP))
-    return next((leader for leader in leaders if leader != result), result)
-
-
 def _verdict(a: Row, b: Row) -> Iterator[str]:
     if a["differs_in"]:
         differences = [f"{GROUP[column]} ({a[column]}, {b[column]})" for column in a["differs_in"]]
         yield f"Not comparable: they differ in {' and '.join(differences)}."
         return
-    if all(a[column] == b[column] for column in _KEY):
+    if result_key(a) == result_key(b):
         yield "A and B are the same result." if (a["entrants"] or 0) > 1 else "No other result is ranked in this group."
         return
     if a["sol_score_lead"] == 0:

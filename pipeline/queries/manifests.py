@@ -1,11 +1,15 @@
 """The manifests behind a submission or a digest."""
 
 import json
+from collections.abc import Callable
+from functools import partial
 
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.references import COMPARISON_KEY, Reference
 from pipeline.spelling import spell_ineligible
 from schemas.errors import PipelineError
+
+BOARD_ONLY = "this result is known only from a board, so it has no manifests"
 
 
 def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
@@ -17,7 +21,7 @@ def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
 def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
     """For a submission, what its run page embeds: the run, its protocol and its environment. Else the one manifest."""
     if reference.entry:
-        raise PipelineError("this result is known only from a board, so it has no manifests")
+        raise PipelineError(BOARD_ONLY)
     if reference.submission_id is None:
         if body := _body(warehouse, reference.digest):
             return body
@@ -28,9 +32,14 @@ def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
         )
     [row] = warehouse.select("submissions", submission_id=reference.submission_id)
     if not (run := _body(warehouse, run_digest_of(warehouse, reference, row))):
-        raise PipelineError(f"submission {reference.submission_id} has no manifests: {_why_none(warehouse, row)}")
+        [scored] = warehouse.select("core.scored_submissions", "has_result", submission_id=row["submission_id"])
+        raise PipelineError(why_no_manifests(row, scored["has_result"]))
+    return run_page_json(run, partial(_body, warehouse))
+
+
+def run_page_json(run: str, body_of: Callable[[str], str | None]) -> str:
     spec = json.loads(run)["spec"]
-    protocol, environment = _body(warehouse, spec["protocolDigest"]), _body(warehouse, spec["environmentDigest"])
+    protocol, environment = body_of(spec["protocolDigest"]), body_of(spec["environmentDigest"])
     return f'{{"run": {run}, "protocol": {protocol}, "environment": {environment}}}'
 
 
@@ -49,9 +58,10 @@ def _body(warehouse: Warehouse, digest: str | None) -> str | None:
     return next(iter(warehouse.column("select body from manifests where digest = ?", digest)), None)
 
 
-def _why_none(warehouse: Warehouse, row: Row) -> str:
-    [scored] = warehouse.select("core.scored_submissions", "has_result", submission_id=row["submission_id"])
-    if scored["has_result"] and row["definition"]:
-        return "its definition is not loaded, and `pipeline ingest` fetches it"
-    state = spell_ineligible(row["ineligible_reason"])
-    return f"only a completed, correct and timed run has them (status {row['status']}, {state})"
+def why_no_manifests(row: Row, has_result: bool) -> str:
+    if has_result and row["definition"]:
+        reason = "its definition is not loaded, and `pipeline ingest` fetches it"
+    else:
+        state = spell_ineligible(row["ineligible_reason"])
+        reason = f"only a completed, correct and timed run has them (status {row['status']}, {state})"
+    return f"submission {row['submission_id']} has no manifests: {reason}"

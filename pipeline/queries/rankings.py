@@ -3,12 +3,13 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from math import inf
 from typing import Any, NamedTuple
 
 from pipeline.naming import User
 from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness
-from pipeline.queries.connection import Rows, Warehouse
+from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.lookup import GpuStack
 
 _HEADROOM = """
@@ -51,6 +52,13 @@ def board_rows(warehouse: Warehouse, view: str = "leaderboard", **equal: Any) ->
 
 def standings_rows(warehouse: Warehouse, view: str = "standings", **equal: Any) -> Rows:
     return warehouse.select(view, order_by="rank, published_rank, user_id, username", **equal)
+
+
+def published_order(standings: Sequence[Row]) -> list[Row] | None:
+    """For incomplete standings, if their board was read: a sum over some boards is no rank to set beside that one."""
+    if not any(row["published_rank"] for row in standings):
+        return None
+    return sorted(standings, key=lambda row: row["published_rank"] or inf)
 
 
 def board(

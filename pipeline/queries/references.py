@@ -21,7 +21,7 @@ _RUN_ID = re.compile(r"(?:run |\S*/runs/)?([0-9a-f]{8}[-0-9a-f]{0,28})/?")
 _DIGITS_OF_A_DIGEST = 8
 _SHOWN_LENGTH = len("sha256:") + 16
 # A run page states a workload digest and a comparison key without giving their manifests.
-_DIGESTS = f"""(
+DIGESTS = f"""(
     select digest, kind, submission_id from facts.manifests
     union all select comparison_key, '{COMPARISON_KEY}', null from facts.runs
     union all select comparison_key, '{COMPARISON_KEY}', null from core.checked_claims where not is_refuted
@@ -104,7 +104,7 @@ def _by_id(warehouse: Warehouse, wanted: int, definition: str | None) -> Referen
 
 def _by_digest(warehouse: Warehouse, prefix: str) -> list[Reference]:
     """A page's key is cut short, so it fits a longer text too, and gives way to the whole key if that is known."""
-    query = f"""select distinct submission_id, digest, kind from {_DIGESTS}
+    query = f"""select distinct submission_id, digest, kind from {DIGESTS}
         where starts_with(digest, $1) or (kind = '{COMPARISON_KEY}' and starts_with($1, digest)) order by digest"""
     rows = warehouse.rows(query, prefix)
     return [
@@ -150,7 +150,7 @@ def _unknown_run_id(warehouse: Warehouse, wanted: str) -> UsageError:
 
 
 def _unknown_digest(warehouse: Warehouse, prefix: str) -> UsageError:
-    query = f"select distinct * from {_DIGESTS} order by levenshtein(left(digest, length($1)), $1), digest limit 3"
+    query = f"select distinct * from {DIGESTS} order by levenshtein(left(digest, length($1)), $1), digest limit 3"
     rows = warehouse.rows(query, prefix[:_SHOWN_LENGTH])
     labels = ", ".join(_label(Reference(**row)) for row in rows if row["digest"])
     return UsageError(f"no digest starts with {prefix}" + (f"; the nearest are {labels}" if labels else ""))

@@ -1,8 +1,10 @@
 """Two results side by side."""
 
+from collections.abc import Sequence
+
 from pipeline import spelling
 from pipeline.queries.compare import GROUP
-from pipeline.queries.connection import Rows
+from pipeline.queries.connection import Row, Rows
 from pipeline.render.columns import Field
 from pipeline.render.rankings import estimate_footnote
 from pipeline.render.terminal import print_fields
@@ -23,11 +25,16 @@ _LINES = (
 )
 
 
-def print_comparison(pair: Rows) -> None:
+def comparison_lines(pair: Sequence[Row]) -> list[list[str]]:
+    """Each is a label and a cell for each side."""
     is_one_group = not pair[0]["differs_in"]
     columns = [line.column_of(pair) for line in _LINES if not (is_one_group and line.value in GROUP)]
+    return [[name, *cells] for name, cells, *_ in columns if any(cells)]
+
+
+def print_comparison(pair: Rows) -> None:
     names = ["", *(row["side"] for row in pair)]
-    lines = [dict(zip(names, [name, *cells], strict=True)) for name, cells, *_ in columns if any(cells)]
+    lines = [dict(zip(names, line, strict=True)) for line in comparison_lines(pair)]
     fields = [Field(name, name, is_numeric=False) for name in names]
-    title = spelling.spell_group(pair[0]) if is_one_group else "Results of two groups"
+    title = "Results of two groups" if pair[0]["differs_in"] else spelling.spell_group(pair[0])
     print_fields(title, fields, lines, [pair[0]["verdict"], estimate_footnote(pair)])

@@ -12,8 +12,12 @@ class _Number(str):
     """A number in its stored spelling, which is RFC 8785's and the pages': 0.00005, where Python writes 5e-05."""
 
 
+def manifest_lines(text: str) -> list[str]:
+    return _laid_out(json.loads(text, parse_float=_Number), "").split("\n")
+
+
 def print_manifest(text: str) -> None:
-    lines = _laid_out(json.loads(text, parse_float=_Number), "").split("\n")
+    lines = manifest_lines(text)
     print_json((printable_json(line) if sys.stdout.isatty() else line) + "\n" for line in lines)
 
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from math import inf
 
 from pipeline import spelling
 from pipeline.queries.connection import Row, Rows
 from pipeline.queries.lookup import GpuStack
-from pipeline.queries.rankings import Board, Headroom, Standings
+from pipeline.queries.rankings import Board, Headroom, Standings, published_order
 from pipeline.render.columns import Field
 from pipeline.render.terminal import print_fields
 from pipeline.spelling import counted, spell_day, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
@@ -53,9 +52,9 @@ def print_standings(standings: Standings) -> None:
         Field("Published rank", "published_rank"),
         Field("Published score", "published_sol_score", spell_score, drop_order=2),
     ]
-    # A sum over some of the boards is no rank to set beside the published one.
-    if is_partial := bool(standings.rows.doubt) and any(row["published_rank"] for row in rows):
-        rows = sorted(rows, key=lambda row: row["published_rank"] or inf)
+    published = published_order(rows) if standings.rows.doubt else None
+    if published:
+        rows = published
         fields = [
             Field("Published rank", "published_rank"),
             Field("User", "username", is_numeric=False),
@@ -63,7 +62,7 @@ def print_standings(standings: Standings) -> None:
             Field("Solved", "published_solved_count", drop_order=2),
             Field("Results on record", "solved_count", drop_order=1),
         ]
-    lacking = "results on record" if is_partial else "a rank"
+    lacking = "results on record" if published else "a rank"
     footnotes = [
         _empty_footnote(standings.rows),
         f"A user without {lacking} is known only from the collection's board." if _has_null(rows, "rank") else "",

@@ -60,7 +60,7 @@ class Harness:
         [(value,)] = self.connection.execute(f"select {expression}").fetchall()
         return value
 
-    def check(self, subject, given, expect):
+    def check(self, subject, given, expect, with_clause=""):
         """`subject` is a model's name or a call of a table macro. Only the columns that `expect` names are compared."""
         model = MODELS[subject.partition("(")[0]]
         assert given.keys() - {"trials"} <= inputs_of(model)
@@ -69,7 +69,7 @@ class Harness:
         try:
             for table, given_rows in given.items():
                 self._insert(table, rows(given_rows) if isinstance(given_rows, str) else given_rows)
-            query = f"from {subject}" if model.storage == "macro" else model.text
+            query = f"{with_clause} from {subject}" if model.storage == "macro" else model.text
             self.connection.execute(f"create table actual as\n{query}; create table expected as from actual limit 0")
             self._insert("expected", expect)
             columns = list(expect[0]) if expect else ["*"]

@@ -304,6 +304,14 @@ def test_headroom_covers_every_counted_definition(check, who):
     check(f"headroom({who})", given, expect)
 
 
+@pytest.mark.parametrize(("team", "expect"), [("1", "bob 1 0"), ("user_id", "ann 2 0.3 \n bob 1 0")])
+def test_each_team_has_its_own_headroom(check, team, expect):
+    board = "rank user_id username published_sol_score \n 1 2 bob 0.8 \n 2 1 ann 0.5"
+    given = {"core.counted_definitions": "definition \n a", "leaderboard": rows(board, definition="a", **GROUP)}
+    members = f"with members as (select user_id, username, {team} as team from leaderboard)"
+    check("team_headroom('members')", given, f"username rank gap_to_first \n {expect}", members)
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

@@ -1,0 +1,120 @@
+"""Everything that is known of results, read a batch at a time: one result for `show`, thousands for the report."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from operator import itemgetter
+from typing import Any, NamedTuple, Self
+
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.manifests import shared_spec
+from pipeline.queries.references import ENTRY_COLUMNS
+from sources.known import LEADERBOARD
+
+ResultKey = tuple[Any, ...]
+
+result_key = itemgetter(*ENTRY_COLUMNS.split(", "))
+
+INTERVAL = ("score_low", "score_high", "is_possible")
+_SIZES = ("case_count", "baseline_geomean_ms", "sol_geomean_ms")
+_HISTORY = """
+    select * exclude (definition, user_id, username, document) from submission_history where {} order by version
+"""
+_NOTES = "select submission_id, noted_at, kind, text, run_digest from notes where {} order by note_id"
+# The leaderboard's own reports come before a republisher's.
+_PROVENANCE = "from provenance where {} order by source <> ?, read_at desc, format"
+_CASES = """
+    select submission_id, case_index, axes, latency_ms, case_results.baseline_ms, case_results.sol_ms,
+        published_sol_score, recomputed_sol_score
+    from case_results inner join cases using (definition, case_index) where {} order by case_index
+"""
+_INTERVALS = f"select submission_id, {', '.join(INTERVAL)} from score_checks where {{}}"
+# A run page gives only the start of the key, which cannot be completed without the definition.
+_STATED_KEYS = "select run_digest, max(comparison_key) || '…' as key from facts.republished_claims group by run_digest"
+_BOARD_READS = """
+    select distinct on (document) *, adapter as format from core.reads
+    where document in (select document from leaderboard where {}) order by read_at desc
+"""
+
+
+class Batch(NamedTuple):
+    """The submissions in a range of ids, or the results known only from a board in a range of definitions' names."""
+
+    first: int | str
+    last: int | str
+
+    @classmethod
+    def around(cls, result: Mapping[str, Any]) -> Self:
+        """The smallest that holds a result."""
+        only = result["definition"] if result["submission_id"] is None else result["submission_id"]
+        return cls(only, only)
+
+    @property
+    def is_board_only(self) -> bool:
+        return isinstance(self.first, str)
+
+    @property
+    def condition(self) -> str:
+        """SQL, with the batch as its two parameters."""
+        return f"{'submission_id is null and definition' if self.is_board_only else 'submission_id'} between ? and ?"
+
+
+class Details:
+    def __init__(self, warehouse: Warehouse) -> None:
+        self._warehouse = warehouse
+        self._spec = cache(partial(shared_spec, warehouse))
+        sizes = warehouse.select("definitions", ", ".join(["definition", *_SIZES]))
+        self._sizes = {row.pop("definition"): row for row in sizes}
+        self._stated_keys = {row["run_digest"]: row["key"] for row in warehouse.rows(_STATED_KEYS)}
+
+    def of(self, batch: Batch) -> list[Row]:
+        """The columns of `submissions` and `placings`, the shared manifests' specs, a list for each related view, and
+        the score's interval."""
+        placings = {result_key(row): row for row in self._rows("from placings where {}", batch)}
+        results = self._board_rows(batch) if batch.is_board_only else self._submissions(batch)
+        return [self._detail(row, placings[result_key(row)], related) for row, related in results]
+
+    def _detail(self, row: Row, placing: Row, related: Row) -> Row:
+        return {
+            **row,
+            **placing,
+            **self._sizes.get(row["definition"], dict.fromkeys(_SIZES)),
+            "stated_comparison_key": None if row["comparison_key"] else self._stated_keys.get(row["run_digest"]),
+            "correctness": self._spec(row["workload_digest"]).get("correctness"),
+            "protocol": self._spec(row["protocol_digest"]) or None,
+            "environment": self._spec(row["environment_digest"]) or None,
+            "artifacts": [],
+            **{name: related.get(name, []) for name in ("cases", "notes", "history", "sources")},
+            **{name: related.get(name) for name in INTERVAL},
+        }
+
+    def _submissions(self, batch: Batch) -> Iterable[tuple[Row, Row]]:
+        cases, notes, history, intervals = (
+            _by_submission(self._rows(query, batch)) for query in (_CASES, _NOTES, _HISTORY, _INTERVALS)
+        )
+        sources = _by_submission(self._rows(_PROVENANCE, batch, LEADERBOARD.name))
+        for row in self._rows("from submissions where {} order by submission_id", batch):
+            key = row["submission_id"]
+            related = {"notes": notes[key], "history": history[key], "sources": sources[key]}
+            related["cases"] = cases[key] if row["score_method"] != "estimate" else []
+            yield row, related | next(iter(intervals[key]), {})
+
+    def _board_rows(self, batch: Batch) -> Iterable[tuple[Row, Row]]:
+        """What a board tells of a result, in the shape of `submissions` and `provenance`."""
+        columns = self._warehouse.rows("from submissions limit 0").columns
+        source_columns = self._warehouse.rows("select * exclude (submission_id) from provenance limit 0").columns
+        reads = {read["document"]: read for read in self._rows(_BOARD_READS, batch)}
+        for ranked in self._rows("from leaderboard where {} order by definition, gpu, stack_version, rank", batch):
+            read = reads[ranked["document"]]
+            row = {name: ranked.get(name) for name in columns} | {"is_eligible": True, "source": read["source"]}
+            yield row, {"sources": [{name: read.get(name) for name in source_columns}]}
+
+    def _rows(self, query: str, batch: Batch, *parameters: object) -> list[Row]:
+        return self._warehouse.rows(query.format(batch.condition), *batch, *parameters)
+
+
+def _by_submission(rows: Iterable[Row]) -> dict[int, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row.pop("submission_id")].append(row)
+    return groups

@@ -1,0 +1,85 @@
+-- The rows of `headroom` for each team in a table of user_id, username and team, in no order.
+create or replace macro team_headroom(members_table) as table
+with teams as (
+    select * from query_table(members_table) qualify row_number() over (partition by team order by user_id, username) = 1
+),
+
+best_entries as (
+    select members.team, leaderboard.*
+    from query_table(members_table) as members
+    inner join leaderboard
+        on members.user_id is not distinct from leaderboard.user_id and members.username = leaderboard.username
+    qualify row_number() over (partition by team, definition, gpu, stack_version order by rank) = 1
+),
+
+complete as (
+    select definition, gpu, stack_version, true as is_complete from core.complete_spans where complete_until is null
+),
+
+group_sizes as (
+    select definition, gpu, stack_version, count(*) as entrants from leaderboard group by all
+),
+
+-- Every place where the user could have a result.
+slots as (
+    select *
+    from teams
+    cross join core.counted_definitions
+    cross join (select distinct gpu, stack_version from group_sizes)
+    left join group_sizes using (definition, gpu, stack_version)
+    left join complete using (definition, gpu, stack_version)
+    left join core.bounds using (definition, gpu)
+),
+
+gaps as (
+    select
+        case when slots.is_complete then 0.5 end as score_without_leader,
+        case when own.rank is distinct from 1 and (slots.is_complete or leader.rank = 1) then latency_to_match(
+            own.published_sol_score, own.latency_ms, leader.published_sol_score,
+            coalesce(leader.latency_ms, baseline_geomean_ms), baseline_geomean_ms, sol_geomean_ms
+        ) end as latency_to_first_ms,
+        slots.definition_id,
+        slots.definition,
+        slots.gpu,
+        slots.stack_version,
+        slots.collection,
+        case when own.rank is null then slots.user_id else own.user_id end as user_id,
+        coalesce(own.username, slots.username) as username,
+        own.rank,
+        coalesce(slots.entrants, 0) as entrants,
+        own.submission_id,
+        own.published_sol_score,
+        own.latency_ms,
+        above.username as next_username,
+        round(above.published_sol_score - coalesce(own.published_sol_score, 0), 6) as gap_to_next,
+        -- A lower place may be the faster one, but what is enough for first place is enough for it too.
+        case when above.rank is not null then greatest(latency_to_first_ms, latency_to_match(
+            own.published_sol_score, own.latency_ms, above.published_sol_score, above.latency_ms,
+            baseline_geomean_ms, sol_geomean_ms
+        )) end as estimated_latency_to_next_ms,
+        leader.username as first_username,
+        round(coalesce(leader.published_sol_score, score_without_leader) - coalesce(own.published_sol_score, 0), 6)
+            as gap_to_first,
+        latency_to_first_ms as estimated_latency_to_first_ms,
+        coalesce(slots.is_complete, false) as is_complete
+    from slots
+    left join best_entries as own
+        on slots.definition = own.definition and slots.gpu = own.gpu and slots.stack_version = own.stack_version
+        and slots.team = own.team
+    left join leaderboard as above
+        on slots.definition = above.definition and slots.gpu = above.gpu and slots.stack_version = above.stack_version
+        and above.rank = coalesce(own.rank - 1, slots.entrants)
+    left join (select * from leaderboard where rank = 1) as leader
+        on slots.definition = leader.definition and slots.gpu = leader.gpu
+        and slots.stack_version = leader.stack_version
+)
+
+select
+    gaps.* exclude (score_without_leader, latency_to_first_ms, is_complete),
+    gap_to_next / own_collection.definition_count as collection_gain_to_next,
+    gap_to_first / own_collection.definition_count as collection_gain_to_first,
+    gap_to_first / overall.definition_count as overall_gain_to_first,
+    is_complete
+from gaps
+left join core.collections as own_collection on gaps.collection = own_collection.collection
+left join core.collections as overall on overall.collection = 'all'
