@@ -72,8 +72,8 @@ class Status:
             return f"stale: the last ingest or backfill that succeeded ended {self._ago(self._fresh_at)}"
         if self._now - (made_at := self._fresh_at - self._cache_age) > max_age:
             return f"stale: a cache answered the last job with a copy made {self._ago(made_at)}"
-        if stale := [str(key) for key, since in self._schedule.failing().items() if self._now - since > max_age]:
-            return f"stale: every fetch for longer than --max-age has failed, on kernel {first_few(stale)}"
+        if stale := [str(key) for key, since in self._schedule.behind().items() if self._now - since > max_age]:
+            return f"stale: no fetch has succeeded for longer than --max-age, on kernel {first_few(stale)}"
         return self._fault
 
     def _job_items(self) -> Iterator[Item]:

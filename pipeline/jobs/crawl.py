@@ -86,7 +86,7 @@ class Crawl:
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
         asker = next((plan for plan in plans if plan.choose_stacks is None), None)
         plans = [replace(plan, asks_default_stack=plan is asker) for plan in plans]
-        schedule.note_planned(plans)
+        schedule.note_planned(plans, self._last_tick_at)
         schedule.write(self._job.data_dir)
         saved_at = time.monotonic()
         fetch_kernel = partial(fetches.fetch_kernel, self.api, stacks=stacks, date_filter=self.date_filter)
@@ -194,7 +194,7 @@ class Crawl:
             self.kernels_read += 1
             state.stacks_read |= fetch.stacks_read
         if plan.period is None:
-            state.note_fetch(plan, fetch, findings, self._last_tick_at)
+            state.note_fetch(plan, fetch, findings)
 
     def _keep(self, fetch: Fetch, **fields: object) -> Findings:
         """A fetch whose replies are mostly unusable has failed."""
@@ -236,7 +236,7 @@ def crawling(job: Job, network: Network, repeat_after: timedelta = timedelta(0))
         crawl.api.http.close()
         job.record.requests = crawl.api.http.requests
     crawl.schedule.write(job.data_dir)
-    job.record.has_read_api = not crawl.schedule.failing().keys() >= {kernel.id for kernel in crawl.kernels}
+    job.record.has_read_api = bool({kernel.id for kernel in crawl.kernels} - set(crawl.schedule.failing()))
     if crawl.api.token_failure:
         log.warning(f"SOL_EXECBENCH_TOKEN stopped working, so the job went on without it: {crawl.api.token_failure}")
     if crawl.stale_kernels:

@@ -30,7 +30,7 @@ class KernelState(BaseModel):
     full_reads_apart: timedelta | None = None  # Of the last two.
     is_owed: bool = False  # A fetch was begun and has not succeeded, so the next is a full read.
     failed_at: datetime | None = None
-    failing_since: datetime | None = None  # The last tick before its run of failures: its data is that old.
+    behind_since: datetime | None = None  # While a fetch is owed: the last tick that left nothing unread.
     unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
     current_at: datetime | None = None  # The moment that the last fetch told of, which a cache makes earlier.
     is_listed: bool = True
@@ -41,7 +41,7 @@ class KernelState(BaseModel):
         cached = (reply.made_at for reply in fetch.replies if reply.age_s)
         return any(self.current_at and made_at < self.current_at - CLOCK_TOLERANCE for made_at in cached)
 
-    def note_fetch(self, plan: KernelPlan, fetch: Fetch, findings: Findings, last_tick_at: datetime | None) -> None:
+    def note_fetch(self, plan: KernelPlan, fetch: Fetch, findings: Findings) -> None:
         now = utc_now()
         if self.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
             self.count_changed_at = now
@@ -49,10 +49,10 @@ class KernelState(BaseModel):
         has_failed = fetch.failure is not None or findings.is_doubtful
         if not isinstance(fetch.failure, OutageError):  # That is no fault of this kernel's.
             self.failed_at = now if has_failed else None
-            self.failing_since = self.failed_at and min(self.failing_since or last_tick_at or now, now)
         self.unusable = findings.unusable or (self.unusable if fetch.failure else None)
         self.is_owed = has_failed or fetch.listing is None or fetch.listing.coverage is Coverage.MOVING
         if not has_failed:
+            self.behind_since = None
             self.current_at = min(reply.made_at for reply in fetch.replies)
         # A row dated far ahead must not keep its kernel under watch until that day.
         horizon = now + WATCH_TIME
@@ -108,21 +108,28 @@ class Schedule(BaseModel):
                 self.owed_collections.add(None)
             state.is_listed = kernel_id in kernel_ids
 
-    def note_planned(self, plans: Iterable[KernelPlan]) -> None:
+    def note_planned(self, plans: Iterable[KernelPlan], last_tick_at: datetime | None) -> None:
         """Should the job be killed, the next one knows what it meant to read."""
+        now = utc_now()
         for plan in plans:
             state = self.of(plan.kernel.id)
             if state.is_owed:  # The unfinished fetch may have archived a changed board.
                 self.owed_collections.add(plan.kernel.collection)
-            state.is_owed |= plan.period is None
+            if plan.period is None:
+                state.is_owed = True
+                state.behind_since = min(state.behind_since or last_tick_at or now, now)
 
     def known_stacks(self) -> set[str]:
         return self.stacks | KNOWN_STACKS
 
-    def failing(self) -> dict[int, datetime]:
-        """The listed kernels whose last fetch failed, each with the time of its last good tick."""
+    def failing(self) -> list[int]:
+        """The listed kernels whose last fetch failed."""
+        return sorted(key for key, state in self.kernels.items() if state.failed_at and state.is_listed)
+
+    def behind(self) -> dict[int, datetime]:
+        """The listed kernels that a job meant to read and could not, each with the time when it was last current."""
         states = sorted(self.kernels.items())
-        return {key: state.failing_since for key, state in states if state.failing_since and state.is_listed}
+        return {key: state.behind_since for key, state in states if state.behind_since and state.is_listed}
 
     def drift(self) -> str | None:
         """What has changed upstream so that replies cannot be used, if anything."""

@@ -127,11 +127,17 @@ def test_a_cache_that_is_stuck_at_the_last_read_fails_the_monitor(cli, stand_in)
         cli("status", "--max-age", "4h")
 
 
-def test_a_failing_kernel_is_as_old_as_its_last_good_tick(cli, stand_in, upstream):
+@pytest.mark.parametrize("refusal", [Reply.of({}, 400), Reply(403, body=b"<html>Blocked</html>")], ids=["400", "block"])
+def test_a_kernel_that_could_not_be_read_is_as_old_as_its_last_good_tick(cli, stand_in, upstream, refusal):
     cli("ingest")
     upstream.submit(1, 7)
-    stand_in.intercept = lambda request: Reply.of({}, 400) if request.query.get("kernel_id") == "1" else None
+    upstream.submit(2, 7)
+
+    def refuse_the_second(request):
+        return replace(refusal, stall_s=0.5) if request.query.get("kernel_id") == "2" else None
+
+    stand_in.intercept = refuse_the_second
     with later(hours=3):
-        cli("ingest", expect=3)
-        assert "on kernel 1" in cli("status", "--max-age", "2h", expect=1).err
+        cli("ingest", expect=None)
+        assert "stale" in cli("status", "--max-age", "2h", expect=1).err
         cli("status", "--max-age", "4h")
