@@ -89,6 +89,38 @@ def test_the_estimate_is_close_to_the_published_scores(real_warehouse):
     assert tail <= 0.025
 
 
+def test_every_published_score_and_every_estimate_lies_in_its_interval(real_warehouse):
+    [(*counts, median_width)] = real_warehouse.query(
+        """select
+            count_if(is_possible),
+            count_if(submissions.published_sol_score between score_low and score_high),
+            count_if(recomputed_sol_score between score_low and score_high),
+            median(score_high - score_low)
+        from score_checks inner join submissions using (submission_id)"""
+    )
+    assert counts == [710, 710, 710]
+    assert median_width <= 0.025
+
+
+def test_the_estimate_is_rougher_on_board_rows(cli):
+    boards = [*RESPONSES.glob("board-kernel-*.json"), *(REAL_DATA / "field").glob("board-kernel-*.json")]
+    cli("load", *boards, *(SNAPSHOT / "kernels" / path.name.removeprefix("board-kernel-") for path in boards))
+    [(count, median, tail)] = cli.query(
+        """select count(error), median(error), quantile_cont(error, 0.95)
+        from (select abs(recomputed_sol_score - published_sol_score) as error from leaderboard)"""
+    )
+    assert (count, round(median, 3), round(tail, 3)) == (188, 0.006, 0.043)
+
+
+def test_two_boards_of_26_give_no_false_mismatch(cli):
+    cli("load", *RESPONSES.glob("board-*.json"), RESPONSES / "kernels.json", RESPONSES / "collections.json")
+    assert cli.value("select count(*) from standings where rank <> published_rank") > 30
+    assert cli.query("from anomalies where kind <> 'below_bound'") == []
+    assert [(row["check"], row["detail"]) for row in cli("verify", "--format", "json").rows if row["detail"]] == [
+        ("standings", "not compared: our boards are incomplete")
+    ]
+
+
 @pytest.mark.parametrize("step", [1, -1], ids=["boards first", "definitions first"])
 def test_real_boards_give_nvidias_ranks_and_speedups(cli, step):
     boards = [RESPONSES / f"board-kernel-{kernel}.json" for kernel in (38, 212)]

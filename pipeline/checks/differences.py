@@ -12,18 +12,33 @@ QUERIES = {
         qualify rank is distinct from published_rank
             and count(published_rank) over (partition by definition, gpu, stack_version) > 0
         order by definition, gpu, stack_version, rank""",
-    # A published score is rounded to six decimals.
+    # A published score is rounded to six decimals. Incomplete standings are bound to differ, which is said once.
     "standings": """
-        select
-            concat_ws(', ', collection, gpu, stack_version, username),
-            concat(
-                'rank ', coalesce(printf('%d with %.6f', rank, sol_score), 'none'),
-                ', published ', coalesce(printf('%d with %.6f', published_rank, published_sol_score), 'none')
-            )
-        from standings
-        qualify (rank is distinct from published_rank or abs(sol_score - published_sol_score) > 1e-6)
-            and count(published_rank) over (partition by collection, gpu, stack_version) > 0
-        order by collection, gpu, stack_version, rank, published_rank""",
+        with compared as (
+            from standings qualify count(published_rank) over (partition by collection, gpu, stack_version) > 0
+        )
+
+        (
+            select distinct concat_ws(', ', collection, gpu, stack_version), 'not compared: our boards are incomplete'
+            from compared
+            where not is_complete
+            order by all
+        ) union all (
+            select
+                concat_ws(', ', collection, gpu, stack_version, username),
+                concat(
+                    'rank ', coalesce(printf('%d with %.6f', rank, sol_score), 'none'),
+                    ', published ', coalesce(printf('%d with %.6f', published_rank, published_sol_score), 'none')
+                )
+            from compared
+            where is_complete and (rank is distinct from published_rank or abs(sol_score - published_sol_score) > 1e-6)
+            order by collection, gpu, stack_version, rank, published_rank
+        )""",
+    "scores": """
+        select 'submission ' || submission_id, detail
+        from anomalies
+        where kind = 'score_mismatch'
+        order by submission_id""",
     "left out": """
         select
             'submission ' || submission_id,

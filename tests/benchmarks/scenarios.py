@@ -12,6 +12,8 @@ from tests.benchmarks.server import ROOT, running_server
 DEFAULT_RATE = 8
 _RATE_ROWS = 710  # The rate sets the pace at any size, and this one already takes two minutes.
 _QUERY_REPEATS = 5
+_SECONDS_FOR_HISTORY, _SECONDS_FOR_SCORES = 2, 10
+_FETCH = "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall()"
 _COOKBOOK = ROOT / "docs" / "cookbook.md"
 
 
@@ -98,7 +100,7 @@ def rate(options, scratch):
 
 
 def queries(options, scratch):
-    """The everyday commands against a bare import of DuckDB, and each query of the cookbook."""
+    """The everyday commands against a bare import of DuckDB, the two costly views, and each query of the cookbook."""
     with running_server(options.rows) as server:
         listed = warm_up(server)
         ingest(server, scratch, listed)
@@ -113,7 +115,20 @@ def queries(options, scratch):
     ]
     print(f"{listed:,} rows from {server.name}; medians of {_QUERY_REPEATS} runs.")
     print(f'`python -c "import duckdb"` takes {bare:.3f} s.\n')
-    print_targets([*commands, *_cookbook_timings(scratch / "warehouse.duckdb")])
+    warehouse = scratch / "warehouse.duckdb"
+    print_targets([*commands, *_whole_view_figures(warehouse), *_cookbook_timings(warehouse)])
+
+
+def _whole_view_figures(warehouse):
+    """Each is a whole process: starting Python, opening the file and fetching the rows."""
+
+    def runs(sql):
+        return [run(sys.executable, "-c", _FETCH, warehouse, sql) for _ in range(_QUERY_REPEATS)]
+
+    top_tens, checks = runs("from standings_history where rank <= 10"), runs("from score_checks")
+    yield "The top ten of every day, s", median(one.seconds for one in top_tens), _SECONDS_FOR_HISTORY
+    yield "Peak MB there", max(one.peak_mb for one in top_tens), 1000
+    yield "All of `score_checks`, s", median(one.seconds for one in checks), _SECONDS_FOR_SCORES
 
 
 def _cookbook_timings(warehouse):
@@ -128,7 +143,9 @@ def _cookbook_timings(warehouse):
                 times = timeit.repeat(
                     lambda sql=sql: connection.execute(sql).fetchall(), number=1, repeat=_QUERY_REPEATS
                 )
-            yield f"Cookbook: {heading}, s", median(times), 0.2
+            # A recipe that works out one of the two costly views has that view's target.
+            most = _SECONDS_FOR_HISTORY if "standings_history" in sql else 0.2
+            yield f"Cookbook: {heading}, s", median(times), _SECONDS_FOR_SCORES if "score_mismatch" in sql else most
 
 
 def print_targets(targets):

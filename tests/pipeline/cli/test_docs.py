@@ -2,12 +2,14 @@
 
 import re
 
+import duckdb
 import pytest
 import typer
 
 from pipeline.cli.app import app
 from pipeline.reference import REGENERATE, reference_page
 from tests.support.cli import CHECKOUT
+from tests.support.documents import REAL_DATA, needs_real_data
 
 
 def page(name):
@@ -37,7 +39,53 @@ def test_a_recipe_has_an_answer_on_synthetic_data(demo_warehouse, story, questio
 
 @pytest.mark.parametrize("question", RECIPES)
 def test_a_recipe_has_an_answer_on_the_real_snapshot(real_warehouse, question):
-    assert real_warehouse.query(RECIPES[question])
+    assert bool(real_warehouse.query(RECIPES[question])) == (question != "Which scores are impossible?")
+
+
+def test_the_recipes_over_time_agree_with_the_macros(demo_warehouse):
+    def standings(moment, collection):
+        return demo_warehouse.query(
+            """select rank, username, sol_score from standings_as_of(?)
+            where collection = ? and stack_version = 'v1.1' and rank is not null order by rank""",
+            moment,
+            collection,
+        )
+
+    leaders = demo_warehouse.query(RECIPES["Who led L1 on a day?"])
+    assert [row[:3] for row in leaders] == standings("2026-08-02", "l1")[:3]
+    before = {name: score for _, name, score in standings("2026-08-01", "all")}
+    gains = {name: round(score - before.get(name, 0), 4) for _, name, score in standings("2026-09-01", "all")}
+    name, _, _, gain, _ = demo_warehouse.query(RECIPES["Who is rising?"])[0]
+    assert gain == gains[name] == max(gains.values()) > 0
+
+
+def test_the_recipe_finds_the_impossible_score(story):
+    assert [row[0] for row in story.cli.query(RECIPES["Which scores are impossible?"])] == [story.ids.misscored]
+
+
+@needs_real_data
+def test_the_real_bounds_of_july_move_the_scores_of_their_kernels(cli):
+    july = REAL_DATA / "bounds-2026-07-05"
+    cli("load", july, "--as-of", "2026-07-05")
+    cli("load", *(path for kernel in july.iterdir() for path in REAL_DATA.glob(f"snapshot/*/{kernel.name}")))
+    moves = [new - old for *_, old, new in cli.query(RECIPES["What would the bounds of July give?"])]
+    assert len(moves) == 20
+    assert all(moves)
+
+
+def test_the_notebook_example_runs_and_macros_need_use(demo_warehouse, monkeypatch):
+    [code] = re.findall(r"^```python\n(.*?)^```", page("cookbook.md"), re.M | re.S)
+    monkeypatch.chdir(demo_warehouse.data_dir.parent)
+    names = {}
+    exec(code, names)
+    with names["db"] as connection:
+        assert names["leaders"]
+        assert names["moved"]
+        connection.execute("use memory")
+        for (view,) in connection.execute("select view_name from duckdb_views() where not internal").fetchall():
+            connection.execute(f"from sol.{view}").fetchall()
+        with pytest.raises(duckdb.CatalogException):
+            connection.execute("from sol.rescore('halved')")
 
 
 def test_the_reference_of_views_is_fresh():

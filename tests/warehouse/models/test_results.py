@@ -1,5 +1,3 @@
-import math
-
 import pytest
 
 from tests.warehouse.models.harness import on_boards, rows
@@ -28,21 +26,6 @@ def test_repeated_timings_are_averaged_and_a_missing_case_scores_zero(check):
         2             0          2          0.6                 -
         2             1          -          -                   -"""
     check("scored_cases", given, expect)
-
-
-def test_an_estimate_gives_more_of_the_gain_to_cases_with_more_headroom(check):
-    # With a gain of 1 and sigma = ln 2, the two cases take twice and half their baselines: 8 and 2.
-    listed = math.exp(math.log(2) ** 2 / 2)
-    given = {
-        "core.bounds": "definition gpu baseline_geomean_ms sol_geomean_ms \n a B200 4 1.4",
-        "core.current_cases": rows("case_index sol_ms \n 0 2 \n 1 1", definition="a", baseline_ms=4),
-        "temp.current_submissions": rows(
-            f"submission_id gpu avg_speedup \n 1 B200 {listed} \n 2 B200 1.00005 \n 3 H100 2",
-            definition="a",
-            latency_ms=4,
-        ),
-    }
-    check("spread_estimates", given, [{"submission_id": 1, "sol_score": (2 / 8 + 3 / 4) / 2}])
 
 
 def test_a_score_is_exact_or_else_the_best_estimate(check):

@@ -5,26 +5,33 @@ from tests.warehouse.models.harness import rows
 GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1"}
 
 
-def test_anomalies_have_a_wider_margin_for_estimates(check):
+def test_anomalies_are_of_eligible_results_and_of_complete_ranks(check):
     results = """
-        submission_id is_current is_contradicted is_below_bound recomputed_sol_score score_method
-        1             true       false           true           0.5                  exact
-        2             true       false           false          0.502                exact
-        3             true       false           false          0.54                 estimate
-        4             false      true            false          0.56                 estimate
-        5             false      false           true           0.9                  exact
-        -             false      true            true           0.9                  estimate"""
+        submission_id is_current is_contradicted is_below_bound
+        1             true       false           true
+        2             true       false           false
+        3             true       false           false
+        4             false      true            false
+        5             false      false           true
+        -             false      true            true"""
     given = {
-        "core.results": rows(results, **GROUP, sol_score=0.5, latency_ms=1),
+        "core.results": rows(results, **GROUP, sol_score=0.5, latency_ms=1, recomputed_sol_score=0.6),
+        "core.scored_submissions": "submission_id \n 1 \n 2 \n 3 \n 4 \n 5",
+        "score_checks": rows("submission_id is_possible \n 1 true \n 2 false \n 3 - \n 4 false \n 5 false", **GROUP),
         "core.bounds": "definition gpu sol_geomean_ms \n a B200 2",
-        "leaderboard": "submission_id rank published_rank \n 6 1 2 \n 7 2 2 \n 8 3 -",
-        "standings": "rank published_rank \n 4 3",
+        "leaderboard": """
+            submission_id rank published_rank is_complete
+            6             1    2              true
+            7             2    2              true
+            8             3    -              true
+            9             1    2              false""",
+        "standings": "rank published_rank is_complete \n 4 3 true \n 1 5 false",
     }
     expect = """
         kind           submission_id published expected
         below_bound    1             1         2
-        score_mismatch 2             0.5       0.502
-        score_mismatch 4             0.5       0.56
+        score_mismatch 2             0.5       0.6
+        score_mismatch 4             0.5       0.6
         rank_mismatch  6             2         1
         rank_mismatch  -             3         4"""
     check("anomalies", given, expect)

@@ -1,5 +1,5 @@
--- For each case, the y between lowest and highest at which `side * case_score - log_weight * ln(y) - weight * y` peaks,
--- and the height there. y is the case's speedup over `gain`, and a share is a case's bound over its baseline.
+-- For each case, the greatest height of `side * case_score - log_weight * ln(y) - weight * y` for y between lowest and
+-- highest. y is the case's speedup over `gain`, and a share is a case's bound over its baseline.
 create or replace macro case_peaks(shares, gain, lowest, highest, side, log_weight, weight) as
 (shares)
 -- Over the bound, a case scores a x / (1 + c x) at a speedup x. Neither a nor c may be 0, as they divide.
@@ -50,8 +50,6 @@ create or replace macro case_peaks(shares, gain, lowest, highest, side, log_weig
         ]
     ]
 })
-.list_transform(lambda k: {
-    'points': k.points,
-    'heights': [side * case_score(1 / y, gain, k.sol) - log_weight * ln(y) - weight * y for y in k.points]
-})
-.list_transform(lambda k: {'height': list_max(k.heights), 'y': k.points[list_position(k.heights, list_max(k.heights))]})
+.list_transform(lambda k: list_max([
+    side * case_score(1 / y, gain, k.sol) - log_weight * ln(y) - weight * y for y in k.points
+]))

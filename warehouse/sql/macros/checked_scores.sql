@@ -39,7 +39,7 @@ workable as (
     from figures
 ),
 
--- A first guess at the weights comes from how each case's score slopes and bends around the common gain.
+-- The weights of score_limit come from how each case's score slopes and bends around the common gain.
 samples as (
     select
         *,
@@ -70,8 +70,8 @@ summed_up as (
             'shares': shares,
             'gain': gain,
             'mean': mean,
-            'excess': excess,
-            'mean_slack': mean_slack,
+            -- Rounding can put the listed mean on the wrong side of 1. The estimate then has even speedups: allow them.
+            'mean_slack': greatest(mean_slack, 1 - mean, case when n = 1 then mean - 1 end),
             'log_slack': log_slack,
             'lowest': exp(lowest_log),
             'highest': exp(lone_case_reach(n, excess, 1) + log_slack),

@@ -33,8 +33,9 @@ proposed as materialized (
 ),
 
 verdict as (
-    select min(printf('rescore: case %s of %s %s', coalesce(printf('%g', case_index), 'null'), coalesce(definition, 'null'), fault))
-        as first_fault
+    select min(printf(
+        'rescore: case %s of %s %s', coalesce(printf('%g', case_index), 'null'), coalesce(definition, 'null'), fault
+    )) as first_fault
     from proposed
 ),
 
@@ -47,8 +48,7 @@ affected as materialized (
     from core.results
     semi join moved using (definition)
     left join (select submission_id, avg_speedup from core.scored_submissions) as listed using (submission_id)
-    -- Bounds are those of the B200.
-    where is_current and gpu = 'B200'
+    where is_current and gpu in (select gpu from core.bounds)
 ),
 
 timed as (
@@ -121,5 +121,6 @@ inner join core.current_ranks as today
     on entries.definition is not distinct from today.definition and entries.gpu = today.gpu
     and entries.stack_version = today.stack_version and entries.user_id is not distinct from today.user_id
     and entries.username is not distinct from today.username
-where (select case when first_fault is null then true else error(first_fault) end from verdict)
 order by today.definition, today.gpu, today.stack_version, rescored_rank, today.rank
+-- No limit, or the error. A `where` would be skipped if the caller's own filter left no rows.
+limit (select error(first_fault)::bigint from verdict where first_fault is not null)

@@ -1,5 +1,5 @@
 -- One row per oddity in an eligible result or a rank. None of them changes a rank, and private rows are left out.
--- Scores are checked on demand, which a filter on another kind saves.
+-- Scores are checked on demand: a filter on the kind, submission, definition or user saves that work for the rest.
 -- Grain: none
 -- Storage: view
 -- kind: below_bound; score_mismatch (impossible by `score_checks`); or rank_mismatch (only where our ranks are complete).
@@ -22,24 +22,30 @@ ranks as (
     where is_complete
 ),
 
-impossible as materialized (
-    select submission_id, score_low, score_high from score_checks where not is_possible
+-- Each impossible score beside every set of bounds that its definition had before, if any.
+under_earlier_bounds as (
+    select
+        score_checks.* exclude (published_sol_score, score_low, score_high, is_possible),
+        score_low as lowest,
+        score_high as highest,
+        listed.latency_ms,
+        listed.avg_speedup,
+        listed.sol_score,
+        earlier.bounds_id,
+        earlier.valid_to
+    from score_checks
+    inner join core.scored_submissions as listed using (submission_id)
+    left join core.bounds_versions as earlier
+        on score_checks.definition = earlier.definition and earlier.valid_to is not null
+    where not is_possible
 ),
 
-under_earlier_bounds as materialized (
-    select submission_id, bounds_id, latency_ms, avg_speedup, sol_score
-    from core.scored_submissions
-    semi join impossible using (submission_id)
-    inner join core.bounds_versions using (definition)
-    where bounds_versions.valid_to is not null
-),
-
-explained as (
-    select submission_id, max(valid_to) as possible_until
+impossible as (
+    select
+        definition, gpu, stack_version, user_id, username, submission_id, lowest, highest,
+        max(valid_to) filter (where is_possible) as possible_until
     from checked_scores('under_earlier_bounds')
-    inner join core.bounds_versions using (bounds_id)
-    where is_possible
-    group by submission_id
+    group by all
 )
 
 select
@@ -66,16 +72,17 @@ select
     concat(
         printf('The published score %.6f is impossible: ', sol_score),
         case
-            when score_low is null then 'no timings have both its latency and its listed speedup.'
-            when score_method = 'exact' then printf('its per-case timings give %.6f.', score_low)
-            else printf('its latency and listed speedup allow %.6f to %.6f.', score_low, score_high)
+            when lowest is null then 'no timings have both its latency and its listed speedup.'
+            when score_method = 'exact' then printf('its per-case timings give %.6f.', lowest)
+            else printf('its latency and listed speedup allow %.6f to %.6f.', lowest, highest)
         end,
         ' It is possible under the earlier bounds, seen replaced on ' || possible_until::date || '.'
     ),
     possible_until
-from eligible
-inner join impossible using (submission_id)
-left join explained using (submission_id)
+from impossible
+inner join (
+    select submission_id, collection, sol_score, recomputed_sol_score, score_method from eligible
+) using (submission_id)
 union all
 select
     'rank_mismatch', definition, gpu, stack_version, collection, user_id, username, submission_id,
