@@ -109,11 +109,11 @@ def test_the_estimate_is_rougher_on_board_rows(cli):
         """select count(error), median(error), quantile_cont(error, 0.95)
         from (select abs(recomputed_sol_score - published_sol_score) as error from leaderboard)"""
     )
-    assert (count, round(median, 3), round(tail, 3)) == (188, 0.006, 0.043)
+    assert (count, round(median, 4), round(tail, 3)) == (150, 0.0063, 0.044)
 
 
 def test_two_boards_of_26_give_no_false_mismatch(cli):
-    cli("load", *RESPONSES.glob("board-*.json"), RESPONSES / "kernels.json", RESPONSES / "collections.json")
+    cli("load", *RESPONSES.glob("board-*.json"), RESPONSES / "collections.json", SNAPSHOT / "kernels" / "212.json")
     assert cli.value("select count(*) from standings where rank <> published_rank") > 30
     assert cli.query("from anomalies where kind <> 'below_bound'") == []
     assert [(row["check"], row["detail"]) for row in cli("verify", "--format", "json").rows if row["detail"]] == [

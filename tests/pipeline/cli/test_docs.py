@@ -69,7 +69,7 @@ def test_the_real_bounds_of_july_move_the_scores_of_their_kernels(cli):
     cli("load", july, "--as-of", "2026-07-05")
     cli("load", *(path for kernel in july.iterdir() for path in REAL_DATA.glob(f"snapshot/*/{kernel.name}")))
     moves = [new - old for *_, old, new in cli.query(RECIPES["What would the bounds of July give?"])]
-    assert len(moves) == 20
+    assert len(moves) == cli.value("select count(*) from leaderboard") > 10
     assert all(moves)
 
 

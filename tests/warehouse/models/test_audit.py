@@ -30,7 +30,7 @@ def test_bounds_that_come_back_are_one_version_and_dummies_are_none(check):
         version(3, [3, 3], valid_to=4, is_dummy_bound=True),
         version(4, [2, 1]),
     ]
-    expect = "bounds_id sols_ms headrooms valid_to \n 1 [1,1] [-1,1] 3 \n 2 [2,1] [-1,1] -"
+    expect = "bounds_id sols_ms valid_to \n 1 [1,1] 3 \n 2 [2,1] -"
     check("bounds_versions", {"temp.definition_versions": versions}, expect)
 
 
