@@ -82,35 +82,36 @@ summed_up as (
     from shaped
 ),
 
--- A millionth is added for the error of floating point. Rounding outwards allows for the score's own rounding.
+-- Lists, so that each macro is expanded once: planning takes longer than checking one row.
 limits as (
     select
         *,
-        case
-            when timings_ms is not null then timed_score(timings_ms, 0, baselines_ms, sols_ms)
-            when bounds_id is null or is_inconsistent then null
-            when known is null then 0
-            else greatest(floor(score_limit(-1, known) * 1e6 - 1) / 1e6, 0)
-        end as score_low,
-        case
-            when timings_ms is not null then timed_score(timings_ms, 0, baselines_ms, sols_ms)
-            when bounds_id is null or is_inconsistent then null
-            when known is null then 1
-            else least(ceil(score_limit(1, known) * 1e6 + 1) / 1e6, 1)
-        end as score_high
+        case when known is not null then [score_limit(side, known) for side in [-1, 1]] end as proven,
+        -- Per-case timings are rounded too, so a score may lie a little to either side of their point.
+        case when timings_ms is not null then [
+            timed_score(timings_ms, delay_ms, baselines_ms, sols_ms) for delay_ms in [5e-7, 0, -5e-7]
+        ] end as timed
     from summed_up
 )
 
 select
     * exclude (
         timings_ms, baselines_ms, sols_ms, n, gain, mean, mean_slack, log_slack, most_excess, is_inconsistent, excess,
-        reach, shares, scores, slopes, curvatures, lowest_log, known
+        reach, shares, scores, slopes, curvatures, lowest_log, known, proven, timed
     ),
+    -- A millionth is added for the error of floating point. Rounding outwards allows for the score's own rounding.
     case
-        -- Per-case timings are rounded too, so a score may lie a little to either side of their point.
-        when timings_ms is not null then sol_score
-            between timed_score(timings_ms, 5e-7, baselines_ms, sols_ms) - 1e-6
-            and timed_score(timings_ms, -5e-7, baselines_ms, sols_ms) + 1e-6
+        when timings_ms is not null then timed[2]
+        when bounds_id is null or is_inconsistent then null
+        else greatest(floor(proven[1] * 1e6 - 1) / 1e6, 0)
+    end as score_low,
+    case
+        when timings_ms is not null then timed[2]
+        when bounds_id is null or is_inconsistent then null
+        else least(ceil(proven[2] * 1e6 + 1) / 1e6, 1)
+    end as score_high,
+    case
+        when timings_ms is not null then sol_score between timed[1] - 1e-6 and timed[3] + 1e-6
         when is_inconsistent then false
         else sol_score between score_low and score_high
     end as is_possible
