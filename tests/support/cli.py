@@ -18,7 +18,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 
 # Read times, file names and job ids: what two warehouses with the same history may differ in.
 READ_COLUMNS = {"valid_from", "valid_to", "read_at", "first_read_at", "left_out_since", "location", "document"}
-READ_COLUMNS |= {"complete_since"}
+READ_COLUMNS |= {"complete_since", "record_age_days"}
 # These tell how a warehouse came by its data.
 LOG_VIEWS = ("ingest_runs", "documents", "feed")
 

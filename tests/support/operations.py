@@ -121,7 +121,12 @@ def release_of(cli):
 
 
 def data_of(cli):
-    return cli.views(without=READ_COLUMNS)
+    """The views, less all that tells when they were read. The daily ones run on to the day of the last read."""
+    views = cli.views(without=READ_COLUMNS)
+    last_day = cli.value("select max(submitted_at)::date from submission_history")
+    for name in ("standings_history", "daily_progress"):
+        views[name] = [row for row in views[name] if row[0] <= last_day]
+    return views
 
 
 def public_ids(upstream):
