@@ -1,15 +1,20 @@
 """Logs on stderr: readable on a terminal, JSON lines elsewhere. structlog is slow to import, so it waits for a line."""
 
 import sys
-from collections.abc import Iterator, MutableMapping
+from collections.abc import Iterator, Mapping, MutableMapping
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 from functools import cache, partial
 from typing import Any
 
+from pipeline.host import is_program
 from pipeline.render.text import printable
+from pipeline.render.values import as_text
+from schemas.summary import Summary
 
 _is_muted = ContextVar("is_muted", default=False)
+_collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 @contextmanager
@@ -22,14 +27,38 @@ def muted() -> Iterator[None]:
         _is_muted.reset(token)
 
 
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """The warnings and errors of the body, for a caller to whom nothing is printed."""
+    lines: list[str] = []
+    token = _collected.set(lines)
+    try:
+        yield lines
+    finally:
+        _collected.reset(token)
+
+
 def _log(level: str, message: str, /, **fields: object) -> None:
-    if not _is_muted.get():
+    if _is_muted.get():
+        return
+    if is_program():
         safe = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
         # sys.stderr is looked up each time, since a progress bar replaces it while it is shown.
         print(getattr(_logger(sys.stderr.isatty()), level)(printable(message), **safe), file=sys.stderr, flush=True)
+    elif level != "info" and (lines := _collected.get()) is not None:
+        lines.append(printable(_with_details(message, fields)))
 
 
 info, warning, error = partial(_log, "info"), partial(_log, "warning"), partial(_log, "error")
+
+
+def job_ended(summary: Summary, failure: str | None = None) -> None:
+    """A job's last line. A person at a terminal has the summary in words, and needs only the failure."""
+    fields = {name: as_text(value) if isinstance(value, datetime) else value for name, value in summary.row().items()}
+    if failure:
+        error(failure, **({} if sys.stderr.isatty() else fields))
+    elif not sys.stderr.isatty():
+        info("job ended", **fields)
 
 
 @cache
@@ -42,5 +71,9 @@ def _logger(is_terminal: bool) -> Any:
 
 def _as_text(_logger: object, _method: str, event: MutableMapping[str, Any]) -> str:
     level, message = event.pop("level"), event.pop("event")
-    details = ", ".join(f"{name}: {value}" for name, value in event.items())
-    return ("" if level == "info" else f"{level}: ") + (f"{message} ({details})" if details else str(message))
+    return ("" if level == "info" else f"{level}: ") + _with_details(message, event)
+
+
+def _with_details(message: str, fields: Mapping[str, object]) -> str:
+    details = ", ".join(f"{name}: {value}" for name, value in fields.items())
+    return f"{message} ({details})" if details else message

@@ -1,7 +1,7 @@
 """The one way in for everything that reads the warehouse."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -19,21 +19,28 @@ from warehouse.releases.reader import DamagedWarehouseError, open_copy, open_pub
 @contextmanager
 def open_warehouse(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
     """The published release or, between an upgrade and its first job, a temporary build of the archive."""
+    with ExitStack() as stack, _open(data_dir, stack) as connection:
+        yield connection
+
+
+def connect_to(data_dir: DataDir) -> DuckDBPyConnection:
+    """The same, for the caller to close. An open file stays readable when its folder is removed."""
+    with ExitStack() as stack:
+        return _open(data_dir, stack)
+
+
+def _open(data_dir: DataDir, stack: ExitStack) -> DuckDBPyConnection:
     connection, copy = open_published(data_dir)
     if copy.progress.fingerprint == fingerprint():
-        with connection, _naming_damage(copy.path):
-            yield connection
-        return
+        stack.enter_context(_naming_damage(copy.path))
+        return connection
     connection.close()
     copy.check_archive(data_dir)
     log.warning("another version of pipeline built this warehouse, so answers are slow until the next job or `rebuild`")
     from pipeline.jobs.build import build_from_archive  # Slow to import, and rarely needed.
 
-    with (
-        TemporaryDirectory(prefix="pipeline-") as folder,
-        open_copy(build_from_archive(data_dir, Path(folder))) as built,
-    ):
-        yield built
+    folder = stack.enter_context(TemporaryDirectory(prefix="pipeline-"))
+    return open_copy(build_from_archive(data_dir, Path(folder)))
 
 
 @contextmanager

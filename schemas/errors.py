@@ -2,6 +2,8 @@
 
 from enum import IntEnum
 
+from schemas.summary import Summary
+
 
 class ExitCode(IntEnum):
     DONE = 0
@@ -15,6 +17,7 @@ class PipelineError(Exception):
     """A failure whose message says all that the user needs."""
 
     exit_code = ExitCode.FAILED
+    summary: Summary | None = None  # Of the job that it ended, if one had begun.
 
 
 class ReportedError(PipelineError):

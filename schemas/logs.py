@@ -1,13 +1,15 @@
 """The lines of the archive's logs: what was read, what each job did, and what the feed has told."""
 
+from dataclasses import fields
 from datetime import datetime
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
+from schemas.summary import Outcome, Summary
+
 # A file is `dated` by the user, or `undated` and then stamped with its first load.
 Origin = Literal["live", "dated", "undated"]
-Outcome = Literal["ok", "partial", "failed", "interrupted"]
 
 
 class Line(BaseModel):
@@ -104,6 +106,13 @@ class JobRecord(Line):
     def has_succeeded(self) -> bool:
         """Wholly or in part."""
         return self.outcome in ("ok", "partial")
+
+    def summary(self, remarks: str | None = None) -> Summary:
+        """Of a job that has ended."""
+        assert self.finished_at
+        seconds = round(max(0.0, (self.finished_at - self.started_at).total_seconds()), 3)
+        shared = self.model_dump(include={field.name for field in fields(Summary)})
+        return Summary(**shared, seconds=seconds, remarks=remarks)
 
 
 class FeedEvent(Line):

@@ -20,6 +20,7 @@ from pipeline.cli.options import (
     RetriesOption,
     TimeoutOption,
 )
+from pipeline.host import as_program
 from pipeline.render.text import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -40,7 +41,7 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.merge, fill.demo)
 _register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
 _register("Ask", results.show, results.compare, results.score, results.note)
-_register("Follow", follow.feed)
+_register("Follow", follow.feed, follow.notify)
 _register("Share", share.report, share.export)
 _register("Operate", operate.status, operate.verify, operate.repair, fill.rebuild)
 
@@ -66,6 +67,7 @@ def program(
     """Takes the settings that come before the command's name; the commands read them from the context."""
 
 
+@as_program()
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors=ASCII_STAND_INS)
@@ -81,8 +83,11 @@ def main(arguments: list[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(ExitCode.FAILED)
     except PipelineError as error:
-        if not isinstance(error, ReportedError):
-            log.error(str(error))
+        failure = None if isinstance(error, ReportedError) else str(error)
+        if error.summary:
+            log.job_ended(error.summary, failure)
+        elif failure:
+            log.error(failure)
         sys.exit(error.exit_code)
     except OSError as error:
         log.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))

@@ -1,16 +1,20 @@
 """The commands that tell people and programs what is new."""
 
+import os
 from typing import Annotated
 
 import typer
 
+from pipeline import log
 from pipeline.cli import options
-from pipeline.cli.options import DataDirOption, FormatOption
+from pipeline.cli.options import DataDirOption, FormatOption, TimeoutOption
 from pipeline.queries import feed as events
 from pipeline.queries.lookup import find_users
 from pipeline.render.feed import print_feed
 from pipeline.render.formats import Format
-from pipeline.render.rows import print_answer
+from pipeline.render.rows import print_answer, print_json
+from pipeline.settings import timeout_from
+from pipeline.spelling import counted
 
 _TABLE_ROWS = 50
 
@@ -39,3 +43,26 @@ def feed(
     with options.warehouse_of(context) as warehouse:
         answer = events.feed(warehouse, after or 0, find_users(warehouse, users or []), limit, newest=after is None)
         print_answer(answer, format, print_feed)
+
+
+def notify(
+    context: typer.Context,
+    users: UsersOption = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the message, and change nothing.")] = False,
+    data_dir: DataDirOption = None,
+    timeout: TimeoutOption = None,
+) -> None:
+    """Post what is new in the feed to PIPELINE_WEBHOOK_URL, as Slack and Mattermost take it."""
+    from pipeline.notify.run import notify as run
+    from pipeline.notify.webhook import VARIABLE, webhook_url
+
+    url, seconds = webhook_url(os.environ.get(VARIABLE, "")), timeout_from(options.settings_of(context)["timeout"])
+    notice = run(options.data_dir_of(context), url, users or [], seconds, is_dry_run=dry_run)
+    if dry_run and notice.message:
+        print_json([notice.message, "\n"])
+    elif dry_run:
+        log.info("nothing to post: the first call starts from now" if notice.is_first else "nothing to post")
+    elif notice.is_first:
+        print("This is the first call for this webhook and these users. The next one posts what is new from now on.")
+    else:
+        print(f"Posted {counted(notice.events, 'event')}." if notice.events else "Nothing to post.")

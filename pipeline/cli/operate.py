@@ -1,6 +1,8 @@
 """The commands that tell an operator how the data directory is doing, and mend it."""
 
+import sys
 from collections import Counter
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -9,9 +11,19 @@ from pipeline import log
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption
 from pipeline.render.formats import Format
+from pipeline.render.prometheus import metrics
 from pipeline.render.rows import print_rows
+from pipeline.render.summary import in_words
 from pipeline.render.text import printable
 from schemas.errors import PipelineError
+
+
+class StatusFormat(StrEnum):
+    TABLE = Format.TABLE.value
+    JSON = Format.JSON.value
+    CSV = Format.CSV.value
+    MARKDOWN = Format.MARKDOWN.value
+    PROMETHEUS = "prometheus"
 
 
 def status(
@@ -19,7 +31,7 @@ def status(
     max_age: Annotated[
         str | None, typer.Option(metavar="AGE", help="Exit 1 unless an ingest or backfill has succeeded this recently.")
     ] = None,
-    format: FormatOption = Format.TABLE,
+    format: Annotated[StatusFormat, typer.Option("--format", help="How to print the items.")] = StatusFormat.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
     """Show freshness, the last job's outcome, coverage, quarantine and drift."""
@@ -27,8 +39,13 @@ def status(
 
     age = None if max_age is None else options.duration_of(max_age, "--max-age")
     state = Status(options.data_dir_of(context))
-    print_rows(Item._fields, state.items(), format)
-    if age is not None and (alarm := state.alarm(age)):
+    alarm = None if age is None else state.alarm(age)
+    if format is StatusFormat.PROMETHEUS:
+        values = {item.item: item.value for item in state.items()}
+        sys.stdout.writelines(metrics(values, is_healthy=None if age is None else not alarm))
+    else:
+        print_rows(Item._fields, state.items(), Format(format))
+    if alarm:
         raise PipelineError(alarm)
 
 
@@ -76,4 +93,5 @@ def repair(context: typer.Context, format: FormatOption = Format.TABLE, data_dir
     if done.needs_rebuild:
         with run_job(directory, "repair") as job:
             pass
-        say(job.summary())
+        say(in_words(job.summary(), directory.warehouse))
+        log.job_ended(job.summary())

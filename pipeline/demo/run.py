@@ -9,7 +9,9 @@ from pipeline.jobs.ingest import ingest
 from pipeline.jobs.runner import run_job
 from pipeline.queries.connection import reading
 from pipeline.queries.rankings import board
+from pipeline.render.formats import Format
 from pipeline.render.rankings import print_board
+from pipeline.render.summary import print_summary
 from pipeline.report.site import write_report
 from pipeline.settings import Network
 from schemas.errors import UsageError
@@ -25,7 +27,8 @@ def run_demo(real: DataDir, program: str) -> None:
     print("Demo with SYNTHETIC data: every kernel, user and result below is made up.", flush=True)
     with StandIn(generate()).serving() as url, run_job(demo, "ingest", is_demo=True) as job:
         ingest(job, Network(base_url=url, rate=0), only=(), max_age=timedelta(0))
-    print(job.summary(), end="\n\n")
+    print_summary(job.summary(), demo.warehouse, Format.TABLE)
+    print()
     with reading(demo) as warehouse:
         print_board(board(warehouse, "1"))
         query = "select submission_id, username from leaderboard order by definition, stack_version desc, rank limit 3"

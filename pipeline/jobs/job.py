@@ -6,9 +6,9 @@ from pipeline import log
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
-from schemas.errors import ExitCode
 from schemas.logs import Entry, JobRecord
 from schemas.records import Record
+from schemas.summary import Summary
 from warehouse.archive.layout import DataDir
 from warehouse.archive.packs import Archive
 from warehouse.known_state import KnownState
@@ -38,14 +38,6 @@ class Job:
         self.record.failures += 1
         self.record.message = self.record.message or message
 
-    @property
-    def exit_code(self) -> ExitCode:
-        return ExitCode.PARTIAL if self.record.outcome == "partial" else ExitCode.DONE
-
-    def summary(self) -> str:
-        record = self.record
-        counts = f"{record.rows_new:,} new, {record.rows_changed:,} changed, {record.rows_quarantined:,} quarantined"
-        outcome = f"Published {self.data_dir.warehouse}. Submissions: {counts}." if record.is_published else "No news."
-        requests = f" Requests: {record.requests:,}." if record.requests else ""
-        failures = f" Failures: {record.failures:,}." if record.failures else ""
-        return "\n".join([*self.remarks, outcome + requests + failures])
+    def summary(self) -> Summary:
+        """Once the job has ended."""
+        return self.record.summary("\n".join(self.remarks) or None)

@@ -75,7 +75,7 @@ def load(
                 job.fail(f"{shown}: {error}")
     if not counts.loaded and not counts.already_loaded:
         if job.record.failures:
-            raise ReportedError
+            raise ReportedError(job.record.message)
         raise PipelineError(f"nothing to load in {', '.join(names)}: skipped {counts.unrelated} unrelated files")
     job.remarks.append(
         f"Files: {counts.loaded} loaded, {counts.already_loaded} loaded before, "

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from pipeline import log
 from pipeline.jobs.runner import run_job
 from schemas.logs import Note
 from warehouse.archive.layout import DataDir
@@ -11,4 +12,6 @@ def keep_note(data_dir: DataDir, note: Note) -> datetime:
     """Returns its `noted_at`."""
     with run_job(data_dir, "note") as job:
         job.add(note=note)
-        return job.facts.latest_at
+        noted_at = job.facts.latest_at
+    log.job_ended(job.summary())
+    return noted_at

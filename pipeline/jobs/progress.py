@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from pipeline import log
+from pipeline.host import is_program
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -13,7 +14,8 @@ Item = TypeVar("Item")
 
 
 def tracked(items: Iterable[Item], total: int, what: str) -> Iterator[Item]:
-    return _with_bar(items, total, what) if sys.stderr.isatty() and total > 1 else _with_lines(items, total, what)
+    has_bar = is_program() and sys.stderr.isatty() and total > 1
+    return _with_bar(items, total, what) if has_bar else _with_lines(items, total, what)
 
 
 def _with_bar(items: Iterable[Item], total: int, what: str) -> Iterator[Item]:

@@ -17,7 +17,7 @@ from pipeline.jobs.publish import mark_quiet, prepare_release, publish, quiet_un
 from pipeline.jobs.signals import Termination
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
-from schemas.errors import PipelineError, ReportedError, UsageError
+from schemas.errors import PipelineError, UsageError
 from schemas.logs import JobRecord
 from warehouse.archive.format import archive_format, claim_archive
 from warehouse.archive.layout import DataDir
@@ -120,11 +120,13 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
         except BaseException as error:
             termination.ignore()
             failure = termination.failure or _as_failure(error, data_dir)
-            record.outcome = "interrupted" if termination.failure else "failed"
-            record.finished_at, record.is_published = utc_now(), False
-            record.message = record.message if isinstance(failure, ReportedError) else str(failure or repr(error))
+            record.outcome = "failed" if isinstance(error, Exception) and not termination.failure else "interrupted"
+            record.finished_at, record.is_published, record.events = utc_now(), False, 0
+            record.message = str(failure or repr(error))
             with suppress(OSError):
                 journal.append(record)
+            if failure:
+                failure.summary = record.summary()
             if failure is None or failure is error:
                 raise
             raise failure from error

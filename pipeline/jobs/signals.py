@@ -5,6 +5,7 @@ import threading
 from types import FrameType
 from typing import Self
 
+from pipeline.host import is_program
 from schemas.errors import PipelineError
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)
@@ -16,8 +17,9 @@ class Termination:
         self._is_ignoring = False
 
     def __enter__(self) -> Self:
-        is_main = threading.current_thread() is threading.main_thread()  # Only it may set handlers.
-        self._previous = {number: signal.signal(number, self._handle) for number in _SIGNALS if is_main}
+        # Only the main thread may set handlers.
+        is_ours = is_program() and threading.current_thread() is threading.main_thread()
+        self._previous = {number: signal.signal(number, self._handle) for number in _SIGNALS if is_ours}
         return self
 
     def __exit__(self, *_: object) -> None:

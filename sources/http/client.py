@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import certifi
 import httpx
@@ -116,24 +116,15 @@ class HttpClient:
             raise TransientError(cause) from None
 
     def _new_client(self, url: httpx.URL) -> httpx.Client:
-        # Loopback never goes through a proxy, which would see a token sent over plain HTTP.
-        loopback = ["localhost", "127.0.0.1", "[::1]", *([url.netloc.decode()] if is_loopback(url) else [])]
-        try:
-            return httpx.Client(
-                headers=_HEADERS,
-                timeout=self._timeout,
-                verify=_tls_context(),
-                cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
-                mounts={f"all://{host}": None for host in loopback},
-                limits=httpx.Limits(max_connections=None),
-                follow_redirects=True,
-                max_redirects=_MAX_REDIRECTS,
-                event_hooks={"request": [self._on_request], "response": [self._on_response]},
-            )
-        except (ValueError, httpx.InvalidURL):
-            raise UsageError(
-                "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an address that is not valid"
-            ) from None
+        return client_for(
+            url,
+            timeout=self._timeout,
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
+            limits=httpx.Limits(max_connections=None),
+            follow_redirects=True,
+            max_redirects=_MAX_REDIRECTS,
+            event_hooks={"request": [self._on_request], "response": [self._on_response]},
+        )
 
     def _on_request(self, request: httpx.Request) -> None:
         with self._lock:
@@ -152,6 +143,17 @@ class HttpClient:
     def _on_trace(self, event: str, _details: object) -> None:
         if event == "http11.send_request_headers.complete":
             self.pacer.note_sent()
+
+
+def client_for(url: httpx.URL, **options: Any) -> httpx.Client:
+    """With our headers, our trust in certificates, and the environment's proxies."""
+    # Loopback never goes through a proxy, which would see a token sent over plain HTTP.
+    loopback = ["localhost", "127.0.0.1", "[::1]", *([url.netloc.decode()] if is_loopback(url) else [])]
+    try:
+        mounts = {f"all://{host}": None for host in loopback}
+        return httpx.Client(headers=_HEADERS, verify=_tls_context(), mounts=mounts, **options)
+    except (ValueError, httpx.InvalidURL):
+        raise UsageError("HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an address that is not valid") from None
 
 
 def _tls_context() -> ssl.SSLContext:

@@ -34,6 +34,11 @@ class Result:
         return [json.loads(line) for line in self.err.splitlines()]
 
     @property
+    def notices(self):
+        """The log without the line that ends a job."""
+        return [line for line in self.logs if line["event"] != "job ended"]
+
+    @property
     def rows(self):
         return json.loads(self.out)
 

@@ -66,7 +66,7 @@ def test_an_open_session_fails_nothing_and_keeps_its_release(cli, upstream, pyth
         assert ask(COUNT) == [[count]]
         with session(python, cli.data_dir / "warehouse.duckdb", mode) as ask_anew:
             assert ask_anew(COUNT) == [[count + 1]]
-    assert publish(cli, upstream).err == ""
+    assert publish(cli, upstream).notices == []
     assert not held.exists()
     assert len(list(held.parent.iterdir())) == 2
 
@@ -133,7 +133,7 @@ def test_a_copied_directory_stands_alone(cli, upstream, symlinks):
     copy("verify")
     copy("ingest", "--base-url", "no-server", expect=2)
     assert copy.value(COUNT) == count  # The failed job left it in place.
-    assert publish(copy, upstream).err == ""
+    assert publish(copy, upstream).notices == []
     assert copy.value(COUNT) == count + 1
     assert (copy.data_dir / "warehouse.duckdb").is_symlink()
 

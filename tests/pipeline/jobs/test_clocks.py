@@ -112,7 +112,7 @@ def test_a_cached_reply_that_is_newer_than_the_last_read_is_news(cli, stand_in, 
     with later(minutes=15):
         plain("ingest")
         stand_in.intercept = lambda request: replace(stand_in.answer(request), headers={"Age": "300"})
-        assert not cli("ingest").err
+        assert not cli("ingest").notices
     assert data_of(cli) == data_of(plain)
     read_at = cli.value("select valid_from from submission_history where submission_id = ?", row["id"])
     assert timedelta(minutes=9) < read_at - utc_now() < timedelta(minutes=10)

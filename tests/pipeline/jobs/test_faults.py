@@ -28,7 +28,7 @@ from tests.support.operations import (
 
 def test_one_failing_kernel_holds_back_no_other_and_is_retried(cli, stand_in, upstream):
     stand_in.intercept = lambda request: UNAVAILABLE if request.path == "/kernels/2" else None
-    [line] = cli("ingest", expect=3).logs
+    [line] = cli("ingest", expect=3).notices
     assert line["event"].startswith("kernel 2 ") and "HTTP 503" in line["event"]
     assert cli.query("select distinct definition_id from submissions order by 1") == [(1,), (3,), (4,)]
     assert listed(tick(cli, stand_in, expect=3)) == set()
@@ -64,7 +64,7 @@ def test_a_listing_that_cannot_be_walked_still_leaves_the_ranks_whole(cli, stand
     for _ in range(60):
         upstream.submit(1, 1)
     stand_in.intercept = lambda request: stand_in.answer(replace(request, query=request.query | {"offset": "0"}))
-    [line] = cli("ingest", expect=3).logs
+    [line] = cli("ingest", expect=3).notices
     assert "ignores `offset`" in line["event"]
     assert_mirrors(cli, upstream)
 

@@ -44,10 +44,10 @@ def test_bad_rows_are_quarantined_once_and_the_rest_load(cli, tmp_path):
 def test_unknown_values_are_data_and_unknown_fields_are_reported_once(cli, tmp_path):
     rows = [submission_row(i, status="PAUSED", gpu_type="Z9", evaluation_stack_version="v9", shiny=i) for i in (1, 2)]
     result = cli("load", save(tmp_path / "rows.json", page(rows)))
-    assert [line["field"] for line in result.logs] == ["shiny"]
+    assert [line["field"] for line in result.notices] == ["shiny"]
     assert cli.query("select subject, field from drift") == [("Submission", "shiny")]
     assert cli.query("select distinct status, gpu, stack_version from submissions") == [("PAUSED", "Z9", "v9")]
-    assert cli("load", save(tmp_path / "more.json", page(rows[:1]))).err == ""
+    assert cli("load", save(tmp_path / "more.json", page(rows[:1]))).notices == []
 
 
 @pytest.mark.parametrize(
@@ -65,7 +65,7 @@ def test_an_unreadable_file_gets_one_line_and_publishes_nothing(cli, tmp_path, c
     path = tmp_path / "my fïle.json"
     if content is not None:
         path.write_bytes(content)
-    [line] = cli("load", path, expect=1).logs
+    [line] = cli("load", path, expect=1).notices
     assert str(path) in line["event"]
     assert cause in line["event"]
     assert not (cli.data_dir / "warehouse.duckdb").exists()

@@ -104,7 +104,7 @@ def test_a_gap_that_cannot_be_closed_is_told_once_and_recorded(cli, stand_in, up
     assert "more than a page of rows" in cli("ingest").err
     [(_, newest_at, _), (oldest_at, _, _)] = spans(cli)
     assert newest_at < oldest_at == LATER + timedelta(minutes=20)
-    assert cli("ingest", "--full").err == ""
+    assert cli("ingest", "--full").notices == []
     assert_mirrors(cli, upstream)
 
 

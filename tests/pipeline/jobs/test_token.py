@@ -81,7 +81,7 @@ def test_a_refusal_of_the_cases_is_not_fatal_and_only_backfill_asks_again(cli, s
 @pytest.mark.parametrize("token", ["expired-secret-token", "two\nsecret-lines", "sécret-token"])
 def test_an_unusable_token_is_a_warning(cli, stand_in, token):
     cli.env["SOL_EXECBENCH_TOKEN"] = token
-    [line] = cli("ingest", "--full").logs
+    [line] = cli("ingest", "--full").notices
     assert "going on without" in line["event"] and "cret" not in line["event"]
     assert {request.path for request in stand_in.requests if "authorization" in request.headers} <= {"/me"}
 
@@ -142,7 +142,7 @@ def test_a_token_that_expires_during_a_job_withdraws_nothing_and_its_cases_are_a
     row = upstream.submit(2, HOLDER, speedup=3)
     stand_in.requests.clear()
     stand_in.intercept = lambda r: Reply(401) if len(stand_in.requests) > 4 and "authorization" in r.headers else None
-    [warning] = cli("ingest", "--full").logs
+    [warning] = cli("ingest", "--full").notices
     assert warning["level"] == "warning" and "SOL_EXECBENCH_TOKEN" in warning["event"]
     assert_mirrors(cli, upstream)
     assert cli.value("select is_withdrawn from submissions where submission_id = ?", private["id"]) is False

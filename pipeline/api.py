@@ -1,0 +1,129 @@
+"""The functions of `import pipeline`, which the commands call too. Each imports its work when it is called."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from pipeline.arguments import day_of, duration_of, moment_of
+from pipeline.settings import Settings, StrPath, data_dir_from, network_from
+from schemas.errors import PipelineError, UsageError
+from schemas.summary import Summary
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+    from pipeline.jobs.job import Job
+
+Kernels = Iterable[str | int] | str | int  # Each an id, a name, or an unambiguous part of a name.
+
+
+def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
+    """A read-only connection to the published warehouse.
+
+    It keeps its release however many are published meanwhile, and holds up no job. Connect again for newer data.
+    """
+    from pipeline.published import connect_to
+
+    directory = data_dir_from(data_dir)
+    try:
+        return connect_to(directory)
+    except OSError as error:
+        raise PipelineError(f"cannot read {error.filename or directory.root}: {error.strerror}") from error
+
+
+def ingest(
+    data_dir: StrPath | None = None,
+    *,
+    kernels: Kernels = (),
+    full: bool = False,
+    max_age: timedelta | str = "24h",
+    **settings: Unpack[Settings],
+) -> Summary:
+    """Bring the warehouse up to date from the API.
+
+    Each kernel is read in full at least once in `max_age`, or now with `full`. Raises BusyError if another job is
+    running, and PipelineError if this one fails. One that fails in part returns, with the outcome `partial`.
+    """
+    from pipeline.jobs.ingest import ingest as run
+
+    age = max_age if isinstance(max_age, timedelta) else duration_of(max_age, "--max-age")
+    if age < timedelta(0):
+        raise UsageError(f"max_age must not be negative, as {age} is")
+    network, only = network_from(settings), _names(kernels)
+    return run_as_job(data_dir, "ingest", lambda job: run(job, network, only, timedelta(0) if full else age))
+
+
+def backfill(
+    data_dir: StrPath | None = None,
+    *,
+    since: date | str | None = None,
+    until: date | str | None = None,
+    kernels: Kernels = (),
+    source: Literal["sol-execbench", "kernelindex"] = "sol-execbench",
+    **settings: Unpack[Settings],
+) -> Summary:
+    """Fetch history, for the UTC days from `since` to `until`, both included. Returns and raises as `ingest` does.
+
+    If it is interrupted, the same call resumes it.
+    """
+    from pipeline.jobs.backfill import backfill_from_api, backfill_from_kernelindex
+    from schemas.logs import Period
+
+    first = _day(since, "--since") if since else datetime.min
+    last = _day(until, "--until") if until else datetime.max
+    if first > last:
+        raise UsageError(f"--since {since} is after --until {until}")
+    end = last + min(timedelta(days=1), datetime.max - last)
+    period = Period(start=first, end=end) if since or until else None
+    runs = {"sol-execbench": backfill_from_api, "kernelindex": backfill_from_kernelindex}
+    if source not in runs:
+        raise UsageError(f"the source is {' or '.join(runs)}, not {source!r}")
+    network, only = network_from(settings), _names(kernels)
+    return run_as_job(data_dir, "backfill", lambda job: runs[source](job, network, only, period))
+
+
+def load(
+    paths: Iterable[StrPath] | StrPath,
+    data_dir: StrPath | None = None,
+    *,
+    as_of: date | str | None = None,
+    **settings: Unpack[Settings],
+) -> Summary:
+    """Load saved replies, run pages and exports from files, folders or URLs. Returns and raises as `ingest` does.
+
+    `as_of` says when they were read from the source. A time without a zone is in UTC.
+    """
+    from pipeline.jobs.load import load as run
+
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if not names:
+        raise UsageError("name a file, a folder or a URL to load")
+    moment, network = moment_of(str(as_of), "--as-of") if as_of else None, network_from(settings)
+    return run_as_job(data_dir, "load", lambda job: run(job, names, network, moment))
+
+
+def run_as_job(data_dir: StrPath | None, command: str, work: Callable[["Job"], None]) -> Summary:
+    from pipeline import log
+    from pipeline.jobs.runner import run_job
+
+    with log.collected() as warnings:
+        try:
+            with run_job(data_dir_from(data_dir), command) as job:
+                work(job)
+        except PipelineError as error:
+            error.summary = error.summary and replace(error.summary, warnings=warnings)
+            raise
+        except OSError as error:  # From before the job had its lock.
+            raise PipelineError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+    return replace(job.summary(), warnings=warnings)
+
+
+def _names(kernels: Kernels) -> list[str]:
+    return [str(kernel) for kernel in ([kernels] if isinstance(kernels, str | int) else kernels)]
+
+
+def _day(given: date | str, flag: str) -> datetime:
+    """A scheduler's time stands for the UTC day that it falls in."""
+    return day_of(str(moment_of(str(given), flag).date() if isinstance(given, datetime) else given), flag)

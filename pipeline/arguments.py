@@ -1,0 +1,47 @@
+"""Reading the values that the command line and the Python functions take. `flag` names one in an error."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from pathlib import Path
+
+from schemas.clock import parse_time
+from schemas.errors import UsageError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "": 3600}
+
+
+def folder_of(text: str, flag: str) -> Path:
+    """As a path, s3://bucket would be a local folder named `s3:`."""
+    if url := re.match(r"\s*([a-z][a-z0-9+.:-]*:/+)", text, re.IGNORECASE):
+        raise UsageError(f"{flag} takes a local folder, not a URL ({url[1]}...)")
+    return Path(text).expanduser()
+
+
+def moment_of(text: str, flag: str) -> datetime:
+    try:
+        return parse_time(text)
+    except ValueError:
+        raise UsageError(f"{flag} takes a date or time like 2026-07-05 or 2026-07-05T12:00Z, not {text!r}") from None
+
+
+def day_of(text: str, flag: str) -> datetime:
+    """The start of a UTC day."""
+    try:
+        return datetime.combine(date.fromisoformat(text.strip()), time.min)
+    except ValueError:
+        raise UsageError(f"{flag} takes a UTC day like 2026-07-05, not {text!r}") from None
+
+
+def end_of(text: str, flag: str) -> datetime:
+    """A time; a date alone means the end of that UTC day."""
+    with suppress(UsageError):
+        return datetime.combine(day_of(text, flag), time.max)
+    return moment_of(text, flag)
+
+
+def duration_of(text: str, flag: str) -> timedelta:
+    match = re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smhd]?)", text.strip().lower(), re.ASCII)
+    if match is None:
+        raise UsageError(f"{flag} takes a duration like 90s, 30m, 24h or 7d, not {text!r}")
+    return timedelta(seconds=float(match[1]) * _SECONDS[match[2]])

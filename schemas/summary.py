@@ -1,0 +1,32 @@
+"""What a job reports of itself."""
+
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import Literal
+
+Outcome = Literal["ok", "partial", "failed", "interrupted"]
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The row of `--format json`, and the warnings that the command would have logged."""
+
+    job_id: str
+    command: str
+    outcome: Outcome  # `partial` if some kernels or files failed, or rows were newly quarantined.
+    is_published: bool  # False if there was no news, or the job failed.
+    rows_new: int
+    rows_changed: int
+    rows_quarantined: int
+    failures: int  # Kernels, collections or files that could not be read.
+    events: int  # Added to the feed.
+    requests: int
+    seconds: float
+    started_at: datetime  # In UTC.
+    finished_at: datetime
+    message: str | None  # Why it failed, or its first failure.
+    remarks: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+    def row(self) -> dict[str, object]:
+        return {name: value for name, value in asdict(self).items() if name != "warnings"}
