@@ -4,7 +4,7 @@ from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.durable import replace_file, sync
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class NewerFormatError(PipelineError):

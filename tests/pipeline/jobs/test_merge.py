@@ -128,6 +128,17 @@ def test_a_damaged_document_of_theirs_is_named_and_left_out(cli, stand_in):
     cli("rebuild")
 
 
+def test_a_repaired_archive_merges_to_what_it_still_holds(cli, stand_in):
+    other = cli.sibling("other")
+    other("ingest")
+    flip(next((other.data_dir / "archive" / "packs").iterdir()), 30)
+    assert other("repair", "--format", "json").rows
+    cli("merge", other.data_dir)
+    cli("verify")
+    assert history_of(cli) == history_of(other)
+    assert "0 merged" in cli("merge", other.data_dir).out
+
+
 @pytest.mark.parametrize(
     ("file", "text", "code", "message"),
     [("SYNTHETIC-DEMO-DATA", "", 2, "demo"), ("archive/FORMAT", "999", 1, "newer version")],

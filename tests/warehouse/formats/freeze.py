@@ -8,6 +8,7 @@ import tarfile
 import tempfile
 from datetime import datetime
 from pathlib import Path
+from unittest import mock
 
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
@@ -16,7 +17,7 @@ from tests.support.kernelindex import SyntheticRun, export_zst, page_text
 from warehouse.archive.format import FORMAT_VERSION
 
 # The views that restate facts. The others follow from them, and may be corrected.
-VIEWS = """cases case_history case_results definitions drift leaderboard manifests notes provenance quarantine
+VIEWS = """cases case_history case_results definitions drift feed leaderboard manifests notes provenance quarantine
     submission_history submissions user_names"""
 
 
@@ -47,6 +48,9 @@ def fill(cli):
         upstream.submit(1, 3, datetime(2026, 11, 22), latency_ms="slow")
         upstream.submit(2, 3, datetime(2026, 11, 22), unheard_of=True)
         cli("ingest", "--full", expect=3)
+        other = cli.sibling("other")
+        other("ingest", "--kernel", 2)
+        cli("merge", other.data_dir)
     cli("note", 901, "--kind", "reproduced", "A synthetic note")
 
 
@@ -55,7 +59,8 @@ def anonymous(member):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
+    # With a fingerprint of its own, it stands for an earlier version even while the code is the same.
+    with tempfile.TemporaryDirectory() as folder, mock.patch("pipeline.fingerprint._FOLDERS", ()):
         frozen = Cli(Path(folder) / "data")
         fill(frozen)
         for release in (frozen.data_dir / "releases").iterdir():
