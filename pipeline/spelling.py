@@ -27,6 +27,11 @@ def spell_gap(gap: float) -> str:
     return f"{gap:.6f}" if 0 < abs(gap) < 5e-5 else spell_score(gap)
 
 
+def spell_gain(gain: float) -> str:
+    """Six decimals, since a gap of 0.004 over 94 definitions is 0.00004."""
+    return f"+{gain:.6f}"
+
+
 def spell_speedup(speedup: float) -> str:
     return f"{speedup:,.2f}×"
 

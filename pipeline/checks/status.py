@@ -9,7 +9,7 @@ from duckdb import DuckDBPyConnection
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
 from pipeline.published import open_warehouse
-from pipeline.spelling import first_few
+from pipeline.spelling import first_few, spell_minute
 from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.format import archive_format
@@ -75,6 +75,24 @@ class Status:
         if stale := [str(key) for key, since in self._schedule.behind().items() if self._now - since > max_age]:
             return f"stale: no fetch has succeeded for longer than --max-age, on kernel {first_few(stale)}"
         return self._fault
+
+    def current_at(self) -> datetime | None:
+        """The moment that the last success told of, which a cache makes earlier."""
+        return self._fresh_at and self._fresh_at - self._cache_age
+
+    def setback(self) -> str | None:
+        """Why some data may be older than `current_at`, or is no longer kept current. It quotes no row."""
+        if self._schedule.drift():
+            return "the API's latest replies could not be used"
+        if failing := self._schedule.failing():
+            which = f"kernel {first_few(list(map(str, failing)))}"
+            return f"every fetch since {spell_minute(max(failing.values()))} UTC has failed, on {which}"
+        for job in reversed(self._jobs):
+            if job.has_read_api and job.has_succeeded:
+                break
+            if job.command in ("ingest", "backfill") and not job.has_succeeded:
+                return f"the latest {job.command}, begun at {spell_minute(job.started_at)} UTC, did not succeed"
+        return None
 
     def _job_items(self) -> Iterator[Item]:
         if running := self._running:

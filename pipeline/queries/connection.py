@@ -30,6 +30,12 @@ class Warehouse:
         columns = [column[0] for column in self.connection.execute(sql, parameters).description]
         return Rows(columns, (dict(zip(columns, values, strict=True)) for values in self.connection.fetchall()))
 
+    def each(self, sql: str) -> Iterator[Row]:
+        """Rows a few at a time. No other query may run until the last is read."""
+        columns = [column[0] for column in self.connection.execute(sql).description]
+        while batch := self.connection.fetchmany(2048):
+            yield from (dict(zip(columns, values, strict=True)) for values in batch)
+
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [values[0] for values in self.connection.execute(sql, parameters).fetchall()]
 

@@ -12,10 +12,16 @@ from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.lookup import GpuStack
 
-_HEADROOM = """
+_CHEAPEST_FIRST = "order by is_complete desc, {gain} desc, definition"
+_HEADROOM = f"""
     select * from headroom($1::json)
     where gpu = $2 and stack_version = $3 and $4 in (collection, 'all')
-    order by is_complete desc, if($4 = 'all', overall_gain_to_first, collection_gain_to_first) desc, definition
+    {_CHEAPEST_FIRST.format(gain="if($4 = 'all', overall_gain_to_first, collection_gain_to_first)")}
+"""
+_HEADROOM_OF_EACH = f"""
+    with users as (select unnest($1::bigint[]) as user_id, unnest($2::varchar[]) as username),
+    members as materialized (select *, row_number() over () as team from users)
+    select * from team_headroom('members') {_CHEAPEST_FIRST.format(gain="overall_gain_to_first")}
 """
 
 
@@ -120,3 +126,8 @@ def headroom(
         for on in lookup.gpu_stacks(warehouse, "leaderboard", user_id=user.user_id, username=user.username)
     }
     return Headroom(rows, team, collection, len(ranked), len(every), chosen, list(ranked_on))
+
+
+def headroom_of_each(warehouse: Warehouse, users: Sequence[Row]) -> Rows:
+    """In the collection `all`, on every GPU and stack."""
+    return warehouse.rows(_HEADROOM_OF_EACH, [user["user_id"] for user in users], [user["username"] for user in users])

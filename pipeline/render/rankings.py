@@ -9,7 +9,7 @@ from pipeline.queries.lookup import GpuStack
 from pipeline.queries.rankings import Board, Headroom, Standings, published_order
 from pipeline.render.columns import Field
 from pipeline.render.terminal import print_fields
-from pipeline.spelling import counted, spell_day, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.spelling import counted, spell_day, spell_gain, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
 
 
 def print_board(board: Board) -> None:
@@ -78,7 +78,6 @@ def print_headroom(headroom: Headroom) -> None:
     title = f"Headroom of {' and '.join(map(str, headroom.team))} in {headroom.collection} · {gpu} · stack {stack}"
     is_team = len(headroom.team) > 1
     is_all = headroom.collection == "all"
-    spell_gain = "+{:.6f}".format  # Six decimals, since a gap of 0.004 over 94 definitions is 0.00004.
     has_empty_board = any(row["is_complete"] and not row["entrants"] for row in rows)
     fields = [
         Field("Id", "definition_id"),

@@ -17,6 +17,11 @@ _METHODS = {"exact": "exact, from per-case timings", "estimate": "estimate, sinc
 _NOT_A_CHANGE = {"version", "valid_from", "valid_to", "source"}
 
 
+def result_title(row: Row) -> str:
+    what = "Board entry" if row["submission_id"] is None else f"Submission {row['submission_id']}"
+    return f"{what} by {row['username']}"
+
+
 def sections(row: Row) -> dict[str, list[tuple[str, str]]]:
     parts: dict[str, Iterable[Line]] = {
         "Primary measurement": _primary(row),

@@ -4,7 +4,7 @@ from pipeline.queries.connection import Row, Rows
 from pipeline.render.formats import Format
 from pipeline.render.manifests import print_manifest
 from pipeline.render.rows import print_doubt, print_records, print_rows
-from pipeline.render.sections import sections
+from pipeline.render.sections import result_title, sections
 from pipeline.render.terminal import print_heading, print_prose
 from pipeline.spelling import counted, first_few, spell_group
 
@@ -27,8 +27,7 @@ def _print_sections(detail: Row, asked_digest: str | None, format: Format) -> No
     if format is Format.MARKDOWN:
         print_rows(["section", "field", "value"], [(title, *line) for title in parts for line in parts[title]], format)
         return
-    what = "Board entry" if detail["submission_id"] is None else f"Submission {detail['submission_id']}"
-    print_heading(f"{what} by {detail['username']}")
+    print_heading(result_title(detail))
     print_prose(spell_group(detail))
     width = max(len(label) for lines in parts.values() for label, _ in lines)
     for title, lines in parts.items():

@@ -1,4 +1,4 @@
-"""The geometry of the two charts. x is a percentage and y is in pixels, so their text stays legible at any width."""
+"""The geometry of a definition's charts. x is a percentage and y is in pixels, so text stays legible at any width."""
 
 import math
 from collections.abc import Sequence
@@ -26,6 +26,11 @@ class Scale(NamedTuple):
         return round(self.start + share * (self.end - self.start), 2)
 
 
+class Span(NamedTuple):
+    start: float
+    end: float
+
+
 class Mark(NamedTuple):
     x: float
     y: float
@@ -47,6 +52,7 @@ class RecordChart(NamedTuple):
     dates: list[tuple[float, datetime]]
     scores: list[tuple[float, str]]
     marks: list[Mark]
+    uncertain: list[Span]
 
 
 def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | None:
@@ -65,7 +71,7 @@ def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | 
     marks = [Mark(x(math.log10(entry["latency_ms"])), y, entry) for entry, y in zip(timed, heights, strict=True)]
     return EntriesChart(
         bottom=round(heights[-1]) + 18,
-        ticks=[(at, _round_latency(ms)) for ms in _log_ticks(x.low, x.high) if 5 <= (at := x(math.log10(ms))) <= 95],
+        ticks=[(at, _round_latency(ms)) for ms in log_ticks(x.low, x.high) if 5 <= (at := x(math.log10(ms))) <= 95],
         marks=marks,
         bound=x(math.log10(bound)) if bound else None,
         baseline=x(math.log10(baseline)) if baseline else None,
@@ -73,14 +79,14 @@ def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | 
     )
 
 
-def record_chart(records: Sequence[Row], now: datetime | None) -> RecordChart | None:
+def record_chart(records: Sequence[Row], complete_spans: Sequence[Row], now: datetime | None) -> RecordChart | None:
     """The best published score as steps in time. The standing record runs on to `now`."""
     if not records:
         return None
     start = records[0]["happened_at"]
     end = max(filter(None, (now, records[-1]["happened_at"], records[-1]["held_until"])))
     x = Scale(0, (end - start).total_seconds(), 1, 99)
-    ticks = _score_ticks([record["published_sol_score"] for record in records])
+    ticks = score_ticks([record["published_sol_score"] for record in records])
     bottom = min(_RECORD_HEIGHT, 20 + 50 * (len(ticks) - 1))
     y = Scale(ticks[0], ticks[-1], bottom, 20)
     decimals = 2 if ticks[1] - ticks[0] > 0.009 else 3
@@ -95,10 +101,19 @@ def record_chart(records: Sequence[Row], now: datetime | None) -> RecordChart | 
         dates=[(at(moment), moment) for moment in moments],
         scores=[(y(score), f"{score:.{decimals}f}") for score in ticks],
         marks=marks,
+        uncertain=[Span(at(since), at(until)) for since, until in _between(complete_spans, start, end)],
     )
 
 
-def _log_ticks(low: float, high: float) -> list[float]:
+def _between(spans: Sequence[Row], start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
+    """What the spans, which are in order, leave of the time from start to end."""
+    openings = [start, *(span["complete_until"] or end for span in spans)]
+    closings = [*(span["complete_from"] for span in spans), end]
+    gaps = ((max(since, start), min(until, end)) for since, until in zip(openings, closings, strict=True))
+    return [(since, until) for since, until in gaps if since < until]
+
+
+def log_ticks(low: float, high: float) -> list[float]:
     """Round values between two powers of ten, as many as a phone has room for."""
     if high - low < 0.6:
         step = _round_step((10**high - 10**low) / _MOST_TICKS)
@@ -111,7 +126,7 @@ def _log_ticks(low: float, high: float) -> list[float]:
     return ticks[:: math.ceil(len(ticks) / _MOST_TICKS)]
 
 
-def _score_ticks(scores: list[float]) -> list[float]:
+def score_ticks(scores: list[float]) -> list[float]:
     step = _round_step(max((max(scores) - min(scores)) / 6, 0.001) if len(set(scores)) > 1 else 0.1)
     first = math.floor(min(scores) / step)
     last = max(math.ceil(max(scores) / step), 1)

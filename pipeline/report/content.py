@@ -8,22 +8,20 @@ from operator import itemgetter
 from typing import TypeVar
 
 from pipeline.queries import rankings, site
-from pipeline.queries.completeness import Completeness
+from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import GpuStack
 from pipeline.report.names import Link, UserKey, collection_order, definition_link, user_key, user_links
 
 Key = TypeVar("Key")
 
-_group = itemgetter("definition", "gpu", "stack_version")
-
 
 @dataclass
 class Group:
-    gpu_stack: GpuStack
     entries: list[Row]
     records: list[Row]
     bounds: Row | None
+    complete_spans: list[Row]
     last_at: datetime | None  # Of the newest result on this GPU and stack, on any definition.
 
 
@@ -32,8 +30,15 @@ class Definition:
     link: Link
     facts: Row
     cases: list[Row]
-    groups: list[Group]
+    groups: dict[GpuStack, Group]
     doubt: str | None
+
+
+@dataclass
+class Standings:
+    rows: list[Row]
+    is_in_published_order: bool
+    leaders_over_time: list[Row]
 
 
 @dataclass
@@ -43,6 +48,7 @@ class User:
     username: str | None
     former_names: list[str]
     standings: dict[GpuStack, list[Row]]
+    over_time: dict[GpuStack, Row]
     entries: dict[GpuStack, list[Row]]
     changes: list[Row]
     private: list[Row]
@@ -52,37 +58,57 @@ class User:
 class Content:
     totals: Row
     gpu_stacks: list[GpuStack]  # The default first.
-    standings: dict[GpuStack, dict[str, list[Row]]]
+    collections: list[str]
+    standings: dict[tuple[str, GpuStack], Standings]
+    progress: dict[GpuStack, list[Row]]
     changes: list[Row]
     definitions: dict[str, Definition]
     users: dict[UserKey, User]
     doubt: str | None
 
 
-def read_content(warehouse: Warehouse) -> Content:
-    last_results = {_gpu_stack(row): row["last_at"] for row in warehouse.rows(site.GPU_STACKS)}
-    entries, changes = rankings.board_rows(warehouse), warehouse.rows(site.CHANGES)
-    boards = _grouped(entries, _group)
+def read_content(warehouse: Warehouse, completeness: Completeness) -> Content:
+    last_results = {gpu_stack_of(row): row["last_at"] for row in warehouse.rows(site.GPU_STACKS)}
+    over_time = warehouse.rows(site.STANDINGS_OVER_TIME)
+    entries, changes = rankings.board_rows(warehouse), warehouse.rows(site.LATEST_CHANGES)
+    boards = grouped(entries, group_of)
     for board in boards.values():
-        best = max(entry["published_sol_score"] for entry in board)
+        _place(board, "published_sol_score")
         for entry in board:
-            entry["entrants"], entry["behind"] = len(board), best - entry["published_sol_score"]
+            entry["behind"] = round(board[0]["published_sol_score"] - entry["published_sol_score"], 6)
             entry["is_rank_disputed"] = entry["published_rank"] not in (None, entry["rank"])
-    standings = sorted(rankings.standings_rows(warehouse), key=lambda row: collection_order(row["collection"]))
-    tables = {key: _grouped(rows, itemgetter("collection")) for key, rows in _grouped(standings, _gpu_stack).items()}
-    entrants = Counter((_gpu_stack(row), row["collection"]) for row in standings if row["rank"])
-    for row in standings:
-        row["entrants"] = entrants[_gpu_stack(row), row["collection"]]
-    completeness = Completeness(warehouse)
+    standings = _by_collection(rankings.standings_rows(warehouse))
     return Content(
         totals=warehouse.rows(site.TOTALS)[0],
         gpu_stacks=list(last_results),
-        standings={key: tables[key] for key in last_results if key in tables},
+        collections=list(dict.fromkeys(row["collection"] for row in standings)),
+        standings=_standings(standings, over_time),
+        progress=grouped(_by_collection(warehouse.rows(site.PROGRESS)), gpu_stack_of),
         changes=[change for change in changes if change["is_lead"]][: site.RECENT_CHANGES],
         definitions=_definitions(warehouse, last_results, boards, completeness),
-        users=_users(warehouse, standings, entries, changes),
+        users=_users(warehouse, standings, over_time, entries, changes),
         doubt=completeness.of_everything(),
     )
+
+
+def _place(rows: list[Row], score: str) -> None:
+    ranked = [row for row in rows if row["rank"]]
+    scores = Counter(row[score] for row in ranked)
+    for row in rows:
+        row["entrants"], row["is_tied"] = len(ranked), scores[row[score]] > 1
+
+
+def _standings(rows: list[Row], over_time: list[Row]) -> dict[tuple[str, GpuStack], Standings]:
+    def table_of(row: Row) -> tuple[str, GpuStack]:
+        return row["collection"], gpu_stack_of(row)
+
+    leaders = grouped((row for row in over_time if row["current_rank"]), table_of)
+    tables = {}
+    for key, table in grouped(rows, table_of).items():
+        _place(table, "sol_score")
+        published = None if table[0]["is_complete"] else rankings.published_order(table)
+        tables[key] = Standings(published or table, bool(published), leaders[key])
+    return tables
 
 
 def _definitions(
@@ -91,30 +117,34 @@ def _definitions(
     boards: dict[tuple[str, ...], list[Row]],
     completeness: Completeness,
 ) -> dict[str, Definition]:
-    records = _grouped(warehouse.rows(site.RECORDS), _group)
-    cases = _grouped(warehouse.rows(site.CASES), itemgetter("definition"))
+    records = grouped(warehouse.rows(site.RECORDS), group_of)
+    spans = grouped(warehouse.rows(site.COMPLETE_SPANS), group_of)
+    cases = grouped(warehouse.rows(site.CASES), itemgetter("definition"))
     bounds = {(row["definition"], row["gpu"]): row for row in warehouse.rows(site.BOUNDS)}
     definitions = {}
     for facts in warehouse.rows(site.DEFINITIONS):
         name = facts["definition"]
-        groups = [
-            Group(on, boards[name, *on], records[name, *on], bounds.get((name, on.gpu)), last_at)
+        groups = {
+            on: Group(boards[name, *on], records[name, *on], bounds.get((name, on.gpu)), spans[name, *on], last_at)
             for on, last_at in last_results.items()
             if boards[name, *on] or records[name, *on]
-        ]
+        }
         doubt = completeness.of_history((name, *on) for on in last_results)
         definitions[name] = Definition(definition_link(facts["definition_id"], name), facts, cases[name], groups, doubt)
     return definitions
 
 
-def _users(warehouse: Warehouse, standings: list[Row], entries: list[Row], changes: list[Row]) -> dict[UserKey, User]:
-    names = _grouped(warehouse.rows(site.FORMER_NAMES), _user)
-    private = _grouped(warehouse.rows(site.PRIVATE_SUBMISSIONS), _user)
-    own_standings, own_entries = _grouped(standings, _user), _grouped(entries, _user)
+def _users(
+    warehouse: Warehouse, standings: list[Row], over_time: list[Row], entries: list[Row], changes: list[Row]
+) -> dict[UserKey, User]:
+    names = grouped(warehouse.rows(site.FORMER_NAMES), user_of)
+    private = grouped(warehouse.rows(site.PRIVATE_SUBMISSIONS), user_of)
+    own_standings, own_entries = grouped(standings, user_of), grouped(entries, user_of)
+    own_days = grouped((row for row in over_time if row["collection"] == "all"), user_of)
     own_changes = defaultdict(list)
     for change in changes:
-        other = user_key(change["other_user_id"], change["other_username"])
-        for key in {_user(change) if change["is_lead"] else other, other} - {""}:
+        other = other_user_of(change)
+        for key in {user_of(change) if change["is_lead"] else other, other} - {""}:
             own_changes[key].append(change)
     return {
         key: User(
@@ -122,25 +152,34 @@ def _users(warehouse: Warehouse, standings: list[Row], entries: list[Row], chang
             username=link.name if isinstance(key, int) else key,
             user_id=key if isinstance(key, int) else None,
             former_names=list(dict.fromkeys(row["username"] for row in names[key] if row["username"] != link.name)),
-            standings=_grouped(own_standings[key], _gpu_stack),
-            entries=_grouped(own_entries[key], _gpu_stack),
-            changes=own_changes[key][: site.RECENT_CHANGES_PER_USER],
+            standings=grouped(own_standings[key], gpu_stack_of),
+            over_time={gpu_stack_of(row): row for row in own_days[key]},
+            entries=grouped(own_entries[key], gpu_stack_of),
+            changes=own_changes[key][: site.RECENT_CHANGES],
             private=private[key],
         )
         for key, link in user_links((row["user_id"], row["username"]) for row in warehouse.rows(site.USERS)).items()
     }
 
 
-def _grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
+def _by_collection(rows: Iterable[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: collection_order(row["collection"]))
+
+
+def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
     groups: dict[Key, list[Row]] = defaultdict(list)
     for row in rows:
         groups[key(row)].append(row)
     return groups
 
 
-def _gpu_stack(row: Row) -> GpuStack:
+def gpu_stack_of(row: Row) -> GpuStack:
     return GpuStack(row["gpu"], row["stack_version"])
 
 
-def _user(row: Row) -> UserKey:
+def user_of(row: Row) -> UserKey:
     return user_key(row["user_id"], row["username"])
+
+
+def other_user_of(change: Row) -> UserKey:
+    return user_key(change["other_user_id"], change["other_username"])

@@ -1,47 +1,71 @@
-"""Links to users and definitions, as HTML. `root` leads from the page being written to the top of the site."""
+"""Links to users, definitions and results, as HTML. `root` leads from the page being written to the top of the site."""
 
+from collections.abc import Iterable, Mapping
 from functools import cache
 
 from markupsafe import Markup
 
 from pipeline.queries.connection import Row
-from pipeline.report.content import Content
-from pipeline.report.names import Link, anchor, shorten, user_key
-
-_LONGEST_CLAUSE = 300
+from pipeline.report.addresses import Addresses
+from pipeline.report.content import Content, Definition, User, user_of
+from pipeline.report.lists import sentence
+from pipeline.report.names import Link
 
 
 class Links:
-    def __init__(self, content: Content) -> None:
-        self._content = content
-        # Tens of thousands of rows use the same few links, so each is escaped once.
-        self.user = cache(self._user)
-        self.definition = cache(self._definition)
+    """A link from a row opens at that row's GPU and stack."""
+
+    def __init__(self, content: Content, addresses: Addresses) -> None:
+        self._content, self._addresses = content, addresses
+        self._users = {user.link.key: user.link for user in content.users.values()}
+        self._link = cache(_link)  # Tens of thousands of rows use the same few links, so each is escaped once.
 
     def of(self, row: Row) -> Link:
-        return self._content.users[user_key(row["user_id"], row["username"])].link
+        return self._content.users[user_of(row)].link
+
+    def to(self, root: str, link: Link, stack: str | None = None) -> Markup:
+        return self._link(root, link, stack)
+
+    def user(self, root: str, row: Row) -> Markup:
+        return self._link(root, self.of(row), self._addresses.stack(row))
+
+    def users(self, root: str, rows: Iterable[Row]) -> list[Markup]:
+        return [self.user(root, row) for row in rows]
+
+    def choices(self, pages: Mapping[object, User | Definition]) -> list[tuple[str, str]]:
+        """For a menu."""
+        return [(page.link.key, f"{page.link.label} {page.link.tag}".rstrip()) for page in pages.values()]
+
+    def is_among(self, row: Row, entries: Iterable[Row]) -> bool:
+        return self._addresses.result(row) in map(self._addresses.result, entries)
+
+    def definition(self, root: str, row: Row) -> str | None:
+        name: str | None = row["definition"]
+        if name not in self._content.definitions:
+            return name
+        return self._link(root, self._content.definitions[name].link, self._addresses.stack(row))
+
+    def result(self, root: str, row: Row, text: object = None) -> Markup:
+        """`text` is a figure; by default, the submission's id."""
+        text = text or ("board only" if row["submission_id"] is None else row["submission_id"])
+        return Markup('<a href="{}result.html?id={}">{}</a>').format(root, self._addresses.result(row), text)
 
     def sentence(self, root: str, change: Row) -> Markup:
-        """The words of a change, with links on the names in it."""
-        parts = change["detail_parts"]
-        html = [shorten(part or "", _LONGEST_CLAUSE) for part in parts]
-        for index, user_id in zip(range(1, len(parts), 2), (change["user_id"], change["other_user_id"]), strict=False):
-            if parts[index]:
-                html[index] = self.user(root, user_id, parts[index])
-        return Markup().join(html)
+        """The words of a change, with links on the names and the number in it."""
+        return Markup().join(
+            piece
+            if isinstance(piece, str)
+            else self.result(root, change)
+            if "result" in piece
+            else self._link(root, self._users[piece["user"]], self._addresses.stack(change))
+            for piece in sentence(change, self._addresses)
+        )
 
-    def _user(self, root: str, user_id: int | None, name: str | None) -> Markup:
-        link = self._content.users[user_key(user_id, name)].link
-        tag = Markup(' <span class="tag">{}</span>').format(link.tag) if link.tag else ""
-        return Markup('<a href="{}{}">{}</a>{}').format(root, link.path, link.label, tag)
 
-    def _definition(self, root: str, name: str | None, gpu: str | None = None, stack: str | None = None) -> str | None:
-        """Opens the page at the given GPU and stack."""
-        if name is None or name not in self._content.definitions:
-            return name
-        link = self._content.definitions[name].link
-        fragment = f"#{anchor(gpu, stack)}" if gpu and stack else ""
-        return Markup('<a href="{}{}{}">{}</a>').format(root, link.path, fragment, breakable(link.label))
+def _link(root: str, link: Link, stack: str | None) -> Markup:
+    label = breakable(link.label) if link.folder == "definitions" else link.label
+    tag = Markup(' <span class="tag">{}</span>').format(link.tag) if link.tag else ""
+    return Markup('<a href="{}{}{}">{}</a>{}').format(root, link.path, f"#{stack}" if stack else "", label, tag)
 
 
 def breakable(name: str) -> Markup:

@@ -6,6 +6,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 from pipeline.render.text import printable
 
@@ -17,10 +18,16 @@ _COLLECTION_TITLES = {"all": "All", "l1": "L1", "l2": "L2", "quant": "Quant", "f
 
 @dataclass(frozen=True, slots=True)
 class Link:
-    path: str  # From the top of the site.
+    folder: str
+    key: str  # The id, or a hash of the name.
     name: str
     label: str  # The name, short enough for a table.
     tag: str = ""  # Tells it from a name that looks the same.
+
+    @property
+    def path(self) -> str:
+        """From the top of the site."""
+        return f"{self.folder}/{self.key}.html"
 
 
 def user_key(user_id: int | None, username: str | None) -> UserKey:
@@ -28,7 +35,7 @@ def user_key(user_id: int | None, username: str | None) -> UserKey:
 
 
 def definition_link(definition_id: int | None, name: str) -> Link:
-    return Link(_page("definitions", name if definition_id is None else definition_id), name, shorten(name))
+    return Link("definitions", _key(name if definition_id is None else definition_id), name, shorten(name))
 
 
 def user_links(users: Iterable[tuple[int | None, str | None]]) -> dict[UserKey, Link]:
@@ -39,7 +46,7 @@ def user_links(users: Iterable[tuple[int | None, str | None]]) -> dict[UserKey, 
         # A name in two scripts may be imitating another, letter for letter.
         is_confusable = looks[_look(name)] > 1 or (not name.isascii() and re.search("[A-Za-z]", name))
         tag = "" if not is_confusable else f"#{key}" if isinstance(key, int) else "no id"
-        links[key] = Link(_page("users", key), name, shorten(name), tag)
+        links[key] = Link("users", _key(key), name, shorten(name), tag)
     return links
 
 
@@ -56,13 +63,18 @@ def collection_order(collection: str) -> tuple[int, str]:
     return [*_COLLECTION_TITLES, collection].index(collection), collection
 
 
+def standings_path(collection: str) -> str:
+    return f"standings/{anchor(collection).replace('.', '_')}.html"
+
+
+@cache
 def anchor(*parts: str) -> str:
-    """An element's id: readable where the parts are plain, and distinct whatever they are."""
+    """For an address: readable where the parts are plain, and distinct whatever they are."""
     return "_".join(part if re.fullmatch(r"[A-Za-z0-9.-]{1,40}", part) else _hashed(part) for part in parts)
 
 
-def _page(folder: str, key: int | str) -> str:
-    return f"{folder}/{key if isinstance(key, int) else _hashed(key)}.html"
+def _key(key: int | str) -> str:
+    return str(key) if isinstance(key, int) else _hashed(key)
 
 
 def _hashed(text: str) -> str:

@@ -1,57 +1,72 @@
 """Write the static site."""
 
-import json
 from collections.abc import Iterator
 from importlib.resources import files
+from itertools import chain, starmap
 from pathlib import Path
 
 from pipeline.export.folder import replacing
 from pipeline.export.privacy import open_shareable
-from pipeline.queries.connection import Warehouse
+from pipeline.queries.completeness import Completeness
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.report import lists
+from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, read_content
 from pipeline.report.freshness import read_freshness
+from pipeline.report.names import standings_path
+from pipeline.report.packing import as_script
+from pipeline.report.results import ResultFiles
+from pipeline.report.search import search_files
 from pipeline.report.templating import environment_for
 from warehouse.archive.layout import DataDir
 
 Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it is about.
 
+_SINGLE_PAGES = ("index", "definitions", "users", "changes", "results", "result", "search")
+
 
 def write_report(data_dir: DataDir, out: Path, *, include_private: bool = False) -> Path:
     """Returns the index page."""
     freshness = read_freshness(data_dir)  # Read first, so that it is never newer than the data shown.
-    with open_shareable(data_dir, include_private=include_private) as connection:
-        content = read_content(Warehouse(connection))
-    environment = environment_for(content)
-    environment.globals.update(
-        freshness=freshness, is_synthetic=data_dir.demo_marker.exists(), includes_private=include_private
-    )
-    with replacing(out, "report", data_dir) as draft:
-        for path, template, subject in _pages(content):
-            text = environment.get_template(template).render(subject, root="../" * path.count("/"))
-            _write(draft / path, text)
-        for name in ("report.css", "report.js"):
-            _write(draft / "assets" / name, files(__package__).joinpath("assets", name).read_text(encoding="utf-8"))
-        _write(draft / "assets" / "pages.js", _search_index(content))
+    with (
+        open_shareable(data_dir, include_private=include_private) as connection,
+        replacing(out, "report", data_dir) as draft,
+    ):
+        flags = {"is_synthetic": data_dir.demo_marker.exists(), "includes_private": include_private}
+        for path, text in _files(Warehouse(connection), {"freshness": freshness, **flags}):
+            (draft / path).parent.mkdir(parents=True, exist_ok=True)
+            (draft / path).write_text(text, encoding="utf-8")
     return out / "index.html"
 
 
+def _files(warehouse: Warehouse, about_the_report: Row) -> Iterator[tuple[str, str]]:
+    completeness = Completeness(warehouse)
+    content = read_content(warehouse, completeness)
+    addresses = Addresses(content)
+    results = ResultFiles(warehouse, completeness, addresses)
+    environment = environment_for(content, addresses)
+    environment.globals.update(about_the_report, result_files=results)
+
+    changes = list(lists.change_rows(warehouse, addresses))
+    environment.globals.update(lists.summary_of_changes(changes))
+    yield as_script("changes", changes)
+    del changes
+    yield as_script("results", list(lists.result_rows(warehouse, addresses)))
+    yield from starmap(as_script, chain(search_files(warehouse, content, addresses), results))
+
+    environment.globals.update(headroom=lists.headroom_tables(warehouse, addresses))
+    for path, template, subject in _pages(content):
+        yield path, environment.get_template(template).render(subject, root="../" * path.count("/"))
+    for asset in files(__package__).joinpath("assets").iterdir():
+        yield f"assets/{asset.name}", asset.read_text(encoding="utf-8")
+
+
 def _pages(content: Content) -> Iterator[Page]:
-    for name in ("index.html", "definitions.html", "users.html"):
-        yield name, name, {}
+    for name in _SINGLE_PAGES:
+        yield f"{name}.html", f"{name}.html", {}
+    for collection in content.collections:
+        yield standings_path(collection), "standings.html", {"collection": collection}
     for definition in content.definitions.values():
         yield definition.link.path, "definition.html", {"definition": definition}
-    for user in content.users.values():
-        yield user.link.path, "user.html", {"user": user}
-
-
-def _search_index(content: Content) -> str:
-    """A script, since a page opened from disk may not fetch JSON."""
-    pages = [(item.link.label, "definition", item.link.path, "") for item in content.definitions.values()]
-    for user in content.users.values():
-        pages.append((user.link.label, f"user {user.link.tag}".strip(), user.link.path, " ".join(user.former_names)))
-    return f"const PAGES = {json.dumps(pages, separators=(',', ':'))};\n".replace("<", "\\u003c")
-
-
-def _write(path: Path, text: str) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_text(text, encoding="utf-8")
+    for key, user in content.users.items():
+        yield user.link.path, "user.html", {"user": user, "user_key": key}

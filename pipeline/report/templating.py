@@ -2,24 +2,24 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pipeline.render.text import printable
-from pipeline.report import charts
+from pipeline.report import charts, timelines
+from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
-from pipeline.report.names import anchor, collection_title, shorten
-from pipeline.spelling import spell_day, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.report.lists import MISSING
+from pipeline.report.names import anchor, collection_title, shorten, standings_path
+from pipeline.spelling import spell_day, spell_gap, spell_ineligible, spell_latency, spell_minute, spell_score, spell_speedup
 from schemas.version import __version__
 from sources.known import LEADERBOARD, SOURCES
 
-MISSING = "–"
 
-
-def environment_for(content: Content) -> Environment:
+def environment_for(content: Content, addresses: Addresses) -> Environment:
     environment = Environment(
         loader=PackageLoader("pipeline.report"),
         autoescape=True,
@@ -35,7 +35,10 @@ def environment_for(content: Content) -> Environment:
         speedup=_or_missing(spell_speedup),
         number=_or_missing("{:,}".format),
         latency=_or_missing(spell_latency),
+        gap=_or_missing(spell_gap),
+        ineligible=spell_ineligible,
         day=_or_missing(spell_day),
+        date=date.isoformat,
         minute=_or_missing(spell_minute),
         stamp=_stamp,
         axes=lambda text: ", ".join(f"{name} = {size}" for name, size in json.loads(text).items()),
@@ -44,7 +47,8 @@ def environment_for(content: Content) -> Environment:
         breakable=breakable,
     )
     republishers = [SOURCES[name].title for name in content.totals["sources"] if SOURCES[name].is_republisher]
-    environment.globals.update(content=content, version=__version__, anchor=anchor, charts=charts, links=Links(content))
+    environment.globals.update(content=content, version=__version__, anchor=anchor, standings_path=standings_path)
+    environment.globals.update(charts=charts, timelines=timelines, links=Links(content, addresses))
     environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers)
     return environment
 

@@ -1,0 +1,40 @@
+// A table's rows as tables.js takes them, from HTML or from data. lists.py describes the data.
+// A row gives the text of a cell, the value that a cell sorts by, and its element.
+"use strict";
+
+function rowOfElement(node) {
+  const text = (column) => node.cells[column].textContent.trim();
+  return { text, value: (column) => node.cells[column].dataset.v ?? text(column), node: () => node };
+}
+
+function rowOfData({ cells, stack }, names) {
+  const pieces = (column) => [cells[column]].flat();
+  const text = (column) => pieces(column).reduce((words, piece) => words + textOfPiece(piece, names), "");
+  const cell = ({ cellIndex, className }) =>
+    element("td", { className }, ...pieces(cellIndex).flatMap((piece) => nodesOfPiece(piece, stack, names)));
+  let node;
+  return {
+    text,
+    value: (column) => String(cells[column].value ?? text(column)),
+    node: (headings) => (node ??= element("tr", {}, ...headings.map(cell))),
+  };
+}
+
+function textOfPiece(piece, names) {
+  if (piece.user) return `${names.users[piece.user].label} ${names.users[piece.user].tag}`.trimEnd();
+  if (piece.definition) return names.definitions[piece.definition].label;
+  return piece.text ?? piece.aside ?? piece;
+}
+
+function nodesOfPiece(piece, stack, names) {
+  const text = textOfPiece(piece, names);
+  if (piece.user) {
+    const { label, tag } = names.users[piece.user];
+    const name = link(`users/${piece.user}.html`, stack, label);
+    return tag ? [name, " ", element("span", { className: "tag" }, tag)] : [name];
+  }
+  if (piece.definition) return [link(`definitions/${piece.definition}.html`, stack, ...breakable(text))];
+  if (piece.result) return [link(`result.html?id=${piece.result}`, null, text)];
+  if (piece.path) return [link(piece.path, null, ...breakable(text))];
+  return [piece.aside ? element("span", { className: "quiet" }, text) : text];
+}

@@ -1,0 +1,70 @@
+// What a search finds, the best match first. search.py writes the data.
+"use strict";
+
+const [EXACT, START, WORD, PART, RELATED, CHANCE] = [0, 1, 2, 3, 4, 5];
+const SHORTEST_PREFIX = 4;
+const SHORTEST_SURE_PREFIX = 8; // A shorter one may be a word or an id that only happens to start a digest.
+
+const wordsOf = (text) => plain(text).split(/[\s_-]+/).filter(Boolean);
+
+// How well a name fits the words that were typed; null if it does not.
+function fit(name, words) {
+  const own = wordsOf(name);
+  const [text, query] = [own.join(" "), words.join(" ")];
+  if (!words.length || !words.every((word) => text.includes(word))) return null;
+  if (text === query) return EXACT;
+  if (text.startsWith(query)) return START;
+  return words.every((word) => own.some((each) => each.startsWith(word))) ? WORD : PART;
+}
+
+function* namedMatches(query, names) {
+  const words = wordsOf(query);
+  const id = /^#?0*(\d+)$/.exec(query)?.[1];
+  const grade = (key, label, related) =>
+    key === id || label === query ? EXACT : (fit(label, words) ?? (fit(related, words) === null ? null : RELATED));
+  const withId = (kind, key) => (/^\d/.test(key) ? `${kind} ${key}` : kind);
+
+  for (const [path, label] of Object.entries(names.collections)) {
+    yield { grade: fit(label, words), label, path, what: "collection" };
+  }
+  for (const [key, { label, collection, tags }] of Object.entries(names.definitions)) {
+    const fitting = tags.filter((tag) => tag !== collection && fit(tag, words) !== null).map((tag) => `tag ${tag}`);
+    const what = [withId("definition", key), collection, ...fitting].filter(Boolean).join(" · ");
+    yield { grade: grade(key, label, [label, collection, ...tags].join(" ")), label, what, path: `definitions/${key}.html` };
+  }
+  for (const [key, { label, former }] of Object.entries(names.users)) {
+    const fitting = former.filter((name) => fit(name, words) !== null).map((name) => `formerly ${name}`);
+    const what = [withId("user", key), ...fitting].join(" · ");
+    yield { grade: grade(key, label, former.join(" ")), label, what, path: `users/${key}.html` };
+  }
+}
+
+// Ids of results and digests, written in any way that `pipeline show` takes.
+async function referenceMatches(query, names) {
+  const forms = /^(sha256:|#|(?:sol-)?submission[-/ ]|run |\S*\/runs\/)?([0-9a-f][-0-9a-f]*) *(?:…|\.\.\.|\/)?$/;
+  const [, lead, wanted] = forms.exec(query.toLowerCase()) ?? [];
+  if (!names.references.includes(wanted?.[0])) return [];
+  const isDigest = lead === "sha256:";
+  const isSure = isDigest || wanted.length >= SHORTEST_SURE_PREFIX;
+  const grade = (reference, kind) => {
+    if (kind === "submission" || kind === "board id") return !isDigest && reference === wanted ? EXACT : null;
+    // A run page cuts its comparison key short.
+    const fits = reference.startsWith(wanted) || (kind === "comparison key" && wanted.startsWith(reference));
+    return fits && (isDigest || wanted.length >= SHORTEST_PREFIX) ? (isSure ? START : CHANCE) : null;
+  };
+  const references = await loadData(`references/${wanted[0]}`);
+  return references
+    .filter(([reference, kind]) => grade(reference, kind) !== null)
+    .map(([reference, kind, path, user, definition]) => ({
+      grade: grade(reference, kind),
+      label: [names.users[user]?.label, names.definitions[definition]?.label].filter(Boolean).join(" · ") || "Results",
+      what: `${kind} ${reference.length > 20 ? `${reference.slice(0, 12)}…` : reference}`,
+      path,
+    }));
+}
+
+async function findMatches(query) {
+  const names = await loadData("names");
+  const matches = [...namedMatches(query, names), ...(await referenceMatches(query, names))];
+  return matches.filter(({ grade }) => grade !== null).sort((a, b) => a.grade - b.grade);
+}

@@ -1,0 +1,13 @@
+// search.html?q=...: every match.
+"use strict";
+
+async function showMatches(query) {
+  const found = query ? await findMatches(query) : [];
+  const count = `${spellCount(found.length)} ${found.length === 1 ? "match" : "matches"}`;
+  document.querySelector(".lead").textContent = query ? `${count} for “${query}”` : "Type in the box above.";
+  const rows = found.map(({ path, label, what }) => rowOfData({ cells: [{ path, text: label }, { aside: what }] }));
+  new Table(document.querySelector(".table")).setRows(rows);
+  restoreScroll();
+}
+
+showMatches(PARAMETERS.get("q")?.trim());

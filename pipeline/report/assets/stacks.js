@@ -1,0 +1,70 @@
+// The chosen GPU and stack, which the address holds as #B200_v1.1 and every link passes on. The overview puts its
+// collection in front: #l1_B200_v1.1. No element has such an id, so a page always opens at its top.
+"use strict";
+
+function addressed() {
+  const parts = location.hash.slice(1).split("_");
+  return parts.length < 2 ? {} : { stack: parts.slice(-2).join("_"), collection: parts.at(-3) };
+}
+
+// A link within the site. Without a stack of its own it keeps the chosen one.
+function link(path, stack, ...children) {
+  const made = element("a", { href: ROOT + path }, ...children);
+  if (stack) made.hash = stack;
+  else passStackTo(made);
+  return made;
+}
+
+function passStackTo(anchor) {
+  anchor.toggleAttribute("data-passes-stack", true);
+  anchor.hash = addressed().stack ?? "";
+}
+
+function setUpStacks() {
+  const tabs = {
+    stack: [...document.querySelectorAll("a[data-stack]")],
+    collection: [...document.querySelectorAll("a[data-collection]")],
+  };
+  const unknown = notice("");
+  const chosen = {};
+  tabs.stack[0]?.parentElement.after(unknown);
+
+  const show = () => {
+    const wanted = addressed();
+    const lacking = [];
+    for (const [name, choices] of Object.entries(tabs)) {
+      const named = choices.find((tab) => tab.dataset[name] === wanted[name]);
+      const tab = named ?? choices.find((tab) => !tab.matches(".empty")) ?? choices[0];
+      if (tab && wanted[name] && !named) lacking.push(`Nothing is on record for ${wanted[name]}. This is ${tab.text}.`);
+      choices.forEach((other) => (other.ariaCurrent = other === tab ? "true" : null));
+      chosen[name] = tab?.dataset[name];
+    }
+    Object.assign(unknown, { textContent: lacking.join(" "), hidden: !lacking.length });
+    for (const panel of document.querySelectorAll("[data-stack]:not(a)")) {
+      panel.hidden = Object.keys(tabs).some((name) => name in panel.dataset && panel.dataset[name] !== chosen[name]);
+    }
+    document.querySelectorAll("[data-passes-stack]").forEach(passStackTo);
+  };
+
+  for (const [name, choices] of Object.entries(tabs)) {
+    for (const tab of choices) {
+      tab.addEventListener("click", (event) => {
+        if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+        event.preventDefault();
+        const { collection, stack } = { ...chosen, [name]: tab.dataset[name] };
+        replaceAddress({ hash: [collection, stack].filter(Boolean).join("_") });
+        show();
+      });
+    }
+  }
+  document.querySelectorAll('a[href*=".html"]:not([href*="#"], [rel])').forEach(passStackTo);
+  // Following it would put #main in the place of the stack.
+  document.querySelector(".skip").addEventListener("click", (event) => {
+    event.preventDefault();
+    document.querySelector("main").focus();
+  });
+  window.addEventListener("hashchange", show);
+  show();
+}
+
+setUpStacks();

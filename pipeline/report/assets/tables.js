@@ -1,0 +1,140 @@
+// Sorting, filtering and folding of tables. A table that does not show all its rows says so.
+"use strict";
+
+const FEWEST_ROWS_TO_FILTER = 8;
+const MOST_ROWS_AT_ONCE = 1000; // So many are printed, and added by one click.
+const collator = new Intl.Collator("en", { numeric: true });
+
+// A number, a text, or null for a missing value, which sorts last either way.
+function sortKey(value, isText) {
+  if (value === "–") return null;
+  if (isText || /^\d{4}-\d\d-/.test(value)) return value;
+  const number = parseFloat(value.replace(/^tie|[≈,]/g, ""));
+  return Number.isNaN(number) ? null : number;
+}
+
+function sorted(rows, heading, direction) {
+  const isText = heading.matches(".t");
+  const keyed = rows.map((row) => [sortKey(row.value(heading.cellIndex), isText), row]);
+  keyed.sort(([a], [b]) => {
+    if (a === null || b === null) return (a === null) - (b === null);
+    return direction * (typeof a === "number" ? a - b : collator.compare(a, b));
+  });
+  return keyed.map(([, row]) => row);
+}
+
+class Table {
+  constructor(box) {
+    this.key = `table ${[...document.querySelectorAll(".table")].indexOf(box)}`;
+    this.box = box;
+    this.body = box.querySelector("tbody");
+    this.headings = [...box.querySelectorAll("th")];
+    this.fold = Number(box.dataset.fold) || MOST_ROWS_AT_ONCE;
+    this.isExcerpt = "excerpt" in box.dataset;
+    this.rows = [];
+    this.state = recall(this.key) ?? { filter: "", column: null, direction: 1, limit: this.fold, isWide: false };
+    this.addControls();
+  }
+
+  addControls() {
+    const button = (className, onclick, ...text) => element("button", { className, onclick }, ...text);
+    const ariaLabel = `Filter the ${this.box.firstElementChild.getAttribute("aria-label").toLowerCase()}`;
+    this.filter = element("input", { type: "search", placeholder: "Filter", ariaLabel, value: this.state.filter });
+    this.filter.addEventListener("input", () => this.change({ filter: this.filter.value }));
+    this.count = element("span", { className: "count", role: "status" });
+    this.columns = button("columns", () => this.change({ isWide: !this.state.isWide }));
+    this.columns.hidden = !this.box.querySelector("th.x");
+    this.more = button("more", () => this.unfold());
+    this.printed = element("p", { className: "note printed" });
+    this.box.prepend(element("div", { className: "tools" }, this.filter, this.count, this.columns));
+    this.box.append(this.more, this.printed);
+    for (const heading of this.isExcerpt ? [] : this.headings) {
+      heading.replaceChildren(button("", () => this.sortBy(heading), heading.textContent));
+    }
+  }
+
+  setRows(rows) {
+    this.rows = rows;
+    this.show();
+  }
+
+  change(changes) {
+    remember(this.key, Object.assign(this.state, changes));
+    this.show();
+  }
+
+  sortBy(heading) {
+    const bestFirst = "greatestFirst" in heading.dataset ? -1 : 1;
+    const isAgain = this.state.column === heading.cellIndex;
+    this.change({ column: heading.cellIndex, direction: isAgain ? -this.state.direction : bestFirst });
+  }
+
+  // The button moves far away, so the focus goes to the first new row, or the page follows the button back.
+  unfold() {
+    const shown = this.state.limit;
+    if (shown < this.found.length) {
+      this.change({ limit: shown + MOST_ROWS_AT_ONCE });
+      Object.assign(this.body.rows[shown], { tabIndex: -1 }).focus();
+    } else {
+      this.change({ limit: this.fold });
+      this.more.scrollIntoView({ block: "nearest" });
+    }
+  }
+
+  // Marks a row and, unless the reader has been here before, goes to it.
+  reveal(node) {
+    node.ariaCurrent = "true";
+    if (recall(this.key)) return;
+    this.change({ limit: Math.max(this.fold, this.rows.findIndex((row) => row.node() === node) + 10) });
+    if (!node.offsetParent) return;
+    Object.assign(node, { tabIndex: -1 }).focus({ preventScroll: true });
+    node.scrollIntoView({ block: "center" });
+  }
+
+  show() {
+    const { filter, column, direction, limit, isWide } = this.state;
+    const words = plain(filter).split(/\s+/).filter(Boolean);
+    const textOf = (row) => (row.plainText ??= plain(this.headings.map((_, index) => row.text(index)).join(" ")));
+    const found = this.rows.filter((row) => words.every((word) => textOf(row).includes(word)));
+    this.found = column === null ? found : sorted(found, this.headings[column], direction);
+
+    const nodes = this.found.slice(0, Math.max(limit, MOST_ROWS_AT_ONCE)).map((row) => row.node(this.headings));
+    nodes.forEach((node, index) => node.classList.toggle("folded", index >= limit));
+    this.body.replaceChildren();
+    nodes.forEach((node) => this.body.append(node));
+    for (const heading of this.headings) {
+      heading.ariaSort = heading.cellIndex !== column ? null : direction > 0 ? "ascending" : "descending";
+    }
+    this.box.classList.toggle("is-brief", !isWide);
+    this.columns.textContent = isWide ? "Fewer columns" : "More columns";
+    this.filter.hidden = this.isExcerpt || (this.rows.length < FEWEST_ROWS_TO_FILTER && !filter);
+    this.showCounts(Math.min(limit, found.length), nodes.length);
+  }
+
+  showCounts(shown, printed) {
+    const [found, all] = [this.found.length, this.rows.length].map(spellCount);
+    const rest = this.found.length - shown;
+    const ofAll = found === all ? all : `${found} matches among ${all}`;
+    const summary = (count) => `${count < this.found.length ? `${spellCount(count)} of ` : ""}${ofAll} rows`;
+    this.count.textContent = !this.rows.length ? "No rows" : this.filter.hidden && !rest ? "" : summary(shown);
+    this.printed.textContent = printed < this.rows.length ? `This print has ${summary(printed)}.` : "";
+    this.more.hidden = this.found.length <= this.fold;
+    const more = rest > MOST_ROWS_AT_ONCE ? `Show ${spellCount(MOST_ROWS_AT_ONCE)} more` : `Show all ${found}`;
+    this.more.textContent = rest ? more : "Show fewer";
+  }
+}
+
+async function setUpTable(box) {
+  const table = new Table(box);
+  if (box.dataset.rows) {
+    const [rows, names] = await Promise.all([unpack(box.dataset.rows), loadData("names")]);
+    table.setRows(rows.map((row) => rowOfData(row, names)));
+    return restoreScroll();
+  }
+  const nodes = [...table.body.rows];
+  table.setRows(nodes.map(rowOfElement));
+  const wanted = nodes.find((node) => node.dataset.user === PARAMETERS.get("user"));
+  if (wanted) table.reveal(wanted);
+}
+
+document.querySelectorAll(".table:not([data-scripted])").forEach(setUpTable);

@@ -1,0 +1,147 @@
+"""The rows of the tables that are too long to write as HTML: all results, all changes, and everybody's headroom.
+
+A row has `cells`, and a key for each filter that it passes. A cell is a piece or a list of pieces, and a piece is text,
+a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a figure ({"text": ..., "value": ...}) or
+an aside ({"aside": ...}). assets/cells.js draws them.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from typing import Any
+
+from pipeline import spelling
+from pipeline.queries import rankings, site
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.lookup import GpuStack
+from pipeline.render.text import printable
+from pipeline.report.addresses import Addresses
+from pipeline.report.content import gpu_stack_of, grouped, other_user_of, user_of
+from pipeline.report.names import UserKey, collection_title, shorten
+from pipeline.report.packing import pack
+
+Piece = str | dict[str, Any]
+
+MISSING = "–"
+_LONGEST_CLAUSE = 300
+_USERS_AT_ONCE = 100
+
+
+def sentence(change: Row, addresses: Addresses) -> list[Piece]:
+    pieces: list[Piece] = []
+    users = {1: user_of(change), 3: other_user_of(change)}
+    for index, part in enumerate(change["detail_parts"]):
+        if part and index in users and (key := addresses.user(users[index])):
+            pieces.append({"user": key})
+        elif index == 0 and part and (number := str(change["submission_id"])) in part.split():
+            before, _, after = part.partition(number)
+            pieces += [before, {"result": number, "text": number}, after]
+        elif part:
+            pieces.append(shorten(part, _LONGEST_CLAUSE))
+    return pieces
+
+
+def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
+    for change in warehouse.each(site.ALL_CHANGES):
+        users = dict.fromkeys(addresses.user(key) for key in (user_of(change), other_user_of(change)) if key != "")
+        cells = [
+            _moment(change["happened_at"]),
+            change["kind"].replace("_", " "),
+            sentence(change, addresses) + ([] if change["is_complete"] else [" ", {"aside": "?"}]),
+            _definition(change, addresses),
+            _stack(change),
+            MISSING if change["submission_id"] is None else _result(change, addresses),
+        ]
+        yield {"cells": cells, "kind": change["kind"], "user": list(users), **_filters(change, addresses)}
+
+
+def summary_of_changes(rows: list[Row]) -> Row:
+    """The kinds for the menu, and how many rows each user's filter finds."""
+    return {
+        "change_kinds": [(kind, kind.replace("_", " ")) for kind in sorted({row["kind"] for row in rows})],
+        "change_total": len(rows),
+        "change_counts": Counter(user for row in rows for user in row["user"]),
+    }
+
+
+def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
+    """`alias` is the address that a submission had if it was first known only from a board."""
+    for row in warehouse.each(site.RESULTS):
+        user = addresses.user(user_of(row))
+        reason = row["ineligible_reason"]
+        unranked = spelling.spell_ineligible(reason) if reason else "not the user’s best"
+        cells = [
+            _result(row, addresses),
+            {"user": user},
+            _definition(row, addresses),
+            _stack(row),
+            _figure(row["published_sol_score"], spelling.spell_score),
+            _figure(row["latency_ms"], spelling.spell_latency),
+            _rank(row) if row["rank"] else {"aside": unranked},
+            _moment(row["submitted_at"]) if row["submitted_at"] else MISSING,
+        ]
+        yield {"cells": cells, "user": user, "alias": addresses.by_figures(row), **_filters(row, addresses)}
+
+
+def headroom_tables(warehouse: Warehouse, addresses: Addresses) -> dict[tuple[UserKey, GpuStack], str]:
+    """Packed, for each user and each GPU and stack."""
+    users = warehouse.rows(site.USERS)
+    tables = {}
+    for start in range(0, len(users), _USERS_AT_ONCE):
+        rows = rankings.headroom_of_each(warehouse, users[start : start + _USERS_AT_ONCE])
+        for key, own in grouped(rows, lambda row: (user_of(row), gpu_stack_of(row))).items():
+            tables[key] = pack(list(_headroom_rows(own, addresses)))
+    return tables
+
+
+def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
+    def needed(ms: float) -> str:
+        return "≈ " + spelling.spell_latency(ms)
+
+    for row in rows:
+        cells = [
+            _definition(row, addresses),
+            collection_title(row["collection"]) or MISSING,
+            _rank(row) if row["rank"] else {"aside": "untried" if row["is_complete"] else "none on record"},
+            _text(row["gap_to_next"], spelling.spell_gap),
+            _figure(row["estimated_latency_to_next_ms"], needed),
+            _text(row["gap_to_first"], spelling.spell_gap),
+            _figure(row["estimated_latency_to_first_ms"], needed),
+            _text(row["overall_gain_to_first"], spelling.spell_gain),
+            _text(row["collection_gain_to_first"], spelling.spell_gain),
+        ]
+        yield {"cells": cells, "stack": addresses.stack(row)}
+
+
+def _filters(row: Row, addresses: Addresses) -> Row:
+    return {"definition": addresses.definition(row["definition"]), "stack": addresses.stack(row)}
+
+
+def _definition(row: Row, addresses: Addresses) -> Piece:
+    key = addresses.definition(row["definition"])
+    return {"definition": key} if key else shorten(row["definition"] or MISSING)
+
+
+def _result(row: Row, addresses: Addresses) -> Piece:
+    key = addresses.result(row)
+    return {"result": key, "text": "board only" if row["submission_id"] is None else key}
+
+
+def _rank(row: Row) -> list[Piece]:
+    return [str(row["rank"]), {"aside": f" of {row['entrants']}{'' if row['is_complete'] else '?'}"}]
+
+
+def _stack(row: Row) -> str:
+    return printable(" · ".join(filter(None, [row["gpu"], row["stack_version"]]))) or MISSING
+
+
+def _moment(moment: datetime) -> Piece:
+    return {"text": spelling.spell_day(moment), "value": moment.isoformat(timespec="seconds")}
+
+
+def _text(value: float | None, spell: Callable[[float], str]) -> str:
+    return MISSING if value is None else spell(value)
+
+
+def _figure(value: float | None, spell: Callable[[float], str]) -> Piece:
+    return MISSING if value is None else {"text": spell(value), "value": float(f"{value:.6g}")}

@@ -1,0 +1,121 @@
+"""What result.html shows of each result, in the words of `show` and `compare`, as files of many results each."""
+
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
+
+import orjson
+
+from pipeline.queries import site
+from pipeline.queries.compare import with_first_place
+from pipeline.queries.completeness import Completeness
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.details import Batch, Details, result_key
+from pipeline.queries.manifests import BOARD_ONLY, run_page_json, why_no_manifests
+from pipeline.queries.submission import as_answer, cite
+from pipeline.render.compare import comparison_lines
+from pipeline.render.manifests import manifest_lines
+from pipeline.render.rankings import estimate_footnote
+from pipeline.render.sections import result_title, sections
+from pipeline.render.text import printable, printable_json
+from pipeline.report.addresses import Addresses
+from pipeline.report.content import grouped, user_of
+from pipeline.report.packing import DataFile
+from pipeline.spelling import spell_group, spell_ineligible
+
+_PER_FILE = 100
+_PER_BATCH = 40 * _PER_FILE
+_AS_SHOW_WRITES = orjson.OPT_INDENT_2 | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
+
+
+class ResultFiles:
+    def __init__(self, warehouse: Warehouse, completeness: Completeness, addresses: Addresses) -> None:
+        self._warehouse, self._completeness, self._addresses = warehouse, completeness, addresses
+        self._details = Details(warehouse)
+        self._ids = warehouse.column(site.SUBMISSION_IDS)
+        self._board_only = warehouse.rows(site.BOARD_ONLY_COUNTS)
+        self._settings = self._bodies(site.RUN_SETTINGS)
+        self._with_result = set(warehouse.column(site.WITH_RESULT))
+
+    @property
+    def first_ids(self) -> list[int]:
+        """A file of submissions is named by its first."""
+        return self._ids[::_PER_FILE]
+
+    @property
+    def board_keys(self) -> list[str | None]:
+        """A file of results known only from boards is named by their definition."""
+        return [self._addresses.definition(row["definition"]) for row in self._board_only]
+
+    def __iter__(self) -> Iterator[DataFile]:
+        for start in range(0, len(self._ids), _PER_BATCH):
+            ids = self._ids[start : start + _PER_BATCH]
+            batch = Batch(ids[0], ids[-1])
+            details, runs = self._details.of(batch), self._bodies(site.RUN_MANIFESTS, *batch)
+            pairs = with_first_place(self._warehouse, batch)
+            for at in range(0, len(details), _PER_FILE):
+                yield f"submissions/{ids[at]}", self._pages(details[at : at + _PER_FILE], pairs, runs)
+        for batch in _batches(self._board_only):
+            pairs = with_first_place(self._warehouse, batch)
+            for name, details in grouped(self._details.of(batch), itemgetter("definition")).items():
+                yield f"board-only/{self._addresses.definition(name)}", self._pages(details, pairs, {})
+
+    def _pages(self, details: Iterable[Row], pairs: dict[tuple[object, ...], list[Row]], runs: dict[str, str]) -> Row:
+        return {
+            self._addresses.result(row): self._page(row, pairs[result_key(row)], runs.get(row["run_digest"]))
+            for row in details
+        }
+
+    def _page(self, row: Row, pair: list[Row], run: str | None) -> Row:
+        answer, reason = as_answer(row, self._completeness), row["ineligible_reason"]
+        as_json = orjson.dumps([{name: row[name] for name in answer.columns}], option=_AS_SHOW_WRITES).decode()
+        return {
+            "title": printable(result_title(row)),
+            "group": printable(spell_group(row)),
+            "user": self._addresses.user(user_of(row)),
+            "definition": self._addresses.definition(row["definition"]),
+            "stack": self._addresses.stack(row),
+            "unranked": reason and f"This result is not ranked: {spell_ineligible(reason)}.",
+            "doubt": answer.doubt,
+            "sections": {
+                title: [(printable(label), printable(text)) for label, text in lines]
+                for title, lines in sections(row).items()
+            },
+            "comparison": self._comparison(pair),
+            "manifest": run and _json_text(manifest_lines(run_page_json(run, self._settings.get))),
+            "why_no_manifest": None if run else self._why_no_manifest(row),
+            "citation": printable(cite(row, row["run_digest"])["citation"]),
+            "json": _json_text(as_json.split("\n")),
+        }
+
+    def _comparison(self, pair: list[Row]) -> Row:
+        has_rival = result_key(pair[0]) != result_key(pair[-1])
+        return {
+            "verdict": pair[0]["verdict"],
+            "rival": self._addresses.result(pair[1]) if has_rival else None,
+            "lines": [list(map(printable, line)) for line in comparison_lines(pair)] if has_rival else [],
+            "footnote": estimate_footnote(pair) if has_rival else "",
+            "is_first": pair[0]["rank"] == 1,
+        }
+
+    def _why_no_manifest(self, row: Row) -> str:
+        key = row["submission_id"]
+        reason = BOARD_ONLY if key is None else printable(why_no_manifests(row, key in self._with_result))
+        return f"{reason[0].upper()}{reason[1:]}."
+
+    def _bodies(self, query: str, *parameters: object) -> dict[str, str]:
+        return {row["digest"]: row["body"] for row in self._warehouse.rows(query, *parameters)}
+
+
+def _batches(counts: Iterable[Row]) -> Iterator[Batch]:
+    names, size = [], 0
+    for row in counts:
+        names.append(row["definition"])
+        if (size := size + row["count"]) >= _PER_BATCH:
+            yield Batch(names[0], names[-1])
+            names, size = [], 0
+    if names:
+        yield Batch(names[0], names[-1])
+
+
+def _json_text(lines: list[str]) -> str:
+    return "\n".join(lines if all(map(str.isprintable, lines)) else map(printable_json, lines))

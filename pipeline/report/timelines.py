@@ -1,0 +1,83 @@
+"""The geometry of the charts of daily figures. x runs from 0 to WIDTH, stretched to the page, and y is in pixels."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from datetime import date
+from itertools import groupby
+from typing import NamedTuple
+
+from pipeline.queries.connection import Row
+from pipeline.report.charts import Scale, Span, log_ticks, score_ticks
+
+WIDTH = 400
+_TOP, _BOTTOM = 10, 190
+
+Ticks = list[tuple[float, str]]
+
+
+class Timeline(NamedTuple):
+    paths: list[str]  # One for each series.
+    levels: Ticks
+    dates: list[tuple[float, date]]  # Here and below, x is a percentage.
+    uncertain: list[Span]
+    bottom: int = _BOTTOM
+
+
+def scores(series: Sequence[Row]) -> Timeline:
+    ticks = score_ticks([0, *(score for row in series for score in row["figures"])])
+    y = Scale(0, ticks[-1], _BOTTOM, _TOP)
+    return _timeline(series, "figures", y, [(y(tick), f"{tick:.3g}") for tick in ticks])
+
+
+def ranks(series: Row) -> Timeline:
+    """First place is at the top, and the scale logarithmic, since a place matters more there."""
+    worst = max(*series["ranks"], 3)
+    y = Scale(0, math.log10(worst), _TOP, _BOTTOM - 10)
+    ticks = {1, *(round(tick) for tick in log_ticks(0, math.log10(worst)))}
+    levels = [(y(math.log10(tick)), f"{tick:,}") for tick in sorted(ticks)]
+    return _timeline([series], "ranks", lambda rank: y(math.log10(rank)), levels)
+
+
+def progress(series: Sequence[Row], standings: Sequence[Row]) -> Timeline:
+    """Times the bound, on a log scale. The standings know of the days on which whole boards are missing."""
+    logs = [0, 0.3, *(math.log10(max(times, 1e-6)) for row in series for times in row["figures"])]
+    y = Scale(min(logs), max(logs), _BOTTOM, _TOP)
+    levels = [(y(math.log10(tick)), f"{tick:,.4g}×") for tick in sorted({1, *log_ticks(y.low, y.high)})]
+    return _timeline(series, "figures", lambda times: y(math.log10(max(times, 1e-6))), levels, standings)
+
+
+def _timeline(
+    series: Sequence[Row], column: str, y: Callable[[float], float], levels: Ticks, others: Sequence[Row] = ()
+) -> Timeline:
+    first, last = min(row["days"][0] for row in series), max(row["days"][-1] for row in series)
+    x, percent = Scale(first, last + 1, 0, WIDTH), Scale(first, last + 1, 0, 100)
+    doubted = {
+        day
+        for row in (*series, *others)
+        for day, is_complete in zip(row["days"], row["are_complete"], strict=True)
+        if not is_complete and first <= day <= last
+    }
+    days = {0: first, 50: (first + last + 1) // 2, 100: last} if last - first > 1 else {0: first, 100: last}
+    return Timeline(
+        paths=[_steps(dict(zip(row["days"], row[column], strict=True)), x, y) for row in series],
+        levels=levels,
+        dates=[(at, date.fromordinal(day)) for at, day in days.items()],
+        uncertain=[Span(percent(run[0]), percent(run[-1] + 1)) for run in _runs(sorted(doubted))],
+    )
+
+
+def _steps(figures: dict[int, float], x: Scale, y: Callable[[float], float]) -> str:
+    """An SVG path with at most one step for each x, however many days there are."""
+    commands = []
+    for run in _runs(figures):
+        heights = {round(x(day)): figures[day] for day in run}
+        steps = (next(alike) for _, alike in groupby(heights.items(), lambda step: round(y(step[1]))))
+        for index, (at, figure) in enumerate(steps):
+            commands.append(f"H{at}V{round(y(figure))}" if index else f"M{at} {round(y(figure))}")
+        commands.append(f"H{round(x(run[-1] + 1))}")
+    return "".join(commands)
+
+
+def _runs(days: Iterable[int]) -> list[list[int]]:
+    """Of consecutive days."""
+    return [[day for _, day in run] for _, run in groupby(enumerate(days), lambda pair: pair[1] - pair[0])]
