@@ -9,7 +9,16 @@ from pipeline.queries.lookup import GpuStack
 from pipeline.queries.rankings import Board, Headroom, Standings, published_order
 from pipeline.render.columns import Field
 from pipeline.render.terminal import print_fields
-from pipeline.spelling import counted, spell_day, spell_gain, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.spelling import (
+    counted,
+    spell_day,
+    spell_gain,
+    spell_gap,
+    spell_latency,
+    spell_minute,
+    spell_score,
+    spell_speedup,
+)
 
 
 def print_board(board: Board) -> None:

@@ -14,7 +14,15 @@ from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
 from pipeline.report.lists import MISSING
 from pipeline.report.names import anchor, collection_title, shorten, standings_path
-from pipeline.spelling import spell_day, spell_gap, spell_ineligible, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.spelling import (
+    spell_day,
+    spell_gap,
+    spell_ineligible,
+    spell_latency,
+    spell_minute,
+    spell_score,
+    spell_speedup,
+)
 from schemas.version import __version__
 from sources.known import LEADERBOARD, SOURCES
 
