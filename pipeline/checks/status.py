@@ -84,9 +84,10 @@ class Status:
         """Why some data may be older than `current_at`, or is no longer kept current. It quotes no row."""
         if self._schedule.drift():
             return "the API's latest replies could not be used"
-        if failing := self._schedule.failing():
-            which = f"kernel {first_few(list(map(str, failing)))}"
-            return f"every fetch since {spell_minute(max(failing.values()))} UTC has failed, on {which}"
+        behind = {} if self._running else self._schedule.behind()  # A running job has yet to read what it planned.
+        if kernels := sorted({*self._schedule.failing(), *behind}):
+            since = f" since {spell_minute(min(behind.values()))} UTC" if behind else ""
+            return f"kernel {first_few(list(map(str, kernels)))} could not be read{since}"
         for job in reversed(self._jobs):
             if job.has_read_api and job.has_succeeded:
                 break

@@ -1,5 +1,8 @@
 """Warehouses for the tests of both the report and the exports."""
 
+import gzip
+import re
+from base64 import b64decode
 from datetime import datetime, timedelta
 
 from pipeline.demo.server import StandIn
@@ -42,3 +45,8 @@ def hostile_warehouse(data_dir):
 
 def files_of(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def unpacked(text):
+    """A file of the report, with the data that is packed in it spelled out."""
+    return re.sub(r'(?<=")H4sI[\w+/=]+', lambda packed: gzip.decompress(b64decode(packed[0])).decode(), text)

@@ -10,7 +10,7 @@ from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.export.privacy import PUBLIC_FACTS, open_shareable
 from tests.support.cli import Cli
-from tests.support.sharing import files_of
+from tests.support.sharing import files_of, unpacked
 from warehouse import models
 from warehouse.archive.layout import DataDir
 
@@ -56,7 +56,7 @@ def written_text(cli, out, *command):
     cli(*command, "--out", out)
     tables = (duckdb.execute("from read_parquet(?)", [str(path)]).fetchall() for path in out.glob("*.parquet"))
     plain = (content.decode() for name, content in files_of(out).items() if not name.endswith(".parquet"))
-    return "\n".join([*map(str, tables), *plain])
+    return "\n".join([*map(str, tables), *map(unpacked, plain)])
 
 
 COMMANDS = [("report",), *(("export", "--format", format) for format in ("parquet", "csv", "manifests"))]
@@ -77,7 +77,8 @@ def test_everything_is_written_when_asked_for(secretive, tmp_path):
     assert [secret for secret in secrets if secret not in text] == []
     assert "Private submissions are INCLUDED" in text
     report = written_text(cli, tmp_path / "site", "report", "--include-private")
-    assert "Private submissions are included" in report and "7770001" in report
+    assert "Private submissions are included" in report and "Submission 7770001 by secret-name" in report
+    assert "secret-note" in report  # Only a data file has it, so these tests do see into them.
 
 
 def test_public_rows_are_untouched(secretive):

@@ -41,8 +41,8 @@ def column(table, number):
 def test_filter_sort_and_follow_links(page, demo_site):
     page.goto((demo_site / "index.html").as_uri())
     standings = page.get_by_role("region", name="Standings")
-    assert column(standings, 1) == [str(rank) for rank in range(1, 13)]
-    page.get_by_role("button", name="Show all 24").click()
+    assert column(standings, 1) == [str(rank) for rank in range(1, 11)]
+    page.get_by_role("link", name="Full standings").click()
     rank = standings.get_by_role("button", name="Rank", exact=True)
     rank.click()
     rank.press("Enter")
@@ -87,7 +87,7 @@ def test_search_by_keyboard(page, demo_site):
 def test_search_shows_hostile_names_as_text(page, hostile_site):
     page.goto((hostile_site / "index.html").as_uri())
     for user_id in (1, 2, 6, 10):
-        box = page.get_by_role("searchbox", name="Find a definition or user")
+        box = page.get_by_role("searchbox", name="Search")
         box.fill(HOSTILE_NAMES[user_id - 1])
         expect(page.get_by_role("search").get_by_role("link")).to_contain_text([HOSTILE_NAMES[user_id - 1]])
         box.press("Enter")

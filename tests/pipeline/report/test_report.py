@@ -4,6 +4,7 @@ import json
 import math
 import re
 from datetime import datetime
+from urllib.parse import urlsplit
 
 import pytest
 from selectolax.lexbor import LexborHTMLParser
@@ -11,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 from pipeline.render.text import printable
 from schemas.logs import JobRecord
 from tests.support.documents import REAL_DATA, needs_real_data
-from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of
+from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of, unpacked
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 
@@ -28,7 +29,7 @@ def table(node, label):
 
 
 def panel(path, name):
-    return page(path).css_first(f'[id="{name}"]')
+    return page(path).css_first(f'div[data-stack="{name}"]')
 
 
 def report(cli, tmp_path):
@@ -44,7 +45,7 @@ def assert_sound(site):
         tree = page(path)
         targets = {node.attrs.get("href") or node.attrs["src"] for node in tree.css("[href], [src]")}
         for target in targets - {"data:,", "https://research.nvidia.com/benchmarks/sol-execbench"}:
-            assert target.startswith("#") or (path.parent / target.partition("#")[0]).is_file(), (path, target)
+            assert target.startswith("#") or (path.parent / urlsplit(target).path).is_file(), (path, target)
         for node in tree.css("table"):
             assert {len(row.css("th, td")) for row in node.css("tr")} == {len(node.css("th"))}, path
         assert not re.search(r"[>\"](None|nan|inf)[<\"% ]", tree.html), path
@@ -53,16 +54,18 @@ def assert_sound(site):
 def test_standings_are_shown_per_collection_and_stack(demo_warehouse, demo_site):
     assert_sound(demo_site)
     index = page(demo_site / "index.html")
-    assert index.css_first(".panel").id == "all_B200_v1.1"
+    assert index.css_first("div[data-collection]").attributes == {"data-stack": "B200_v1.1", "data-collection": "all"}
     groups = demo_warehouse.query(
         "select collection, stack_version, list((rank, username, sol_score) order by rank) from standings group by all"
     )
-    assert len(index.css(".panel")) == len(groups) == 10
-    for collection, stack, expected in groups:
-        rows = table(index.css_first(f'[id="{collection}_B200_{stack}"]'), "Standings")
-        assert [(row["Rank"], row["User"], row["SOL score"]) for row in rows] == [
-            (str(rank), name, f"{score:.6f}") for rank, name, score in expected
-        ]
+    assert len(index.css("div[data-collection]")) == len(groups) == 10
+    for collection, stack, standings in groups:
+        expected = [(str(rank), name, f"{score:.6f}") for rank, name, score in standings]
+        top = index.css_first(f'div[data-collection="{collection}"][data-stack="B200_{stack}"]')
+        whole = panel(demo_site / f"standings/{collection}.html", f"B200_{stack}")
+        for node, rows in ((top, expected[:10]), (whole, expected)):
+            assert [(row["Rank"], row["User"], row["SOL score"]) for row in table(node, "Standings")] == rows
+        assert (f"The top 10 of {len(expected)}." in top.text()) == (len(expected) > 10)
 
 
 def test_a_definition_has_its_board_and_records(demo_warehouse, demo_site):
@@ -130,7 +133,8 @@ def test_a_name_that_is_also_a_word_is_linked_where_it_is_the_name(cli, upstream
     upstream.submit(1, 51, speedup=50)
     cli("ingest")
     cell = page(report(cli, tmp_path) / "index.html").css_first('[aria-label="Recent changes"] td.prose')
-    assert '<a href="users/51.html">record</a> took the record from <a href="users/50.html">the</a> with' in cell.html
+    html = cell.html.replace("#B200_v1.1", "")
+    assert '<a href="users/51.html">record</a> took the record from <a href="users/50.html">the</a> with' in html
 
 
 def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
@@ -142,10 +146,10 @@ def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
 
     cli("ingest")
     text = index_after("ingest", 1, "ok")  # No news, so nothing was published.
-    assert "Last successful ingest2031-01-01 00:00" in text and "out of date" not in text
+    assert "As of 2031-01-01 00:00 UTC" in text and "out of date" not in text
     assert "2031-01-02" not in index_after("rebuild", 2, "ok")
     text = index_after("ingest", 3, "failed")
-    assert "Last successful ingest2031-01-01" in text and "at 2031-01-03 00:00, did not succeed" in text
+    assert "As of 2031-01-01" in text and "at 2031-01-03 00:00 UTC, did not succeed" in text
 
 
 def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
@@ -154,9 +158,10 @@ def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
     DataDir(cli.data_dir).demo_marker.touch()
     cli("report", "--out", cli.data_dir / "report")
     pages = [page(path) for path in (cli.data_dir / "report").rglob("*.html")]
-    assert len(pages) == 3 + 4 + 8
+    assert len(pages) == 7 + 5 + 4 + 8  # Single pages, standings, definitions and users.
     for tree in pages:
         assert "Synthetic data" in tree.css_first(".banner").text()
+        assert "As of" in tree.css_first(".dateline").text()
         assert "NVIDIA SOL-ExecBench and its entrants" in tree.css_first("footer").text()
     cli("export", "--out", tmp_path / "export")
     assert "SYNTHETIC DATA" in (tmp_path / "export/README.txt").read_text()
@@ -166,8 +171,8 @@ def test_hostile_names_stay_text(hostile_site):
     assert_sound(hostile_site)
     assert {path.name for path in hostile_site.parent.iterdir()} == {"data", "site"}
     for name, content in files_of(hostile_site).items():
-        assert re.fullmatch(r"\.pipeline-report|(assets/)?[a-z]+\.[a-z]+|(users|definitions)/\d+\.html", name)
-        assert not re.search("[\x1b\x07\u202e\u2028]", content.decode()), name
+        assert re.fullmatch(r"\.pipeline-report|([a-z-]+/)*([a-z-]+|l[12]|\d+)\.[a-z]+", name)
+        assert not re.search("[\x1b\x07\u202e\u2028]", unpacked(content.decode())), name
     for path in hostile_site.rglob("*.html"):
         assert not page(path).css("body script, img, iframe, b"), path
     for user_id, name in enumerate(HOSTILE_NAMES, start=1):
@@ -176,7 +181,7 @@ def test_hostile_names_stay_text(hostile_site):
 
 
 def test_names_that_look_alike_show_their_ids(hostile_site):
-    shown = {row["User"] for row in table(page(hostile_site / "index.html"), "Standings")}
+    shown = {row["User"] for row in table(page(hostile_site / "standings/all.html"), "Standings")}
     assert {"synthetic-twin #11", "Synthetic_Twin #12", "synthetic-twin  #13", "合成用户"} < shown
 
 
