@@ -40,6 +40,10 @@ def spell_day(moment: datetime) -> str:
     return moment.date().isoformat()
 
 
+def spell_stamp(moment: datetime) -> str:
+    return moment.isoformat(timespec="seconds") + "Z"
+
+
 def spell_minute(moment: datetime) -> str:
     return moment.isoformat(" ", "minutes")
 

@@ -154,6 +154,7 @@ group by digest, kind
 order by reference
 """
 
+FIRST_READ = "select job_id, read_at from core.reads order by read_id limit 1"
 COMPLETE_SPANS = "from core.complete_spans order by complete_from"
 CASES = "from cases order by case_index"
 BOUNDS = "from core.bounds"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from functools import cache
+from urllib.parse import urlencode
 
 from markupsafe import Markup
 
@@ -10,6 +11,7 @@ from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, Definition, User, user_of
 from pipeline.report.lists import sentence
 from pipeline.report.names import Link
+from pipeline.spelling import spell_stamp
 
 
 class Links:
@@ -49,6 +51,14 @@ class Links:
         """`text` is a figure; by default, the submission's id."""
         text = text or ("board only" if row["submission_id"] is None else row["submission_id"])
         return Markup('<a href="{}result.html?id={}">{}</a>').format(root, self._addresses.result(row), text)
+
+    def same_moment(self, root: str, change: Row, text: str) -> Markup:
+        """To all that changed on a definition at the moment of this change."""
+        filters = {
+            "at": spell_stamp(change["happened_at"]),
+            "definition": self._addresses.definition(change["definition"]),
+        }
+        return Markup('<a href="{}changes.html?{}">{}</a>').format(root, urlencode(filters), text)
 
     def sentence(self, root: str, change: Row) -> Markup:
         """The words of a change, with links on the names and the number in it."""

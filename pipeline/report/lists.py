@@ -52,7 +52,8 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
             _stack(change),
             MISSING if change["submission_id"] is None else _result(change, addresses),
         ]
-        yield {"cells": cells, "kind": change["kind"], "user": list(users), **_filters(change, addresses)}
+        own = {"kind": change["kind"], "at": spelling.spell_stamp(change["happened_at"]), "user": list(users)}
+        yield {"cells": cells, **own, **_filters(change, addresses)}
 
 
 def summary_of_changes(rows: list[Row]) -> Row:
@@ -136,7 +137,7 @@ def _stack(row: Row) -> str:
 
 
 def _moment(moment: datetime) -> Piece:
-    return {"text": spelling.spell_day(moment), "value": moment.isoformat(timespec="seconds")}
+    return {"text": spelling.spell_day(moment), "value": spelling.spell_stamp(moment)}
 
 
 def _text(value: float | None, spell: Callable[[float], str]) -> str:

@@ -9,7 +9,7 @@ from pipeline.export.folder import replacing
 from pipeline.export.privacy import open_shareable
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
-from pipeline.report import lists
+from pipeline.report import atom, lists
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, read_content
 from pipeline.report.freshness import read_freshness
@@ -47,6 +47,7 @@ def _files(warehouse: Warehouse, about_the_report: Row) -> Iterator[tuple[str, s
     environment = environment_for(content, addresses)
     environment.globals.update(about_the_report, result_files=results)
 
+    yield atom.PATH, atom.atom_file(warehouse, addresses, is_synthetic=about_the_report["is_synthetic"])
     changes = list(lists.change_rows(warehouse, addresses))
     environment.globals.update(lists.summary_of_changes(changes))
     yield as_script("changes", changes)

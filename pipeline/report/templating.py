@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pipeline.render.text import printable
-from pipeline.report import charts, timelines
+from pipeline.report import atom, charts, timelines
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
@@ -22,6 +22,7 @@ from pipeline.spelling import (
     spell_minute,
     spell_score,
     spell_speedup,
+    spell_stamp,
 )
 from schemas.version import __version__
 from sources.known import LEADERBOARD, SOURCES
@@ -48,7 +49,7 @@ def environment_for(content: Content, addresses: Addresses) -> Environment:
         day=_or_missing(spell_day),
         date=date.isoformat,
         minute=_or_missing(spell_minute),
-        stamp=_stamp,
+        stamp=spell_stamp,
         axes=lambda text: ", ".join(f"{name} = {size}" for name, size in json.loads(text).items()),
         collection=collection_title,
         shorten=shorten,
@@ -57,7 +58,7 @@ def environment_for(content: Content, addresses: Addresses) -> Environment:
     republishers = [SOURCES[name].title for name in content.totals["sources"] if SOURCES[name].is_republisher]
     environment.globals.update(content=content, version=__version__, anchor=anchor, standings_path=standings_path)
     environment.globals.update(charts=charts, timelines=timelines, links=Links(content, addresses))
-    environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers)
+    environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers, feed_path=atom.PATH)
     return environment
 
 
@@ -70,7 +71,3 @@ def _visible(value: object) -> object:
 
 def _or_missing(spell: Callable[[Any], str]) -> Callable[[object], str]:
     return lambda value: MISSING if value is None else spell(value)
-
-
-def _stamp(moment: datetime) -> str:
-    return moment.isoformat(timespec="seconds") + "Z"

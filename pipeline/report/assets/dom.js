@@ -13,10 +13,9 @@ function element(tag, properties, ...children) {
 }
 
 // What stands between backticks is a command.
-function notice(line) {
-  const parts = line.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
-  return element("p", { className: "notice" }, ...parts);
-}
+const withCommands = (line) => line.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
+
+const notice = (line) => element("p", { className: "notice" }, ...withCommands(line));
 
 // Lets a long name wrap at its underscores.
 function breakable(name) {

@@ -6,7 +6,10 @@ async function setUpList(box) {
   for (const menu of menus) {
     const wanted = PARAMETERS.get(menu.name) ?? "";
     menu.value = wanted;
-    if (menu.value !== wanted) menu.add(new Option(`${wanted} (not on record)`, wanted, false, true));
+    if (menu.value === wanted) continue;
+    // A hidden menu lists no choices: only a link sets it.
+    menu.add(new Option(menu.parentElement.hidden ? wanted : `${wanted} (not on record)`, wanted, false, true));
+    menu.parentElement.hidden = false;
   }
   const [items, names] = await Promise.all([loadData(box.dataset.list), loadData("names")]);
   const table = new Table(box.querySelector(".table"));

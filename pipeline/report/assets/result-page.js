@@ -18,8 +18,8 @@ const note = (text) => element("p", { className: "note" }, text);
 
 function sectionOfLines([title, lines]) {
   const line = ([label, text]) => {
-    const value = element("dd", {}, text.startsWith("sha256:") ? element("code", {}, text) : text);
-    return element("div", {}, element("dt", {}, label), value);
+    const value = label ? [text.startsWith("sha256:") ? element("code", {}, text) : text] : withCommands(text);
+    return element("div", {}, element("dt", {}, label), element("dd", {}, ...value));
   };
   return section(title, element("dl", { className: "lines" }, ...lines.map(line)));
 }
@@ -35,7 +35,9 @@ function comparison({ verdict, rival, lines, footnote, is_first }) {
   const row = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, { className: "t name" }, cell)));
   const other = link(`result.html?id=${rival}`, null, is_first ? "B: the runner-up" : "B: first place");
   const head = element("thead", {}, row("th", ["", "A: this result", other]));
-  const table = element("table", {}, head, element("tbody", {}, ...lines.map((line) => row("td", line))));
+  const linked = ([label, own, theirs]) =>
+    row("td", [label, own, label === "Submission" ? link(`result.html?id=${rival}`, null, theirs) : theirs]);
+  const table = element("table", {}, head, element("tbody", {}, ...lines.map(linked)));
   const title = is_first && rival ? "Compare with the runner-up" : "Compare with first place";
   return section(title, element("p", {}, verdict), rival && table, footnote ? note(footnote) : null);
 }

@@ -120,7 +120,7 @@ def test_recent_changes_tell_each_result_once(cli, upstream, stand_in, tmp_path)
     rename, record, earlier, *_ = table(page(site / "index.html"), "Recent changes")
     assert rename["Change"] == f"synthetic-{leader['user_id']:02} is now called synthetic-renamed."
     assert record["Change"].startswith("synthetic-50 took the record from synthetic-renamed with")
-    assert record["Change"].endswith(f"Passed {len(others)} more of the top 10.")
+    assert record["Change"].endswith(f"Passed {len(others)} more of the top\xa010.")
     assert "synthetic-50" not in earlier["Change"]
     passed = table(page(site / f"users/{others[0]['user_id']}.html"), "Recent changes")
     assert passed[0]["Change"] == f"synthetic-50 passed {others[0]['username']} to take rank 1."
@@ -141,6 +141,7 @@ def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
     def index_after(command, day, outcome):
         at = datetime(2031, 1, day)
         job = JobRecord(job_id=str(day), command=command, started_at=at, finished_at=at, outcome=outcome)
+        job.has_read_api = command == "ingest"
         LineLog(DataDir(cli.data_dir).journal, JobRecord).append(job)
         return page(report(cli, tmp_path) / "index.html").css_first("main").text()
 

@@ -1,0 +1,61 @@
+"""The newest events of the view `feed`, as an Atom file (RFC 4287)."""
+
+from datetime import datetime
+from uuid import NAMESPACE_URL, uuid5
+from xml.etree import ElementTree
+
+from pipeline.queries import site
+from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.feed import feed
+from pipeline.render.text import printable
+from pipeline.report.addresses import Addresses
+from pipeline.report.content import user_of
+from pipeline.spelling import spell_stamp
+from sources.known import LEADERBOARD
+
+PATH = "feed.xml"
+MOST_EVENTS = 500
+
+_NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printable` leaves and XML forbids.
+
+
+def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool) -> str:
+    """Its links are relative, since the report does not know where it will be served."""
+    events = feed(warehouse, 0, [], MOST_EVENTS, newest=True)
+    [first] = warehouse.rows(site.FIRST_READ) or [{"job_id": "", "read_at": datetime(1970, 1, 1)}]
+    extent = f"The newest {MOST_EVENTS} of {events.total:,} events" if events.total > MOST_EVENTS else "Every event"
+    root = ElementTree.Element("feed", xmlns="http://www.w3.org/2005/Atom")
+    title = f"{LEADERBOARD.short_title} record{' (synthetic data)' if is_synthetic else ''}"
+    updated = max((event["seen_at"] for event in events.rows), default=first["read_at"])
+    _describe(root, first["job_id"], title, updated, "changes.html")
+    _add_text(root, "subtitle", f"{extent} since the record began. The results are those of {LEADERBOARD.title}.")
+    _add_text(ElementTree.SubElement(root, "author"), "name", title)
+    for event in reversed(events.rows):
+        entry = ElementTree.SubElement(root, "entry")
+        text = event["detail"] + ("" if event["is_complete"] else " This rests on incomplete data.")
+        _describe(entry, f"{event['job_id']}/{event['cursor']}", text, event["seen_at"], _page_of(event, addresses))
+        ElementTree.SubElement(entry, "category", term=event["kind"])
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _describe(parent: ElementTree.Element, key: str, title: str, updated: datetime, page: str) -> None:
+    _add_text(parent, "id", uuid5(NAMESPACE_URL, key).urn)
+    _add_text(parent, "title", title)
+    _add_text(parent, "updated", spell_stamp(updated))
+    ElementTree.SubElement(parent, "link", href=page)
+
+
+def _add_text(parent: ElementTree.Element, tag: str, text: str) -> None:
+    ElementTree.SubElement(parent, tag).text = printable(text).translate(_NOT_IN_XML)
+
+
+def _page_of(event: Row, addresses: Addresses) -> str:
+    stack = f"#{key}" if (key := addresses.stack(event)) else ""
+    if event["submission_id"] is not None:
+        return f"result.html?id={event['submission_id']}{stack}"
+    if definition := addresses.definition(event["definition"]):
+        return f"definitions/{definition}.html{stack}"
+    if user := addresses.user(user_of(event)):
+        return f"users/{user}.html{stack}"
+    return f"index.html{stack}"
