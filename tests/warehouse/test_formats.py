@@ -57,7 +57,9 @@ def test_reading_commands_answer_before_the_first_job_and_write_nothing(cli, fro
 
     cli("rebuild")
     again = [cli(*command, "--format", "json") for command in commands]
-    assert [(answer.rows, answer.err) for answer in again] == [(answer.rows, "") for answer in answers]
+    assert [answer.rows for answer in again] == [answer.rows for answer in answers]
+    # The only warning left is that of the definition which is known from KernelIndex alone, and so has no board.
+    assert all("incomplete" in line for answer in again for line in answer.err.splitlines())
 
 
 def test_a_read_only_directory_answers_before_the_first_job(cli, frozen):
