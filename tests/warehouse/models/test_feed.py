@@ -180,6 +180,20 @@ def test_a_removal_is_news_once_and_old_ones_never(check):
     check("feed_news", given, "submission_id kind\n1 withdrawal\n3 disqualification\n6 disqualification")
 
 
+def test_a_withdrawal_is_told_again_only_if_the_result_was_back_on_the_board(check):
+    results = "result_id user_id sol_score\n1 1 0.1\n-2 2 0.2\n3 3 0.3\n4 4 0.4"
+    told = "submission_id user_id sol_score\n1 1 0.1\n- 2 0.2\n3 3 0.3"
+    given = {
+        "temp.previous_state": rows(results, subject="result", state="eligible")
+        + rows("user_id sol_score\n1 0.9\n3 0.3", subject="rank", definition_id=1),
+        "core.feed_state": rows(results, subject="result", state="withdrawal", definition_id=1),
+        "temp.announced_withdrawals": rows(told, definition_id=1),
+    }
+    check("feed_news", given, "submission_id kind\n3 withdrawal\n4 withdrawal")
+    events = "kind submission_id\nwithdrawal 1\nwithdrawal 1\ndisqualification 2"
+    check("announced_withdrawals", {"facts.feed_events": events}, "submission_id\n1")
+
+
 def test_a_record_is_a_new_holder_or_a_new_result_in_first_place(check):
     news = """
         definition_id  user_id  previous_rank  rank  cause

@@ -77,6 +77,22 @@ removals as (
         end
 ),
 
+-- A board shows that an unlisted result is gone only while its user has no better one, so it may seem to go again.
+-- That is news only if it had come back to the board.
+repeated_withdrawals as (
+    select 'withdrawal' as kind, *
+    from temp.announced_withdrawals
+    anti join (select * from earlier where subject = 'rank') using (definition_id, user_id, sol_score)
+),
+
+new_removals as (
+    select *
+    from removals
+    anti join repeated_withdrawals as told
+        on (removals.kind, removals.definition_id, removals.user_id, removals.submission_id, removals.sol_score)
+        is not distinct from (told.kind, told.definition_id, told.user_id, told.submission_id, told.sol_score)
+),
+
 ranks as (
     select 6 as step, 'record' as kind, *
     from temp.rank_news
@@ -93,7 +109,7 @@ news as (
     union all by name select * from new_stacks
     union all by name select * exclude (moves) from moved_bounds
     union all by name select * from renames
-    union all by name select * from removals
+    union all by name select * from new_removals
 )
 
 select
