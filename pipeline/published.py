@@ -13,24 +13,24 @@ from pipeline.fingerprint import fingerprint
 from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.releases.publishing import matches_name
-from warehouse.releases.reader import DamagedWarehouseError, open_copy, open_published
+from warehouse.releases.reader import DamagedWarehouseError, Opener, open_apart, open_copy, open_published
 
 
 @contextmanager
 def open_warehouse(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
     """The published release or, between an upgrade and its first job, a temporary build of the archive."""
-    with ExitStack() as stack, _open(data_dir, stack) as connection:
+    with ExitStack() as stack, _open(data_dir, stack, open_copy) as connection:
         yield connection
 
 
 def connect_to(data_dir: DataDir) -> DuckDBPyConnection:
     """The same, for the caller to close. An open file stays readable when its folder is removed."""
     with ExitStack() as stack:
-        return _open(data_dir, stack)
+        return _open(data_dir, stack, open_apart)
 
 
-def _open(data_dir: DataDir, stack: ExitStack) -> DuckDBPyConnection:
-    connection, copy = open_published(data_dir)
+def _open(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyConnection:
+    connection, copy = open_published(data_dir, opener)
     if copy.progress.fingerprint == fingerprint():
         stack.enter_context(_naming_damage(copy.path))
         return connection
@@ -40,7 +40,7 @@ def _open(data_dir: DataDir, stack: ExitStack) -> DuckDBPyConnection:
     from pipeline.jobs.build import build_from_archive  # Slow to import, and rarely needed.
 
     folder = stack.enter_context(TemporaryDirectory(prefix="pipeline-"))
-    return open_copy(build_from_archive(data_dir, Path(folder)))
+    return opener(build_from_archive(data_dir, Path(folder)))
 
 
 @contextmanager

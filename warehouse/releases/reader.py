@@ -1,5 +1,6 @@
 """Open the published warehouse for reading, through the private copy that no analyst can lock."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,8 +13,11 @@ from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.facts import Progress, progress_of
+from warehouse.quoting import path_literal
 from warehouse.releases.publishing import matches_name
 from warehouse.releases.settings import OFFLINE
+
+Opener = Callable[[Path], DuckDBPyConnection]
 
 
 class NoWarehouseError(PipelineError):
@@ -40,12 +44,12 @@ class PrivateCopy(NamedTuple):
             raise DamagedArchiveError(f"{data_dir.read_log} is shorter than when the warehouse was built")
 
 
-def open_published(data_dir: DataDir) -> tuple[DuckDBPyConnection, PrivateCopy]:
+def open_published(data_dir: DataDir, opener: Opener | None = None) -> tuple[DuckDBPyConnection, PrivateCopy]:
     """A read-only connection, which keeps its release however many are published meanwhile."""
     archive_format(data_dir)
     while (path := data_dir.private_copy()) is not None:
         try:
-            connection = open_copy(path)
+            connection = (opener or open_copy)(path)
             return connection, PrivateCopy(path, progress_of(connection))
         except duckdb.OutOfMemoryException:
             raise
@@ -70,6 +74,12 @@ def intact_copy(path: Path) -> PrivateCopy:
 
 def open_copy(path: Path) -> DuckDBPyConnection:
     return duckdb.connect(path, read_only=True, config=OFFLINE).execute("set enable_progress_bar = false")
+
+
+def open_apart(path: Path) -> DuckDBPyConnection:
+    """Connections to one path share their settings within a process. This one's reach no other, and so no job."""
+    attach = f"attach {path_literal(path)} as warehouse (read_only); use warehouse; detach memory"
+    return duckdb.connect(config=OFFLINE).execute(f"{attach}; set enable_progress_bar = false")
 
 
 def first_line(error: Exception) -> str:
