@@ -29,4 +29,5 @@ class Summary:
     warnings: list[str] = field(default_factory=list)
 
     def row(self) -> dict[str, object]:
-        return {name: value for name, value in asdict(self).items() if name != "warnings"}
+        row = {name: value for name, value in asdict(self).items() if name != "warnings"}
+        return row | {"remarks": self.remarks and self.remarks.replace("\n", " ")}  # As a log line has them.

@@ -11,6 +11,7 @@ from pipeline.render.values import as_json
 from pipeline.spelling import counted
 
 _MOST_LINES = 12
+_LONGEST_NAME = 40
 _LONGEST_LINE = 280  # With the lines above, a text stays under the 4,000 characters of one post.
 
 _NOUNS = {
@@ -52,9 +53,18 @@ def _lines(feed: Feed) -> Iterator[str]:
     records = {_move(row) for row in feed.rows if row["kind"] == "record"}
     rows = [row for row in feed.rows if row["kind"] != "rank_changed" or _move(row) not in records]
     chosen = sorted(rows, key=lambda row: _weight(row, feed))[:_MOST_LINES]
-    yield from (f"• {harmless(sentence(row))}" for row in sorted(chosen, key=lambda row: row["cursor"]))
+    yield from (f"• {harmless(_with_short_names(row))}" for row in sorted(chosen, key=lambda row: row["cursor"]))
     if len(chosen) < len(rows) or len(feed.rows) < feed.total:
         yield f"There is more: `pipeline feed --after {feed.after}` lists it all."
+
+
+def _with_short_names(row: Row) -> str:
+    """A long name would leave no room in its line for what happened."""
+    text = sentence(row)
+    for name in (row["username"], row["caused_by_username"], row["previous_username"]):
+        if name and len(name) > _LONGEST_NAME:
+            text = text.replace(name, name[:_LONGEST_NAME] + "…")
+    return text
 
 
 def _move(row: Row) -> tuple[object, ...]:
