@@ -19,6 +19,21 @@ from tests.support.cli import READ_COLUMNS
 WAIT_SECONDS = 60  # Only a failing test waits this long.
 UNAVAILABLE = Reply.of({"detail": "Service Unavailable"}, 503)
 
+# Runs an ingest, and sends itself a signal just before the nth audited event of a kind on a matching path.
+_SIGNALLED = """
+import os, re, sys
+number, kind, pattern, left = int(sys.argv[1]), sys.argv[2], sys.argv[3], int(sys.argv[4])
+def watch(event, arguments):
+    global left
+    if event == kind and re.search(pattern, " ".join(map(str, arguments))):
+        left -= 1
+        if left == 0:
+            os.kill(os.getpid(), number)
+from pipeline.cli.app import main
+sys.addaudithook(watch)
+main(["ingest", *sys.argv[5:]])
+"""
+
 
 def fill(cli, stand_in):
     """Give `cli` the result of a first ingest of the untouched `upstream`, which is made once and then copied."""
@@ -61,6 +76,11 @@ def read_only(cli):
         yield lambda *more: subprocess.run([*command, *more], env=cli.environment(), capture_output=True, text=True)
     finally:
         subprocess.run(["chmod", "-R", "u+w", cli.data_dir], check=True)
+
+
+def signalled(cli, number, moment, *arguments):
+    command = [sys.executable, "-c", _SIGNALLED, *map(str, (int(number), *moment)), *arguments]
+    return subprocess.run(command, env=cli.environment(), capture_output=True, text=True)
 
 
 def flip(path, position):

@@ -9,9 +9,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
+import pipeline
 from pipeline.demo.server import Reply
+from pipeline.demo.synthetic import generate
 from pipeline.published import open_warehouse
 from tests.support.operations import flip, read_only, status_of
+from tests.support.saved import save
 from tests.support.sharing import files_of
 from tests.warehouse.formats.freeze import rows_of
 from warehouse.archive.format import FORMAT_VERSION
@@ -84,6 +87,22 @@ def test_reading_the_same_replies_again_adds_nothing(cli, frozen, stand_in):
     stand_in.intercept = replay
     cli("ingest", "--full")
     assert_whole(cli, frozen)
+
+
+def test_the_feed_tells_what_the_first_job_adds_and_none_of_the_past(cli, frozen, tmp_path):
+    def feed():
+        return cli("feed", "--format", "json").rows
+
+    past = feed()
+    with pipeline.connect(cli.data_dir) as connection:
+        assert connection.table("feed").shape[0] == len(past)
+    upstream = generate(kernels=2, submissions=0)
+    row = upstream.submit(1, 31, speedup=500, id=903)
+    cli("load", save(tmp_path / "record.json", row))
+    news = feed()[len(past) :]
+    assert feed()[: len(past)] == past
+    assert [event["submission_id"] for event in news if event["kind"] == "record"] == [903]
+    assert {event["caused_by_user_id"] for event in news} == {31}
 
 
 def test_a_clone_with_autocrlf_rebuilds_with_the_same_ids(cli, frozen, tmp_path):

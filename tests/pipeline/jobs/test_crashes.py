@@ -3,28 +3,12 @@
 import json
 import resource
 import signal
-import subprocess
-import sys
 from datetime import datetime
 
 import pytest
 
-from tests.support.operations import Gate, copy_of, data_of, fill, release_of, status_of
+from tests.support.operations import Gate, copy_of, data_of, fill, release_of, signalled, status_of
 
-# Runs an ingest, and sends itself a signal just before the nth audited event of a kind on a matching path.
-SIGNALLED = """
-import os, re, sys
-number, kind, pattern, left = int(sys.argv[1]), sys.argv[2], sys.argv[3], int(sys.argv[4])
-def watch(event, arguments):
-    global left
-    if event == kind and re.search(pattern, " ".join(map(str, arguments))):
-        left -= 1
-        if left == 0:
-            os.kill(os.getpid(), number)
-from pipeline.cli.app import main
-sys.addaudithook(watch)
-main(["ingest"])
-"""
 BEFORE_THE_SWAP = {
     "between a pack and its log line": ("open", r"reads\.jsonl a", 3),
     "between a log line and the schedule": ("os.rename", r"schedule\.json", 2),
@@ -48,11 +32,6 @@ def news(cli, stand_in, upstream):
         _outcomes.extend([data_of(cli), data_of(undisturbed)])
     assert _outcomes[0] != _outcomes[1]
     return _outcomes
-
-
-def signalled(cli, number, moment):
-    command = [sys.executable, "-c", SIGNALLED, *map(str, (int(number), *moment))]
-    return subprocess.run(command, env=cli.environment(), capture_output=True, text=True)
 
 
 def assert_recovers(cli, expected):
