@@ -35,10 +35,12 @@ def _open(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyConnec
         stack.enter_context(_naming_damage(copy.path))
         return connection
     connection.close()
-    copy.check_archive(data_dir)
-    log.warning("another version of pipeline built this warehouse, so answers are slow until the next job or `rebuild`")
-    from pipeline.jobs.build import build_from_archive  # Slow to import, and rarely needed.
+    # These are slow to import, and rarely needed.
+    from pipeline.jobs.build import build_from_archive
+    from warehouse.archive.read_log import check_read_log
 
+    check_read_log(data_dir, copy.progress.log_offset)
+    log.warning("another version of pipeline built this warehouse, so answers are slow until the next job or `rebuild`")
     folder = stack.enter_context(TemporaryDirectory(prefix="pipeline-"))
     return opener(build_from_archive(data_dir, Path(folder)))
 

@@ -10,10 +10,11 @@ from pipeline import log
 from pipeline.fingerprint import fingerprint
 from pipeline.normalize.digests import add_digests
 from pipeline.normalize.replay import NewFacts
-from schemas.logs import Entry, FeedBatch, JobRecord
+from schemas.logs import FeedBatch, JobRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
+from warehouse.archive.read_log import read_log_size
 from warehouse.facts import Progress
 from warehouse.feed import add_batches, load_baseline
 from warehouse.models import build_models
@@ -29,7 +30,7 @@ def building(
     The draft lacks the feed's log from the offset `feed_from` on, and its news is how it differs from `baseline`.
     """
     journal = LineLog(data_dir.journal, JobRecord)
-    progress = Progress(LineLog(data_dir.read_log, Entry).size(), journal.size(), fingerprint())
+    progress = Progress(read_log_size(data_dir), journal.size(), fingerprint())
     facts.stop_adding()
     loader, base = facts.loader, facts.base
     for job in journal.undamaged(base.progress.journal_offset if base else 0):

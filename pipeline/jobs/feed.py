@@ -12,10 +12,11 @@ from duckdb import DuckDBPyConnection
 from pipeline import log
 from pipeline.jobs.build import build_from_archive
 from schemas.clock import utc_now
-from schemas.logs import Entry, FeedBatch
+from schemas.logs import FeedBatch
 from warehouse import feed
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
+from warehouse.archive.read_log import read_log_size
 from warehouse.loading import BulkLoader
 from warehouse.releases.reader import PrivateCopy
 
@@ -41,7 +42,7 @@ class FeedWriter:
         """A warehouse of just what the feed has accounted for; None if there is nothing to compare."""
         if self._last and not self.has_unpublished and feed.has_state(self._last.path):
             return self._last.path
-        if not 0 < self._told_until < self._reads_size():
+        if not 0 < self._told_until < read_log_size(self._data_dir):
             return None
         folder = self._data_dir.scratch / "baseline"
         folder.mkdir()
@@ -52,8 +53,8 @@ class FeedWriter:
         now = utc_now()
         # Cursors follow the clock, so that they still grow after an older backup is restored.
         events = feed.take_events(draft, first_cursor=int(now.replace(tzinfo=UTC).timestamp() * 1000))
-        if events or self._told_until != self._reads_size() or not self._log.size():
-            self._batch = FeedBatch(job_id=job_id, seen_at=now, log_offset=self._reads_size(), events=events)
+        if events or self._told_until != read_log_size(self._data_dir) or not self._log.size():
+            self._batch = FeedBatch(job_id=job_id, seen_at=now, log_offset=read_log_size(self._data_dir), events=events)
             feed.add_batches(loader, [(self._log.size(), self._batch)])
         return len(events)
 
@@ -73,6 +74,3 @@ class FeedWriter:
             log.warning(f"{self._log.path} lacked events that were published, and got them back from the release")
             feed.mend_log(self._log, release)
         return self._log.end_of(max(published.values())) if published else 0
-
-    def _reads_size(self) -> int:
-        return LineLog(self._data_dir.read_log, Entry).size()

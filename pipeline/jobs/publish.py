@@ -10,9 +10,9 @@ from pipeline.jobs.build import building
 from pipeline.jobs.feed import FeedWriter
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
-from schemas.logs import Entry, JobRecord
+from schemas.logs import JobRecord
 from warehouse.archive.layout import DataDir
-from warehouse.archive.line_log import LineLog
+from warehouse.archive.read_log import read_log_size
 from warehouse.durable import replace_file
 from warehouse.releases import publishing
 from warehouse.releases.reader import PrivateCopy, open_copy
@@ -63,13 +63,13 @@ def publish(data_dir: DataDir, name: str) -> None:
 def mark_quiet(data_dir: DataDir, release: PrivateCopy) -> None:
     """Spare the next job from applying entries that held no news for this release."""
     with suppress(OSError):
-        replace_file(data_dir.quiet_mark, f"{release.path.name} {LineLog(data_dir.read_log, Entry).size()}".encode())
+        replace_file(data_dir.quiet_mark, f"{release.path.name} {read_log_size(data_dir)}".encode())
 
 
 def quiet_until(data_dir: DataDir, release: PrivateCopy) -> int:
     with suppress(OSError, ValueError):
         name, offset = data_dir.quiet_mark.read_text().split()
-        if name == release.path.name and int(offset) <= LineLog(data_dir.read_log, Entry).size():
+        if name == release.path.name and int(offset) <= read_log_size(data_dir):
             return int(offset)
     return 0
 

@@ -23,6 +23,7 @@ from warehouse.archive.format import archive_format, claim_archive
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
+from warehouse.archive.read_log import check_read_log
 from warehouse.releases import publishing
 from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, first_line, intact_copy
 
@@ -92,7 +93,7 @@ def _last_release(data_dir: DataDir, command: str) -> PrivateCopy | None:
         return None
     try:
         if not data_dir.repair_mark.exists():  # A repair has kept its copy.
-            last.check_archive(data_dir)
+            check_read_log(data_dir, last.progress.log_offset)
     except DamagedArchiveError:
         if command != "rebuild":
             raise

@@ -9,12 +9,11 @@ from pydantic import BaseModel, ValidationError
 from pipeline.normalize.findings import Findings
 from pipeline.spelling import first_few
 from schemas.clock import CLOCK_TOLERANCE, utc_now
-from schemas.logs import Entry
 from sources.http.errors import OutageError
 from sources.sol_execbench.fetches import KNOWN_STACKS, Fetch, KernelPlan
 from sources.sol_execbench.listing import Coverage
 from warehouse.archive.layout import DataDir
-from warehouse.archive.line_log import LineLog
+from warehouse.archive.read_log import read_log_size
 from warehouse.durable import replace_file
 
 # A collection's results are withheld for up to six hours, and may then appear without moving a kernel's count.
@@ -92,13 +91,13 @@ class Schedule(BaseModel):
             schedule = cls.model_validate_json(data_dir.schedule.read_bytes())
         except (FileNotFoundError, ValidationError):
             return cls()
-        log_size = LineLog(data_dir.read_log, Entry).size()
+        log_size = read_log_size(data_dir)
         if schedule.log_size < log_size:  # After a `load` or a crash, a repeat may be news.
             schedule.last_logged.clear()
         return schedule if schedule.log_size <= log_size else cls()
 
     def write(self, data_dir: DataDir) -> None:
-        self.log_size = LineLog(data_dir.read_log, Entry).size()
+        self.log_size = read_log_size(data_dir)
         replace_file(data_dir.schedule, self.model_dump_json().encode())
 
     def note_listed(self, kernel_ids: Set[int]) -> None:

@@ -8,10 +8,8 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from schemas.errors import PipelineError
-from schemas.logs import Entry
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
-from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.facts import Progress, progress_of
 from warehouse.quoting import path_literal
 from warehouse.releases.publishing import matches_name
@@ -37,11 +35,6 @@ class DamagedWarehouseError(PipelineError):
 class PrivateCopy(NamedTuple):
     path: Path
     progress: Progress
-
-    def check_archive(self, data_dir: DataDir) -> None:
-        """Refuse an archive that lacks some of what this release was built from."""
-        if LineLog(data_dir.read_log, Entry).size() < self.progress.log_offset:
-            raise DamagedArchiveError(f"{data_dir.read_log} is shorter than when the warehouse was built")
 
 
 def open_published(data_dir: DataDir, opener: Opener | None = None) -> tuple[DuckDBPyConnection, PrivateCopy]:

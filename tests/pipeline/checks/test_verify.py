@@ -32,7 +32,7 @@ def found(cli, result="fault"):
 
 def test_a_sound_directory_passes_every_check(filled):
     rows = filled("verify", "--format", "json").rows
-    assert [row["result"] for row in rows] == ["ok"] * 16
+    assert [row["result"] for row in rows] == ["ok"] * 17
 
 
 def test_nothing_to_verify(cli):

@@ -26,7 +26,7 @@ def test_headroom_keeps_each_definition_to_one_line(story):
     *rows, remark = on_terminal(story, "headroom", 1)[3:]
     assert len(rows) == 4
     assert all(len(row) <= 80 and "…" in row for row in rows)
-    assert remark == "No room for: Latency."
+    assert remark == "No room for: Latency, Own gain."
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,15 @@
+"""How far the read log goes. Releases, the schedule and the feed each note the offset that they have reached."""
+
+from schemas.logs import Entry
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
+
+
+def read_log_size(data_dir: DataDir) -> int:
+    return LineLog(data_dir.read_log, Entry).size()
+
+
+def check_read_log(data_dir: DataDir, built_from: int) -> None:
+    """Refuse an archive that lacks some of what a release was built from."""
+    if read_log_size(data_dir) < built_from:
+        raise DamagedArchiveError(f"{data_dir.read_log} is shorter than when the warehouse was built")
