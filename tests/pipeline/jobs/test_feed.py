@@ -8,8 +8,9 @@ from datetime import timedelta
 import pytest
 
 from schemas.clock import utc_now
+from tests.support.kernelindex import SyntheticRun, export_zst
 from tests.support.operations import copy_of, fill, flip, signalled
-from tests.support.saved import save_snapshot
+from tests.support.saved import reply, save, save_snapshot
 
 
 def events(cli, *arguments):
@@ -95,6 +96,14 @@ def test_a_first_read_and_a_backfill_tell_nothing(cli, stand_in, upstream):
     held = cli.value("select count(*) from submissions")
     cli("backfill")
     assert cli.value("select count(*) from submissions") > held
+    assert events(cli) == []
+
+
+def test_first_files_that_fill_only_the_standings_tell_nothing(cli, upstream, tmp_path):
+    (tmp_path / "export").write_bytes(export_zst([SyntheticRun(901)]))
+    cli("load", tmp_path / "export")
+    cli("load", save(tmp_path / "l1.json", reply(upstream, "/leaderboard/collection/1/B200")))
+    assert cli.query("select distinct collection from standings order by 1") == [("all",), ("l1",)]
     assert events(cli) == []
 
 

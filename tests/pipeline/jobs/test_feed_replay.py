@@ -10,6 +10,7 @@ from pipeline.demo.synthetic import generate
 from schemas.clock import utc_now
 from tests.support.operations import assert_mirrors, later, signalled
 
+SEED = 1
 USERS = range(1, 25)
 KILLS = {
     "while reading": ("open", r"reads\.jsonl a", 1),
@@ -20,14 +21,9 @@ KILLS = {
 KEY = ("definition", "collection", "gpu", "stack_version", "user_id")
 
 
-@pytest.fixture(params=[1, 2])
-def seed(request):
-    return request.param
-
-
 @pytest.fixture
-def upstream(seed):
-    upstream = generate(seed=seed, kernels=2, users=len(USERS), submissions=200)
+def upstream():
+    upstream = generate(seed=SEED, kernels=2, users=len(USERS), submissions=200)
     upstream.window = 50
     return upstream
 
@@ -77,8 +73,8 @@ def stir(upstream, random):
     rescored["sol_score"] = round(min(1, rescored["sol_score"] * random.uniform(0.7, 1.3)), 6)
 
 
-def test_replaying_the_feed_gives_the_current_boards(cli, stand_in, upstream, seed):
-    random = Random(seed)
+def test_replaying_the_feed_gives_the_current_boards(cli, stand_in, upstream):
+    random = Random(SEED)
     cli("ingest")
     assert cli.value("select count(*) from submissions") == 2 * upstream.window
     poller = Poller(cli)

@@ -143,9 +143,11 @@ def test_who_caused_a_move_and_which_moves_are_history(check):
             *rows(first, board="1", **BOARD | {"stack_version": "v1.0"}),
             *rows(first, board="all", **STANDINGS | {"stack_version": "v1.0"}),
             *rows(first, board="1", **BOARD | {"stack_version": "v1.10"}),
+            *rows(first, board="all", **STANDINGS | {"stack_version": "v0.9"}),
+            *rows(first, board="l2", **STANDINGS | {"collection": "l2"}),
             *rows(first, board="2", **BOARD | {"definition_id": 2, "gpu": "H100"}),
         ],
-        "temp.followed_kernels": "definition_id is_followed\n1 true\n2 false",
+        "temp.followed_kernels": "definition_id collection is_followed\n1 l1 true\n2 l1 false",
         "temp.previous_state": "subject stack_version\nstack v1.1",
     }
     expect = """

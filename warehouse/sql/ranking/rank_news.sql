@@ -7,14 +7,21 @@ with read_stacks as (
 ),
 
 -- An older stack that turns up late is history.
+followed_stacks as (
+    select distinct stack_version
+    from temp.rank_differences
+    where stack_version in (select stack_version from read_stacks)
+        or stack_order(stack_version) > (select max(stack_order(stack_version)) from read_stacks)
+),
+
+followed_collections as (
+    select distinct unnest([collection, 'all']) as collection from temp.followed_kernels where is_followed
+),
+
 judged as (
     select
         differences.*,
-        coalesce(kernels.is_followed, false) and coalesce(
-            stack_version in (select stack_version from read_stacks)
-                or stack_order(stack_version) > (select max(stack_order(stack_version)) from read_stacks),
-            false
-        ) as is_news
+        coalesce(kernels.is_followed and stack_version in (select stack_version from followed_stacks), false) as is_news
     from temp.rank_differences as differences
     left join temp.followed_kernels as kernels using (definition_id)
     where definition_id is not null
@@ -46,6 +53,8 @@ differences as (
     union all by name
     select standings.* exclude (cause), greatest_moves.cause
     from temp.rank_differences as standings
+    semi join followed_collections using (collection)
+    semi join followed_stacks using (stack_version)
     anti join unsettled using (collection, gpu, stack_version)
     left join greatest_moves using (collection, gpu, stack_version, user_id)
     where definition_id is null
