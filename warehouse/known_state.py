@@ -135,7 +135,7 @@ class KnownState:
             """select kind, subject, content_id, read_at, sequence
             from facts.observations inner join facts.reads using (read_id)
             where origin = 'live'
-            order by sequence, position"""
+            qualify row_number() over (partition by kind, subject order by sequence desc, position desc) = 1"""
         )
         return {(row.pop("kind"), row.pop("subject")): LiveContent(**row) for row in rows}
 

@@ -78,16 +78,18 @@ class SubmissionHistory:
             self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, is_from_start=True))
         for span in pages.spans(read.entry):
             before = joined(filter(None, known))
-            if joined([*before, span]) != before:
-                known.append(span)
+            if (after := joined([*before, span])) != before:
+                known[:] = after
                 self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, **span._asdict()))
 
     def _withdraw_missing(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
         """Withdraw the public rows that the listing lacks although it reaches back past them."""
-        for submission_id, last in sorted(self._known.rows_of(kernel_id).items()):
-            is_missing = submission_id not in pages.ids and last.listed_at > pages.reaches_back_to
-            is_missing &= last.read_at <= read.read_at  # A cached listing may be older than the row.
-            if is_missing and last.is_public and (not last.is_withdrawn or self._is_overruled(last, read)):
+        known = self._known.rows_of(kernel_id)
+        reached = {key for key, last in known.items() if last.listed_at > pages.reaches_back_to}
+        for submission_id in sorted(reached - pages.ids):
+            last = known[submission_id]
+            is_missing = last.is_public and last.read_at <= read.read_at  # A cached listing may be older than the row.
+            if is_missing and (not last.is_withdrawn or self._is_overruled(last, read)):
                 self._set_withdrawn(read, submission_id, last, True)
 
     def _is_elsewhere(self, last: LiveRow, submission: Submission) -> bool:

@@ -22,6 +22,18 @@ new_stacks as (
         > (select max(stack_order(stack_version)) from earlier where subject = 'rank')
 ),
 
+spelt_moves as (
+    select
+        *,
+        concat_ws(
+            ', and ',
+            'the speed-of-light bound ' || spell_moves(bound_changes),
+            'the scoring baseline ' || spell_moves(baseline_changes)
+        ) as moves
+    from temp.followed_kernels
+    where not is_first_read
+),
+
 moved_bounds as (
     select
         3 as step,
@@ -30,15 +42,10 @@ moved_bounds as (
         definition,
         collection,
         gpu,
-        concat_ws(
-            ', and ',
-            'the speed-of-light bound ' || spell_moves(bound_changes),
-            'the scoring baseline ' || spell_moves(baseline_changes)
-        ) as moves,
         concat('Over its ', len(bound_changes), ' cases, ', moves, '.') as remark
-    from temp.followed_kernels
+    from spelt_moves
     left join (select definition, gpu from core.bounds) using (definition)
-    where not is_first_read and moves <> ''
+    where moves <> ''
 ),
 
 renames as (
@@ -107,7 +114,7 @@ news as (
     select * from ranks
     union all by name select * from new_definitions
     union all by name select * from new_stacks
-    union all by name select * exclude (moves) from moved_bounds
+    union all by name select * from moved_bounds
     union all by name select * from renames
     union all by name select * from new_removals
 )
