@@ -6,22 +6,32 @@ with kernel_boards as (
     select * from core.boards where scope = 'kernel'
 ),
 
+-- A year of boards lists millions of rows, so they are boiled down before anything is joined to them.
+showings as (
+    select group_id, row_id, min(version) as first_version, max(version) as last_version
+    from (select group_id, version, unnest(row_ids) as row_id from kernel_boards inner join facts.boards using (content_id))
+    group by group_id, row_id
+),
+
 shown as (
     select
         group_id,
         user_id,
         sol_score,
         latency_ms,
-        min(valid_from) as first_read_at,
-        arg_min(job_id, version) as job_id,
-        arg_min(document, version) as document,
-        max(version) as last_version,
-        bool_or(valid_to is null) as is_on_latest,
-        arg_max(submitted_at, version) as submitted_at,
-        arg_max(fast_1_count, version) as fast_1_count,
-        arg_max(fast_1_total, version) as fast_1_total,
-        arg_max(board_submission_id, version) as board_submission_id
-    from rows_on('kernel_boards')
+        min(earliest.valid_from) as first_read_at,
+        arg_min(earliest.job_id, first_version) as job_id,
+        arg_min(earliest.document, first_version) as document,
+        max(last_version) as last_version,
+        bool_or(latest.valid_to is null) as is_on_latest,
+        arg_max(submitted_at, last_version) as submitted_at,
+        arg_max(fast_1_count, last_version) as fast_1_count,
+        arg_max(fast_1_total, last_version) as fast_1_total,
+        arg_max(board_submission_id, last_version) as board_submission_id
+    from showings
+    inner join facts.board_rows using (row_id)
+    inner join (select *, version as first_version from kernel_boards) as earliest using (group_id, first_version)
+    inner join (select *, version as last_version from kernel_boards) as latest using (group_id, last_version)
     group by group_id, user_id, sol_score, latency_ms
 ),
 

@@ -1,24 +1,47 @@
 -- One row per user and period under one name. Of names read at the same time, the one on the newest result wins.
 -- Grain: user_id, version
 -- Storage: table
-with mentions as not materialized (
+with in_listings as not materialized (
     select user_id, username, read_id, submitted_at
     from temp.submission_observations
     inner join facts.submissions using (content_id)
     where user_id is not null and username is not null
+),
+
+on_boards as not materialized (
+    select read_id, origin, read_at, unnest(row_ids) as row_id
+    from (select read_id, content_id from temp.subject_versions)
+    inner join core.reads using (read_id)
+    inner join facts.boards using (content_id)
+),
+
+-- A year of boards lists millions of rows, so they are boiled down before anything is joined to them.
+early_mentions as (
+    select user_id, username, origin, read_at
+    from (select row_id, origin, min(read_at) as read_at from on_boards group by row_id, origin)
+    inner join facts.board_rows using (row_id)
     union all
-    select user_id, username, read_id, submitted_at
-    from rows_on('temp.subject_versions')
+    select user_id, username, origin, read_at from in_listings inner join core.reads using (read_id)
 ),
 
 mentioned_users as (
     select
         user_id,
-        count(distinct username) = 1 as has_one_name,
+        min(username) = max(username) as has_one_name,
         min(read_at) filter (where origin = 'live') as first_live_at
-    from mentions
-    inner join core.reads using (read_id)
+    from early_mentions
     group by user_id
+),
+
+renamed_rows as (
+    select * from facts.board_rows semi join (select * from mentioned_users where not has_one_name) using (user_id)
+),
+
+-- Only of a user who has had several names does every mention matter.
+mentions as (
+    select user_id, username, read_id, submitted_at from on_boards inner join renamed_rows using (row_id)
+    union all
+    select * from in_listings
 ),
 
 -- A rename can fall in the middle of a job, whose replies then alternate between the names. So a whole live job is
@@ -27,7 +50,6 @@ occasions as (
     select
         user_id,
         username,
-        case when has_one_name then null when origin = 'live' then job_id else read_at::varchar end as occasion,
         min(effective_time(origin, read_at, first_live_at)) as valid_from,
         max(effective_time(origin, read_at, first_live_at)) as last_at,
         min(read_at) as first_read_at,
@@ -35,7 +57,14 @@ occasions as (
     from mentions
     inner join core.reads using (read_id)
     inner join mentioned_users using (user_id)
-    group by user_id, username, occasion
+    where not has_one_name
+    group by user_id, username, if(origin = 'live', job_id, read_at::varchar)
+    union all by name
+    select user_id, username, min(effective_time(origin, read_at, first_live_at)) as valid_from
+    from early_mentions
+    inner join mentioned_users using (user_id)
+    where has_one_name
+    group by user_id, username
 ),
 
 renames as (
