@@ -195,6 +195,13 @@ class KnownState:
         return {row["subject"]: dict(zip(row["users"], row["scores"], strict=True)) for row in rows}
 
     @cached_property
+    def board_row_ids(self) -> dict[int, int]:
+        """By content id."""
+        return {
+            row["content_id"]: row["row_id"] for row in self._query("select content_id, row_id from facts.board_rows")
+        }
+
+    @cached_property
     def usual_fields(self) -> defaultdict[str, set[str]]:
         fields = defaultdict(set)
         for row in self._query("from facts.usual_fields"):

@@ -168,17 +168,26 @@ class Normalizer:
         # It also ends a hold.
         last_change = self._known.last_changes.get(head["scope_id"], 0) if head["scope"] == "kernel" else 0
         last, hold = (self._known.contents.get((kind, subject)) for kind in ("board", "held board"))
-        tables = {"boards": [head], "board_references": rows.reference_rows(board)}
-        if not self._observe(read, "board", subject, tables, max(last_change, hold.sequence if hold else 0)):
+        references = rows.reference_rows(board)
+        content_id = rows.content_id([head, entrants, references])
+        if not self._observe_id(read, "board", subject, content_id, max(last_change, hold.sequence if hold else 0)):
             return
-        if read.is_live and (last is None or last.content_id != self._known.contents["board", subject].content_id):
+        if read.is_live and (last is None or last.content_id != content_id):
             self._findings.has_changed_board = True
-        for row_id, row in entrants.items():
-            self._loader.add_once("board_rows", row_id, [row])
+        self._loader.add_once("boards", content_id, [head | {"row_ids": [self._row_id(row) for row in entrants]}])
+        self._loader.add_once("board_references", content_id, references)
         if entrants and read.is_live:
-            self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants.values()}
+            self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants}
         elif not entrants and subject in self._known.entrants:
             log.warning("ignored an empty board that follows a filled one", board=subject)
+
+    def _row_id(self, row: Json) -> int:
+        """The number of a board's row, which is stored when it is first seen."""
+        row_ids, content_id = self._known.board_row_ids, rows.content_id(row)
+        if content_id not in row_ids:
+            row_ids[content_id] = len(row_ids)
+            self._loader.add("board_rows", row | {"row_id": row_ids[content_id], "content_id": content_id})
+        return row_ids[content_id]
 
     def _is_held_back(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
         """A board that looks cut short waits until the listing confirms it, or it has lasted a day."""
@@ -200,6 +209,14 @@ class Normalizer:
     ) -> bool:
         """Record that a read saw this content, unless it is no news; returns whether it was recorded."""
         content_id = rows.content_id(tables)
+        if not self._observe_id(read, kind, subject, content_id, last_change):
+            return False
+        for table, contents in tables.items():
+            self._loader.add_once(table, content_id, contents)
+        return True
+
+    def _observe_id(self, read: CurrentRead, kind: str, subject: str, content_id: int, last_change: int) -> bool:
+        """Like `_observe`, but the caller stores the content."""
         if read.is_live:
             last = self._known.contents.get((kind, subject))
             if last and read.read_at < last.read_at:  # From a cache.
@@ -210,8 +227,6 @@ class Normalizer:
                 return False
             self._known.contents[kind, subject] = LiveContent(content_id, read.read_at, read.sequence)
         self._loader.add("observations", read.fact(kind=kind, subject=subject, content_id=content_id))
-        for table, contents in tables.items():
-            self._loader.add_once(table, content_id, contents)
         return True
 
     def _quarantine(self, read: CurrentRead, rejected: Rejected) -> None:

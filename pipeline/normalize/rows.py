@@ -66,8 +66,8 @@ def board_subject(scope: str, scope_id: int, gpu: str | None, stack: str | None)
     return f"{scope} {scope_id}, {gpu}, {stack}"
 
 
-def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, dict[int, Json]]:
-    """The board itself, and by row id one row per user: should a user be listed twice, the better place."""
+def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
+    """The board itself, and one row per user: should a user be listed twice, the better place."""
     if isinstance(board, KernelBoard):
         head = {"scope": "kernel", "scope_id": board.head.kernel_id, "name": board.head.kernel_name}
     else:
@@ -79,15 +79,13 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, dict[int, Js
     for entrant in best.values():
         # The submission id may be a parent's, so nothing can be joined by it.
         entrant["board_submission_id"] = entrant.pop("submission_id")
-    entrants = {content_id(row): row for row in best.values()}
     return head | {
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,
         "row_count": len(best),
         "unread_users": board.unread_users if isinstance(board, KernelBoard) else [],
-        "row_ids": list(entrants),
         "ranks": ranks,
-    }, entrants
+    }, list(best.values())
 
 
 def reference_rows(board: KernelBoard | CollectionBoard) -> list[Json]:

@@ -72,9 +72,10 @@ create table facts.boards (
 );
 
 -- Each distinct row of a board once, however many versions of the board show it. The rank is not part of it, since
--- that changes whenever somebody else moves past.
+-- that changes whenever somebody else moves past. row_id counts the rows as they are first seen: a year of boards lists
+-- millions of them, and a small number takes a quarter of the room of a hash.
 create table facts.board_rows (
-    row_id bigint, user_id bigint, username varchar, sol_score double, latency_ms double,
+    row_id bigint, content_id bigint, user_id bigint, username varchar, sol_score double, latency_ms double,
     avg_speedup double, fast_1_count bigint, fast_1_total bigint, solved_count bigint, solved_total bigint,
     submitted_at timestamp, board_submission_id bigint
 );
