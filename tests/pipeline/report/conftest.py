@@ -1,13 +1,41 @@
-import pytest
+import os
+import shutil
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 
+import pytest
+from playwright.sync_api import sync_playwright
+
+from pipeline.demo.server import StandIn
+from pipeline.demo.synthetic import generate
+from tests.support.cli import Cli
 from tests.support.sharing import hostile_warehouse
+
+
+def site_of(cli, tmp_path_factory):
+    out = tmp_path_factory.mktemp("site")
+    cli("report", "--out", out)
+    return out
 
 
 @pytest.fixture(scope="session")
 def demo_site(demo_warehouse, tmp_path_factory):
-    out = tmp_path_factory.mktemp("demo-site")
-    demo_warehouse("report", "--out", out)
-    return out
+    return site_of(demo_warehouse, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def real_site(real_warehouse, tmp_path_factory):
+    return site_of(real_warehouse, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def story_site(story, tmp_path_factory):
+    return site_of(story.cli, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def boards_site(boards_alone, tmp_path_factory):
+    return site_of(boards_alone, tmp_path_factory)
 
 
 @pytest.fixture(scope="session")
@@ -15,3 +43,40 @@ def hostile_site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hostile-site")
     hostile_warehouse(folder / "data")("report", "--out", folder / "site")
     return folder / "site"
+
+
+@pytest.fixture(scope="session")
+def crowd(tmp_path_factory):
+    """On kernel 1, each of 115 users beats the one before, but 115 ties with 114. Only user 1 has tried stack v1.0."""
+    upstream = generate(kernels=2, submissions=0)
+    start = datetime(2026, 8, 1)
+    for user_id in range(1, 116):
+        upstream.submit(1, user_id, start + timedelta(hours=user_id), speedup=0.5 + min(user_id, 114) / 100)
+    upstream.submit(1, 1, start, evaluation_stack_version="v1.0")
+    with StandIn(upstream).serving() as url:
+        cli = Cli(tmp_path_factory.mktemp("crowd") / "data", {"PIPELINE_BASE_URL": url})
+        cli("ingest")
+    return SimpleNamespace(cli=cli, site=site_of(cli, tmp_path_factory))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium is on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails its test on any console message, script error, dialog, or request for more than a file."""
+    faults = []
+    page = browser.new_page(offline=True)
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.startswith("file://") or faults.append(request.url))
+    yield page
+    page.close()
+    assert faults == []

@@ -1,41 +1,12 @@
 """The report in headless Chromium, opened from disk."""
 
-import os
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.sharing import HOSTILE_NAMES
+from tests.support.browser import PHONE, column, region, visit, with_controls
 
-PAGES = ["index.html", "definitions.html", "users.html", "definitions/1.html", "definitions/2.html", "users/9.html"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium is on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser):
-    """Fails its test on any console message, script error, dialog, or request for more than a file."""
-    faults = []
-    page = browser.new_page(offline=True)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.startswith("file://") or faults.append(request.url))
-    yield page
-    page.close()
-    assert faults == []
-
-
-def column(table, number):
-    return table.locator(f"tbody tr:visible td:nth-child({number})").all_inner_texts()
+PAGES = ["index.html", "standings/all.html", "definitions.html", "users.html", "results.html", "changes.html"]
+PAGES += ["search.html?q=w", "result.html?id=17", "definitions/1.html", "definitions/2.html", "users/9.html"]
 
 
 def test_filter_sort_and_follow_links(page, demo_site):
@@ -73,36 +44,125 @@ def test_latencies_sort_by_value_across_units(page, demo_site):
     assert microseconds == sorted(microseconds, reverse=True)
 
 
-def test_search_by_keyboard(page, demo_site):
-    page.goto((demo_site / "users/1.html").as_uri())
-    page.keyboard.type("/no such thing")
-    expect(page.get_by_role("search")).to_contain_text("No match")
-    page.keyboard.press("ControlOrMeta+a")
-    page.keyboard.type("gemm fp8")
-    page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text("003_synthetic_fp8_gemm")
+@pytest.mark.parametrize(
+    ("address", "label", "heading", "number"),
+    [("users.html", "Users", "First places", 5), ("definitions/3.html", "Board", "Speedup", 5)],
+)
+def test_the_first_click_puts_the_best_first(page, demo_site, address, label, heading, number):
+    visit(page, demo_site, address)
+    table = region(page, label)
+    table.get_by_role("button", name=heading).click()
+    figures = [float(text.rstrip("×")) for text in column(table, number)]
+    assert figures == sorted(figures, reverse=True) and figures[0] > figures[-1]
 
 
-def test_search_shows_hostile_names_as_text(page, hostile_site):
-    page.goto((hostile_site / "index.html").as_uri())
-    for user_id in (1, 2, 6, 10):
-        box = page.get_by_role("searchbox", name="Search")
-        box.fill(HOSTILE_NAMES[user_id - 1])
-        expect(page.get_by_role("search").get_by_role("link")).to_contain_text([HOSTILE_NAMES[user_id - 1]])
-        box.press("Enter")
-        page.wait_for_url((hostile_site / f"users/{user_id}.html").as_uri())
+def test_a_tie_is_marked_and_explained(page, crowd):
+    for address, label in (("definitions/1.html", "Board"), ("standings/all.html", "Standings")):
+        visit(page, crowd.site, address)
+        table = region(page, label)
+        assert column(table, 2)[:2] == ["synthetic-115", "synthetic-114"]
+        assert [score.startswith("tie") for score in column(table, 3)[:3]] == [True, True, False]
+        expect(page.get_by_text("the newer result ranks first")).to_be_visible()
+
+
+def test_a_disqualified_record_is_marked_on_its_own_row(page, story, story_site):
+    page.set_viewport_size(PHONE)
+    visit(page, story_site, "definitions/1.html")
+    heir, cheat, *_ = column(region(page, "Records"), 2)
+    assert cheat.startswith("=synthétique") and "This result was disqualified: Synthetic disqualification." in cheat
+    assert heir.startswith(story.names[3]) and "This result" not in heir
+    assert "Moved up when the result of =synthétique" in heir and "disqualified: Synthetic disqualification" in heir
+    expect(page.locator("svg.record circle.void:visible")).to_have_count(1)
+
+
+def test_headroom_has_the_figures_of_the_command_and_the_untried(page, story, story_site):
+    visit(page, story_site, "users/2.html")
+    table = region(page, "Headroom")
+    expected = story.cli("headroom", "2", "--format", "json").rows
+    assert column(table, 1) == [row["definition"] for row in expected]
+    assert [text == "untried" for text in column(table, 3)] == [row["rank"] is None for row in expected]
+    assert "untried" in column(table, 3)
+    gains = [0 if text == "–" else float(text) for text in column(table, 8)]
+    assert gains == pytest.approx([row["overall_gain_to_first"] or 0 for row in expected], abs=1e-4)
+
+
+def test_changes_go_back_all_the_way_and_are_filtered_by_anyone_involved(page, demo_warehouse, demo_site):
+    def count(where):
+        return demo_warehouse.value(f"select count(*) from changes where {where}")
+
+    visit(page, demo_site, "changes.html")
+    status = page.get_by_role("status")
+    expect(status).to_have_text(f"100 of {count('true'):,} rows")
+    page.get_by_role("button", name="When").click(click_count=2)
+    assert column(region(page, "Changes"), 1)[0] == demo_warehouse.value(
+        "select min(happened_at)::date::text from changes"
+    )
+
+    visit(page, demo_site, "users/8.html")
+    involved = count("8 in (user_id, other_user_id)")
+    assert involved > max(100, count("user_id = 8"))
+    page.get_by_role("link", name=f"All changes that concern this user ({involved})").click()
+    expect(status).to_have_text(f"100 of {involved} rows")
+    page.get_by_label("Kind").select_option("record")
+    page.reload()
+    table = region(page, "Changes")
+    assert column(table, 2) == ["record"] * count("8 in (user_id, other_user_id) and kind = 'record'")
+    assert all("synthetic-08" in text for text in column(table, 3))
+
+
+def test_the_others_who_were_passed_can_be_opened(page, crowd):
+    visit(page, crowd.site, "index.html")
+    region(page, "Recent changes").get_by_role("link", name="9 more").first.click()
+    passed = [text for text in column(region(page, "Changes"), 3) if "passed" in text]
+    assert sorted(text.split()[2] for text in passed) == [f"synthetic-{user_id}" for user_id in range(105, 115)]
+    expect(page.get_by_label("Moment")).to_be_visible()
+
+
+def test_a_folded_table_says_so_and_prints_whole(page, crowd):
+    visit(page, crowd.site, "definitions/1.html")
+    expect(with_controls(page, "Board").get_by_role("status")).to_have_text("25 of 115 rows")
+    assert len(column(region(page, "Board"), 1)) == 25
+    page.emulate_media(media="print")
+    assert len(column(region(page, "Board"), 1)) == 115
+    visit(page, crowd.site, "changes.html")
+    total = crowd.cli.value("select count(*) from changes")
+    expect(page.get_by_text(f"This print has 1,000 of {total:,} rows.")).to_be_visible()
 
 
 def test_no_page_is_wider_than_a_phone(page, hostile_site):
-    page.set_viewport_size({"width": 360, "height": 700})
-    for name in PAGES:
-        page.goto((hostile_site / name).as_uri())
-        assert page.evaluate("document.documentElement.scrollWidth") == 360, name
+    page.set_viewport_size(PHONE)
+    for address in PAGES:
+        visit(page, hostile_site, address)
+        page.locator("tbody tr").first.wait_for(state="attached")
+        assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], address
+        expect(page.locator("main img, main iframe, main b, main script")).to_have_count(0)
+
+
+def test_a_phone_has_more_columns_above_the_table_and_the_ids_of_similar_names(page, hostile_site):
+    page.set_viewport_size(PHONE)
+    visit(page, hostile_site, "definitions/1.html")
     heading = page.get_by_role("columnheader", name="Speedup")
     expect(heading).to_be_hidden()
-    page.locator(".table", has_text="Speedup").get_by_role("button", name="More columns").click()
+    assert {"synthetic-twin #11", "Synthetic_Twin #12"} < set(column(region(page, "Board"), 2))
+    button = with_controls(page, "Board").get_by_role("button", name="More columns")
+    assert button.bounding_box()["y"] < region(page, "Board").bounding_box()["y"]
+    button.click()
     expect(heading).to_be_visible()
+    visit(page, hostile_site, "users.html")
+    expect(page.get_by_role("columnheader", name="Id")).to_be_visible()
+
+
+def test_the_four_leaders_are_on_a_phones_first_screen(page, demo_warehouse, demo_site):
+    page.set_viewport_size(PHONE)
+    visit(page, demo_site, "index.html")
+    leaders = demo_warehouse.query(
+        "select collection, username from standings where rank = 1 and stack_version = 'v1.1' and collection <> 'all'"
+    )
+    assert len(leaders) == 4
+    for collection, username in leaders:
+        card = page.locator(".leaders li:visible", has=page.locator(f'[href^="standings/{collection}."]'))
+        expect(card).to_contain_text(username)
+        expect(card).to_be_in_viewport(ratio=1)
 
 
 def test_light_and_dark(page, demo_site):

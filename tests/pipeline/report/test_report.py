@@ -9,9 +9,11 @@ from urllib.parse import urlsplit
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
+from pipeline.demo.server import Reply
 from pipeline.render.text import printable
 from schemas.logs import JobRecord
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.saved import save
 from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of, unpacked
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
@@ -153,6 +155,60 @@ def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
     assert "As of 2031-01-01" in text and "at 2031-01-03 00:00 UTC, did not succeed" in text
 
 
+def test_the_notice_stays_while_a_kernel_fails(cli, upstream, stand_in, tmp_path):
+    def notices():
+        return {
+            tuple(node.text() for node in page(path).css(".notice") if "out of date" in node.text())
+            for path in report(cli, tmp_path).rglob("*.html")
+        }
+
+    cli("ingest")
+    stand_in.intercept = lambda request: Reply(403) if request.query.get("kernel_id") == "2" else None
+    cli("ingest", "--full", expect=3)
+    cli("ingest", "--kernel", "1")
+    cli("load", save(tmp_path / "row.json", upstream.submit(3, 1)))
+    [(on_every_page,)] = notices()
+    assert "kernel 2 could not be read since" in on_every_page
+    stand_in.intercept = None
+    cli("ingest", "--full")
+    assert notices() == {()}
+
+
+def test_the_timelines_end_at_todays_figures(demo_warehouse, demo_site):
+    def last_figures(figure, scale):
+        """Read off the lines by the first and last of the chart's labelled levels."""
+        labels = [scale(float(node.text().rstrip("×"))) for node in figure.css('text[x="-8"]')]
+        heights = [float(node.attrs["y1"]) for node in figure.css("line.grid")]
+        per_pixel = (labels[-1] - labels[0]) / (heights[-1] - heights[0])
+        ends = (int(re.findall(r"[V ](\d+)", path.attrs["d"])[-1]) for path in reversed(figure.css("path")))
+        return pytest.approx([labels[0] + (y - heights[0]) * per_pixel for y in ends], abs=abs(per_pixel))
+
+    index = page(demo_site / "index.html")
+    overall = "from standings where collection = 'all' and stack_version = 'v1.1'"
+    scores = demo_warehouse.value(f"select list(sol_score order by rank)[:5] {overall}")
+    assert scores == last_figures(index.css_first('figure[aria-label="Standings over time"]'), float)
+    rank = demo_warehouse.value(f"select rank {overall} and user_id = 5")
+    own = page(demo_site / "users/5.html").css_first('figure[aria-label="Rank over time"]')
+    assert [math.log(rank)] == last_figures(own, math.log)
+    times_the_bound = demo_warehouse.query("""
+        select avg(ln(latency_ms / sol_geomean_ms)) from leaderboard inner join definitions using (definition, collection)
+        where rank = 1 and stack_version = 'v1.1'
+        group by collection order by list_position(['l1', 'l2', 'quant', 'flashinfer-bench'], collection)
+    """)
+    progress = index.css_first('figure[aria-label="Progress toward the bound"]')
+    assert [log for (log,) in times_the_bound] == last_figures(progress, math.log)
+
+
+def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_site):
+    upstream.window = 10
+    cli("ingest")
+    site = report(cli, tmp_path)
+    for name in ("index.html", "standings/all.html", "users/1.html", "definitions/1.html"):
+        assert not page(demo_site / name).css("rect.uncertain"), name
+        figures = [node for node in page(site / name).css("figure") if node.css("svg.timeline, svg.record")]
+        assert figures[0].css("rect.uncertain") and "results may be missing" in figures[0].text(), name
+
+
 def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
     cli("ingest")
     assert not page(report(cli, tmp_path) / "index.html").css(".banner")
@@ -216,10 +272,10 @@ def test_definitions_without_results(cli, upstream, tmp_path):
     assert len(table(page(site / "definitions/1.html"), "Cases")) == len(upstream.kernels[1]["workloads"])
 
 
-def test_the_real_snapshot(real_warehouse, tmp_path):
-    site = report(real_warehouse, tmp_path)
-    assert len(list(site.glob("definitions/*.html"))) == 235
-    boards = sum(len(page(path).css('[aria-label="Board"] tbody tr')) for path in site.glob("definitions/*.html"))
+def test_the_real_snapshot(real_warehouse, real_site):
+    assert_sound(real_site)
+    assert len(list(real_site.glob("definitions/*.html"))) == 235
+    boards = sum(len(page(path).css('[aria-label="Board"] tbody tr')) for path in real_site.glob("definitions/*.html"))
     assert boards == real_warehouse.value("select count(*) from leaderboard")
 
 

@@ -1,0 +1,50 @@
+"""The report's Atom file."""
+
+from urllib.parse import urlsplit
+from xml.etree import ElementTree
+
+from pipeline.render.text import printable
+from pipeline.report import atom
+
+
+def read_feed(site):
+    root = ElementTree.parse(site / "feed.xml").getroot()
+    assert root.tag == "{http://www.w3.org/2005/Atom}feed"
+    for node in (root, *root.findall("{*}entry")):
+        assert all(node.findtext(f"{{*}}{required}") for required in ("id", "title", "updated"))
+        assert (site / urlsplit(node.find("{*}link").get("href")).path).is_file()
+    return root
+
+
+def of_entries(root, tag):
+    return [node.text for node in root.findall(f"{{*}}entry/{{*}}{tag}")]
+
+
+def test_it_has_the_feed_newest_first(story, story_site):
+    root = read_feed(story_site)
+    details = story.cli.query("select detail from feed order by cursor desc")
+    assert of_entries(root, "title") == [printable(detail) for (detail,) in details]
+    link = root.find("{*}entry/{*}category[@term='disqualification']/../{*}link")
+    assert link.get("href") == f"result.html?id={story.ids.cheat}#B200_v1.1"
+
+
+def test_a_first_ingest_is_no_news(demo_site):
+    assert of_entries(read_feed(demo_site), "id") == []
+
+
+def test_ids_last_and_a_cut_is_told(cli, upstream, stand_in, tmp_path, monkeypatch):
+    def feed_after_renaming(*user_ids):
+        for user_id in user_ids:
+            upstream.rename(user_id, f"<b>&\uffff\x07{user_id}")
+        cli("ingest", "--full")
+        cli("report", "--out", tmp_path / "site")
+        return read_feed(tmp_path / "site")
+
+    monkeypatch.setattr(atom, "MOST_EVENTS", 2)
+    cli("ingest")
+    earlier, later = feed_after_renaming(1, 2), feed_after_renaming(3)
+    assert earlier.findtext("{*}id") == later.findtext("{*}id")
+    new, kept = of_entries(later, "id")
+    assert kept == of_entries(earlier, "id")[0] and new not in of_entries(earlier, "id")
+    assert of_entries(later, "title")[0] == "synthetic-03 is now called <b>&\ufffd\\x073."
+    assert later.findtext("{*}subtitle").startswith("The newest 2 of 3 events")
