@@ -85,7 +85,8 @@ order by happened_at, held_until, cause
 RESULTS = "from placings order by submitted_at desc, submission_id desc, definition, gpu, stack_version, rank"
 SUBMISSION_IDS = "select submission_id from core.scored_submissions order by submission_id"
 BOARD_ONLY_COUNTS = """
-select definition, count(*) as count from leaderboard where submission_id is null group by definition order by definition
+select definition, count(*) as count from leaderboard where submission_id is null
+group by definition order by definition
 """
 RUN_MANIFESTS = "select digest, body from manifests where kind = 'BenchmarkRun' and submission_id between ? and ?"
 RUN_SETTINGS = "select digest, body from manifests where kind in ('BenchmarkProtocol', 'ExecutionEnvironment')"
@@ -148,7 +149,8 @@ with used as (
 )
 select replace(digest, 'sha256:', '') as reference, kind,
     if(kind in ('BenchmarkProtocol', 'ExecutionEnvironment'), null, min(definition)) as definition,
-    if(kind in ('{COMPARISON_KEY}', 'BenchmarkProtocol', 'ExecutionEnvironment'), min([gpu, stack_version]), null) as stack
+    if(kind in ('{COMPARISON_KEY}', 'BenchmarkProtocol', 'ExecutionEnvironment'), min([gpu, stack_version]), null)
+        as stack
 from used inner join (select distinct digest, kind from {DIGESTS} where submission_id is null) using (digest)
 group by digest, kind
 order by reference

@@ -1,13 +1,14 @@
-"""The rows of the tables that are too long to write as HTML: all results, all changes, and everybody's headroom.
+"""The rows of the tables that are too long to write as HTML: all results, all changes, and each user's own.
 
 A row has `cells`, and a key for each filter that it passes. A cell is a piece or a list of pieces, and a piece is text,
-a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a figure ({"text": ..., "value": ...}) or
-an aside ({"aside": ...}). assets/cells.js draws them.
+a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a figure ({"text": ..., "value": ...}), an
+aside ({"aside": ...}) or a warning ({"flag": ..., "title": ...}). assets/cells.js draws them.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
 from pipeline import spelling
@@ -84,6 +85,26 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
         yield {"cells": cells, "user": user, "alias": addresses.by_figures(row), **_filters(row, addresses)}
 
 
+def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
+    """One user's on one GPU and stack, packed."""
+    rows = []
+    for row in sorted(entries, key=itemgetter("rank")):
+        score = {"result": addresses.result(row), "text": spelling.spell_score(row["published_sol_score"])}
+        latency = _figure(row["latency_ms"], spelling.spell_latency)
+        cells = [
+            _definition(row, addresses),
+            collection_title(row["collection"]) or MISSING,
+            _rank(row),
+            [{"aside": "tie "}, score] if row["is_tied"] else score,
+            _text(row["behind"], spelling.spell_gap),
+            [{"flag": "▼ ", "title": "Under the bound"}, latency] if row["is_below_bound"] else latency,
+            _text(row["recomputed_speedup"], spelling.spell_speedup),
+            {"aside": spelling.spell_day(row["submitted_at"])} if row["submitted_at"] else MISSING,
+        ]
+        rows.append({"cells": cells, "stack": addresses.stack(row)})
+    return pack(rows)
+
+
 def headroom_tables(warehouse: Warehouse, addresses: Addresses) -> dict[tuple[UserKey, GpuStack], str]:
     """Packed, for each user and each GPU and stack."""
     users = warehouse.rows(site.USERS)
@@ -105,9 +126,9 @@ def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
             collection_title(row["collection"]) or MISSING,
             _rank(row) if row["rank"] else {"aside": "untried" if row["is_complete"] else "none on record"},
             _text(row["gap_to_next"], spelling.spell_gap),
-            _figure(row["estimated_latency_to_next_ms"], needed),
+            _figure(row["estimated_latency_to_next_ms"], needed, digits=4),
             _text(row["gap_to_first"], spelling.spell_gap),
-            _figure(row["estimated_latency_to_first_ms"], needed),
+            _figure(row["estimated_latency_to_first_ms"], needed, digits=4),
             _text(row["overall_gain_to_first"], spelling.spell_gain),
             _text(row["collection_gain_to_first"], spelling.spell_gain),
         ]
@@ -144,5 +165,5 @@ def _text(value: float | None, spell: Callable[[float], str]) -> str:
     return MISSING if value is None else spell(value)
 
 
-def _figure(value: float | None, spell: Callable[[float], str]) -> Piece:
-    return MISSING if value is None else {"text": spell(value), "value": float(f"{value:.6g}")}
+def _figure(value: float | None, spell: Callable[[float], str], digits: int = 6) -> Piece:
+    return MISSING if value is None else {"text": spell(value), "value": float(f"{value:.{digits}g}")}

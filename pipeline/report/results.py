@@ -22,8 +22,8 @@ from pipeline.report.content import grouped, user_of
 from pipeline.report.packing import DataFile
 from pipeline.spelling import spell_group, spell_ineligible
 
-_PER_FILE = 100
-_PER_BATCH = 40 * _PER_FILE
+_PER_FILE = 500
+_PER_BATCH = 8 * _PER_FILE
 _AS_SHOW_WRITES = orjson.OPT_INDENT_2 | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 
@@ -62,7 +62,7 @@ class ResultFiles:
     def _pages(self, details: Iterable[Row], pairs: dict[tuple[object, ...], list[Row]], runs: dict[str, str]) -> Row:
         return {
             self._addresses.result(row): self._page(row, pairs[result_key(row)], runs.get(row["run_digest"]))
-            for row in details
+            for row in sorted(details, key=spell_group)  # Side by side, a board's results compress far better.
         }
 
     def _page(self, row: Row, pair: list[Row], run: str | None) -> Row:

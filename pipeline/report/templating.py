@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from datetime import date
+from functools import partial
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -12,7 +13,7 @@ from pipeline.report import atom, charts, timelines
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
-from pipeline.report.lists import MISSING
+from pipeline.report.lists import MISSING, best_results
 from pipeline.report.names import anchor, collection_title, shorten, standings_path
 from pipeline.spelling import (
     spell_day,
@@ -59,6 +60,7 @@ def environment_for(content: Content, addresses: Addresses) -> Environment:
     environment.globals.update(content=content, version=__version__, anchor=anchor, standings_path=standings_path)
     environment.globals.update(charts=charts, timelines=timelines, links=Links(content, addresses))
     environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers, feed_path=atom.PATH)
+    environment.globals.update(best_results=partial(best_results, addresses))
     return environment
 
 

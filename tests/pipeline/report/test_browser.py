@@ -3,6 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
+from pipeline.spelling import spell_score
 from tests.support.browser import PHONE, column, region, visit, with_controls
 
 PAGES = ["index.html", "standings/all.html", "definitions.html", "users.html", "results.html", "changes.html"]
@@ -73,6 +74,25 @@ def test_a_disqualified_record_is_marked_on_its_own_row(page, story, story_site)
     assert heir.startswith(story.names[3]) and "This result" not in heir
     assert "Moved up when the result of =synthétique" in heir and "disqualified: Synthetic disqualification" in heir
     expect(page.locator("svg.record circle.void:visible")).to_have_count(1)
+
+
+def test_a_user_has_results_per_stack(page, demo_warehouse, demo_site):
+    for stack in ("v1.0", "v1.1"):
+        visit(page, demo_site, "users/8.html")
+        page.get_by_role("link", name=f"stack {stack}").click()
+        table = region(page, "Best results")
+        expected = demo_warehouse.query(
+            "select definition, rank::text, published_sol_score from leaderboard "
+            "where user_id = 8 and stack_version = ?",
+            stack,
+        )
+        shown = zip(column(table, 1), (text.split()[0] for text in column(table, 3)), column(table, 4), strict=True)
+        assert set(shown) == {(name, rank, spell_score(score)) for name, rank, score in expected}
+
+
+def test_a_users_result_under_the_bound_is_marked(page, story_site):
+    visit(page, story_site, "users/2.html")
+    expect(region(page, "Best results").get_by_title("Under the bound")).to_have_count(1)
 
 
 def test_headroom_has_the_figures_of_the_command_and_the_untried(page, story, story_site):

@@ -82,13 +82,7 @@ def test_a_definition_has_its_board_and_records(demo_warehouse, demo_site):
     assert len(group.css("svg.record circle")) == len(records) > 1
 
 
-def test_a_user_has_results_per_stack(demo_warehouse, demo_site):
-    for stack in ("v1.0", "v1.1"):
-        rows = table(panel(demo_site / "users/8.html", f"B200_{stack}"), "Best results")
-        expected = demo_warehouse.query(
-            "select definition, rank from leaderboard where user_id = 8 and stack_version = ?", stack
-        )
-        assert {(row["Definition"], int(row["Rank"].split()[0])) for row in rows} == set(expected)
+def test_a_user_has_the_latest_changes_that_concern_them(demo_site):
     changes = table(page(demo_site / "users/8.html"), "Recent changes")
     assert len(changes) == 20 and all("synthetic-08" in row["Change"] for row in changes)
 

@@ -26,7 +26,7 @@ def squeezed(text):
 def assert_is_as_shown(page, cli, reference):
     sections = page.locator("#result .pair")
     on_page = page.locator("h1").text_content() + page.locator(".lead").text_content() + sections.text_content()
-    doubt = page.locator("#result > .notice:first-child").all_text_contents()
+    doubt = page.locator("#result > noscript + .notice").all_text_contents()
     assert squeezed("".join([on_page, *doubt])) == squeezed(cli("show", reference).out)
     as_json = section(page, "JSON").locator("pre").text_content()
     assert json.loads(as_json) == cli("show", reference, "--format", "json").rows
