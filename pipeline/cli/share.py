@@ -20,7 +20,7 @@ def report(
     include_private: IncludePrivateOption = False,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Write a static site that opens from disk: standings, and a page for each definition and user."""
+    """Write a static site that opens from disk: standings, and a page for each definition, user and result."""
     from pipeline.report.site import write_report
 
     index = write_report(options.data_dir_of(context), options.folder_of(out, "--out"), include_private=include_private)

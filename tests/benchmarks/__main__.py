@@ -10,11 +10,11 @@ from importlib.metadata import version
 from pathlib import Path
 
 from tests.benchmarks.day import day
-from tests.benchmarks.scenarios import compare, queries, rate, scale
+from tests.benchmarks.scenarios import compare, queries, rate, report, scale
 from tests.benchmarks.year import year
 
 # They run in this order: `queries` and `day` load DuckDB here, which would raise the peak memory of later children.
-SCENARIOS = {scenario.__name__: scenario for scenario in (year, compare, scale, rate, queries, day)}
+SCENARIOS = {scenario.__name__: scenario for scenario in (year, compare, scale, rate, report, queries, day)}
 
 
 def hardware():

@@ -99,6 +99,23 @@ def rate(options, scratch):
     )
 
 
+def report(options, scratch):
+    """The size of the report, and the time to write it."""
+    with running_server(options.rows) as server:
+        listed = warm_up(server)
+        ingest(server, scratch / "data", listed)
+    job = run(PIPELINE, "report", "--data-dir", scratch / "data", "--out", scratch / "site")
+    sizes = [path.stat().st_size for path in (scratch / "site").rglob("*") if path.is_file()]
+    print(f"{listed:,} rows from {server.name}. The report took {job.seconds:.0f} s and {job.peak_mb:.0f} MB.\n")
+    print_targets(
+        [
+            ("Files", len(sizes), 5000),
+            ("MB in all", sum(sizes) / 1e6, 150),
+            ("kB of index.html", (scratch / "site/index.html").stat().st_size / 1e3, 300),
+        ]
+    )
+
+
 def queries(options, scratch):
     """The everyday commands against a bare import of DuckDB, the two costly views, and each query of the cookbook."""
     with running_server(options.rows) as server:

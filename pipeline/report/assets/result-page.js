@@ -18,7 +18,7 @@ const note = (text) => element("p", { className: "note" }, text);
 
 function sectionOfLines([title, lines]) {
   const line = ([label, text]) => {
-    const value = label ? [text.startsWith("sha256:") ? element("code", {}, text) : text] : withCommands(text);
+    const value = text.startsWith("sha256:") ? [element("code", {}, text)] : label ? breakable(text) : withCommands(text);
     return element("div", {}, element("dt", {}, label), element("dd", {}, ...value));
   };
   return section(title, element("dl", { className: "lines" }, ...lines.map(line)));

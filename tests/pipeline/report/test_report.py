@@ -185,7 +185,8 @@ def test_the_timelines_end_at_todays_figures(demo_warehouse, demo_site):
     own = page(demo_site / "users/5.html").css_first('figure[aria-label="Rank over time"]')
     assert [math.log(rank)] == last_figures(own, math.log)
     times_the_bound = demo_warehouse.query("""
-        select avg(ln(latency_ms / sol_geomean_ms)) from leaderboard inner join definitions using (definition, collection)
+        select avg(ln(latency_ms / sol_geomean_ms)) from leaderboard
+        inner join definitions using (definition, collection)
         where rank = 1 and stack_version = 'v1.1'
         group by collection order by list_position(['l1', 'l2', 'quant', 'flashinfer-bench'], collection)
     """)
