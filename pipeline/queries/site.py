@@ -156,7 +156,10 @@ group by digest, kind
 order by reference
 """
 
-FIRST_READ = "select job_id, read_at from core.reads order by read_id limit 1"
+FIRST_READ = """
+select coalesce(arg_min(job_id, read_id), '') as job_id, coalesce(arg_min(read_at, read_id), '1970-01-01') as read_at
+from core.reads
+"""
 COMPLETE_SPANS = "from core.complete_spans order by complete_from"
 CASES = "from cases order by case_index"
 BOUNDS = "from core.bounds"

@@ -22,7 +22,7 @@ _NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printab
 def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool) -> str:
     """Its links are relative, since the report does not know where it will be served."""
     events = feed(warehouse, 0, [], MOST_EVENTS, newest=True)
-    [first] = warehouse.rows(site.FIRST_READ) or [{"job_id": "", "read_at": datetime(1970, 1, 1)}]
+    [first] = warehouse.rows(site.FIRST_READ)
     extent = f"The newest {MOST_EVENTS} of {events.total:,} events" if events.total > MOST_EVENTS else "Every event"
     root = ElementTree.Element("feed", xmlns="http://www.w3.org/2005/Atom")
     title = f"{LEADERBOARD.short_title} record{' (synthetic data)' if is_synthetic else ''}"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ _RECORD_HEIGHT = 170
 _MOST_TICKS = 5
 
 
-class Scale(NamedTuple):
+@dataclass(frozen=True)
+class Scale:
     low: float
     high: float
     start: float

@@ -70,4 +70,5 @@ def _references(warehouse: Warehouse, content: Content, addresses: Addresses) ->
         filters = {"definition": key, "stack": row["stack"] and anchor(*row["stack"])}
         query = urlencode({name: value for name, value in filters.items() if value})
         path = f"definitions/{key}.html" if key and not row["stack"] else f"results.html?{query}"
-        yield row["reference"], _KINDS.get(row["kind"], row["kind"]), path, None, key
+        kind: str = row["kind"]
+        yield row["reference"], _KINDS.get(kind, kind), path, None, key
