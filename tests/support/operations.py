@@ -19,7 +19,7 @@ from tests.support.cli import READ_COLUMNS
 WAIT_SECONDS = 60  # Only a failing test waits this long.
 UNAVAILABLE = Reply.of({"detail": "Service Unavailable"}, 503)
 
-# Runs an ingest, and sends itself a signal just before the nth audited event of a kind on a matching path.
+# Runs a command, and sends itself a signal just before the nth audited event of a kind on a matching path.
 _SIGNALLED = """
 import os, re, sys
 number, kind, pattern, left = int(sys.argv[1]), sys.argv[2], sys.argv[3], int(sys.argv[4])
@@ -31,7 +31,7 @@ def watch(event, arguments):
             os.kill(os.getpid(), number)
 from pipeline.cli.app import main
 sys.addaudithook(watch)
-main(["ingest", *sys.argv[5:]])
+main(sys.argv[5:])
 """
 
 
@@ -78,9 +78,9 @@ def read_only(cli):
         subprocess.run(["chmod", "-R", "u+w", cli.data_dir], check=True)
 
 
-def signalled(cli, number, moment, *arguments):
-    command = [sys.executable, "-c", _SIGNALLED, *map(str, (int(number), *moment)), *arguments]
-    return subprocess.run(command, env=cli.environment(), capture_output=True, text=True)
+def signalled(cli, number, moment, *arguments, command="ingest"):
+    script = [sys.executable, "-c", _SIGNALLED, *map(str, (int(number), *moment)), command, *arguments]
+    return subprocess.run(script, env=cli.environment(), capture_output=True, text=True)
 
 
 def flip(path, position):

@@ -162,3 +162,22 @@ def run(seed, limit, folder):
 def test_a_board_that_is_called_complete_is_exactly_right(seed, limit, tmp_path):
     checked = run(seed, limit, tmp_path)
     assert checked[True] and (checked[False] or limit != "window")
+
+
+def test_an_unlisted_disqualification_outlasts_a_better_result_by_its_user(cli, stand_in, upstream):
+    upstream.window = 50
+    cheats = [upstream.submit(1, 99, speedup=speedup) for speedup in (5, 6)]
+    cli("ingest")
+    for _ in range(50):
+        upstream.submit(1, 1, speedup=0.5)
+    for row in cheats:
+        upstream.disqualify(row)
+    cli("ingest", "--full")
+    between = utc_now()
+    upstream.submit(1, 99, speedup=7)
+    cli("ingest")
+
+    assert cli.value(f"select count(*) from leaderboard_as_of('{between}') where user_id = 99") == 0
+    assert cli.value("select rank from leaderboard where user_id = 99") == 1
+    withdrawn = cli.query("select submission_id from changes where kind = 'withdrawal' order by 1")
+    assert withdrawn == [(row["id"],) for row in cheats]

@@ -5,14 +5,22 @@ import json
 import shutil
 import signal
 import subprocess
-import sys
 from datetime import datetime
 
 import pytest
 import zstandard
 
-from tests.pipeline.jobs.test_crashes import SIGNALLED
-from tests.support.operations import assert_mirrors, copy_of, data_of, fill, flip, fully_read, release_of, tick
+from tests.support.operations import (
+    assert_mirrors,
+    copy_of,
+    data_of,
+    fill,
+    flip,
+    fully_read,
+    release_of,
+    signalled,
+    tick,
+)
 from tests.support.sharing import files_of
 from warehouse.archive.layout import DataDir
 from warehouse.archive.packs import Archive
@@ -239,9 +247,7 @@ def test_a_repair_can_be_undone_when_a_pack_turns_up(cli, pack, log):
 )
 def test_a_killed_repair_is_finished_by_the_next(cli, upstream, pack, moment):
     read, before = damage_listing(cli, pack), data_of(cli)
-    script = SIGNALLED.replace('main(["ingest"])', 'main(["repair"])')
-    command = [sys.executable, "-c", script, str(int(signal.SIGKILL)), "os.rename", moment, "1"]
-    assert subprocess.run(command, env=cli.environment(), capture_output=True).returncode == -signal.SIGKILL
+    assert signalled(cli, signal.SIGKILL, ("os.rename", moment, 1), command="repair").returncode == -signal.SIGKILL
     assert data_of(cli) == before
 
     if "warehouse" in moment:  # The archive is mended, so the cron job can finish too.

@@ -232,6 +232,49 @@ def test_a_contradiction_dates_from_the_first_board_that_stopped_showing_the_res
     check("contradictions", given, expect)
 
 
+@pytest.mark.parametrize(
+    ("entry", "board", "dropped"),
+    [
+        pytest.param({}, {}, [-1, 2], id="all above the entry that is left"),
+        pytest.param({}, {"content_id": 3, "unread_users": []}, [-1, 2, 3], id="no entry is left"),
+        pytest.param({}, {"content_id": 3, "unread_users": [1]}, [], id="the user's row is quarantined"),
+        pytest.param({}, {"origin": "dated"}, [-1], id="a file speaks only for board rows"),
+        pytest.param({"is_revised": True}, {}, [], id="it was rescored"),
+        pytest.param({"last_version": 3}, {}, [], id="it came back, and was then beaten"),
+    ],
+)
+def test_results_that_a_board_dropped_stay_gone_when_their_user_does_better(check, entry, board, dropped):
+    live = {"group_id": 1, "scope": "kernel", "origin": "live", "unread_users": []}
+    boards = [live | {"version": n, "valid_from": 2 * n, "content_id": 1} for n in (1, 2, 3, 4)]
+    boards[1] |= {"content_id": 2} | board
+    user = {"group_id": 1, "user_id": 1, "latency_ms": 1}
+    shown = user | {"is_revised": False}
+    given = {
+        "core.boards": boards,
+        **on_boards("content_id user_id sol_score \n 2 1 0.5 \n 3 2 0.5"),
+        "temp.board_results": [
+            shown | {"sol_score": 0.8, "first_read_at": 2, "last_version": 1} | entry,
+            shown | {"sol_score": 0.9, "first_read_at": 8, "last_version": 4},
+        ],
+        "temp.board_only_results": [user | {"result_id": -1, "sol_score": 0.8, "submitted_at": 1}],
+        "core.scored_submissions": rows(
+            """submission_id sol_score submitted_at live_since
+            2             0.7       1            2
+            3             0.5       1            2
+            4             0.7       1            6            # Listed as eligible after the fall.
+            5             0.6       5            -
+            6             0.9       1            2            # Never on a board before the fall.""",
+            **user,
+        ),
+    }
+    check("dropped_results", given, [{"result_id": key, "dropped_at": 4} for key in dropped])
+
+
+def test_a_dropped_result_is_contradicted_though_the_latest_board_has_better(check):
+    given = {"temp.dropped_results": "result_id dropped_at \n 1 4"}
+    check("contradictions", given, "result_id contradicted_at is_rescored \n 1 4 false")
+
+
 def test_a_contradicted_result_ends_and_a_rescored_one_never_counted(check):
     given = {
         "temp.submission_results": rows("result_id \n 1 \n 2 \n 3", submitted_at=1, is_current=True),

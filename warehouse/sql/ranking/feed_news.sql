@@ -84,7 +84,7 @@ removals as (
         end
 ),
 
--- A board shows that an unlisted result is gone only while its user has no better one, so it may seem to go again.
+-- A result that no board ever showed is missed only while its user has no better one, so it may seem to go again.
 -- That is news only if it had come back to the board.
 repeated_withdrawals as (
     select 'withdrawal' as kind, *

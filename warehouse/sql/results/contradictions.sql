@@ -1,6 +1,6 @@
--- One row per result that a board should show, or show something better by its user, and does not. Only a live board
--- can contradict a submission. contradicted_at is the first board that stopped showing it. is_rescored means that the
--- board has this very result under a lower score, which the listing has yet to show.
+-- One row per result that the latest board should show, or show something better by its user, and does not; or that an
+-- earlier board dropped. Only a live board can contradict a submission. contradicted_at is the first board that stopped
+-- showing it. is_rescored means that the board has this very result under a lower score, which the listing has yet to.
 -- Grain: result_id
 -- Storage: temporary
 with live_boards as (
@@ -64,12 +64,18 @@ next_boards as (
     inner join their_boards using (group_id)
     where valid_from > started_at
     group by result_id
+),
+
+dated as (
+    select result_id, is_rescored, greatest(started_at, next_boards.read_at, max(left_at)) as missing_since
+    from contradicted
+    left join next_boards using (result_id)
+    left join left_rows
+        on contradicted.group_id = left_rows.group_id and contradicted.user_id = left_rows.user_id
+        and left_rows.sol_score >= contradicted.sol_score
+    group by result_id, is_rescored, started_at, next_boards.read_at
 )
 
-select result_id, is_rescored, greatest(started_at, next_boards.read_at, max(left_at)) as contradicted_at
-from contradicted
-left join next_boards using (result_id)
-left join left_rows
-    on contradicted.group_id = left_rows.group_id and contradicted.user_id = left_rows.user_id
-    and left_rows.sol_score >= contradicted.sol_score
-group by result_id, is_rescored, started_at, next_boards.read_at
+select result_id, coalesce(is_rescored, false) as is_rescored, coalesce(dropped_at, missing_since) as contradicted_at
+from dated
+full join temp.dropped_results using (result_id)
