@@ -2,9 +2,9 @@
 
 import hashlib
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import UTC, timedelta
 from pathlib import Path
 from random import Random
 from urllib.parse import parse_qsl
@@ -17,7 +17,7 @@ from pipeline.demo.synthetic_kernels import synthetic_kernel
 from pipeline.demo.upstream import COLLECTION_TAGS, Upstream
 from pipeline.jobs.runner import new_job_id
 from schemas.clock import utc_now
-from schemas.logs import Entry, JobRecord, Read
+from schemas.logs import Entry, FeedBatch, FeedEvent, JobRecord, Read
 from sources.sol_execbench.listing import PAGE_SIZE
 from sources.sol_execbench.saved import SavedReplies
 from tests.benchmarks.server import serve
@@ -67,6 +67,13 @@ class Contest(Upstream):
             boards[gpu, stack] = best.ranking(kernel_id, gpu, stack)
         return boards[gpu, stack]
 
+    def places(self, kernel_ids):
+        """By user, the rank and the mean score over these kernels."""
+        sums = Counter()
+        for kernel_id in kernel_ids:
+            sums.update({user_id: row["sol_score"] for user_id, row in self.bests[kernel_id].items()})
+        return {key: (rank, total / len(kernel_ids)) for rank, (key, total) in enumerate(sums.most_common(), 1)}
+
 
 class Tick:
     """What one `ingest` writes to the archive."""
@@ -77,6 +84,7 @@ class Tick:
         self._journal = LineLog(data_dir.journal, JobRecord)
         self._journal.append(self._record)
         self._archive = Archive(data_dir, self._record.job_id)
+        self._feed = LineLog(data_dir.feed_log, FeedBatch)
 
     def fetch(self, *targets, **fields):
         reads = [self._read(target) for target in targets]
@@ -84,6 +92,12 @@ class Tick:
         entry = Entry(job_id=self._record.job_id, logged_at=self._at, reads=reads, clock_offset_s=0, **fields)
         self._archive.commit(entry)
         self._stored.update((stored.document, stored) for stored in entry.stored)
+
+    def tell(self, events):
+        first = int(self._at.replace(tzinfo=UTC).timestamp() * 1000)
+        events = [FeedEvent(cursor=cursor, **event) for cursor, event in enumerate(events, first)]
+        size = self._archive.log.size()
+        self._feed.append(FeedBatch(job_id=self._record.job_id, seen_at=self._at, log_offset=size, events=events))
 
     def finish(self):
         outcome = {"outcome": "ok", "has_read_api": True, "is_published": self._record.requests > 0}
@@ -117,14 +131,20 @@ def write_archive(data_dir, contest, days):
             tick.fetch("/collections", *(f"/kernels/{key}" for key in contest.kernels))
         if contest.last_id + ROWS_A_BEST <= number * ROWS_A_DAY / TICKS_A_DAY:
             kernel = contest.kernels[contest.random.randint(1, KERNELS)]
-            for minutes in range(ROWS_A_BEST, 0, -1):
-                contest.add_row(kernel["id"], at - timedelta(minutes=minutes), is_best=minutes == 1)
-            _fetch_news(tick, contest, kernel)
+            _add_and_fetch_rows(tick, contest, kernel, at)
         tick.finish()
 
 
-def _fetch_news(tick, contest, kernel):
-    [collection_id] = (key for key, tag in COLLECTION_TAGS.items() if tag in kernel["tags"])
+def _add_and_fetch_rows(tick, contest, kernel, at):
+    [(collection_id, collection)] = ((key, tag) for key, tag in COLLECTION_TAGS.items() if tag in kernel["tags"])
+    boards = [
+        ({"collection": collection, "definition_id": kernel["id"], "definition": kernel["name"]}, [kernel["id"]]),
+        ({"collection": collection}, contest.members(collection_id)),
+        ({"collection": "all"}, list(contest.kernels)),
+    ]
+    earlier = [contest.places(kernel_ids) for _, kernel_ids in boards]
+    for minutes in range(ROWS_A_BEST, 0, -1):
+        contest.add_row(kernel["id"], at - timedelta(minutes=minutes), is_best=minutes == 1)
     tick.fetch("/kernels")
     tick.fetch(
         f"/submissions?kernel_id={kernel['id']}&limit={PAGE_SIZE}",
@@ -134,6 +154,34 @@ def _fetch_news(tick, contest, kernel):
         is_from_start=len(contest.rows[kernel["id"]]) <= PAGE_SIZE,
     )
     tick.fetch(_BOARD.format("collection", collection_id))
+    tick.tell(
+        event
+        for (board, kernel_ids), before in zip(boards, earlier, strict=True)
+        for event in _moves(contest, board, before, contest.places(kernel_ids), contest.rows[kernel["id"]][-1])
+    )
+
+
+def _moves(contest, board, before, after, new_best):
+    """The feed's events for one board."""
+    for user_id, (rank, score) in after.items():
+        previous_rank, _ = before.get(user_id, (None, None))
+        if rank != previous_rank:
+            entry = contest.bests[board["definition_id"]][user_id]["id"] if "definition" in board else None
+            yield board | {
+                "kind": "rank_changed",
+                "gpu": new_best["gpu_type"],
+                "stack_version": new_best["evaluation_stack_version"],
+                "user_id": user_id,
+                "username": contest.username(user_id),
+                "previous_rank": previous_rank,
+                "rank": rank,
+                "submission_id": entry,
+                "sol_score": score,
+                "cause": "new_result",
+                "caused_by_user_id": new_best["user_id"],
+                "caused_by_username": new_best["username"],
+                "is_complete": True,
+            }
 
 
 def main(days, directory):

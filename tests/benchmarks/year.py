@@ -5,9 +5,10 @@ rows come five at a time, and one of the five is its user's new best, so both it
 get a new version.
 
 Time is simulated. A child process (`simulated_year.py`) writes the archive that 15-minute ticks would have left: two
-journal lines a tick, and for each five rows the list of kernels, the newest 50 rows and the two boards. It leaves out
-the reads that find nothing new, which add no facts but would lengthen `rebuild`. `rebuild` makes the warehouse from
-that, and the ticks after it are real: the child serves the end of the year as the stand-in.
+journal lines a tick, and for each five rows the list of kernels, the newest 50 rows, the two boards and a feed event
+for each rank that moved. It leaves out the reads that find nothing new, which add no facts but would lengthen
+`rebuild`. `rebuild` makes the warehouse from that, and the ticks after it are real: the child serves the end of the
+year as the stand-in.
 """
 
 from statistics import median
