@@ -322,3 +322,14 @@ def test_rebuild_agrees_after_a_file_dated_before_the_first_ingest(cli, tmp_path
     before = cli.views()
     cli("rebuild")
     assert cli.views() == before
+
+
+def test_a_new_version_of_a_board_stores_only_its_new_row(cli, upstream, rows):
+    stored = "select count(*), max(row_id) from facts.board_rows where latency_ms is not null"
+    [(before, last_id)] = cli.query(stored)
+    upstream.submit(1, 3, sol_score=0.95)  # It moves every other row down.
+    cli("ingest")
+    [(after, new_id)] = cli.query(stored)
+    assert (before, after, new_id > last_id) == (3, 4, True)
+    assert cli.query("select user_id, published_rank from leaderboard order by rank") == [(3, 1), (1, 2), (2, 3)]
+    cli("verify")

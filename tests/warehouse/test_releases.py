@@ -188,3 +188,10 @@ def test_a_newer_format_is_refused_and_left_alone(cli):
 def test_a_read_only_directory_can_be_read(cli):
     with read_only(cli) as run:
         assert [run(command).returncode for command in ("status", "verify")] == [0, 0]
+
+
+def test_a_release_keeps_no_room_for_the_models_of_the_last(cli, upstream):
+    first = release_of(cli).stat().st_size
+    upstream.submit(1, 1)
+    cli("ingest")
+    assert release_of(cli).stat().st_size < 1.5 * first
