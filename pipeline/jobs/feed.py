@@ -38,10 +38,14 @@ class FeedWriter:
     def has_unpublished(self) -> bool:
         return self.unpublished_from < self._log.size()
 
-    def baseline(self) -> Path | None:
-        """A warehouse of just what the feed has accounted for; None if there is nothing to compare."""
+    def published_baseline(self) -> Path | None:
+        """The last release, if it holds just what the feed has accounted for."""
         if self._last and not self.has_unpublished and feed.has_state(self._last.path):
             return self._last.path
+        return None
+
+    def build_baseline(self) -> Path | None:
+        """A new warehouse of just what the feed has accounted for; None if there is nothing to compare."""
         if not 0 < self._told_until < read_log_size(self._data_dir):
             return None
         folder = self._data_dir.scratch / "baseline"

@@ -33,14 +33,14 @@ def prepare_release(
         _complete(record, Counts(), Counts())
         return None
     draft = data_dir.scratch / "draft.duckdb"
+    # Both read the last release, which is slow to open again once the facts have let go of it.
+    before, baseline = _counts_of(last), feed.published_baseline()
     facts.stop_adding()  # The baseline may be a build of its own, which needs the memory.
-    with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0, feed.baseline()) as connection:
+    baseline = baseline or feed.build_baseline()
+    with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0, baseline) as connection:
         record.events = feed.add_news(connection, facts.loader, record.job_id)
         after = _counts(connection)
-        if last:
-            with open_copy(last.path) as previous:
-                before = _counts(previous)
-        else:  # What a lost or damaged release held is not news.
+        if before is None:  # What a lost or damaged release held is not news.
             before = after if record.command == "rebuild" or data_dir.private_copy() else Counts()
         record.is_published = True
         _complete(record, before, after)
@@ -72,6 +72,13 @@ def quiet_until(data_dir: DataDir, release: PrivateCopy) -> int:
         if name == release.path.name and int(offset) <= read_log_size(data_dir):
             return int(offset)
     return 0
+
+
+def _counts_of(release: PrivateCopy | None) -> Counts | None:
+    if release is None:
+        return None
+    with open_copy(release.path) as connection:
+        return _counts(connection)
 
 
 def _counts(connection: DuckDBPyConnection) -> Counts:
