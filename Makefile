@@ -16,7 +16,7 @@ help:
 	@echo 'make demo    Ingest synthetic data from a local stand-in; no API needed'
 	@echo 'make test    Run the tests; ARGS go to pytest'
 	@echo 'make lint    Check style, format and types'
-	@echo 'make bench   Compare with dlt; ARGS="day year compare scale rate queries" chooses scenarios'
+	@echo 'make bench   Compare with dlt; ARGS="day year compare scale rate queries report" chooses scenarios'
 	@echo 'make soak    Simulate a year of ticks with faults, against a model'
 
 demo: $(VENV)/.has-runtime
