@@ -9,6 +9,7 @@ import subprocess
 import duckdb
 import pytest
 
+from tests.support.cli import Result
 from tests.support.operations import assert_mirrors, fill, release_of
 
 
@@ -56,7 +57,8 @@ def test_64_cores_under_a_cap_of_512_mb(cli, upstream, many_cores, tmp_path, lim
     cli.env["LD_PRELOAD"] = str(many_cores)
     for command in (["ingest"], ["export", "--out", tmp_path / "tables"]):
         process = cli.spawn(*command, preexec_fn=lambda: resource.setrlimit(limit, (512 * 10**6,) * 2))
-        assert (process.communicate()[1], process.returncode) == ("", 0)
+        out, err = process.communicate()
+        assert (Result(process.returncode, out, err).notices, process.returncode) == ([], 0)
     assert_mirrors(cli, upstream)
 
 

@@ -85,7 +85,9 @@ def test_the_past_is_not_certain_under_the_limit(newest_rows, story, question):
 def test_the_report_says_it_once_on_each_page(one_board, story, tmp_path):
     for name, cli, lines in (("partial", one_board, 1), ("whole", story.cli, 0)):
         cli("report", "--out", tmp_path / name)
-        assert {len(doubts(page.read_text())) for page in (tmp_path / name).rglob("*.html")} == {lines}
+        # A script fills in a result's page, so the browser's tests look for the line there.
+        pages = [page for page in (tmp_path / name).rglob("*.html") if page.name != "result.html"]
+        assert {len(doubts(page.read_text())) for page in pages} == {lines}
 
 
 def test_partial_standings_follow_the_published_order(one_board):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from tests.support.browser import column, region, search, visit
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.saved import save
 
 FOUNDING_RESULTS = [1638, 7548, 9048, 25999, 39183]
 RUN_PAGE_SECTIONS = ["Primary measurement", "Identity", "Correctness", "Workload", "Measurements", "Protocol"]
@@ -56,6 +57,17 @@ def test_a_founding_result_is_found_and_has_all_of_its_run_page(page, real_wareh
 def test_every_public_result_has_a_page_whether_or_not_it_is_ranked(page, story, story_site, name):
     visit(page, story_site, f"result.html?id={getattr(story.ids, name)}")
     assert_is_as_shown(page, story.cli, getattr(story.ids, name))
+
+
+def test_a_result_on_a_board_never_read_says_so_once(page, cli, story, story_site, tmp_path):
+    save(tmp_path / "saved/kernel.json", story.upstream.kernels[1])
+    save(tmp_path / "saved/row.json", next(row for row in story.upstream.all_rows() if row["id"] == story.ids.first))
+    cli("load", tmp_path / "saved")
+    cli("report", "--out", tmp_path / "site")
+    for site, lines in ((tmp_path / "site", 1), (story_site, 0)):
+        visit(page, site, f"result.html?id={story.ids.first}")
+        expect(page.locator("h1")).to_contain_text(f"Submission {story.ids.first} by")
+        expect(page.locator(".notice").filter(has_text="incomplete")).to_have_count(lines)
 
 
 def test_a_private_result_is_like_one_that_does_not_exist(page, story, story_site):
