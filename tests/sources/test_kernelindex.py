@@ -56,6 +56,7 @@ def test_a_run_becomes_a_submission_with_its_manifests(build):
         id=101,
         username="synthetic-01",
         kernel_name="001_synthetic_norm",
+        submission_mode="release",
         status="COMPLETED",
         is_correct=True,
         is_disqualified=False,
