@@ -1,6 +1,7 @@
 """The steps of reading the API, each of which archives its fetches as they end. `ingest` and `backfill` share them."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -53,7 +54,7 @@ class Crawl:
         self._token = network.token
         self._holder: int | None = None
         self._is_selection = False
-        self._gpu_stacks: set[GpuStack] = set()
+        self._gpu_stacks: dict[str | None, set[GpuStack]] = defaultdict(set)  # With ranked rows, by collection.
 
     def list_kernels(self, only: Sequence[str]) -> list[KernelSummary]:
         """The first request of a job. With `only`, the job is about just the kernels that it names."""
@@ -136,7 +137,10 @@ class Crawl:
             and (None in owed or record.name in owed or record.name not in COLLECTION_OF_TAG.values())
         ]
         stacks, failed = self.schedule.known_stacks(), set[str | None]()
-        fetch_boards = partial(fetches.fetch_collection, self.api, stacks=stacks, expected=self._gpu_stacks)
+
+        def fetch_boards(collection: Collection) -> Fetch:
+            return fetches.fetch_collection(self.api, collection, stacks, self._gpu_stacks.get(collection.name, set()))
+
         for collection, fetch in self._run(fetch_boards, collections, "Reading collections"):
             self._keep(fetch)
             if not self._has_succeeded(fetch):
@@ -184,7 +188,7 @@ class Crawl:
             stated = max(fetch.listing.total, plan.kernel.submission_count or 0)
             self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
         self.schedule.stacks |= fetch.stacks
-        self._gpu_stacks |= fetch.gpu_stacks
+        self._gpu_stacks[plan.kernel.collection] |= fetch.gpu_stacks
         if findings.has_changed_board:
             self.schedule.owed_collections.add(plan.kernel.collection)
         if state.is_newer_than(fetch):

@@ -169,6 +169,15 @@ def test_shrunken_replies_erase_nothing(cli, stand_in, upstream):
     assert data_of(cli)["cases"] == cases
 
 
+@pytest.mark.parametrize(("collection", "code"), [(1, 3), (4, 0)], ids=["with results", "without"])
+def test_a_collection_must_have_a_board_only_if_a_member_has_results(cli, collection, code):
+    upstream, board = generate(kernels=2), f"/leaderboard/collection/{collection}/"
+    assert bool(upstream.members(collection)) == bool(code)
+    server = StandIn(upstream, lambda request: Reply(404) if request.path.startswith(board) else None)
+    with server.serving() as cli.env["PIPELINE_BASE_URL"]:
+        assert ("404" in cli("ingest", expect=code).err) == bool(code)
+
+
 def test_a_kernel_that_its_collection_loses_too_is_kept_but_stops_counting(cli):
     upstream = generate(seed=1, kernels=8, users=8, submissions=240)
     retired, opportunities = "select definition_id from definitions where is_retired", "from headroom(1)"
