@@ -10,6 +10,8 @@ from pipeline.spelling import spell_ineligible
 from schemas.errors import PipelineError
 
 BOARD_ONLY = "this result is known only from a board, so it has no manifests"
+# Null for a row with a result. Being private or withdrawn takes no manifest away, so neither is the reason.
+WHY_NO_RESULT = "unrankable_reason('release', type, status, is_correct, latency_ms)"
 
 
 def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
@@ -32,8 +34,8 @@ def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
         )
     [row] = warehouse.select("submissions", submission_id=reference.submission_id)
     if not (run := _body(warehouse, run_digest_of(warehouse, reference, row))):
-        [scored] = warehouse.select("core.scored_submissions", "has_result", submission_id=row["submission_id"])
-        raise PipelineError(why_no_manifests(row, scored["has_result"]))
+        query = f"select {WHY_NO_RESULT} from submissions where submission_id = ?"
+        raise PipelineError(why_no_manifests(row, *warehouse.column(query, row["submission_id"])))
     return run_page_json(run, partial(_body, warehouse))
 
 
@@ -58,10 +60,12 @@ def _body(warehouse: Warehouse, digest: str | None) -> str | None:
     return next(iter(warehouse.column("select body from manifests where digest = ?", digest)), None)
 
 
-def why_no_manifests(row: Row, has_result: bool) -> str:
-    if has_result and row["definition"]:
+def why_no_manifests(row: Row, why_no_result: str | None) -> str:
+    if why_no_result:
+        state = spell_ineligible(why_no_result)
+        reason = f"only a completed, correct and timed run has them (status {row['status']}, {state})"
+    elif row["definition"]:
         reason = "its definition is not loaded, and `pipeline ingest` fetches it"
     else:
-        state = spell_ineligible(row["ineligible_reason"])
-        reason = f"only a completed, correct and timed run has them (status {row['status']}, {state})"
+        reason = "it names no kernel"
     return f"submission {row['submission_id']} has no manifests: {reason}"

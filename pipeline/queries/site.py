@@ -1,6 +1,7 @@
 """What only the report asks. Each query serves many pages."""
 
 from pipeline.queries.lookup import DEFAULT_GPU
+from pipeline.queries.manifests import WHY_NO_RESULT
 from pipeline.queries.references import COMPARISON_KEY, DIGESTS
 
 RECENT_CHANGES = 20
@@ -90,7 +91,7 @@ group by definition order by definition
 """
 RUN_MANIFESTS = "select digest, body from manifests where kind = 'BenchmarkRun' and submission_id between ? and ?"
 RUN_SETTINGS = "select digest, body from manifests where kind in ('BenchmarkProtocol', 'ExecutionEnvironment')"
-WITH_RESULT = "select submission_id from core.scored_submissions where has_result"
+WITHOUT_RESULT = f"select submission_id, {WHY_NO_RESULT} as reason from submissions where reason is not null"
 
 _DAILY = """
     list(day - date '0001-01-01' + 1 order by day) as days, list({} order by day) as figures,

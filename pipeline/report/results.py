@@ -34,7 +34,7 @@ class ResultFiles:
         self._ids = warehouse.column(site.SUBMISSION_IDS)
         self._board_only = warehouse.rows(site.BOARD_ONLY_COUNTS)
         self._settings = self._bodies(site.RUN_SETTINGS)
-        self._with_result = set(warehouse.column(site.WITH_RESULT))
+        self._why_no_result = {row["submission_id"]: row["reason"] for row in warehouse.each(site.WITHOUT_RESULT)}
 
     @property
     def first_ids(self) -> list[int]:
@@ -99,7 +99,7 @@ class ResultFiles:
 
     def _why_no_manifest(self, row: Row) -> str:
         key = row["submission_id"]
-        reason = BOARD_ONLY if key is None else printable(why_no_manifests(row, key in self._with_result))
+        reason = BOARD_ONLY if key is None else printable(why_no_manifests(row, self._why_no_result.get(key)))
         return f"{reason[0].upper()}{reason[1:]}."
 
     def _bodies(self, query: str, *parameters: object) -> dict[str, str]:
