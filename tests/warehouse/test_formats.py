@@ -29,7 +29,12 @@ def frozen(request, tmp_path):
     """Unpacks a format as the data directory of `cli`; gives the rows that its views had."""
     with tarfile.open(FORMATS / f"format-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    return json.loads((tmp_path / "rows.json").read_bytes())
+    views = json.loads((tmp_path / "rows.json").read_bytes())
+    if request.param == 1:
+        # Its estimates could lie outside the possible interval. They have been corrected, by less than this.
+        for row in (row for rows in views.values() for row in rows if row.get("score_method") == "estimate"):
+            row["recomputed_sol_score"] = pytest.approx(row["recomputed_sol_score"], abs=0.005)
+    return views
 
 
 def assert_whole(cli, frozen):
