@@ -83,6 +83,8 @@ def load(
     )
     if count := job.facts.normalizer.without_mode:
         log.warning(f"{count:,} submissions have no submission_mode, so they count as private")
+    for name, count in job.facts.normalizer.unknown_types.items():
+        log.warning(f"{count:,} submissions have the unknown type {name!r}, so they are not ranked")
     job.remarks += [f"Skipped {count:,} {what}." for what, count in job.facts.normalizer.skipped.items()]
 
 

@@ -41,6 +41,7 @@ class Normalizer:
     def __init__(self, known: KnownState, loader: BulkLoader) -> None:
         self.has_news = False
         self.without_mode = 0  # How many submissions did not say whether they are public.
+        self.unknown_types: Counter[str] = Counter()  # Submissions that are kept, but cannot be ranked.
         self.skipped: Counter[str] = Counter()
         self._known = known
         self._loader = loader
@@ -129,6 +130,8 @@ class Normalizer:
     def _submission(self, read: CurrentRead, submission: Submission, is_abridged: bool) -> None:
         if submission.submission_mode is None:
             self.without_mode += 1
+        if submission.type not in ("kernel", "collection"):
+            self.unknown_types[submission.type] += 1
         if read.is_live and read.is_listing:  # Fetched on its own, a live row is only asked for its cases.
             if clash := self._submissions.listed(read, submission):
                 self._quarantine(read, clash)

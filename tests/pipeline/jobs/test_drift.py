@@ -75,6 +75,12 @@ def test_a_null_in_a_few_rows_is_no_drift(cli, stand_in, upstream):
     assert cli.query("select worker from submissions where submission_id = ?", row["id"]) == [(None,)]
 
 
+def test_loading_a_row_of_an_unknown_type_says_that_it_is_not_ranked(cli, upstream, tmp_path):
+    row = upstream.submit(1, 2, speedup=3, type="bundle", submission_mode="private")
+    assert "unknown type 'bundle'" in cli("load", save(tmp_path / "page.json", page([row]))).err
+    assert "unknown type" in cli("show", row["id"], "--manifest", expect=1).err
+
+
 def test_a_row_without_a_mode_is_not_shared(cli, stand_in, upstream, tmp_path):
     cli.env["SOL_EXECBENCH_TOKEN"], upstream.tokens["synthetic-token"] = "synthetic-token", 2
     secret = upstream.submit(1, 2, speedup=3, submission_mode="private", worker_id="synthetic-secret")
