@@ -70,7 +70,7 @@ class Soak:
         cache, cached_at = StandIn(deepcopy(self.world.upstream)), self.world.now
         for _ in range(clean_ticks):
             self._pass_time()
-            self._tick(Fault(), "no fault")
+            self._tick(Fault(), "no fault", is_clean=True)
         self.faults[name] += 1
         for _ in range(self._random.randint(1, 2)):
             self._pass_time()
@@ -85,11 +85,9 @@ class Soak:
 
     def _clean_full_read(self, after):
         self.world.note_full_read()
-        is_green = self._tick(Fault(), f"a clean full read after {after}", "--full")
-        assert is_green, f"the monitor still fails after a clean full read that follows {after}: {self._alarm}"
+        self._tick(Fault(), f"a clean full read after {after}", "--full", is_clean=True)
 
-    def _tick(self, fault, name, *flags):
-        """Returns whether the monitor passed."""
+    def _tick(self, fault, name, *flags, is_clean=False):
         self.counts["ticks"] += 1
         if fault.remakes_kernel:
             self.world.remake_kernel()
@@ -99,16 +97,16 @@ class Soak:
         if self._ingest(fault, flags):
             self._served |= self._pages
         monitor = self._run(*MONITOR, expect=None)
-        self._alarm = monitor.err
         wrong = self.world.wrong_rows(self._cli)
         where = f"tick {self.counts['ticks']}, {name} {' '.join(flags)}"
         assert monitor.code or not wrong, f"{where}: the monitor passes, but these rows differ: {wrong}"
-        assert not monitor.code or name != "no fault", f"{where}: a false alarm: {monitor.err}"
+        if monitor.code and is_clean:
+            assert self.world.looks_cut, f"{where}: a false alarm: {monitor.err}"
+            self.counts["clean ticks that held back a board whose last entrant had gone"] += 1
         self.counts["ticks after which the monitor failed"] += bool(monitor.code)
         self.counts["ticks after which a board was wrong"] += bool(wrong)
         self._server.requests.clear()
         self._on_tick()
-        return not monitor.code
 
     def _ingest(self, fault, flags):
         """Returns whether the job lived to its end."""

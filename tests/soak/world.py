@@ -10,6 +10,9 @@ USERS = range(1, 17)
 STACKS = ("v1.0", "v1.1")
 # A change that moves no count may wait for its kernel's next full read: ingest's --max-age.
 QUIET_CHANGE_TIME = timedelta(hours=24)
+# A board whose last entrant has gone looks cut short. It may wait that long to be read, and is then held back for a
+# day. Each of the two waits ends with a tick, which comes within 12 hours.
+HOLD_TIME = timedelta(days=3)
 
 
 class World:
@@ -20,10 +23,15 @@ class World:
         self.offset = timedelta(0)  # Of the simulated time from the real one.
         self._random = random
         self._quiet_changes = []  # When, and the user whose rows it touched.
+        self._held_until = datetime.min
 
     @property
     def now(self):
         return real_now() + self.offset
+
+    @property
+    def looks_cut(self):
+        return self.now < self._held_until
 
     def pass_time(self, duration):
         self.offset += duration
@@ -50,10 +58,12 @@ class World:
         row = self._ranked_row()
         self.upstream.disqualify(row, self.now)
         self._quiet_changes.append((self.now, row["user_id"]))
+        self._note_if_last_has_gone(row)
 
     def withdraw(self):
         row = self._ranked_row()
         self.upstream.rows[row["kernel_id"]].remove(row)
+        self._note_if_last_has_gone(row)
 
     def rename(self):
         user_id = self._random.choice(USERS)
@@ -88,6 +98,11 @@ class World:
         if unread := {user for _, user in self._quiet_changes}:
             theirs, ours = ([row[:-1] for row in rows if row[2] not in unread] for rows in (theirs, ours))
         return sorted(set(theirs) ^ set(ours), key=repr)
+
+    def _note_if_last_has_gone(self, row):
+        board = self.upstream.ranking(row["kernel_id"], "B200", "v1.1")
+        if all(entry["user_id"] != row["user_id"] and entry["sol_score"] >= row["sol_score"] for entry in board):
+            self._held_until = self.now + HOLD_TIME
 
     def _kernel(self):
         return self._random.choice(list(self.upstream.kernels))
