@@ -83,18 +83,19 @@ class World:
 
     def wrong_rows(self, cli):
         """The rows in which the warehouse's boards and upstream's differ, but for changes that may still be unread."""
-        theirs = {
-            (kernel_id, stack, row["user_id"], row["username"], row["sol_score"], row["rank"])
+        theirs = [
+            (kernel_id, stack, row["user_id"], row["username"], row["sol_score"], row["submitted_at"], row["rank"])
             for kernel_id in self.upstream.kernels
             for stack in STACKS
             for row in self.upstream.ranking(kernel_id, "B200", stack)
-        }
+        ]
         ours = cli.query(
-            """select definition_id, stack_version, user_id, username, published_sol_score, rank
+            """select definition_id, stack_version, user_id, username, published_sol_score, submitted_at, rank
             from leaderboard left join definitions using (definition)
             where definition_id is null or list_contains(?, definition_id)""",
             list(self.upstream.kernels),
         )
+        theirs, ours = _with_shared_ranks(theirs), _with_shared_ranks(ours)
         if unread := {user for _, user in self._quiet_changes}:
             theirs, ours = ([row[:-1] for row in rows if row[2] not in unread] for rows in (theirs, ours))
         return sorted(set(theirs) ^ set(ours), key=repr)
@@ -111,6 +112,15 @@ class World:
         kernel_id = self._kernel()
         entry = self._random.choice(self.upstream.ranking(kernel_id, "B200", "v1.1"))
         return next(row for row in self.upstream.rows[kernel_id] if row["id"] == entry["submission_id"])
+
+
+def _with_shared_ranks(rows):
+    """No rule orders results that have the same score and the same time, so they all get the first of their ranks."""
+    first = {}
+    return [
+        (kernel_id, stack, user_id, username, score, first.setdefault((kernel_id, stack, score, at), rank))
+        for kernel_id, stack, user_id, username, score, at, rank in sorted(rows, key=lambda row: row[-1])
+    ]
 
 
 def real_now():
