@@ -139,7 +139,7 @@ class Crawl:
         stacks, failed = self.schedule.known_stacks(), set[str | None]()
 
         def fetch_boards(collection: Collection) -> Fetch:
-            return fetches.fetch_collection(self.api, collection, stacks, self._gpu_stacks.get(collection.name, set()))
+            return fetches.fetch_collection(self.api, collection, stacks, self._gpu_stacks[collection.name])
 
         for collection, fetch in self._run(fetch_boards, collections, "Reading collections"):
             self._keep(fetch)

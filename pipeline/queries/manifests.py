@@ -32,10 +32,10 @@ def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
         raise PipelineError(
             f"only a run page has named this {reference.kind}; `pipeline ingest` fetches its definition"
         )
-    [row] = warehouse.select("submissions", submission_id=reference.submission_id)
+    columns = f"*, {WHY_NO_RESULT} as why_no_result"
+    [row] = warehouse.select("submissions", columns, submission_id=reference.submission_id)
     if not (run := _body(warehouse, run_digest_of(warehouse, reference, row))):
-        query = f"select {WHY_NO_RESULT} from submissions where submission_id = ?"
-        raise PipelineError(why_no_manifests(row, *warehouse.column(query, row["submission_id"])))
+        raise PipelineError(why_no_manifests(row, row["why_no_result"]))
     return run_page_json(run, partial(_body, warehouse))
 
 
