@@ -25,12 +25,14 @@ def test_filter_sort_and_follow_links(page, demo_site):
     assert column(standings, 2) == ["synthetic-07"]
     standings.get_by_role("link").click()
     expect(page.locator("h1")).to_have_text("synthetic-07")
+    page.wait_for_load_state()  # Until its scripts have run, a page shows every stack.
 
     page.get_by_role("link", name="stack v1.0").click()
     link = page.get_by_role("region", name="Best results").get_by_role("link").first
     name = link.inner_text()
     link.click()
     expect(page.locator("h1")).to_have_text(name)
+    page.wait_for_load_state()
     expect(page.get_by_role("heading", name="Board")).to_have_text("Board · B200 · stack v1.0")
 
 
