@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from pipeline.arguments import day_of, duration_of, moment_of
-from pipeline.settings import Settings, StrPath, data_dir_from, network_from
+from pipeline.config.option_values import day_of, duration_of, moment_of
+from pipeline.config.settings import Settings, StrPath, data_dir_from, network_from
 from schemas.errors import PipelineError, UsageError
 from schemas.summary import Summary
 
@@ -24,7 +24,7 @@ def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
 
     It keeps its release however many are published meanwhile, and holds up no job. Connect again for newer data.
     """
-    from pipeline.published import connect_to
+    from pipeline.release.connection import connect_to
 
     directory = data_dir_from(data_dir)
     try:

@@ -8,9 +8,9 @@ from datetime import datetime
 from functools import cache, partial
 from typing import Any
 
-from pipeline.host import is_program
-from pipeline.render.text import printable
-from pipeline.render.values import as_text
+from pipeline.config.run_mode import is_program
+from pipeline.text.escaping import printable
+from pipeline.text.sql_values import as_text
 from schemas.summary import Summary
 
 _is_muted = ContextVar("is_muted", default=False)

@@ -1,6 +1,7 @@
 """The import rules between the four packages, read from their source."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,15 @@ def test_queries_and_rendering_stay_apart(package, forbidden):
     names = {name for path in (ROOT / "pipeline" / package).glob("*.py") for name in imported(path.read_bytes())}
     assert names
     assert [name for name in names if name.startswith(forbidden)] == []
+
+
+def test_the_parts_of_pipeline_import_one_way():
+    parts = {path.stem: path for path in (ROOT / "pipeline").iterdir() if not path.name.startswith(("_", "py."))}
+    uses = {}
+    for part, path in parts.items():
+        files = path.rglob("*.py") if path.is_dir() else [path]
+        names = {name for file in files for name in imported(file.read_bytes()) if name.startswith("pipeline.")}
+        uses[part] = {name.split(".")[1] for name in names} - {part}
+    TopologicalSorter(uses).prepare()  # Raises on a cycle.
+    assert "jobs" in uses["cli"]
+    assert "jobs" not in uses["queries"] | uses["release"] | uses["render"]

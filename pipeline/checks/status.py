@@ -8,8 +8,8 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
-from pipeline.published import open_warehouse
-from pipeline.spelling import first_few, spell_minute
+from pipeline.release.connection import open_warehouse
+from pipeline.text.formatting import first_few, spell_minute
 from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.format import archive_format

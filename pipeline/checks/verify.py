@@ -9,7 +9,7 @@ import duckdb
 
 from pipeline.checks import differences, facts, manifests
 from pipeline.checks.files import ArchiveChecks, check_private_copy, check_published
-from pipeline.published import open_warehouse
+from pipeline.release.connection import open_warehouse
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, first_line

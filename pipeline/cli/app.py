@@ -20,8 +20,8 @@ from pipeline.cli.options import (
     RetriesOption,
     TimeoutOption,
 )
-from pipeline.host import as_program
-from pipeline.render.text import ASCII_STAND_INS
+from pipeline.config.run_mode import as_program
+from pipeline.text.escaping import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 from sources.known import LEADERBOARD

@@ -8,13 +8,13 @@ import typer
 from pipeline import log
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, TimeoutOption
+from pipeline.config.settings import timeout_from
 from pipeline.queries import feed as events
 from pipeline.queries.lookup import find_users
 from pipeline.render.feed import print_feed
 from pipeline.render.formats import Format
 from pipeline.render.rows import print_answer, print_json
-from pipeline.settings import timeout_from
-from pipeline.spelling import counted
+from pipeline.text.formatting import counted
 
 _TABLE_ROWS = 50
 

@@ -14,7 +14,7 @@ from pipeline.render.formats import Format
 from pipeline.render.prometheus import metrics
 from pipeline.render.rows import print_rows
 from pipeline.render.summary import in_words
-from pipeline.render.text import printable
+from pipeline.text.escaping import printable
 from schemas.errors import PipelineError
 
 

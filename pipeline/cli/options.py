@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from pipeline.arguments import duration_of as duration_of
-from pipeline.arguments import end_of as end_of
-from pipeline.arguments import folder_of as folder_of
-from pipeline.arguments import moment_of as moment_of
+from pipeline.config.option_values import duration_of as duration_of
+from pipeline.config.option_values import end_of as end_of
+from pipeline.config.option_values import folder_of as folder_of
+from pipeline.config.option_values import moment_of as moment_of
+from pipeline.config.settings import Network, Settings, data_dir_from
 from pipeline.queries.connection import Warehouse, reading
 from pipeline.render.formats import Format
-from pipeline.settings import Network, Settings, data_dir_from
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
 

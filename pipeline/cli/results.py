@@ -19,7 +19,7 @@ from pipeline.render.manifests import print_manifest
 from pipeline.render.rows import print_answer, print_records
 from pipeline.render.submission import print_sharers, print_submission
 from pipeline.render.terminal import print_prose
-from pipeline.spelling import counted, first_few
+from pipeline.text.formatting import counted, first_few
 from schemas.errors import PipelineError, UsageError
 
 _MAX_SLOWDOWN = 1000

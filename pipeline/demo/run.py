@@ -3,6 +3,7 @@
 import shlex
 from datetime import timedelta
 
+from pipeline.config.settings import Network
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.jobs.ingest import ingest
@@ -13,7 +14,6 @@ from pipeline.render.formats import Format
 from pipeline.render.rankings import print_board
 from pipeline.render.summary import print_summary
 from pipeline.report.site import write_report
-from pipeline.settings import Network
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
 

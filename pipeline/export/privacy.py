@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import duckdb
 from duckdb import DuckDBPyConnection
 
-from pipeline.published import open_warehouse
+from pipeline.release.connection import open_warehouse
 from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.models import build_models

@@ -8,7 +8,7 @@ from duckdb.sqltypes import DuckDBPyType
 
 from warehouse.quoting import path_literal
 
-# The rule of pipeline.render.text.defuse, in RE2, whose \s is narrower than Python's.
+# The rule of pipeline.text.escaping.defuse, in RE2, whose \s is narrower than Python's.
 _FORMULA = r"^([\t\r]|[\t-\r\x1c-\x1f\x85\pZ]*[=+\-@])"
 _NESTED = {"list", "array", "struct", "map"}
 _NOT_PORTABLE = {

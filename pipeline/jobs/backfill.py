@@ -5,11 +5,11 @@ from datetime import datetime, timedelta
 from functools import partial
 
 from pipeline import log
+from pipeline.config.settings import Network
 from pipeline.jobs.crawl import Crawl, crawling
 from pipeline.jobs.job import Job
 from pipeline.jobs.load import Selection, load
 from pipeline.jobs.schedule import Backfill, Schedule
-from pipeline.settings import Network
 from schemas.api import KernelSummary
 from schemas.logs import Period
 from sources.kernelindex import EXPORT_PATH

@@ -10,16 +10,16 @@ from functools import partial
 from typing import TypeVar
 
 from pipeline import log
+from pipeline.config.settings import Network
 from pipeline.jobs.archiver import Archiver
 from pipeline.jobs.job import Job
 from pipeline.jobs.plan import is_due
 from pipeline.jobs.progress import tracked
 from pipeline.jobs.schedule import Schedule
 from pipeline.jobs.workers import run_concurrently
-from pipeline.naming import resolve_kernel
 from pipeline.normalize.findings import Findings
-from pipeline.settings import Network
-from pipeline.spelling import first_few
+from pipeline.text.formatting import first_few
+from pipeline.text.name_matching import resolve_kernel
 from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary
 from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError

@@ -10,7 +10,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
-from pipeline.jobs.build import build_from_archive
+from pipeline.release.build import build_from_archive
 from schemas.clock import utc_now
 from schemas.logs import FeedBatch
 from warehouse import feed

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from pipeline import log
+from pipeline.config.settings import Network
 from pipeline.jobs.crawl import crawling
 from pipeline.jobs.job import Job
 from pipeline.jobs.plan import plan_tick
-from pipeline.settings import Network
-from pipeline.spelling import first_few
+from pipeline.text.formatting import first_few
 from schemas.clock import utc_now
 
 

@@ -9,12 +9,12 @@ from datetime import datetime
 from pathlib import Path
 
 from pipeline import log
+from pipeline.config.settings import Network
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
-from pipeline.naming import resolve_kernel
 from pipeline.normalize.replay import archived_document
-from pipeline.render.text import printable
-from pipeline.settings import Network
+from pipeline.text.escaping import printable
+from pipeline.text.name_matching import resolve_kernel
 from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
 from schemas.logs import Period, Read
 from schemas.records import Dated, Record, RepublishedDefinition

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
 from pipeline import log
-from pipeline.host import is_program
+from pipeline.config.run_mode import is_program
 
 _SECONDS_BETWEEN_LINES = 10
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
-from pipeline.jobs.build import building
 from pipeline.jobs.feed import FeedWriter
 from pipeline.normalize.replay import NewFacts
+from pipeline.release.build import building
 from schemas.clock import utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.layout import DataDir

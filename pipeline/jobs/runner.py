@@ -9,13 +9,13 @@ from datetime import datetime
 import duckdb
 
 from pipeline import log
-from pipeline.fingerprint import fingerprint
 from pipeline.jobs.feed import FeedWriter
 from pipeline.jobs.job import Job
 from pipeline.jobs.lock import locked
 from pipeline.jobs.publish import mark_quiet, prepare_release, publish, quiet_until
 from pipeline.jobs.signals import Termination
 from pipeline.normalize.replay import NewFacts
+from pipeline.release.fingerprint import fingerprint
 from schemas.clock import utc_now
 from schemas.errors import PipelineError, UsageError
 from schemas.logs import JobRecord

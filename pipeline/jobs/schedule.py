@@ -7,7 +7,7 @@ from typing import Self
 from pydantic import BaseModel, ValidationError
 
 from pipeline.normalize.findings import Findings
-from pipeline.spelling import first_few
+from pipeline.text.formatting import first_few
 from schemas.clock import CLOCK_TOLERANCE, utc_now
 from sources.http.errors import OutageError
 from sources.sol_execbench.fetches import KNOWN_STACKS, Fetch, KernelPlan

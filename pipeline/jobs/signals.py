@@ -5,7 +5,7 @@ import threading
 from types import FrameType
 from typing import Self
 
-from pipeline.host import is_program
+from pipeline.config.run_mode import is_program
 from schemas.errors import PipelineError
 
 _SIGNALS = (signal.SIGTERM, signal.SIGINT)

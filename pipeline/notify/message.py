@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pipeline.queries.connection import Row
 from pipeline.queries.feed import Feed
 from pipeline.render.feed import sentence
-from pipeline.render.text import printable
-from pipeline.render.values import as_json
-from pipeline.spelling import counted
+from pipeline.text.escaping import printable
+from pipeline.text.formatting import counted
+from pipeline.text.sql_values import as_json
 
 _MOST_LINES = 12
 _LONGEST_NAME = 40

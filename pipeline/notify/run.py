@@ -10,12 +10,12 @@ import httpx
 from filelock import FileLock, Timeout
 
 from pipeline import log
-from pipeline.naming import User
 from pipeline.notify.message import message
 from pipeline.notify.webhook import DeliveryError, post
 from pipeline.queries.connection import reading
 from pipeline.queries.feed import Feed, feed, last_cursor
 from pipeline.queries.lookup import find_users
+from pipeline.text.name_matching import User
 from schemas.errors import BusyError, PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.durable import rewriting

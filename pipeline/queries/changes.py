@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from pipeline.naming import User
 from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Rows, Warehouse
+from pipeline.text.name_matching import User
 
 _CHANGES = """
     select * from changes

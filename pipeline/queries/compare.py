@@ -7,7 +7,7 @@ from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.details import Batch, ResultKey, result_key
 from pipeline.queries.references import ENTRY_COLUMNS, submission_of
 from pipeline.queries.results import Scope, find_result
-from pipeline.spelling import spell_gap, spell_ineligible, spell_speedup
+from pipeline.text.formatting import spell_gap, spell_ineligible, spell_speedup
 
 GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}  # Each column, and the word for it.
 _KEY = ENTRY_COLUMNS.split(", ")

@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import GpuStack, gpu_stacks
-from pipeline.spelling import spell_minute
+from pipeline.text.formatting import spell_minute
 
 Group = tuple[str, str, str]  # A definition, a GPU and a stack.
 

@@ -51,7 +51,7 @@ def reading(data_dir: DataDir) -> Iterator[Warehouse]:
     """For our own queries, which fail only on a damaged warehouse."""
     import duckdb  # Slow to import, and `--help` does without it.
 
-    from pipeline.published import open_warehouse
+    from pipeline.release.connection import open_warehouse
     from warehouse.releases.reader import first_line
 
     with open_warehouse(data_dir) as connection:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pipeline.naming import User
 from pipeline.queries.connection import Rows, Warehouse
+from pipeline.text.name_matching import User
 
 _EVENTS = """
     from feed

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pipeline.naming import User, resolve_choice, resolve_kernel, resolve_user
 from pipeline.queries.connection import Warehouse
+from pipeline.text.name_matching import User, resolve_choice, resolve_kernel, resolve_user
 from schemas.errors import PipelineError
 
 DEFAULT_GPU = "B200"

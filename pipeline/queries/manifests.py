@@ -6,7 +6,7 @@ from functools import partial
 
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.references import COMPARISON_KEY, Reference
-from pipeline.spelling import spell_ineligible
+from pipeline.text.formatting import spell_ineligible
 from schemas.errors import PipelineError
 
 BOARD_ONLY = "this result is known only from a board, so it has no manifests"

@@ -6,11 +6,11 @@ from datetime import datetime
 from math import inf
 from typing import Any, NamedTuple
 
-from pipeline.naming import User
 from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.lookup import GpuStack
+from pipeline.text.name_matching import User
 
 _CHEAPEST_FIRST = "order by is_complete desc, {gain} desc, definition"
 _HEADROOM = f"""

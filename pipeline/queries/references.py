@@ -4,10 +4,10 @@ import re
 from itertools import zip_longest
 from typing import NamedTuple
 
-from pipeline.naming import ambiguous
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import EmptyWarehouseError
-from pipeline.spelling import FEW, first_few
+from pipeline.text.formatting import FEW, first_few
+from pipeline.text.name_matching import ambiguous
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"

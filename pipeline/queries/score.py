@@ -8,7 +8,7 @@ from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.trials import TABLE, Run, load_runs
-from pipeline.spelling import counted, first_few, spell_axes, spell_shapes
+from pipeline.text.formatting import counted, first_few, spell_axes, spell_shapes
 from schemas.errors import PipelineError
 from schemas.traces import PASSED
 

@@ -5,7 +5,7 @@ from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.details import INTERVAL, Batch, Details, result_key
 from pipeline.queries.manifests import run_digest_of
 from pipeline.queries.references import COMPARISON_KEY, Reference
-from pipeline.spelling import spell_group
+from pipeline.text.formatting import spell_group
 from schemas.errors import UsageError
 from sources.known import LEADERBOARD, SOURCES
 

@@ -6,7 +6,7 @@ from operator import itemgetter
 from pipeline.queries.changes import Changes
 from pipeline.queries.connection import Row
 from pipeline.render.terminal import print_heading, print_prose
-from pipeline.spelling import spell_minute
+from pipeline.text.formatting import spell_minute
 
 
 def print_changes(changes: Changes) -> None:

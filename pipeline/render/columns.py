@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 from pipeline.queries.connection import Row
-from pipeline.render.values import as_text, is_number
+from pipeline.text.sql_values import as_text, is_number
 
 
 class Column(NamedTuple):

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from pipeline import spelling
 from pipeline.queries.compare import GROUP
 from pipeline.queries.connection import Row, Rows
 from pipeline.render.columns import Field
 from pipeline.render.rankings import estimate_footnote
 from pipeline.render.terminal import print_fields
+from pipeline.text import formatting
 
 _LINES = (
     Field("User", "username"),
@@ -15,13 +15,13 @@ _LINES = (
     Field("Definition", "definition"),
     Field("GPU", "gpu"),
     Field("Stack", "stack_version"),
-    Field("Rank", spelling.spell_rank),
-    Field("Score", "published_sol_score", spelling.spell_score),
-    Field("Recomputed", spelling.spell_recomputed),
-    Field("Latency", "latency_ms", spelling.spell_latency),
-    Field("Speedup", "recomputed_speedup", spelling.spell_speedup),
-    Field("Cases faster", spelling.spell_cases_faster),
-    Field("Submitted", "submitted_at", spelling.spell_day),
+    Field("Rank", formatting.spell_rank),
+    Field("Score", "published_sol_score", formatting.spell_score),
+    Field("Recomputed", formatting.spell_recomputed),
+    Field("Latency", "latency_ms", formatting.spell_latency),
+    Field("Speedup", "recomputed_speedup", formatting.spell_speedup),
+    Field("Cases faster", formatting.spell_cases_faster),
+    Field("Submitted", "submitted_at", formatting.spell_day),
 )
 
 
@@ -36,5 +36,5 @@ def print_comparison(pair: Rows) -> None:
     names = ["", *(row["side"] for row in pair)]
     lines = [dict(zip(names, line, strict=True)) for line in comparison_lines(pair)]
     fields = [Field(name, name, is_numeric=False) for name in names]
-    title = "Results of two groups" if pair[0]["differs_in"] else spelling.spell_group(pair[0])
+    title = "Results of two groups" if pair[0]["differs_in"] else formatting.spell_group(pair[0])
     print_fields(title, fields, lines, [pair[0]["verdict"], estimate_footnote(pair)])

@@ -6,7 +6,7 @@ from operator import itemgetter
 from pipeline.queries.connection import Row
 from pipeline.queries.feed import Feed
 from pipeline.render.terminal import print_heading, print_prose
-from pipeline.spelling import spell_minute
+from pipeline.text.formatting import spell_minute
 
 
 def print_feed(feed: Feed) -> None:

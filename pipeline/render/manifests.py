@@ -5,7 +5,7 @@ import sys
 from typing import Any
 
 from pipeline.render.rows import print_json
-from pipeline.render.text import printable_json
+from pipeline.text.escaping import printable_json
 
 
 class _Number(str):

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from pipeline import spelling
 from pipeline.queries.connection import Row, Rows
 from pipeline.queries.lookup import GpuStack
 from pipeline.queries.rankings import Board, Headroom, Standings, published_order
 from pipeline.render.columns import Field
 from pipeline.render.terminal import print_fields
-from pipeline.spelling import (
+from pipeline.text import formatting
+from pipeline.text.formatting import (
     counted,
     spell_day,
     spell_gain,
@@ -23,16 +23,16 @@ from pipeline.spelling import (
 
 def print_board(board: Board) -> None:
     rows = board.rows
-    title = spelling.spell_group({"definition": board.definition, **board.gpu_stack._asdict()})
+    title = formatting.spell_group({"definition": board.definition, **board.gpu_stack._asdict()})
     title += _as_of(board.as_of)
     fields = [
         Field("Rank", "rank"),
         Field("User", "username", is_numeric=False),
         Field("Score", "published_sol_score", spell_score),
-        Field("Recomputed", spelling.spell_recomputed, drop_order=4),
+        Field("Recomputed", formatting.spell_recomputed, drop_order=4),
         Field("Latency", marked_latency),
         Field("Speedup", "recomputed_speedup", spell_speedup, drop_order=3),
-        Field("Faster", spelling.spell_cases_faster, drop_order=2),
+        Field("Faster", formatting.spell_cases_faster, drop_order=2),
         Field("Submitted", "submitted_at", spell_day, drop_order=1),
         Field("Id", "submission_id"),
     ]

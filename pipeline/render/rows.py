@@ -13,8 +13,8 @@ from pipeline.queries.connection import Rows
 from pipeline.render.columns import Column, readable_columns
 from pipeline.render.formats import Format
 from pipeline.render.terminal import print_prose, print_table
-from pipeline.render.text import ascii_json, defuse, escape_markdown, printable
-from pipeline.render.values import as_json, as_text
+from pipeline.text.escaping import ascii_json, defuse, escape_markdown, printable
+from pipeline.text.sql_values import as_json, as_text
 
 Tuples = Iterable[Sequence[object]]
 

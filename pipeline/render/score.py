@@ -10,7 +10,14 @@ from pipeline.render.formats import Format
 from pipeline.render.rankings import elsewhere_footnote, marked_latency
 from pipeline.render.rows import print_doubt, print_records
 from pipeline.render.terminal import print_fields
-from pipeline.spelling import spell_cases_faster, spell_gap, spell_group, spell_latency, spell_score, spell_speedup
+from pipeline.text.formatting import (
+    spell_cases_faster,
+    spell_gap,
+    spell_group,
+    spell_latency,
+    spell_score,
+    spell_speedup,
+)
 from schemas.traces import PASSED
 
 _HOLDS_TO = "Holds to: the slowdown of every measured latency that the rank would survive."

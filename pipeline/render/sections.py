@@ -4,10 +4,18 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from math import inf
 
-from pipeline import spelling
 from pipeline.queries.connection import Row
-from pipeline.render.values import as_text
-from pipeline.spelling import counted, spell_day, spell_gap, spell_latency, spell_minute, spell_score, spell_speedup
+from pipeline.text import formatting
+from pipeline.text.formatting import (
+    counted,
+    spell_day,
+    spell_gap,
+    spell_latency,
+    spell_minute,
+    spell_score,
+    spell_speedup,
+)
+from pipeline.text.sql_values import as_text
 from sources.known import LEADERBOARD, SOURCES
 
 # A label and its text. Without a label it is a sentence, and without text it is left out.
@@ -53,9 +61,9 @@ def _primary(row: Row) -> Iterator[Line]:
         yield "score", f"SOL {spell_score(row['published_sol_score'])}"
     if row["published_avg_speedup"] is not None:
         yield "speedup", f"{spell_speedup(row['published_avg_speedup'])} the scoring baseline"
-    if faster := spelling.spell_cases_faster(row):
+    if faster := formatting.spell_cases_faster(row):
         yield "cases", f"{faster} cases faster"
-    yield "board rank", spelling.spell_rank(row)
+    yield "board rank", formatting.spell_rank(row)
     if row["latency_rank"]:
         rivals = "in its comparison group" if row["is_complete"] else "among the runs on record"
         yield "latency rank", f"Rank {row['latency_rank']} {rivals} (source-native comparison)"
@@ -72,7 +80,7 @@ def _primary(row: Row) -> Iterator[Line]:
 def _recomputed(row: Row) -> Iterator[Line]:
     if row["recomputed_sol_score"] is not None:
         yield "score", f"{spell_score(row['recomputed_sol_score'])} ({_METHODS[row['score_method']]})"
-    yield "interval", spelling.spell_interval(row)
+    yield "interval", formatting.spell_interval(row)
     if row["recomputed_speedup"] is not None:
         speedup = spell_speedup(row["recomputed_speedup"])
         caveat = "exact, from geometric means" if row["is_correct"] else "but the latency omits the failed cases"
@@ -129,7 +137,7 @@ def _measurements(row: Row) -> Iterator[Line]:
     for label, column in means.items():
         if row[column] and (column == "latency_ms" or row["recomputed_speedup"]):
             yield label, f"{spell_latency(row[column])} geometric mean"
-    for case, shape in zip(row["cases"], spelling.spell_shapes(row["cases"]), strict=True):
+    for case, shape in zip(row["cases"], formatting.spell_shapes(row["cases"]), strict=True):
         timing = "failed or missing" if case["latency_ms"] is None else spell_latency(case["latency_ms"])
         score = "" if case["recomputed_sol_score"] is None else f" · SOL {spell_score(case['recomputed_sol_score'])}"
         yield f"case {case['case_index']}", f"{timing}{score} · {shape}"

@@ -6,7 +6,7 @@ from pipeline.render.manifests import print_manifest
 from pipeline.render.rows import print_doubt, print_records, print_rows
 from pipeline.render.sections import result_title, sections
 from pipeline.render.terminal import print_heading, print_prose
-from pipeline.spelling import counted, first_few, spell_group
+from pipeline.text.formatting import counted, first_few, spell_group
 
 _NAMES_SHOWN = 3
 

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from pipeline.queries.connection import Row
 from pipeline.render.columns import Column, Field
-from pipeline.render.text import ASCII_STAND_INS, printable
+from pipeline.text.escaping import ASCII_STAND_INS, printable
 
 _GAP = "  "
 _NARROWEST_TEXT = 12  # Text is never wrapped narrower than this.

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 from pipeline.queries import site
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.feed import feed
-from pipeline.render.text import printable
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import user_of
-from pipeline.spelling import spell_stamp
+from pipeline.text.escaping import printable
+from pipeline.text.formatting import spell_stamp
 from sources.known import LEADERBOARD
 
 PATH = "feed.xml"

@@ -11,7 +11,7 @@ from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, Definition, User, user_of
 from pipeline.report.lists import sentence
 from pipeline.report.names import Link
-from pipeline.spelling import spell_stamp
+from pipeline.text.formatting import spell_stamp
 
 
 class Links:

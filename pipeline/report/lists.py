@@ -11,15 +11,15 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
-from pipeline import spelling
 from pipeline.queries import rankings, site
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import GpuStack
-from pipeline.render.text import printable
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import gpu_stack_of, grouped, other_user_of, user_of
 from pipeline.report.names import UserKey, collection_title, shorten
 from pipeline.report.packing import pack
+from pipeline.text import formatting
+from pipeline.text.escaping import printable
 
 Piece = str | dict[str, Any]
 
@@ -53,7 +53,7 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
             _stack(change),
             MISSING if change["submission_id"] is None else _result(change, addresses),
         ]
-        own = {"kind": change["kind"], "at": spelling.spell_stamp(change["happened_at"]), "user": list(users)}
+        own = {"kind": change["kind"], "at": formatting.spell_stamp(change["happened_at"]), "user": list(users)}
         yield {"cells": cells, **own, **_filters(change, addresses)}
 
 
@@ -71,14 +71,14 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
     for row in warehouse.each(site.RESULTS):
         user = addresses.user(user_of(row))
         reason = row["ineligible_reason"]
-        unranked = spelling.spell_ineligible(reason) if reason else "not the user’s best"
+        unranked = formatting.spell_ineligible(reason) if reason else "not the user’s best"
         cells = [
             _result(row, addresses),
             {"user": user},
             _definition(row, addresses),
             _stack(row),
-            _figure(row["published_sol_score"], spelling.spell_score),
-            _figure(row["latency_ms"], spelling.spell_latency),
+            _figure(row["published_sol_score"], formatting.spell_score),
+            _figure(row["latency_ms"], formatting.spell_latency),
             _rank(row) if row["rank"] else {"aside": unranked},
             _moment(row["submitted_at"]) if row["submitted_at"] else MISSING,
         ]
@@ -89,17 +89,17 @@ def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
     """One user's on one GPU and stack, packed."""
     rows = []
     for row in sorted(entries, key=itemgetter("rank")):
-        score = {"result": addresses.result(row), "text": spelling.spell_score(row["published_sol_score"])}
-        latency = _figure(row["latency_ms"], spelling.spell_latency)
+        score = {"result": addresses.result(row), "text": formatting.spell_score(row["published_sol_score"])}
+        latency = _figure(row["latency_ms"], formatting.spell_latency)
         cells = [
             _definition(row, addresses),
             collection_title(row["collection"]) or MISSING,
             _rank(row),
             [{"aside": "tie "}, score] if row["is_tied"] else score,
-            _text(row["behind"], spelling.spell_gap),
+            _text(row["behind"], formatting.spell_gap),
             [{"flag": "▼ ", "title": "Under the bound"}, latency] if row["is_below_bound"] else latency,
-            _text(row["recomputed_speedup"], spelling.spell_speedup),
-            {"aside": spelling.spell_day(row["submitted_at"])} if row["submitted_at"] else MISSING,
+            _text(row["recomputed_speedup"], formatting.spell_speedup),
+            {"aside": formatting.spell_day(row["submitted_at"])} if row["submitted_at"] else MISSING,
         ]
         rows.append({"cells": cells, "stack": addresses.stack(row)})
     return pack(rows)
@@ -118,19 +118,19 @@ def headroom_tables(warehouse: Warehouse, addresses: Addresses) -> dict[tuple[Us
 
 def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
     def needed(ms: float) -> str:
-        return "≈ " + spelling.spell_latency(ms)
+        return "≈ " + formatting.spell_latency(ms)
 
     for row in rows:
         cells = [
             _definition(row, addresses),
             collection_title(row["collection"]) or MISSING,
             _rank(row) if row["rank"] else {"aside": "untried" if row["is_complete"] else "none on record"},
-            _text(row["gap_to_next"], spelling.spell_gap),
+            _text(row["gap_to_next"], formatting.spell_gap),
             _figure(row["estimated_latency_to_next_ms"], needed, digits=4),
-            _text(row["gap_to_first"], spelling.spell_gap),
+            _text(row["gap_to_first"], formatting.spell_gap),
             _figure(row["estimated_latency_to_first_ms"], needed, digits=4),
-            _text(row["overall_gain_to_first"], spelling.spell_gain),
-            _text(row["collection_gain_to_first"], spelling.spell_gain),
+            _text(row["overall_gain_to_first"], formatting.spell_gain),
+            _text(row["collection_gain_to_first"], formatting.spell_gain),
         ]
         yield {"cells": cells, "stack": addresses.stack(row)}
 
@@ -158,7 +158,7 @@ def _stack(row: Row) -> str:
 
 
 def _moment(moment: datetime) -> Piece:
-    return {"text": spelling.spell_day(moment), "value": spelling.spell_stamp(moment)}
+    return {"text": formatting.spell_day(moment), "value": formatting.spell_stamp(moment)}
 
 
 def _text(value: float | None, spell: Callable[[float], str]) -> str:

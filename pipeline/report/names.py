@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from pipeline.render.text import printable
+from pipeline.text.escaping import printable
 
 UserKey = int | str  # The id, or the name of an entrant who has none.
 

@@ -16,11 +16,11 @@ from pipeline.render.compare import comparison_lines
 from pipeline.render.manifests import manifest_lines
 from pipeline.render.rankings import estimate_footnote
 from pipeline.render.sections import result_title, sections
-from pipeline.render.text import printable, printable_json
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import grouped, user_of
 from pipeline.report.packing import DataFile
-from pipeline.spelling import spell_group, spell_ineligible
+from pipeline.text.escaping import printable, printable_json
+from pipeline.text.formatting import spell_group, spell_ineligible
 
 _PER_FILE = 500
 _PER_BATCH = 8 * _PER_FILE

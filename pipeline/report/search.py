@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 
 from pipeline.queries import site
 from pipeline.queries.connection import Row, Warehouse
-from pipeline.render.text import printable
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, user_of
 from pipeline.report.names import anchor, collection_title, shorten, standings_path
 from pipeline.report.packing import DataFile
+from pipeline.text.escaping import printable
 
 # An id or a digest, its kind, the page that it leads to, and the keys of its user and definition.
 Reference = tuple[str, str, str, str | None, str | None]

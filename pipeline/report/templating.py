@@ -8,14 +8,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.render.text import printable
 from pipeline.report import atom, charts, timelines
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content
 from pipeline.report.links import Links, breakable
 from pipeline.report.lists import MISSING, best_results
 from pipeline.report.names import anchor, collection_title, shorten, standings_path
-from pipeline.spelling import (
+from pipeline.text.escaping import printable
+from pipeline.text.formatting import (
     spell_day,
     spell_gap,
     spell_ineligible,

@@ -12,7 +12,7 @@ import pytest
 import pipeline
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
-from pipeline.published import open_warehouse
+from pipeline.release.connection import open_warehouse
 from tests.support.operations import flip, read_only, status_of
 from tests.support.saved import save
 from tests.support.sharing import files_of

@@ -7,9 +7,9 @@ import pytest
 import typer
 
 from pipeline.cli.app import app
-from pipeline.reference import REGENERATE, reference_page
 from tests.support.cli import CHECKOUT
 from tests.support.documents import REAL_DATA, needs_real_data
+from warehouse.views_doc import REGENERATE, reference_page
 
 
 def page(name):

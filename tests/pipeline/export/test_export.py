@@ -12,7 +12,7 @@ import rfc8785
 from jsonschema import Draft202012Validator
 
 from pipeline.export.tables import write_csv, write_parquet
-from pipeline.render.text import defuse
+from pipeline.text.escaping import defuse
 from tests.support.documents import REAL_DATA
 from tests.support.sharing import HOSTILE_NAMES, files_of, hostile_warehouse
 

@@ -19,8 +19,8 @@ from pipeline.render.columns import Field
 from pipeline.render.formats import Format
 from pipeline.render.rows import print_rows
 from pipeline.render.terminal import print_fields
-from pipeline.render.text import defuse, printable
-from pipeline.spelling import spell_latency
+from pipeline.text.escaping import defuse, printable
+from pipeline.text.formatting import spell_latency
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 syntax = st.sampled_from([*"\\`*_[]()|~<>&#!\"', \n\r\x1b=ab1é", "<b>", "&amp;", "__", "http://a.example"])

@@ -3,8 +3,8 @@
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
-from pipeline.render.text import printable
 from pipeline.report import atom
+from pipeline.text.escaping import printable
 
 
 def read_feed(site):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from pipeline.spelling import spell_score
+from pipeline.text.formatting import spell_score
 from tests.support.browser import PHONE, column, region, visit, with_controls
 
 PAGES = ["index.html", "standings/all.html", "definitions.html", "users.html", "results.html", "changes.html"]

@@ -10,7 +10,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from pipeline.demo.server import Reply
-from pipeline.render.text import printable
+from pipeline.text.escaping import printable
 from schemas.logs import JobRecord
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.saved import save

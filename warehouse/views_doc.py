@@ -11,7 +11,7 @@ from warehouse.facts import create_facts
 from warehouse.models import build_models
 from warehouse.releases.settings import OFFLINE
 
-REGENERATE = "python -m pipeline.reference > docs/views.md"
+REGENERATE = "python -m warehouse.views_doc > docs/views.md"
 
 # The other macros are parts of the models, and may change with them.
 _PUBLIC_MACROS = (

@@ -7,9 +7,9 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
-from pipeline.fingerprint import fingerprint
 from pipeline.normalize.digests import add_digests
 from pipeline.normalize.replay import NewFacts
+from pipeline.release.fingerprint import fingerprint
 from schemas.logs import FeedBatch, JobRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog

@@ -9,7 +9,7 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
-from pipeline.fingerprint import fingerprint
+from pipeline.release.fingerprint import fingerprint
 from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.releases.publishing import matches_name
@@ -36,7 +36,7 @@ def _open(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyConnec
         return connection
     connection.close()
     # These are slow to import, and rarely needed.
-    from pipeline.jobs.build import build_from_archive
+    from pipeline.release.build import build_from_archive
     from warehouse.archive.read_log import check_read_log
 
     check_read_log(data_dir, copy.progress.log_offset)

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass, field
 from typing import TypedDict
 
-from pipeline.arguments import folder_of
+from pipeline.config.option_values import folder_of
 from schemas.errors import UsageError
 from schemas.limits import DEFAULT_TIMEOUT_SECONDS
 from sources.kernelindex import DEFAULT_BASE_URL as KERNELINDEX_URL

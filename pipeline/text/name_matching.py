@@ -5,7 +5,7 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 from unicodedata import normalize
 
-from pipeline.spelling import FEW, first_few
+from pipeline.text.formatting import FEW, first_few
 from schemas.errors import UsageError
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from json.encoder import encode_basestring
 
-from pipeline.render.text import printable_json
+from pipeline.text.escaping import printable_json
 
 
 def is_number(value: object) -> bool:

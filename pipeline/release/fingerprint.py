@@ -6,7 +6,7 @@ from pathlib import Path
 
 import orjson
 
-_ROOT = Path(__file__).parents[1]
+_ROOT = Path(__file__).parents[2]
 # Whole folders, so that nobody has to remember to raise a version number.
 _FOLDERS = ("schemas", "sources", "warehouse", "pipeline/normalize")
 

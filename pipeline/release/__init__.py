@@ -1,0 +1,1 @@
+"""Building a warehouse from facts, and opening the current one. Jobs and readers both need these."""
