@@ -9,21 +9,24 @@ OLDEST_DUCKDB := 1.4.2
 RUN := $(VENV)/bin/python -m
 INSTALL := pip install --quiet --disable-pip-version-check
 
-.PHONY: help demo test lint bench soak
+.PHONY: help demo test test-slow lint bench soak
 .NOTPARALLEL:
 
 help:
-	@echo 'make demo    Ingest synthetic data from a local stand-in; no API needed'
-	@echo 'make test    Run the tests; ARGS go to pytest'
-	@echo 'make lint    Check style, format and types'
-	@echo 'make bench   Compare with dlt; ARGS="day year compare scale rate queries report" chooses scenarios'
-	@echo 'make soak    Simulate a year of ticks with faults, against a model'
+	@echo 'make demo       Ingest synthetic data from a local stand-in; no API needed'
+	@echo 'make test       Run all but the slow tests; ARGS go to pytest'
+	@echo 'make test-slow  Run the soak, stateful, kill, upgrade and browser tests'
+	@echo 'make lint       Check style, format and types'
+	@echo 'make bench      Compare with dlt; ARGS="day year compare scale rate queries report" chooses scenarios'
+	@echo 'make soak       Simulate a year of ticks with faults, against a model'
 
 demo: $(VENV)/.has-runtime
 	$(VENV)/bin/pipeline demo $(ARGS)
 
-test: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb-$(OLDEST_DUCKDB)
-	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto $(ARGS)
+test: MARKS := not slow
+test-slow: MARKS := slow
+test test-slow: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb-$(OLDEST_DUCKDB)
+	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto -m '$(MARKS)' $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(RUN) ruff check .

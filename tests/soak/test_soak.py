@@ -1,6 +1,9 @@
+import pytest
+
 from tests.soak.run import Soak
 
 
+@pytest.mark.slow
 def test_each_fault_once(cli):
     soak = Soak(cli, seed=0)
     soak.run(ticks=0, clean_ticks_per_fault=0)

@@ -21,6 +21,8 @@ from warehouse.archive.format import FORMAT_VERSION
 from warehouse.archive.layout import DataDir
 from warehouse.archive.packs import Archive
 
+pytestmark = pytest.mark.slow
+
 FORMATS = Path(__file__).with_name("formats")
 
 

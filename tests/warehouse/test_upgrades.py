@@ -9,6 +9,8 @@ import pytest
 from tests.support.cli import CHECKOUT
 from tests.support.operations import data_of, fill
 
+pytestmark = pytest.mark.slow
+
 # One process for all commands saves importing the edited copy again and again.
 RUN = """
 import sys

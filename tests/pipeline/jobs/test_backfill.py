@@ -1,5 +1,7 @@
 import time
 
+import pytest
+
 from tests.support.operations import (
     UNAVAILABLE,
     WAIT_SECONDS,
@@ -39,6 +41,7 @@ def test_some_kernels(cli, stand_in):
     assert cli.query("select distinct definition_id from submissions order by 1") == [(2,), (3,)]
 
 
+@pytest.mark.slow
 def test_a_killed_backfill_resumes_equals_an_ingest_and_then_starts_afresh(cli, stand_in):
     reference = cli.sibling("reference")
     fill(reference, stand_in)

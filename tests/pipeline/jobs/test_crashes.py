@@ -43,6 +43,7 @@ def assert_recovers(cli, expected):
     assert len(list((cli.data_dir / "releases").iterdir())) <= 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", BEFORE_THE_SWAP | AFTER_THE_SWAP)
 def test_sigkill(cli, news, moment):
     before, after = news
@@ -53,6 +54,7 @@ def test_sigkill(cli, news, moment):
     assert_recovers(cli, after)
 
 
+@pytest.mark.slow
 def test_sigkill_just_before_the_first_publish(cli, news):
     first = cli.sibling("first")
     assert signalled(first, signal.SIGKILL, BEFORE_THE_SWAP["just before the swap"]).returncode == -signal.SIGKILL
@@ -61,6 +63,7 @@ def test_sigkill_just_before_the_first_publish(cli, news):
     assert data_of(first)["leaderboard"] == news[1]["leaderboard"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["between a pack and its log line", "while building"])
 def test_sigterm(cli, news, moment):
     before, after = news
@@ -73,11 +76,13 @@ def test_sigterm(cli, news, moment):
     assert_recovers(cli, after)
 
 
+@pytest.mark.slow
 def test_sigterm_during_the_swap_lets_the_job_finish(cli, news):
     assert signalled(cli, signal.SIGTERM, BEFORE_THE_SWAP["just before the swap"]).returncode == 0
     assert data_of(cli) == news[1]
 
 
+@pytest.mark.slow
 def test_a_second_job_is_turned_away_and_sigterm_frees_a_job_that_waits_for_the_api(cli, stand_in):
     fill(cli, stand_in)
     stand_in.intercept = gate = Gate(lambda request: request.path == "/submissions")

@@ -144,6 +144,7 @@ def test_a_merge_of_newer_reads_is_news(cli, stand_in, upstream):
     assert of_kind(events(cli), "record", "user_id") == [(31,)]
 
 
+@pytest.mark.slow
 def test_the_archive_alone_gives_the_same_cursors_and_what_a_killed_job_had_read(cli, told, upstream):
     upstream.submit(1, 33, speedup=500)
     assert signalled(cli, signal.SIGKILL, ("open", r"feed\.jsonl a", 1)).returncode == -signal.SIGKILL
@@ -202,8 +203,9 @@ def test_reads_that_a_repair_lost_and_a_tick_brought_back_tell_nothing(cli, told
     assert events(cli) == told
 
 
+@pytest.mark.slow
 def test_another_versions_first_job_keeps_the_cursors_and_misses_nothing(cli, told, upstream, monkeypatch):
-    for module in ("jobs.runner", "jobs.build", "published"):
+    for module in ("jobs.runner", "release.build", "release.connection"):
         monkeypatch.setattr(f"pipeline.{module}.fingerprint", lambda: "another version")
     assert events(cli) == told
     upstream.submit(1, 33, speedup=500)

@@ -73,6 +73,7 @@ def stir(upstream, random):
     rescored["sol_score"] = round(min(1, rescored["sol_score"] * random.uniform(0.7, 1.3)), 6)
 
 
+@pytest.mark.slow
 def test_replaying_the_feed_gives_the_current_boards(cli, stand_in, upstream):
     random = Random(SEED)
     cli("ingest")

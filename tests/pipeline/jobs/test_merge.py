@@ -102,6 +102,7 @@ def test_private_rows_and_their_notes_stay_out_of_the_archive_unless_asked_for(c
     assert cli.value("select max(version) from submission_history") == 1
 
 
+@pytest.mark.slow
 def test_a_killed_merge_is_finished_by_the_next(cli, stand_in):
     other, whole, commit = cli.sibling("other"), cli.sibling("whole"), Archive.commit
     other("ingest")

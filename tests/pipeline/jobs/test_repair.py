@@ -242,6 +242,7 @@ def test_a_repair_can_be_undone_when_a_pack_turns_up(cli, pack, log):
     assert cli.views() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "moment", [r"repair-unfinished", r"archive/reads\.jsonl\.new", r"warehouse\.link"], ids=["early", "midway", "late"]
 )

@@ -20,6 +20,8 @@ from schemas.clock import utc_now
 from tests.support.cli import Cli
 from tests.support.saved import page, save
 
+pytestmark = pytest.mark.slow
+
 KERNELS = (1, 2, 3)
 FIELDS = ("status", "sol_score", "latency_ms", "is_disqualified")
 GLITCHES = [Reply(503), Reply(reset=True), Reply(body=b"<html>"), Reply(body=b'{"data": {"subm')]

@@ -99,6 +99,7 @@ def test_a_webhook_that_fails_hangs_and_recovers_gets_each_event_once(cli, webho
     assert not [path for path in cli.data_dir.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
 
 
+@pytest.mark.slow
 def test_a_lost_acknowledgement_or_a_kill_repeats_events_and_loses_none(cli, webhook, new_record):
     cli("notify")
     new_record(31)

@@ -12,6 +12,11 @@ from tests.support.cli import Cli
 from tests.support.sharing import hostile_warehouse
 
 
+def pytest_itemcollected(item):
+    if "browser" in item.fixturenames:
+        item.add_marker(pytest.mark.slow)
+
+
 def site_of(cli, tmp_path_factory):
     out = tmp_path_factory.mktemp("site")
     cli("report", "--out", out)
