@@ -26,7 +26,7 @@ demo: $(VENV)/.has-runtime
 test: MARKS := not slow
 test-slow: MARKS := slow
 test test-slow: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb-$(OLDEST_DUCKDB)
-	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto -m '$(MARKS)' $(ARGS)
+	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto --dist worksteal -m '$(MARKS)' $(ARGS)
 
 lint: $(VENV)/.has-dev
 	$(RUN) ruff check .

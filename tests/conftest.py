@@ -1,9 +1,21 @@
+from functools import cache
+from unittest import mock
+
 import pytest
+import typer.main
 
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
 from tests.support.documents import REAL_DATA, SKIPS_REAL_DATA
+from tests.support.prebuilt import prebuilt
+
+
+@pytest.fixture(scope="session", autouse=True)
+def parser_built_once():
+    """Typer would build it anew for each of the thousands of commands that run in this process."""
+    with mock.patch("typer.main.get_command", cache(typer.main.get_command)):
+        yield
 
 
 @pytest.fixture
@@ -26,20 +38,20 @@ def stand_in(upstream, cli):
         yield server
 
 
-@pytest.fixture(scope="session")
-def demo_warehouse(tmp_path_factory):
+@prebuilt
+def demo_warehouse(folder):
     """A warehouse of the demo's synthetic data, shared by tests that only read."""
     with StandIn(generate()).serving() as url:
-        cli = Cli(tmp_path_factory.mktemp("synthetic") / "data", {"PIPELINE_BASE_URL": url})
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")
     return cli
 
 
-@pytest.fixture(scope="session")
-def real_warehouse(tmp_path_factory):
+@prebuilt
+def real_warehouse(folder):
     """A warehouse of the real snapshot, shared by tests that only read."""
     if SKIPS_REAL_DATA:
         pytest.skip("the real data is not beside this checkout, in ../shared")
-    cli = Cli(tmp_path_factory.mktemp("real") / "data")
+    cli = Cli(folder / "data")
     cli("load", REAL_DATA / "snapshot")
     return cli

@@ -4,11 +4,10 @@ from dataclasses import replace
 from datetime import datetime
 from types import SimpleNamespace
 
-import pytest
-
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
+from tests.support.prebuilt import prebuilt
 from tests.support.saved import save
 
 NAMES = {
@@ -21,8 +20,8 @@ NAMES = {
 }
 
 
-@pytest.fixture(scope="session")
-def story(tmp_path_factory):
+@prebuilt
+def story(folder):
     """Kernel 1 has the plot. Users 1 and 2 share kernel 2, user 2 has kernel 3, and nobody has tried kernel 4."""
     upstream = generate(seed=3, kernels=4, submissions=0)
     upstream.usernames.update(NAMES)
@@ -47,7 +46,6 @@ def story(tmp_path_factory):
         fast_but_second=submit(3, 2, 8, 13, 1.2, gpu_type="H100", sol_score=0.5),
     )
     upstream.kernels[3]["gpu_types"].append("H100")
-    folder = tmp_path_factory.mktemp("story")
     with StandIn(upstream).serving() as url:
         cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")
@@ -67,11 +65,11 @@ def story(tmp_path_factory):
     return SimpleNamespace(cli=cli, upstream=upstream, rows=rows, ids=ids, names=NAMES, old_digest=old_digest)
 
 
-@pytest.fixture(scope="session")
-def boards_alone(story, tmp_path_factory):
+@prebuilt
+def boards_alone(folder, story):
     """The story's end as the boards tell it, with listings that hold nothing."""
     with StandIn(replace(story.upstream, window=0)).serving() as url:
-        cli = Cli(tmp_path_factory.mktemp("boards") / "data", {"PIPELINE_BASE_URL": url})
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")
     assert cli.value("select count(*) from submissions") == 0
     return cli

@@ -7,12 +7,14 @@ import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from unittest import mock
 
 import duckdb
 
 from pipeline.cli.app import main
+from warehouse.checksums import file_sha256
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -95,12 +97,25 @@ class Cli:
         [(value,)] = self.query(sql, *parameters)
         return value
 
-    def views(self, without=()):
-        """The rows of every data view, in a fixed order and without the named columns."""
-        with self.connect() as connection:
-            names = connection.execute("select view_name from duckdb_views() where not internal").fetchall()
-            tables = {name: connection.table(name) for (name,) in names if name not in LOG_VIEWS}
-            return {
-                name: sorted(table.select(*(c for c in table.columns if c not in without)).fetchall(), key=repr)
-                for name, table in tables.items()
-            }
+    def views(self, *names, without=()):
+        """The rows of these views, or else of every data view, in a fixed order and without the named columns."""
+        release = _Release(file_sha256(self.data_dir / "warehouse.duckdb"), self)
+        return {name: list(rows) for name, rows in _read_views(release, names, tuple(sorted(without))).items()}
+
+
+@dataclass(frozen=True)
+class _Release:
+    sha256: str
+    cli: Cli = field(compare=False)
+
+
+@lru_cache(maxsize=8)
+def _read_views(release, names, without):
+    """Reading every view is slow, and many tests start from the same bytes or leave them as they are."""
+    with release.cli.connect() as connection:
+        every = connection.execute("select view_name from duckdb_views() where not internal").fetchall()
+        columns = f"columns(lambda name: name not in {list(without)})"
+        return {
+            name: sorted(connection.execute(f"select {columns} from {name}").fetchall(), key=repr)
+            for name in names or [name for (name,) in every if name not in LOG_VIEWS]
+        }

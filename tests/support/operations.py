@@ -1,5 +1,6 @@
 """What the tests of unattended operation share: a filled data directory, a movable clock, faults and comparisons."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -13,8 +14,9 @@ from unittest import mock
 import pytest
 
 from pipeline.demo.endpoints import Endpoints
-from pipeline.demo.server import Reply
-from tests.support.cli import READ_COLUMNS
+from pipeline.demo.server import Reply, StandIn
+from tests.support.cli import READ_COLUMNS, Cli
+from tests.support.prebuilt import once
 
 WAIT_SECONDS = 60  # Only a failing test waits this long.
 UNAVAILABLE = Reply.of({"detail": "Service Unavailable"}, 503)
@@ -36,13 +38,15 @@ main(sys.argv[5:])
 
 
 def fill(cli, stand_in):
-    """Give `cli` the result of a first ingest of the untouched `upstream`, which is made once and then copied."""
-    template = cli.data_dir.parents[1] / "first-ingest"
-    if template.exists():
-        shutil.copytree(template, cli.data_dir, symlinks=True)
-    else:
-        cli("ingest")
-        shutil.copytree(cli.data_dir, template, symlinks=True)
+    """Give `cli` the result of an undisturbed first ingest, which is made once for each state of `upstream`."""
+
+    def ingest(folder):
+        with StandIn(stand_in.upstream).serving() as url:
+            Cli(folder / "data", {"PIPELINE_BASE_URL": url})("ingest")
+        return folder / "data"
+
+    name = f"ingest-{hashlib.sha256(repr(stand_in.upstream).encode()).hexdigest()}"
+    shutil.copytree(once(cli.data_dir.parents[1], name, ingest), cli.data_dir, symlinks=True)
     stand_in.requests.clear()
 
 
@@ -140,11 +144,11 @@ def release_of(cli):
     return (cli.data_dir / "warehouse.duckdb").resolve()
 
 
-def data_of(cli):
+def data_of(cli, *names):
     """The views, less all that tells when they were read. The daily ones run on to the day of the last read."""
-    views = cli.views(without=READ_COLUMNS)
-    last_day = cli.value("select max(submitted_at)::date from submission_history")
-    for name in ("standings_history", "daily_progress"):
+    views = cli.views(*names, without=READ_COLUMNS)
+    for name in views.keys() & {"standings_history", "daily_progress"}:
+        last_day = cli.value("select max(submitted_at)::date from submission_history")
         views[name] = [row for row in views[name] if row[0] <= last_day]
     return views
 

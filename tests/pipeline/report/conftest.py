@@ -9,6 +9,7 @@ from playwright.sync_api import sync_playwright
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
+from tests.support.prebuilt import prebuilt
 from tests.support.sharing import hostile_warehouse
 
 
@@ -17,41 +18,38 @@ def pytest_itemcollected(item):
         item.add_marker(pytest.mark.slow)
 
 
-def site_of(cli, tmp_path_factory):
-    out = tmp_path_factory.mktemp("site")
-    cli("report", "--out", out)
-    return out
-
-
-@pytest.fixture(scope="session")
-def demo_site(demo_warehouse, tmp_path_factory):
-    return site_of(demo_warehouse, tmp_path_factory)
-
-
-@pytest.fixture(scope="session")
-def real_site(real_warehouse, tmp_path_factory):
-    return site_of(real_warehouse, tmp_path_factory)
-
-
-@pytest.fixture(scope="session")
-def story_site(story, tmp_path_factory):
-    return site_of(story.cli, tmp_path_factory)
-
-
-@pytest.fixture(scope="session")
-def boards_site(boards_alone, tmp_path_factory):
-    return site_of(boards_alone, tmp_path_factory)
-
-
-@pytest.fixture(scope="session")
-def hostile_site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("hostile-site")
-    hostile_warehouse(folder / "data")("report", "--out", folder / "site")
+def site_of(cli, folder):
+    cli("report", "--out", folder / "site")
     return folder / "site"
 
 
-@pytest.fixture(scope="session")
-def crowd(tmp_path_factory):
+@prebuilt
+def demo_site(folder, demo_warehouse):
+    return site_of(demo_warehouse, folder)
+
+
+@prebuilt
+def real_site(folder, real_warehouse):
+    return site_of(real_warehouse, folder)
+
+
+@prebuilt
+def story_site(folder, story):
+    return site_of(story.cli, folder)
+
+
+@prebuilt
+def boards_site(folder, boards_alone):
+    return site_of(boards_alone, folder)
+
+
+@prebuilt
+def hostile_site(folder):
+    return site_of(hostile_warehouse(folder / "data"), folder)
+
+
+@prebuilt
+def crowd(folder):
     """On kernel 1, each of 115 users beats the one before, but 115 ties with 114. Only user 1 has tried stack v1.0."""
     upstream = generate(kernels=2, submissions=0)
     start = datetime(2026, 8, 1)
@@ -59,9 +57,9 @@ def crowd(tmp_path_factory):
         upstream.submit(1, user_id, start + timedelta(hours=user_id), speedup=0.5 + min(user_id, 114) / 100)
     upstream.submit(1, 1, start, evaluation_stack_version="v1.0")
     with StandIn(upstream).serving() as url:
-        cli = Cli(tmp_path_factory.mktemp("crowd") / "data", {"PIPELINE_BASE_URL": url})
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")
-    return SimpleNamespace(cli=cli, site=site_of(cli, tmp_path_factory))
+    return SimpleNamespace(cli=cli, site=site_of(cli, folder))
 
 
 @pytest.fixture(scope="module")

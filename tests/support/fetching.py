@@ -1,0 +1,49 @@
+"""Jobs that stop short of the SQL models, which take nine tenths of a small job's time."""
+
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest import mock
+
+import duckdb
+
+from pipeline import log
+from pipeline.normalize.replay import NewFacts
+from schemas.clock import utc_now
+from warehouse.archive.layout import DataDir
+from warehouse.archive.packs import Archive
+from warehouse.facts import create_facts
+
+
+@contextmanager
+def unpublished():
+    """Jobs in this process read, archive and log as ever, but build no release, and so count no rows.
+
+    The next job outside takes up what they read, as it does after a job that was killed.
+    """
+
+    def end_job(_data_dir, record, *_):
+        record.outcome, record.finished_at = "partial" if record.failures else "ok", utc_now()
+
+    with mock.patch("pipeline.jobs.runner.prepare_release", end_job), mock.patch("pipeline.jobs.runner.mark_quiet"):
+        yield
+
+
+def fetch(cli, *arguments, expect=0):
+    """Run one job without publishing."""
+    with unpublished():
+        return cli(*arguments, expect=expect)
+
+
+def facts(cli, sql, *parameters):
+    """Query the tables of `facts` that the archive gives, whether or not they have been published."""
+    with TemporaryDirectory() as folder, duckdb.connect() as connection:
+        with closing(NewFacts(Archive(DataDir(cli.data_dir)), Path(folder))) as replayed, log.muted():
+            replayed.replay()
+            create_facts(connection)
+            replayed.loader.load_into(connection)
+        return connection.execute(sql, parameters).fetchall()
+
+
+def fetched_ids(cli):
+    return [key for (key,) in facts(cli, "select distinct submission_id from facts.submissions order by 1")]
