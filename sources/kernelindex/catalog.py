@@ -7,7 +7,7 @@ from schemas.kernelindex import CatalogRow
 from schemas.records import Drift, Json, Record, Rejected, Skipped
 from sources.files.document import Document
 from sources.kernelindex.manifests import BadRunError, dig, read_fields
-from sources.kernelindex.runs import CUT_LENGTH, LEADERBOARD, OTHER_SOURCES, rejected, source_of
+from sources.kernelindex.runs import CUT_LENGTH, LEADERBOARD, OTHER_SOURCES, rejected, source_of, why_skipped
 
 _UNUSED_TABLES = """operation_aliases measurements record_events artifacts model_revisions serving_stack_revisions
     serving_configurations serving_workloads serving_runs serving_measurements"""
@@ -18,13 +18,13 @@ _COLUMNS = {
     "workloads": "id operationId workloadDigest schemaVersion manifest shapeSummary dtypes layoutKeys createdAt",
     "implementations": """id projectId operationId slug implementationDigest sourceRevision language framework
         targetArchitectures licenseExpression sourceAvailable installable title installKind installCommand
-        licenseDeclared manifest createdAt supersedesId""",
+        licenseDeclared role manifest createdAt supersedesId""",
     "benchmark_runs": """id runDigest implementationId workloadId sourceId status observedAt publishedAt
         hardwareVendor hardwareModel hardwareArchitecture driverMajor cudaMajor protocolKey environmentKey
         correctnessKey comparisonKey primaryMetric primaryValue primaryUnit sampleCount uncertaintyLow
         uncertaintyHigh reported reproducedByKernelindex independentReplicationCount sourceAvailable installable
         licenseExpression primaryStatistic hasRawEvidence sourceNative environmentSummary manifest supersedesId
-        retractedAt retractionReason""",
+        retractedAt retractionReason solScore""",
 }
 
 
@@ -39,7 +39,8 @@ class Catalog:
     def read(self) -> Iterator[Record]:
         """Fill the catalog, yielding the rejected lines, the drift and the counts of skipped rows."""
         counts: Counter[str] = Counter()
-        yield from self._read_runs(counts)
+        skipped: Counter[str] = Counter()
+        yield from self._read_runs(counts, skipped)
         runs = [run for _, run in self.runs]
         self._fetch(
             _references(runs, "implementations", "implementationId") | _references(runs, "workloads", "workloadId")
@@ -51,7 +52,8 @@ class Catalog:
         )
         yield from self._drift(counts)
         if other_runs := counts.pop("benchmark_runs", 0):
-            yield Skipped(OTHER_SOURCES, other_runs)
+            skipped[OTHER_SOURCES] += other_runs
+        yield from (Skipped(what, count) for what, count in skipped.items())
         if unused := counts.total() - len(self._rows):
             yield Skipped("other rows of the catalog", unused)
 
@@ -60,14 +62,17 @@ class Catalog:
             raise BadRunError(f"the export lacks the row {row_id!r:.60} of {table}")
         return read_fields(CatalogRow, self._rows[table, row_id], f"the row {row_id} of {table}")
 
-    def _read_runs(self, counts: Counter[str]) -> Iterator[Record]:
+    def _read_runs(self, counts: Counter[str], skipped: Counter[str]) -> Iterator[Record]:
         source_id = self._source_id()
         for item in self._document.items():
             table, row = dig(item.value, "table"), dig(item.value, "row")
             if not isinstance(table, str) or not isinstance(row, dict):
                 yield Rejected.of(item.where, 'not a line of the export, which has a "table" and a "row"', item.value)
             elif table == "benchmark_runs" and source_id is not None and row.get("sourceId") == source_id:
-                self.runs.append((item.where, row))
+                if what := why_skipped(row.get("manifest")):
+                    skipped[what] += 1
+                else:
+                    self.runs.append((item.where, row))
             elif table == "benchmark_runs" and source_id is None and source_of(row.get("manifest")) == LEADERBOARD:
                 yield rejected(item.where, BadRunError(f"the export lacks the row {LEADERBOARD} of sources"), row)
             else:

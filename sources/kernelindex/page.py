@@ -16,12 +16,11 @@ from sources.json_text import parse_json
 from sources.kernelindex import SOURCE
 from sources.kernelindex.manifests import BadRunError, dig, read_fields
 from sources.kernelindex.runs import (
-    OTHER_SOURCES,
     check_run,
     check_submission_id,
-    is_of_another_source,
     rejected,
     republished,
+    why_skipped,
 )
 
 # A label and its value run together in copied text, and are on separate lines in some markup.
@@ -130,8 +129,8 @@ def _read_page(page: str, first_line: int) -> Record:
     if _MANIFEST.search(footer):
         raise BadDocumentError(f"line {item.line}: a second manifest follows this one; save each page on its own")
     manifests = item.value
-    if is_of_another_source(manifests):
-        return Skipped(OTHER_SOURCES, 1)
+    if what := why_skipped(manifests):
+        return Skipped(what, 1)
     statements = _statements(header, footer, str(dig(manifests, "run", "metadata", "title")))
     try:
         if statements["runDigest"] is None:

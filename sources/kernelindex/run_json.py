@@ -1,5 +1,6 @@
 """The reply of /api/v1/runs/{id}, alone or in a list."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from schemas.kernelindex import RunReply
@@ -7,7 +8,7 @@ from schemas.records import Json, Record, Rejected, Skipped
 from sources.files.document import Document
 from sources.kernelindex import SOURCE
 from sources.kernelindex.manifests import BadRunError, dig, read_fields
-from sources.kernelindex.runs import OTHER_SOURCES, check_run, is_of_another_source, rejected, republished
+from sources.kernelindex.runs import check_run, rejected, republished, why_skipped
 from sources.sol_execbench.replies import unwrap
 
 _TELLTALE_KEYS = {"cohort", "lifecycle", "manifest", "comparisonKey", "sourceNative", "latencyNs", "observedAt", "run"}
@@ -26,17 +27,16 @@ class RunJson:
         return len(_TELLTALE_KEYS.intersection(opening.keys)) > 1 or opening.keys[:1] == ["manifest"]
 
     def parse(self, document: Document) -> Iterator[Record]:
-        others = 0
+        skipped: Counter[str] = Counter()
         for item in document.items():
             reply = unwrap(item.value)
             if not isinstance(reply, dict) or "manifest" not in reply:
                 yield Rejected.of(item.where, "not the JSON of a KernelIndex run", reply)
-            elif is_of_another_source(reply["manifest"]):
-                others += 1
+            elif what := why_skipped(reply["manifest"]):
+                skipped[what] += 1
             else:
                 yield _record(reply, item.where)
-        if others:
-            yield Skipped(OTHER_SOURCES, others)
+        yield from (Skipped(what, count) for what, count in skipped.items())
 
 
 def _record(reply: Json, where: str) -> Record:

@@ -12,6 +12,7 @@ from sources.kernelindex.manifests import BadRunError, Checked, check_manifest, 
 
 LEADERBOARD = "sol-execbench"
 OTHER_SOURCES = "runs of other sources"
+TRACES = "runs that were imported from traces"
 CUT_LENGTH = 200  # Of titles and authors' names.
 
 
@@ -19,11 +20,14 @@ def source_of(manifests: object) -> object:
     return dig(manifests, "run", "spec", "sourceNative", "source")
 
 
-def is_of_another_source(manifests: object) -> bool:
-    """A run of ours whose source is garbled is still known by its name, and goes on to be rejected."""
+def why_skipped(manifests: object) -> str | None:
+    """What a run is, if it is no submission. One that is named as a submission is garbled, and is rejected later."""
     name = str(dig(manifests, "run", "metadata", "name"))
-    is_ours = source_of(manifests) == LEADERBOARD or name.startswith("sol-submission-")
-    return not is_ours and dig(manifests, "run", "kind") == "BenchmarkRun"
+    if name.startswith("sol-submission-") or dig(manifests, "run", "kind") != "BenchmarkRun":
+        return None
+    if source_of(manifests) != LEADERBOARD:
+        return OTHER_SOURCES
+    return TRACES if dig(manifests, "run", "spec", "sourceNative", "externalId") is None else None
 
 
 def check_run(manifests: object, stated: Statements) -> Checked[Run]:

@@ -7,7 +7,7 @@ import pytest
 
 from schemas.records import Drift, Rejected, RepublishedDefinition, RepublishedRun, Skipped
 from tests.support.documents import REAL_DATA, needs_real_data, only, quote_numbers, records_of
-from tests.support.kernelindex import SyntheticRun, digest, export_lines, export_zst, json_lines
+from tests.support.kernelindex import SyntheticRun, digest, export_lines, export_zst, json_lines, page_text, run_json
 
 RUNS = [
     SyntheticRun(1),
@@ -54,6 +54,26 @@ def test_new_tables_and_columns_are_drift_and_junk_is_rejected():
     ]
     assert [record.locator for record in only(Rejected, records)] == ["line 2"]
     assert loaded_ids(records) == [1, 2, 3]
+
+
+def test_the_columns_of_later_exports_are_known():
+    lines = export_lines(RUNS)
+    first_row(lines, "benchmark_runs")["solScore"] = 0.612345
+    first_row(lines, "implementations")["role"] = "entry"
+    assert records_of(lines) == records_of(export_zst(RUNS))
+
+
+@pytest.mark.parametrize(
+    "document", [lambda run: export_zst([run]), run_json, page_text], ids=["export", "json", "page"]
+)
+def test_a_run_from_a_trace_is_skipped_but_a_submission_without_its_id_is_rejected(document):
+    run = SyntheticRun()
+    del run.run["spec"]["sourceNative"]["externalId"]
+    assert "externalId" in only(Rejected, records_of(document(run)))[0].reason
+    run.run["metadata"]["name"] = "synthetic-trace"
+    records = records_of(document(run))
+    assert records[0] == Skipped("runs that were imported from traces", 1)
+    assert only(Skipped, records) == records
 
 
 @pytest.mark.parametrize(
