@@ -1,13 +1,12 @@
 """One POST to a URL that is a secret. No error repeats any part of it."""
 
 import ssl
-import threading
-from concurrent.futures import Future
 
 import httpx
 
 from schemas.errors import PipelineError, UsageError
-from sources.http.client import client_for, parse_url
+from sources.http.client import parse_url
+from sources.http.transport import new_client, system_error
 
 VARIABLE = "PIPELINE_WEBHOOK_URL"
 
@@ -29,36 +28,23 @@ def webhook_url(text: str) -> httpx.URL:
 
 def post(url: httpx.URL, body: bytes, timeout: float) -> None:
     """Raises unless the reply is a 2xx. Nothing is retried or redirected, since that might deliver twice."""
-    # On a thread, since httpx times each read alone, and a server that drips its headers would never time out.
-    reply: Future[int] = Future()
-    client = client_for(url, timeout=timeout)
-    threading.Thread(target=_send, args=(client, url, body, reply), daemon=True).start()
+    headers = {"Content-Type": "application/json"}
     try:
-        status = reply.result(timeout)
-    except (TimeoutError, httpx.TimeoutException):
+        with new_client(timeout) as client, client.stream("POST", url, content=body, headers=headers) as response:
+            status = response.status_code
+    except httpx.TimeoutException:
         raise DeliveryError(f"no reply within {timeout:g} s") from None
-    except (httpx.HTTPError, UnicodeError) as error:
+    except httpx.HTTPError as error:
         raise DeliveryError(_cause(error)) from None
     if not httpx.codes.is_success(status):
         raise DeliveryError(f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip(), status)
 
 
-def _send(client: httpx.Client, url: httpx.URL, body: bytes, reply: Future[int]) -> None:
-    try:
-        with client, client.stream("POST", url, content=body, headers={"Content-Type": "application/json"}) as response:
-            status = response.status_code
-        reply.set_result(status)
-    except Exception as error:
-        reply.set_exception(error)
-
-
 def _cause(error: BaseException) -> str:
     """The system's own words if there are any. Those of httpx may quote the host or what the server sent."""
-    inner: BaseException | None = error
-    while inner and not isinstance(inner, OSError):
-        inner = inner.__cause__ or inner.__context__
+    inner = system_error(error)
     if isinstance(inner, ssl.SSLCertVerificationError):
         return "its certificate is not trusted; to trust another authority, set SSL_CERT_FILE to its PEM file"
-    if isinstance(inner, OSError) and inner.strerror:
+    if inner and inner.strerror:
         return inner.strerror
     return f"the exchange broke off ({type(error).__name__})"

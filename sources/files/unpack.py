@@ -1,11 +1,11 @@
-"""Stream the bytes of a file, unpacked if it is gzip or zstd."""
+"""Stream the bytes of a file or a reply, unpacked if it is gzip or zstd."""
 
 import gzip
 import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from typing import BinaryIO, cast
+from typing import BinaryIO, Literal, cast
 
 import zstandard
 
@@ -16,22 +16,35 @@ _ZSTD_INPUT_BYTES = 128  # At the format's highest ratio, this unpacks to a few 
 _GZIP = re.compile(rb"\x1f\x8b")
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame of data, or a skippable one.
 
+Packing = Literal["gzip", "zstd"]
+
 
 def unpacked_chunks(open_bytes: Callable[[], BinaryIO]) -> Iterator[bytes]:
+    """The packing, if any, is told by the content."""
     try:
         with io.BufferedReader(cast(io.RawIOBase, open_bytes())) as stream:
             if _ZSTD.match(stream.peek()):
-                name, chunks = "zstd", _zstd_chunks(stream)
+                yield from unpack(stream, "zstd")
+            elif _GZIP.match(stream.peek()):
+                yield from unpack(stream, "gzip")
             else:
-                reader = gzip.GzipFile(fileobj=stream) if _GZIP.match(stream.peek()) else stream
-                name, chunks = "gzip", iter(lambda: reader.read1(_CHUNK_BYTES), b"")
-            yield from chunks
-    except EOFError as error:
-        raise BadDocumentError(f"truncated: the {name} data ends early") from error
-    except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
-        raise BadDocumentError(f"the {name} data is damaged ({error})") from error
+                yield from _chunks(stream)
     except OSError as error:
         raise BadDocumentError(f"cannot be read: {error.strerror or error}") from error
+
+
+def unpack(stream: BinaryIO, packing: Packing) -> Iterator[bytes]:
+    """Every member or frame, a little at a time. Raises BadDocumentError if one is cut or damaged."""
+    try:
+        yield from _zstd_chunks(stream) if packing == "zstd" else _chunks(gzip.GzipFile(fileobj=stream))
+    except EOFError as error:
+        raise BadDocumentError(f"truncated: the {packing} data ends early") from error
+    except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
+        raise BadDocumentError(f"the {packing} data is damaged ({error})") from error
+
+
+def _chunks(reader: io.BufferedIOBase) -> Iterator[bytes]:
+    return iter(lambda: reader.read1(_CHUNK_BYTES), b"")
 
 
 def _zstd_chunks(stream: BinaryIO) -> Iterator[bytes]:

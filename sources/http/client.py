@@ -1,28 +1,35 @@
 """GET with a rate limit, timeouts and retries. One client serves many threads."""
 
-import ipaddress
-import os
+import math
+import socket
 import ssl
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
-import certifi
 import httpx
 import tenacity
-import truststore
 
-from schemas.errors import LimitError, UsageError
-from schemas.limits import DEFAULT_TIMEOUT_SECONDS, MAX_FILE_BYTES
-from schemas.version import __version__
-from sources.http.errors import BlockedError, RateLimitedError, RefusedError, RequestError, TransientError
+from schemas.errors import UsageError
+from schemas.limits import DEFAULT_TIMEOUT_SECONDS, MAX_FILE_BYTES, MAX_REPLY_BYTES
+from sources.http.body import body_chunks
+from sources.http.errors import (
+    BlockedError,
+    OverBudgetError,
+    RateLimitedError,
+    RefusedError,
+    RequestError,
+    TransientError,
+)
 from sources.http.pacing import Pacer
+from sources.http.proxies import proxy_for
+from sources.http.transport import new_client, system_error
 
-_HEADERS = {"User-Agent": f"sol-execbench-pipeline/{__version__} (leaderboard archiver)", "Accept-Encoding": "gzip"}
 _MAX_REDIRECTS = 5
 # A request is not retried once its attempts have taken this much more than the timeout, so that a dead server is
 # given up soon.
@@ -39,24 +46,33 @@ class HttpClient:
     def __init__(self, rate: float, retries: int, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> None:
         self.pacer = Pacer(rate)
         self.requests = 0
+        self.max_requests = math.inf  # Retries and redirects count.
+        self.watch: Callable[[httpx.Response], None] = lambda _response: None  # Sees each reply before its body.
         self._retries = retries
         self._timeout = timeout
         self._lock = threading.Lock()
-        self._client: httpx.Client | None = None
+        self._client = new_client(
+            timeout,
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
+            follow_redirects=True,
+            max_redirects=_MAX_REDIRECTS,
+            event_hooks={"request": [self._on_request], "response": [self._on_response]},
+        )
 
     def close(self) -> None:
         self.pacer.stop("the job has ended")
-        if self._client:
-            self._client.close()
+        self._client.close()
 
     def get(
         self,
         url: str,
-        consume: Callable[[httpx.Response, float], Result],
+        consume: Callable[[httpx.Response], Result],
         headers: dict[str, str] | None = None,
+        *,
         is_probe: bool = False,
+        is_download: bool = False,
     ) -> Result:
-        """Retry until `consume` accepts a reply. It is given the time.monotonic() at which the timeout ends."""
+        """Retry until `consume` accepts a reply. A download may outlast the timeout, as long as it keeps coming."""
         retries = _PROBE_RETRIES if is_probe else self._retries
         patience = _PROBE_PATIENCE_SECONDS if is_probe else self._timeout + _PATIENCE_SECONDS
 
@@ -65,8 +81,8 @@ class HttpClient:
             self.pacer.wait_for_turn()
             started = time.monotonic()
             try:
-                with self._open(httpx.URL(url), headers or {}) as response:
-                    return consume(response, self.pacer.last_turn_at + self._timeout)
+                with self._open(httpx.URL(url), headers or {}, is_download) as response:
+                    return consume(response)
             finally:
                 patience -= time.monotonic() - started
 
@@ -83,131 +99,98 @@ class HttpClient:
         )(attempt)
 
     def download(self, url: str, target: Path) -> None:
-        def save(response: httpx.Response, _deadline: float) -> None:  # A file may take long, if it keeps coming.
+        def save(response: httpx.Response) -> None:
             with target.open("wb") as file:
-                for chunk in limited_chunks(response, MAX_FILE_BYTES, "a file"):
+                for chunk in body_chunks(response, MAX_FILE_BYTES, "a file"):
                     file.write(chunk)
 
-        self.get(url, save)
+        self.get(url, save, is_download=True)
 
     @contextmanager
-    def _open(self, url: httpx.URL, headers: dict[str, str]) -> Iterator[httpx.Response]:
-        with self._lock:
-            client = self._client = self._client or self._new_client(url)
+    def _open(self, url: httpx.URL, headers: dict[str, str], is_download: bool) -> Iterator[httpx.Response]:
         # A password in the URL would otherwise replace the token.
         auth = httpx.Auth() if "Authorization" in headers else None
-        extensions = {"trace": self._on_trace, "first_url": url}
+        extensions = {"first_url": url, "is_download": is_download}
         try:
-            with client.stream("GET", url, headers=headers, auth=auth, extensions=extensions) as reply:
+            with self._client.stream("GET", url, headers=headers, auth=auth, extensions=extensions) as reply:
                 self.pacer.obey(reply)
                 if reply.is_error:
                     raise _error_of(reply)
                 yield reply
-        except httpx.TimeoutException:
-            raise TransientError("timed out") from None
         except httpx.TooManyRedirects:
             raise RequestError(f"more than {_MAX_REDIRECTS} redirects") from None
-        except (httpx.UnsupportedProtocol, httpx.InvalidURL) as error:
-            raise RequestError(str(error)) from None
-        except httpx.HTTPError as error:
-            cause = str(error) or type(error).__name__
-            if isinstance(error, httpx.ConnectError) and "certificate" in cause.lower():
-                cause += "; to trust another certificate authority, set SSL_CERT_FILE to its PEM file"
-            raise TransientError(cause) from None
-
-    def _new_client(self, url: httpx.URL) -> httpx.Client:
-        return client_for(
-            url,
-            timeout=self._timeout,
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
-            limits=httpx.Limits(max_connections=None),
-            follow_redirects=True,
-            max_redirects=_MAX_REDIRECTS,
-            event_hooks={"request": [self._on_request], "response": [self._on_response]},
-        )
+        except (httpx.UnsupportedProtocol, httpx.InvalidURL):
+            raise RequestError("the URL, or one that it redirects to, is not a valid HTTP URL") from None
+        except httpx.RequestError as error:
+            raise TransientError(_cause(error) + _route(error.request)) from None
 
     def _on_request(self, request: httpx.Request) -> None:
         with self._lock:
+            if self.requests >= self.max_requests:
+                raise OverBudgetError("the allowed requests are used up")
             self.requests += 1
+        request.extensions["trace"] = partial(self._on_trace, self.pacer.last_turn_at)
         # httpx drops the token on a redirect to another origin, except from http to https on one host.
         if request.url.scheme != request.extensions["first_url"].scheme:
             request.headers.pop("Authorization", None)
 
     def _on_response(self, response: httpx.Response) -> None:
+        self.watch(response)
         if response.has_redirect_location:
             # httpx would read a redirect's body, whatever its size.
             with closing(cast(httpx.SyncByteStream, response.stream)):
                 response.stream = httpx.ByteStream(b"")
             self.pacer.wait_for_turn()
 
-    def _on_trace(self, event: str, _details: object) -> None:
+    def _on_trace(self, turn_at: float, event: str, _details: object) -> None:
         if event == "http11.send_request_headers.complete":
-            self.pacer.note_sent()
+            self.pacer.note_sent(turn_at)
 
 
-def client_for(url: httpx.URL, **options: Any) -> httpx.Client:
-    """With our headers, our trust in certificates, and the environment's proxies."""
-    # Loopback never goes through a proxy, which would see a token sent over plain HTTP.
-    loopback = ["localhost", "127.0.0.1", "[::1]", *([url.netloc.decode()] if is_loopback(url) else [])]
-    try:
-        mounts = {f"all://{host}": None for host in loopback}
-        return httpx.Client(headers=_HEADERS, verify=_tls_context(), mounts=mounts, **options)
-    except (ValueError, httpx.InvalidURL):
-        raise UsageError("HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY holds an address that is not valid") from None
+def _cause(error: httpx.RequestError) -> str:
+    inner = system_error(error)
+    if isinstance(error, httpx.TimeoutException):
+        return "timed out"
+    if isinstance(inner, socket.gaierror):
+        return f"the DNS lookup failed ({inner.strerror})"
+    if isinstance(inner, ssl.SSLCertVerificationError):
+        return f"{error}; to trust another certificate authority, set SSL_CERT_FILE to its PEM file"
+    if isinstance(error, httpx.ProtocolError):
+        return str(error).partition(": ")[0]  # The rest quotes the server, which may have echoed a secret.
+    return str(error) or type(error).__name__
 
 
-def _tls_context() -> ssl.SSLContext:
-    """Trusts the system's store, and also SSL_CERT_FILE or else certifi's list, for systems that have no store."""
-    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    try:
-        context.load_verify_locations(os.environ.get("SSL_CERT_FILE") or certifi.where())
-    except OSError as error:
-        raise UsageError(f"cannot read the certificates that SSL_CERT_FILE names: {error}") from None
-    return context
+def _route(request: httpx.Request) -> str:
+    proxy = proxy_for(request.url)
+    return f" (through the proxy in {proxy.setting})" if proxy else ""
 
 
 def _error_of(response: httpx.Response) -> RequestError:
     status = response.status_code
-    message = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip()
+    message = f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip() + _route(response.request)
     if status == 429:
         return RateLimitedError(message)
     if status == 408 or status >= 500:
         return TransientError(message)
-    if status == 403 and next(response.iter_bytes(), b"").lstrip()[:1] not in (b"", b"{"):
-        return BlockedError(message, status)
+    if status == 403:
+        start = next(filter(None, map(bytes.lstrip, body_chunks(response, MAX_REPLY_BYTES, "a reply"))), b"{")
+        if not start.startswith(b"{"):
+            return BlockedError(f"{message}, with a block page", status)
     return RefusedError(message, status)
 
 
-def limited_chunks(response: httpx.Response, limit: int, what: str) -> Iterator[bytes]:
-    refusal = LimitError(f"larger than the limit of {limit // 2**20} MiB for {what}")
-    declared = response.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared) > limit:
-        raise refusal
-    size = 0
-    for chunk in response.iter_bytes():
-        size += len(chunk)
-        if size > limit:
-            raise refusal
-        yield chunk
-
-
 def parse_url(text: str) -> httpx.URL:
+    """No error repeats the text: where it cannot be parsed, nobody can tell which part is a secret."""
     try:
         url = httpx.URL(text)
-    except (httpx.InvalidURL, UnicodeError) as error:
-        raise UsageError(f"not a valid URL: {error}") from None
-    if url.scheme not in ("http", "https") or not url.host:
-        raise UsageError(f"{text!r} is not a URL that starts with http:// or https://")
+        is_valid = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
+    except (httpx.InvalidURL, UnicodeError):
+        is_valid = False
+    if not is_valid:
+        raise UsageError("not a valid URL: it starts with http:// or https://, and then a host and perhaps a port")
     return url
 
 
 def public_url(url: httpx.URL) -> str:
-    """The URL without a user name or password, fit for logs and the archive."""
-    return str(url.copy_with(username=None, password=None))
-
-
-def is_loopback(url: httpx.URL) -> bool:
-    try:
-        return ipaddress.ip_address(url.host).is_loopback
-    except ValueError:
-        return url.host == "localhost"
+    """Fit for logs and the archive: without a user name, a password, or a query, which may be a signature."""
+    return str(url.copy_with(username=None, password=None, query=None, fragment=None))

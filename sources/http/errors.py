@@ -15,6 +15,10 @@ class RateLimitedError(TransientError):
     """A 429 answer."""
 
 
+class UnexpectedReplyError(TransientError):
+    """Valid JSON without the fields by which the expected reply is known."""
+
+
 class RefusedError(RequestError):
     """A 4xx answer, which asking again would not change."""
 
@@ -29,3 +33,7 @@ class BlockedError(RefusedError):
 
 class OutageError(PipelineError):
     """No further request should be made."""
+
+
+class OverBudgetError(OutageError):
+    """The client has made as many requests as it was allowed."""

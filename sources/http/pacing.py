@@ -1,18 +1,13 @@
 """The rate limit, and the pauses that a server asks for, shared by all connections."""
 
-import math
-import re
 import threading
 import time
-from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 
 import httpx
 
-from schemas.clock import utc_now
 from sources.http.errors import OutageError
+from sources.http.headers import pause_seconds
 
 # Requests that leave evenly may arrive a little bunched; this keeps them under the rate where they arrive.
 _HEADROOM = 1.03
@@ -22,7 +17,6 @@ _LONGEST_FIRST_PAUSE_SECONDS = 30
 # After a 429 that names no pause, one request at a time is let through, at gaps that double between these two.
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 1, 10
 _POLL_SECONDS = 0.25  # How soon waiting connections notice that a back-off has ended.
-_EPOCH_SECONDS = 1e9  # A reset above this is a point in time, not a duration.
 
 
 @dataclass
@@ -56,16 +50,15 @@ class Pacer:
         """When the calling thread's latest request was let through."""
         return float(self._thread.turn_at)
 
-    def note_sent(self) -> None:
+    def note_sent(self, turn_at: float) -> None:
         """A request that leaves late, as after a handshake, puts off the next turn by as much."""
         if self._interval:
             with self._state:
-                self._next_at += time.monotonic() - self.last_turn_at
+                self._next_at += time.monotonic() - turn_at
 
     def obey(self, response: httpx.Response) -> None:
         """Pause every connection for as long as a reply asks; a pause too long for one job ends the job."""
-        headers, is_error = response.headers, response.is_error
-        asked = max([_retry_after(headers) if is_error else 0.0, *_resets(headers)])
+        asked, is_error = pause_seconds(response), response.is_error
         with self._state:
             now = time.monotonic()
             if asked > 0:
@@ -103,42 +96,3 @@ class Pacer:
                 backoff.gap = min(2 * backoff.gap, _LONGEST_BACKOFF_SECONDS)
                 backoff.next_at = now + backoff.gap
             return 0
-
-
-def http_date(text: str) -> datetime | None:
-    """A header's date as naive UTC, or None if it is not one."""
-    try:
-        moment = parsedate_to_datetime(text)
-        return moment.astimezone(UTC).replace(tzinfo=None) if moment.tzinfo else moment
-    except (ValueError, OverflowError):
-        return None
-
-
-def _retry_after(headers: Mapping[str, str]) -> float:
-    text = headers.get("retry-after", "")
-    until = http_date(text)
-    return _number(text) if until is None else (until - _server_time(headers)).total_seconds()
-
-
-def _resets(headers: Mapping[str, str]) -> Iterator[float]:
-    """The seconds until each used-up read limit is renewed."""
-    limits = [(headers.get(f"{name}-remaining"), headers.get(f"{name}-reset")) for name in ("ratelimit", "x-ratelimit")]
-    # The combined header is `limit=9, remaining=0, reset=5`, or a list of policies such as `"burst";r=0;t=5`.
-    combined = headers.get("ratelimit", "")
-    for policy in [combined] if "remaining" in combined else combined.split(","):
-        fields = dict(re.findall(r"(\w+)\s*=\s*([\d.]+)", policy))
-        limits.append((fields.get("remaining") or fields.get("r"), fields.get("reset") or fields.get("t")))
-    for reset in (_number(reset or "") for remaining, reset in limits if remaining == "0"):
-        yield reset - _server_time(headers).replace(tzinfo=UTC).timestamp() if reset > _EPOCH_SECONDS else reset
-
-
-def _server_time(headers: Mapping[str, str]) -> datetime:
-    """A point in time is measured from the reply's own date, since the server's clock may not be ours."""
-    return http_date(headers.get("date", "")) or utc_now()
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text) if math.isfinite(float(text)) else 0.0
-    except ValueError:
-        return 0.0

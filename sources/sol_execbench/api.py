@@ -1,8 +1,6 @@
 """Requests to the live API: the token, conditional requests, and telling one failing URL from an outage or a block."""
 
-import re
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
@@ -12,12 +10,21 @@ from urllib.parse import urlencode
 import httpx
 
 from schemas.clock import utc_now
-from schemas.errors import BadDocumentError, PipelineError
+from schemas.errors import BadDocumentError, PipelineError, UsageError
 from schemas.limits import DEFAULT_TIMEOUT_SECONDS, MAX_REPLY_BYTES
 from schemas.records import Record
-from sources.http.client import HttpClient, is_loopback, limited_chunks, parse_url, public_url
-from sources.http.errors import BlockedError, OutageError, RefusedError, RequestError, TransientError
-from sources.http.pacing import http_date
+from sources.http.body import body_chunks
+from sources.http.client import HttpClient, parse_url, public_url
+from sources.http.errors import (
+    BlockedError,
+    OutageError,
+    RefusedError,
+    RequestError,
+    TransientError,
+    UnexpectedReplyError,
+)
+from sources.http.headers import age_seconds, first_line, served_at
+from sources.http.proxies import is_loopback
 from sources.sol_execbench.replies import parse_reply, reply_kind
 from sources.sol_execbench.saved import reply_data
 
@@ -53,10 +60,13 @@ class Api:
         self, base_url: str, rate: float, retries: int, cache: Cache, timeout: float = DEFAULT_TIMEOUT_SECONDS
     ) -> None:
         self._url = parse_url(base_url)
+        if self._url.query or self._url.fragment:
+            raise UsageError("the API's base URL takes no ? or #, since paths are added to its end")
         self._base = str(self._url).rstrip("/")
         self.location = public_url(self._url).rstrip("/")
         self.http = HttpClient(rate, retries, timeout)
         self.token_failure: str | None = None  # Why a token that worked at `sign_in` is not sent any more.
+        self.holder_name: str | None = None
         self._cache = cache
         self._token = ""
         self._token_check = threading.Lock()
@@ -74,7 +84,8 @@ class Api:
         try:
             # This reply holds an e-mail address, so it is never handed out to be archived.
             match self._fetch("/me", None, token)[1]:
-                case {"user": {"id": int(user_id)}}:
+                case {"user": {"id": int(user_id)} as user}:
+                    self.holder_name = user.get("username")
                     return user_id
             raise RequestError("/me did not name its holder")
         except RequestError:
@@ -96,7 +107,7 @@ class Api:
         try:
             return replace(reply, records=parse_reply(data)), data
         except BadDocumentError as error:
-            raise RequestError(f"GET {target}: {error}") from None
+            raise UnexpectedReplyError(f"GET {target}: {error}") from None
 
     def _has_token_failed(self, refusal: RefusedError, kind: str) -> bool:
         """A 401 for a public read shows it. Any other 401 or 403 may be about that one URL, so /me is asked."""
@@ -120,13 +131,12 @@ class Api:
             fetched = self._request(target, kind, token)
         except (RequestError, BadDocumentError) as error:
             cause = f"GET {target}: " + (str(error).replace(self._token, "[token]") if self._token else str(error))
+            failure = _reworded(error, cause)
             if self._is_blocked(error, kind):
-                self._stop(f"we are blocked ({cause}); wait before the next job, and lower --rate")
+                self._stop(f"we are blocked ({cause}); wait before the next job, and lower --rate", failure)
             if not self._has_answered or (isinstance(error, TransientError) and self._is_down()):
-                self._stop(cause)
-            if isinstance(error, RefusedError):
-                raise RefusedError(cause, error.status) from None
-            raise RequestError(cause) from None
+                self._stop(cause, failure)
+            raise failure from None
         self._has_answered, self._failures_in_a_row, self._forbidden_in_a_row = True, 0, 0
         return fetched
 
@@ -137,17 +147,17 @@ class Api:
         if cached := self._cache(self.location + target):
             headers["If-None-Match"] = cached[0]
 
-        def consume(response: httpx.Response, deadline: float) -> tuple[Reply, Any]:
+        def consume(response: httpx.Response) -> tuple[Reply, Any]:
             read_at = utc_now()
             if cached and response.status_code == httpx.codes.NOT_MODIFIED:
                 etag, body = cached
             else:
-                etag, body = response.headers.get("etag", ""), _read_body(response, deadline)
+                etag = first_line(response.headers, "etag")
+                body = b"".join(body_chunks(response, MAX_REPLY_BYTES, "a reply"))
             if self._token:
                 # Should a server echo the token, it still must not reach the archive.
                 body = body.replace(self._token.encode(), b"[token]") if len(self._token) >= 8 else body
                 etag = "" if self._token in etag else etag
-            age = response.headers.get("age", "")
             reply = Reply(
                 location=self.location + target,
                 read_at=read_at,
@@ -156,17 +166,17 @@ class Api:
                 is_listing=kind == "submissions",
                 etag=etag if etag and etag.isascii() else None,
                 is_signed_in=bool(token) and "Authorization" in response.request.headers,
-                served_at=http_date(response.headers.get("date", "")),
-                age_s=int(age) if re.fullmatch("[0-9]{1,10}", age) else 0,
+                served_at=served_at(response.headers),
+                age_s=age_seconds(response.headers),
             )
             return reply, _data_of(body, kind)
 
-        return self.http.get(self._base + target, consume, headers, is_probe)
+        return self.http.get(self._base + target, consume, headers, is_probe=is_probe)
 
-    def _stop(self, cause: str) -> NoReturn:
+    def _stop(self, cause: str, failure: RequestError) -> NoReturn:
         message = f"cannot read the API at {self.location}: {cause}"
         self.http.pacer.stop(message)
-        raise OutageError(message) from None
+        raise OutageError(message) from failure
 
     def _is_blocked(self, error: PipelineError, kind: str | None) -> bool:
         if isinstance(error, RefusedError) and error.status == 403 and kind != _NEEDS_TOKEN:
@@ -184,13 +194,10 @@ class Api:
         return False
 
 
-def _read_body(response: httpx.Response, deadline: float) -> bytes:
-    chunks = []
-    for chunk in limited_chunks(response, MAX_REPLY_BYTES, "a reply"):
-        chunks.append(chunk)
-        if time.monotonic() > deadline:
-            raise TransientError("timed out")
-    return b"".join(chunks)
+def _reworded(error: PipelineError, message: str) -> RequestError:
+    if isinstance(error, RefusedError):
+        return RefusedError(message, error.status)
+    return UnexpectedReplyError(message) if isinstance(error, UnexpectedReplyError) else RequestError(message)
 
 
 def _data_of(body: bytes, kind: str | None) -> Any:
@@ -201,5 +208,6 @@ def _data_of(body: bytes, kind: str | None) -> Any:
             "an HTML page, not JSON" if body.lstrip()[:1] == b"<" else "truncated or not JSON"
         ) from None
     if kind is not None and reply_kind(data) != kind:
-        raise TransientError(f"not the expected reply ({kind})")
+        fields = f"; it has the fields {sorted(data)!a:.300}" if isinstance(data, dict) else ""
+        raise UnexpectedReplyError(f"not the expected reply ({kind}){fields}")
     return data

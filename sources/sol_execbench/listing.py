@@ -8,7 +8,7 @@ from enum import Enum, auto
 from schemas.api import Submission
 from schemas.limits import MAX_PAGES
 from schemas.records import Rejected
-from sources.http.errors import RequestError
+from sources.http.errors import RequestError, UnexpectedReplyError
 from sources.sol_execbench.api import Api, Reply
 
 PAGE_SIZE = 50
@@ -150,7 +150,7 @@ def _can_stop(listing: Listing, rows: list[Submission], known: KnownRows | None,
 def _total_of(data: dict[str, object]) -> int:
     total = str(data.get("total"))
     if not total.isdecimal():
-        raise RequestError(f"its listing has no valid `total` (got {total:.40})")
+        raise UnexpectedReplyError(f"its listing has no valid `total` (got {total:.40})")
     if int(total) > MAX_PAGES * PAGE_SIZE:
         raise RequestError(f"its listing of {int(total):,} rows is longer than the limit of {MAX_PAGES:,} pages")
     return int(total)

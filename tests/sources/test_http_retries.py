@@ -1,10 +1,7 @@
-"""Retries, pauses, pacing and limits, over real sockets. Times are only ever held to lower bounds."""
+"""Retries, pauses and pacing, over real sockets and on a clock that never really waits."""
 
-import gzip
 import inspect
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import datetime
 from email.utils import formatdate
@@ -12,18 +9,17 @@ from itertools import pairwise
 
 import httpx
 import pytest
-import tenacity
 
 from pipeline.demo.server import Reply
-from schemas.limits import MAX_REPLY_BYTES
 from schemas.version import __version__
-from sources.http import client, pacing
+from sources.http import client
 from sources.http.errors import OutageError, RefusedError, RequestError
+from sources.http.headers import age_seconds, pause_seconds, served_at
 from sources.sol_execbench.api import Api
+from tests.support.fetching import fetch
 
 TRANSIENT = {
     **{str(status): lambda good, status=status: Reply(status) for status in (408, 429, 500, 502, 503, 504)},
-    "timeout": lambda good: replace(good, stall_s=30),
     "reset": lambda good: Reply(reset=True),
     "cut off": lambda good: replace(good, cut_at=40),
     "truncated": lambda good: Reply(body=good.body[:40]),
@@ -36,24 +32,16 @@ TRANSIENT = {
 }
 
 
-@pytest.fixture
-def connect(cli, stand_in):
-    """Gives a client that has had its first answer."""
-    with ExitStack() as stack:
-
-        def make(rate=0, retries=2, timeout=30):
-            api = Api(cli.env["PIPELINE_BASE_URL"], rate, retries, lambda location: None, timeout)
-            stack.enter_context(closing(api.http))
-            api.get("/kernels", "kernels")
-            stand_in.requests.clear()
-            return api
-
-        yield make
+def at_clock(stand_in, clock, answer):
+    """Answer with `answer(request)`; gives the list of the times at which requests arrive."""
+    times = []
+    stand_in.intercept = lambda request: times.append(clock.now) or answer(request)
+    return times
 
 
 @pytest.mark.parametrize("fault", TRANSIENT)
 def test_a_transient_fault_is_retried(connect, stand_in, fault):
-    api = connect(timeout=1 if fault == "timeout" else 30)
+    api = connect()
     stand_in.intercept = lambda r: TRANSIENT[fault](stand_in.answer(r)) if len(stand_in.requests) == 1 else None
     assert api.get("/kernels/1", "kernel")[1]["id"] == 1
     assert [request.path for request in stand_in.requests] == ["/kernels/1"] * 2
@@ -69,41 +57,68 @@ def test_another_4xx_is_not_retried(connect, stand_in, status):
     assert len(stand_in.requests) == 1
 
 
-def test_one_failing_url_is_no_outage_and_is_retried_ever_more_slowly(connect, stand_in):
+def test_one_failing_url_is_no_outage_and_is_retried_ever_more_slowly(connect, stand_in, clock):
     api = connect(retries=3)
-    stand_in.intercept = lambda request: Reply(500) if request.path == "/kernels/1" else None
+    times = at_clock(stand_in, clock, lambda request: Reply(500) if request.path == "/kernels/1" else None)
     with pytest.raises(RequestError, match="HTTP 500"):
         api.get("/kernels/1", "kernel")
-    gaps = [b - a for a, b in pairwise(r.at for r in stand_in.requests if r.path == "/kernels/1")]
+    gaps = [b - a for a, b in pairwise(times[:-1])]  # The last request asks whether the API is there at all.
     assert all(gap >= least for gap, least in zip(gaps, (0.1, 0.2, 0.4), strict=True))
     assert api.get("/kernels/2", "kernel")[1]["id"] == 2
 
 
-def test_waits_have_jitter():
-    state = tenacity.RetryCallState(tenacity.Retrying(), None, (), {})
-    assert len({client._BACKOFF(state) for _ in range(20)}) > 10
+def test_retries_do_not_keep_step(connect, stand_in, clock):
+    api = connect(retries=1)
+    times = at_clock(stand_in, clock, lambda request: Reply(500) if len(times) % 2 else None)
+    for _ in range(5):
+        api.get("/kernels", "kernels")
+    assert len({round(again - first, 6) for first, again in zip(times[::2], times[1::2], strict=True)}) > 1
+
+
+NOW = 1_800_000_000
+DATED = ("date", formatdate(NOW, usegmt=True))
+USED_UP = ("ratelimit", '"hour";r=0;t=3600')
 
 
 @pytest.mark.parametrize(
-    "headers",
+    ("status", "headers", "seconds"),
     [
-        lambda: {"retry-after": "1"},
-        lambda: {"retry-after": formatdate(time.time() + 2, usegmt=True)},
-        lambda: {"retry-after": formatdate(1e9 + 1, usegmt=True), "date": formatdate(1e9, usegmt=True)},
-        lambda: {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "1"},
-        lambda: {"ratelimit": "limit=100, remaining=0, reset=1"},
-        lambda: {"ratelimit": '"day";r=50;t=9999, "burst";r=0;t=1'},
+        (503, [("retry-after", "7")], 7),
+        (503, [("retry-after", formatdate(NOW + 7, usegmt=True)), DATED], 7),
+        (429, [("retry-after", "3"), ("retry-after", "7")], 7),
+        (200, [("retry-after", "7")], 0),
+        (200, [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "7")], 7),
+        (200, [("x-ratelimit-remaining", "1"), ("x-ratelimit-reset", "7")], 0),
+        (200, [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", f"{NOW + 7}"), DATED], 7),
+        (200, [("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", f"{NOW + 7}500"), DATED], 7.5),
+        (200, [("ratelimit-remaining", "5, 0"), ("ratelimit-reset", "900"), ("ratelimit-reset", "7")], 7),
+        (200, [("ratelimit", "limit=100, remaining=0, reset=7")], 7),
+        (200, [("ratelimit", '"day";r=50;t=9999, "burst";r=0;t=7')], 7),
+        (429, [("retry-after", "7"), USED_UP], 7),
+        (200, [("retry-after", "7"), USED_UP], 7),
+        (429, [("retry-after", "0"), USED_UP], 0),
+        (429, [("retry-after", "soon"), USED_UP], 3600),
+        (200, [("age", "1"), USED_UP], 0),
+        (200, [("age", "0"), USED_UP], 3600),
     ],
-    ids=["seconds", "date", "date on a wrong clock", "read limit", "combined", "policies"],
 )
-def test_a_pause_holds_every_connection(connect, stand_in, headers):
+def test_the_pause_that_a_reply_asks_for(status, headers, seconds):
+    assert pause_seconds(httpx.Response(status, headers=headers)) == seconds
+
+
+def test_without_a_date_a_point_in_time_is_measured_by_our_clock(monkeypatch):
+    monkeypatch.setattr("sources.http.headers.utc_now", lambda: datetime(2026, 9, 1, 12))
+    assert pause_seconds(httpx.Response(503, headers={"retry-after": "Tue, 01 Sep 2026 12:00:07 GMT"})) == 7
+
+
+@pytest.mark.parametrize("headers", [{"retry-after": "7"}, {"ratelimit": '"burst";r=0;t=7'}])
+def test_a_pause_holds_every_connection(connect, stand_in, clock, headers):
     api = connect(rate=4)  # So that the refusal is back before the next request is due.
-    stand_in.intercept = lambda request: Reply(503, headers()) if len(stand_in.requests) == 1 else None
-    with ThreadPoolExecutor(2) as pool:
-        list(pool.map(lambda key: api.get(f"/kernels/{key}", "kernel"), (1, 2)))
-    refused, *others = stand_in.requests
+    times = at_clock(stand_in, clock, lambda request: Reply(503, headers) if len(times) == 1 else None)
+    assert read_concurrently(api, 2) == [None, None]
+    refused, *others = times
     assert len(others) == 2
-    assert min(request.at for request in others) - refused.at >= 0.95
+    assert min(others) >= refused + 7
 
 
 @pytest.mark.parametrize("text", ["soon", "-5", "nan", "", "Thu, 01 Jan 1970 00:00:00 GMT"])
@@ -122,10 +137,9 @@ def test_a_long_pause_ends_the_job_without_another_request(connect, stand_in):
     assert len(stand_in.requests) == 1
 
 
-def test_pauses_without_a_good_reply_add_up(connect, stand_in, monkeypatch):
+def test_pauses_without_a_good_reply_add_up(connect, stand_in):
     api = connect(retries=9)
-    monkeypatch.setattr(pacing, "_LONGEST_PAUSE_SECONDS", 0.5)
-    stand_in.intercept = lambda request: Reply(503, {"retry-after": "0.3"})
+    stand_in.intercept = lambda request: Reply(503, {"retry-after": "70"})
     with pytest.raises(OutageError, match="asks for a pause"):
         api.get("/kernels/1", "kernel")
     assert len(stand_in.requests) == 2
@@ -137,24 +151,17 @@ def read_concurrently(api, count):
         return [read.exception() for read in [pool.submit(api.get, "/kernels/1", "kernel") for _ in range(count)]]
 
 
-@pytest.fixture
-def tenfold_speed(monkeypatch):
-    for name in ("_FIRST_BACKOFF_SECONDS", "_LONGEST_BACKOFF_SECONDS", "_LONGEST_FIRST_PAUSE_SECONDS"):
-        monkeypatch.setattr(pacing, name, getattr(pacing, name) / 10)
-    monkeypatch.setattr(client, "_BACKOFF", tenacity.wait_none())
-
-
-@pytest.mark.parametrize(("rate", "reads"), [(0, 12), (80, 12), (0, 1)])
-def test_all_connections_outwait_a_limit_that_names_no_pause(connect, stand_in, tenfold_speed, rate, reads):
-    api, ends_at = connect(rate=rate, retries=0), time.monotonic() + 2
-    stand_in.intercept = lambda request: Reply(429) if request.at < ends_at else None
+@pytest.mark.parametrize(("rate", "reads"), [(0, 12), (8, 12), (0, 1)])
+def test_all_connections_outwait_a_limit_that_names_no_pause(connect, stand_in, clock, rate, reads):
+    api, ends_at = connect(rate=rate, retries=0), clock.now + 20
+    stand_in.intercept = lambda request: Reply(429) if clock.now < ends_at else None
     assert read_concurrently(api, reads) == [None] * reads
     assert 0 < len(stand_in.requests) - reads <= 10
 
 
-def test_a_limit_that_never_ends_is_an_outage(connect, stand_in, tenfold_speed, monkeypatch):
+def test_a_limit_that_never_ends_is_an_outage(connect, stand_in, monkeypatch):
     api = connect()
-    monkeypatch.setattr(pacing, "_LONGEST_PAUSE_SECONDS", 1)
+    monkeypatch.setattr("sources.http.pacing._LONGEST_PAUSE_SECONDS", 10)
     stand_in.intercept = lambda request: Reply(429)
     errors = read_concurrently(api, 12)
     assert all(isinstance(error, OutageError) and "HTTP 429" in str(error) for error in errors)
@@ -194,29 +201,38 @@ def test_a_reply_may_take_30_seconds_by_default(owner):
     assert inspect.signature(owner).parameters["timeout"].default == 30
 
 
-def test_a_hanging_api_is_given_up_whatever_the_retries(connect, stand_in, monkeypatch):
-    api = connect(retries=99, timeout=0.5)
-    for name in ("_PATIENCE_SECONDS", "_PROBE_PATIENCE_SECONDS"):
-        monkeypatch.setattr(client, name, 0.4)
-    stand_in.intercept = lambda request: Reply(stall_s=99)
+def test_a_hanging_api_is_given_up_whatever_the_retries(connect, stand_in, clock, monkeypatch):
+    def hang(_transport, request):
+        paths.append(request.url.path)
+        clock.now += 30
+        raise httpx.ReadTimeout("timed out")
+
+    api, paths = connect(retries=99), []
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", hang)
     with pytest.raises(OutageError, match="timed out"):
         api.get("/kernels/1", "kernel")
-    assert [request.path for request in stand_in.requests] == ["/kernels/1", "/kernels/1", "/kernels"]
+    assert paths == ["/api/kernels/1", "/api/kernels/1", "/api/kernels"]
 
 
 @pytest.mark.parametrize(
-    ("headers", "served_at", "age_s"),
+    ("dates", "ages", "date", "age"),
     [
-        ({"date": "Tue, 01 Sep 2026 12:00:05 GMT", "age": "90"}, datetime(2026, 9, 1, 12, 0, 5), 90),
-        ({"date": "Tue, 01 Sep 2026 12:00:05 +0200", "age": "-1"}, datetime(2026, 9, 1, 10, 0, 5), 0),
-        ({"date": "today", "age": "9" * 5000}, None, 0),
+        (["Tue, 01 Sep 2026 12:00:05 +0200"], ["-1"], datetime(2026, 9, 1, 10, 0, 5), 0),
+        (["Tue, 01 Sep 2026 12:00:05 +0200", DATED[1]], ["7200", "0"], datetime(2026, 9, 1, 10, 0, 5), 7200),
+        ([], ["7200, 0"], None, 7200),
+        (["today"], ["9" * 5000], None, 0),
     ],
 )
-def test_a_reply_tells_its_date_and_age(connect, stand_in, headers, served_at, age_s):
-    api = connect()
+def test_the_first_date_and_the_first_age_count(dates, ages, date, age):
+    headers = httpx.Headers([*(("date", text) for text in dates), *(("age", text) for text in ages)])
+    assert (served_at(headers), age_seconds(headers)) == (date, age)
+
+
+def test_a_reply_tells_its_date_and_age(connect, stand_in):
+    api, headers = connect(), {"date": "Tue, 01 Sep 2026 12:00:05 GMT", "age": "90, 0"}
     stand_in.intercept = lambda request: replace(stand_in.answer(request), headers=headers)
     reply, _ = api.get("/kernels", "kernels")
-    assert (reply.served_at, reply.age_s) == (served_at, age_s)
+    assert (reply.served_at, reply.age_s) == (datetime(2026, 9, 1, 12, 0, 5), 90)
 
 
 class TestExpiringToken:
@@ -254,37 +270,19 @@ class TestExpiringToken:
         assert api.get("/kernels/2", "kernel")[0].is_signed_in
 
 
-def test_the_rate_covers_all_connections_retries_and_redirects(cli, stand_in):
+def test_the_rate_covers_all_connections_retries_and_redirects(cli, stand_in, clock):
     def disturb(request):
         if request.path == "/kernels/1":
             return None if request.query else Reply(302, {"location": "/api/kernels/1?moved=yes"})
         return Reply(500) if len(stand_in.requests) == 10 else None
 
-    stand_in.intercept = disturb
-    result = cli("ingest", "--rate", "25")
-    requests = stand_in.requests
-    assert requests[-1].at - requests[0].at >= (len(requests) - 2) / 25
-    assert f"Requests: {len(requests)}." in result.out
-    assert {request.headers["user-agent"].split()[0] for request in requests} == {
+    times = at_clock(stand_in, clock, disturb)
+    [summary] = fetch(cli, "ingest", "--rate", "25", "--format", "json").rows
+    assert summary["requests"] == len(times)
+    assert min(b - a for a, b in pairwise(times)) >= 1 / 25
+    assert {request.headers["user-agent"].split()[0] for request in stand_in.requests} == {
         f"sol-execbench-pipeline/{__version__}"
     }
-
-
-@pytest.mark.parametrize(
-    ("make", "message"),
-    [
-        (lambda: Reply(headers={"content-length": str(MAX_REPLY_BYTES + 1)}), "limit of 32 MiB"),
-        (lambda: Reply(200, {"content-encoding": "gzip"}, gzip.compress(b" " * (MAX_REPLY_BYTES + 1))), "of 32 MiB"),
-        (lambda: Reply(body=b"[" * 70 + b"]" * 70), "limit of 64 levels"),
-    ],
-    ids=["declared size", "unpacked size", "depth"],
-)
-def test_a_reply_past_a_limit_is_refused_without_a_retry(connect, stand_in, make, message):
-    api = connect()
-    stand_in.intercept = lambda request: make()
-    with pytest.raises(RequestError, match=message):
-        api.get("/kernels/1", "kernel")
-    assert len(stand_in.requests) == 1
 
 
 def test_a_redirect_loop_ends(connect, stand_in):
@@ -294,16 +292,15 @@ def test_a_redirect_loop_ends(connect, stand_in):
         api.get("/kernels/1", "kernel")
 
 
-def test_a_request_that_leaves_late_does_not_crowd_the_next_ones(stand_in, connect, monkeypatch):
-    api, rate = connect(rate=4), 4
-    api.get("/kernels", "kernels")
+def test_a_request_that_leaves_late_does_not_crowd_the_next_one(stand_in, connect, clock, monkeypatch):
+    api, times = connect(rate=4), at_clock(stand_in, clock, lambda request: None)
     send, delays = httpx.HTTPTransport.handle_request, [0.2]
 
     def send_late_once(*arguments):
-        time.sleep(delays.pop() if delays else 0)
+        clock.now += delays.pop() if delays else 0
         return send(*arguments)
 
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", send_late_once)
-    for _ in range(rate + 1):
+    for _ in range(2):
         api.get("/kernels", "kernels")
-    assert stand_in.requests[-1].at - stand_in.requests[1].at > 0.9  # Not 1, so that a slow server cannot fail it.
+    assert times[1] - times[0] >= 1 / 4

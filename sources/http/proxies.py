@@ -1,0 +1,66 @@
+"""Which proxy a request takes, by the environment's variables.
+
+httpx reads all of them at once, and fails on any that it cannot parse, even one that no request would use.
+"""
+
+import ipaddress
+import os
+import re
+from contextlib import suppress
+from typing import NamedTuple
+from urllib.request import getproxies
+
+import httpx
+
+from schemas.errors import UsageError
+
+_SCHEMES = ("http", "https", "socks5", "socks5h")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+
+
+class Proxy(NamedTuple):
+    url: httpx.URL
+    setting: str  # Messages name the setting, since its value may hold a password.
+
+
+def proxy_for(url: httpx.URL) -> Proxy | None:
+    """Loopback never takes one: the proxy would see a token that is sent over plain HTTP."""
+    if is_loopback(url):
+        return None
+    settings = getproxies()
+    key = url.scheme if url.scheme in settings else "all"
+    address = settings.get(key, "").strip()
+    if not address or any(_exempts(entry, url) for entry in re.findall(r"[^,\s]+", settings.get("no", ""))):
+        return None
+    variables = (f"{key}_proxy", f"{key.upper()}_PROXY")
+    setting = next((name for name in variables if os.environ.get(name)), "the system's settings")
+    with suppress(httpx.InvalidURL, UnicodeError):
+        proxy = httpx.URL(address if "://" in address else f"http://{address}")
+        if proxy.scheme in _SCHEMES and proxy.host and (proxy.port or 0) < 2**16:
+            return Proxy(proxy, setting)
+    raise UsageError(
+        f"the proxy in {setting} cannot be used: give an address like http://HOST:PORT or socks5://HOST:PORT, "
+        "or exempt the server in NO_PROXY"
+    )
+
+
+def is_loopback(url: httpx.URL) -> bool:
+    try:
+        return ipaddress.ip_address(url.host).is_loopback
+    except ValueError:
+        return url.host == "localhost"
+
+
+def _exempts(entry: str, url: httpx.URL) -> bool:
+    """An entry of NO_PROXY is `*`, an address, a network, or a domain with all below it. Any other exempts nothing."""
+    if entry == "*":
+        return True
+    with suppress(ValueError):
+        return ipaddress.ip_address(url.host) in ipaddress.ip_network(entry, strict=False)
+    try:
+        named = httpx.URL(entry if "://" in entry else f"all://{entry.lstrip('*.')}")
+        is_within = f".{url.host}".endswith(f".{named.host}")
+    except (httpx.InvalidURL, UnicodeError):
+        return False
+    port = url.port or _DEFAULT_PORTS.get(url.scheme)
+    return bool(named.host) and is_within and named.scheme in ("all", url.scheme) and named.port in (None, port)
