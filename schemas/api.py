@@ -11,6 +11,8 @@ from schemas.validation import Input, Measure, Moment, Name, Natural, Text
 IN_FLIGHT_STATUSES = frozenset({"QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT"})
 COLLECTION_OF_TAG = {"L1": "l1", "L2": "l2", "Quant": "quant", "FlashInfer-Bench": "flashinfer-bench"}
 
+PUBLIC_MODE = "release"
+
 KernelName = Annotated[str, Field(min_length=1, max_length=200)]
 
 
@@ -93,7 +95,7 @@ class Submission(Input):
     kernel_id: Natural | None = None
     kernel_name: Text200 | None = None
     collection_submission_id: Natural | None = None
-    submission_mode: Name | None = None  # Only "release" is public.
+    submission_mode: Name | None = None
     status: Name
     is_correct: bool | None = None
     sol_score: Measure | None = None
@@ -121,11 +123,24 @@ class Submission(Input):
         return self
 
     @property
+    def is_private(self) -> bool:
+        return self.submission_mode != PUBLIC_MODE
+
+    @property
     def listed_at(self) -> datetime:
         """The time by which listings are ordered."""
         moment = self.submitted_at or self.finished_at
         assert moment is not None
         return moment
+
+
+def is_private_row(raw: object) -> bool:
+    """Like `Submission.is_private`, for any JSON value: a submission that is too broken to load is judged too."""
+    if not isinstance(raw, dict):
+        return False
+    if "submission_mode" in raw:
+        return bool(raw["submission_mode"] != PUBLIC_MODE)
+    return "status" in raw and not {"username", "user_id", "submitted_at"}.isdisjoint(raw)
 
 
 class BoardRow(Input):

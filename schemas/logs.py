@@ -74,6 +74,8 @@ class Entry(Line):
     note: Note | None = None
     clock_offset_s: int | None = None  # The server's clock less ours: 0 if they agreed, None if it is not known.
     is_merged: bool = False  # From another collector's archive. Its times are final.
+    is_signed_in: bool | None = None  # Whether the token went with its reads. None for files, and in older archives.
+    made_private: list[int] = []  # Submissions that were public, and that a merged collector has since read as private.
 
     @property
     def file_dates(self) -> set[datetime]:

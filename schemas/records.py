@@ -15,6 +15,7 @@ from schemas.api import (
     KernelSummary,
     ReferenceRow,
     Submission,
+    is_private_row,
 )
 
 Json = dict[str, Any]
@@ -83,12 +84,14 @@ class Rejected:
     raw: str
     submission_id: int | None = None
     identity: str | None = None  # What makes it the same row again, if not all of `raw`.
+    is_private: bool = False
 
     @classmethod
     def of(cls, locator: str, reason: str, value: object, submission_id: int | None = None) -> "Rejected":
         # Sorted keys give one row one text however its file was saved; the standard library keeps NaN.
         text = json.dumps(value, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
-        return cls(locator, reason, text.encode(errors="backslashreplace").decode(), submission_id)
+        raw = text.encode(errors="backslashreplace").decode()
+        return cls(locator, reason, raw, submission_id, is_private=is_private_row(value))
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,7 +29,7 @@ class LiveRow:
     is_withdrawn: bool
     kernel_id: int | None
     user_id: int | None
-    is_public: bool
+    is_private: bool  # The row is private, or only the token could read it.
     is_struck: bool  # Disqualified, or found incorrect.
     status: str
     listed_at: datetime
@@ -71,7 +71,7 @@ class LiveRows:
             is_withdrawn=observation["is_withdrawn"],
             kernel_id=content["kernel_id"],
             user_id=content["user_id"],
-            is_public=content["mode"] == "release",
+            is_private=observation["is_private"],
             is_struck=content["is_disqualified"] or content["is_correct"] is False,
             status=sys.intern(content["status"]),
             listed_at=content["submitted_at"] or content["finished_at"],
@@ -117,8 +117,8 @@ class KnownState:
     def rows(self) -> LiveRows:
         rows = LiveRows()
         for row in self._query(
-            """select observations.submission_id, content_id, username, is_withdrawn, read_at,
-                kernel_id, user_id, mode, status, is_disqualified, is_correct, submitted_at, finished_at
+            """select observations.submission_id, content_id, username, is_withdrawn, observations.is_private, read_at,
+                kernel_id, user_id, status, is_disqualified, is_correct, submitted_at, finished_at
             from facts.submission_observations as observations
             inner join facts.reads using (read_id)
             inner join facts.submissions using (content_id)
@@ -140,11 +140,12 @@ class KnownState:
         return {(row.pop("kind"), row.pop("subject")): LiveContent(**row) for row in rows}
 
     @cached_property
-    def spans(self) -> defaultdict[int, list[Span | None]]:
-        """By kernel id. None stands for an empty listing."""
+    def spans(self) -> defaultdict[tuple[int, bool], list[Span | None]]:
+        """By kernel id, and by whether they were read with the token. None stands for an empty listing."""
         spans = defaultdict(list)
-        for row in self._query("select kernel_id, oldest_at, newest_at, is_from_start from facts.listing_spans"):
-            spans[row.pop("kernel_id")].append(Span(**row) if row["oldest_at"] else None)
+        for row in self._query("from facts.listing_spans"):
+            span = Span(*(row[name] for name in Span._fields))
+            spans[row["kernel_id"], row["is_private"]].append(span if row["oldest_at"] else None)
         return spans
 
     @cached_property
@@ -163,12 +164,13 @@ class KnownState:
 
     @cached_property
     def last_changes(self) -> dict[int | None, int]:
-        """By kernel id, the sequence of the last read that observed any of its submissions."""
+        """By kernel id, the sequence of the last read that observed any of its public submissions."""
         rows = self._query(
             """select kernel_id, max(sequence) as sequence
             from facts.submission_observations
             inner join facts.reads using (read_id)
             inner join facts.submissions using (content_id)
+            where not submissions.is_private
             group by kernel_id"""
         )
         return {row["kernel_id"]: row["sequence"] for row in rows}
@@ -220,10 +222,10 @@ class KnownState:
         return {row["kernel_id"] for row in rows}
 
     @cached_property
-    def set_aside(self) -> set[int]:
-        """The content ids of what is quarantined or reported as drift."""
-        rows = self._query("select content_id from facts.quarantine union all select content_id from facts.drift")
-        return {row["content_id"] for row in rows}
+    def set_aside(self) -> set[tuple[int, bool]]:
+        """The content id and is_private of what is quarantined or reported as drift."""
+        tables = (self._query(f"select content_id, is_private from facts.{name}") for name in ("quarantine", "drift"))
+        return {(row["content_id"], row["is_private"]) for rows in tables for row in rows}
 
     @cached_property
     def kernel_ids(self) -> dict[str, int]:

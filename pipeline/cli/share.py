@@ -11,32 +11,43 @@ from pipeline.export.formats import ExportFormat
 OutOption = Annotated[
     str, typer.Option("--out", metavar="DIR", help="The folder. What this command last wrote there is replaced.")
 ]
-IncludePrivateOption = Annotated[bool, typer.Option("--include-private", help="Include private submissions.")]
+IncludePrivateOption = Annotated[
+    bool, typer.Option("--include-private", help="Include private submissions, per-case timings, notes and paths.")
+]
+IncludeNotesOption = Annotated[bool, typer.Option("--include-notes", help="Include your notes on public results.")]
 
 
 def report(
     context: typer.Context,
     out: OutOption,
     include_private: IncludePrivateOption = False,
+    include_notes: IncludeNotesOption = False,
     data_dir: DataDirOption = None,
 ) -> None:
     """Write a static site that opens from disk: standings, and a page for each definition, user and result."""
+    from pipeline.export.privacy import Sharing
     from pipeline.report.site import write_report
 
-    index = write_report(options.data_dir_of(context), options.folder_of(out, "--out"), include_private=include_private)
+    index = write_report(
+        options.data_dir_of(context), options.folder_of(out, "--out"), Sharing(include_private, include_notes)
+    )
     print(f"Wrote the report. Open {index}")
 
 
 def export(
     context: typer.Context,
     out: OutOption,
-    format: Annotated[ExportFormat, typer.Option(help="A file per view, or the manifests.")] = ExportFormat.PARQUET,
+    format: Annotated[
+        ExportFormat, typer.Option(help="A file per view, one warehouse file, or the manifests.")
+    ] = ExportFormat.PARQUET,
     include_private: IncludePrivateOption = False,
+    include_notes: IncludeNotesOption = False,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Write the views as Parquet or CSV, or the manifests as JSON, with checksums."""
+    """Write the views as Parquet, CSV or one DuckDB file, or the manifests as JSON, with checksums."""
     from pipeline.export.bundle import write_export
+    from pipeline.export.privacy import Sharing
 
     folder = options.folder_of(out, "--out")
-    checksums = write_export(options.data_dir_of(context), folder, format, include_private=include_private)
+    checksums = write_export(options.data_dir_of(context), folder, format, Sharing(include_private, include_notes))
     print(f"Wrote the export. Its files are listed in {checksums}")

@@ -6,6 +6,7 @@ from datetime import timedelta
 from pipeline.config.settings import Network
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
+from pipeline.export.privacy import Sharing
 from pipeline.jobs.ingest import ingest
 from pipeline.jobs.runner import run_job
 from pipeline.queries.connection import reading
@@ -33,7 +34,7 @@ def run_demo(real: DataDir, program: str) -> None:
         print_board(board(warehouse, "1"))
         query = "select submission_id, username from leaderboard order by definition, stack_version desc, rank limit 3"
         _, (second, _), (_, third) = warehouse.connection.execute(query).fetchall()
-    index = write_report(demo, demo.root / "report")
+    index = write_report(demo, demo.root / "report", Sharing())
 
     print(f"\nOpen the report in a browser: {index.resolve()}\n\nTry next:")
     for command in (["standings"], ["show", str(second)], ["headroom", third], ["sql", _QUERY]):

@@ -5,7 +5,6 @@ replaced or removed.
 """
 
 import fcntl
-import hashlib
 import os
 import re
 import shutil
@@ -49,7 +48,6 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
     old = _read_ledger(ledger)
     new = {(path.relative_to(draft).as_posix(), file_sha256(path)) for path in draft.rglob("*") if path.is_file()}
     if with_checksums:
-        old.add((CHECKSUMS, _hash_text(_checksums_with_ledger(old, ledger))))
         (draft / CHECKSUMS).write_text(_lines(new), encoding="ascii")  # Without the ledger, which `cp *` leaves behind.
         new.add((CHECKSUMS, file_sha256(draft / CHECKSUMS)))
     names = sorted({name for name, _ in new})
@@ -101,17 +99,8 @@ def _write_ledger(ledger: Path, files: Files, draft: Path) -> None:
     (draft / ledger.name).replace(ledger)
 
 
-def _checksums_with_ledger(files: Files, ledger: Path) -> str:
-    """The checksum file of an earlier version, which listed the ledger and was not listed in it."""
-    return _lines(files | {(ledger.name, _hash_text(_lines(files)))})
-
-
 def _lines(files: Files) -> str:
     return "".join(f"{digest}  {name}\n" for name, digest in sorted(files))
-
-
-def _hash_text(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _refuse_data_dir(folder: Path, data_dir: DataDir) -> None:

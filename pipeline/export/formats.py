@@ -6,4 +6,5 @@ from enum import StrEnum
 class ExportFormat(StrEnum):
     PARQUET = "parquet"
     CSV = "csv"
+    DUCKDB = "duckdb"
     MANIFESTS = "manifests"

@@ -37,6 +37,7 @@ class Archiver:
         if self._clock_offset_s is None:
             self._check_clock(fetch.replies[0])
         reads = [self._store(reply) for reply in fetch.replies]
+        fields["is_signed_in"] = any(reply.is_signed_in for reply in fetch.replies)
         content = repr(([(read.location, read.document) for read in reads], fields))
         digest, now = hashlib.sha256(content.encode()).hexdigest()[:16], utc_now()
         last, logged_at = self._schedule.last_logged.pop(fetch.subject, (None, now))

@@ -21,19 +21,21 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
     with crawling(job, network) as crawl:
         kernels, schedule = crawl.list_kernels(only), crawl.schedule
         request = _command(kernels if only else (), period)
+        done: set[int | None] = set()
         if schedule.backfill is None or schedule.backfill.request != request:
             schedule.backfill = Backfill(request=request, log_offset=job.archive.log.size())
         else:
             done = _archived_kernels(job, period, schedule.backfill.log_offset)
             log.info(f"resuming: {len(done)} of {len(kernels)} kernels are already archived")
-            kernels = [kernel for kernel in kernels if kernel.id not in done]
         crawl.out_of_reach = schedule.backfill.out_of_reach  # So that it is saved with each kernel.
         # The busiest go first, since they show soonest whether older rows can be had.
         kernels = sorted(kernels, key=lambda kernel: -(kernel.submission_count or 0))
         back_to = period.start if period else datetime.min
-        crawl.fetch_kernels([KernelPlan(kernel, period=period, back_to=back_to) for kernel in kernels])
+        plans = [KernelPlan(kernel, period=period, back_to=back_to) for kernel in kernels]
+        crawl.fetch_kernels([plan for plan in plans if plan.kernel.id not in done])
         crawl.fetch_new_stacks()
         crawl.fetch_collections(max_age=timedelta(0))
+        crawl.fetch_own_rows(plans)
         crawl.fetch_own_cases(ask_again=True)
         job.after_publishing.append(partial(_forget, job, schedule))
     if crawl.out_of_reach:

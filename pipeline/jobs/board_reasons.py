@@ -31,7 +31,7 @@ class BoardReasons:
         listing = fetch.listing
         if listing is None or fetch.is_cut_short:
             return True
-        expected = {key for key, row in self.rows.items() if row.is_public and row.listed_at > listing.oldest_at}
+        expected = {key for key, row in self.rows.items() if not row.is_private and row.listed_at > listing.oldest_at}
         has_lost_row = not expected <= listing.ids
         has_bad_row = listing.ids != {row.id for row in fetch.rows}
         is_count_explained = 0 <= self.count_moved_by <= len(listing.ids - self.rows.keys())
@@ -46,7 +46,7 @@ class BoardReasons:
 
     def _beats_board(self, row: Submission) -> bool:
         """An old row counts too, in case the board was late to show it. A tie goes to the newer row."""
-        is_eligible = row.is_correct and not row.is_disqualified and row.submission_mode == "release"
+        is_eligible = row.is_correct and not row.is_disqualified and not row.is_private
         if not is_eligible or row.sol_score is None or row.user_id is None:
             return False
         subject = board_subject("kernel", self.kernel_id, row.gpu_type, row.evaluation_stack_version)

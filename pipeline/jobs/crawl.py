@@ -15,12 +15,12 @@ from pipeline.jobs.archiver import Archiver
 from pipeline.jobs.job import Job
 from pipeline.jobs.plan import is_due
 from pipeline.jobs.progress import tracked
-from pipeline.jobs.schedule import Schedule
+from pipeline.jobs.schedule import WATCH_TIME, Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.normalize.findings import Findings
 from pipeline.text.formatting import first_few
 from pipeline.text.name_matching import resolve_kernel
-from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary
+from schemas.api import COLLECTION_OF_TAG, IN_FLIGHT_STATUSES, Collection, Kernel, KernelSummary
 from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
@@ -149,6 +149,28 @@ class Crawl:
         if None in owed:
             self.schedule.collections_read_at = now
 
+    def fetch_own_rows(self, plans: Sequence[KernelPlan]) -> None:
+        """Read listings again with the token, for what it adds. The public record never depends on it."""
+        if self._holder is None:
+            return
+        due = [plan for plan in plans if plan.is_full_read or self._may_have_own_news(plan.kernel.id)]
+        fetch_rows = partial(fetches.fetch_own_rows, self.api, since=utc_now() - WATCH_TIME, date_filter=DateFilter())
+        with self.api.signed_in():
+            for plan, fetch in self._run(fetch_rows, due, "Reading private rows"):
+                self._archiver.keep(fetch, **_listing_fields(plan, fetch))
+                if fetch.failure and self.api.token_failure:
+                    continue
+                if self._has_succeeded(fetch) and fetch.listing and fetch.listing.is_from_start:
+                    self.out_of_reach.pop(plan.kernel.id, None)
+
+    def _may_have_own_news(self, kernel_id: int) -> bool:
+        """A private row moves the count. A row of the holder's may also be in flight, or have just left the listing."""
+        started_at = self._job.record.started_at
+        own = (row for row in self._job.known.rows_of(kernel_id).values() if row.user_id == self._holder)
+        return (self.schedule.of(kernel_id).count_changed_at or datetime.min) >= started_at or any(
+            row.read_at >= started_at if row.is_withdrawn else row.status in IN_FLIGHT_STATUSES for row in own
+        )
+
     def fetch_own_cases(self, *, ask_again: bool) -> None:
         """Ask for the per-case results of each completed submission by the token's holder, once per version."""
         if self._holder is None:
@@ -175,14 +197,8 @@ class Crawl:
 
     def _keep_kernel(self, plan: KernelPlan, fetch: Fetch) -> None:
         state = self.schedule.of(plan.kernel.id)
-        findings = self._keep(
-            fetch,
-            kernel_id=plan.kernel.id,
-            period=plan.period,
-            is_full_read=plan.is_full_read and fetch.failure is None,
-            is_whole_listing=fetch.listing is not None and fetch.listing.coverage is Coverage.WHOLE,
-            is_from_start=fetch.listing is not None and fetch.listing.is_from_start,
-        )
+        is_full_read = plan.is_full_read and fetch.failure is None
+        findings = self._keep(fetch, is_full_read=is_full_read, **_listing_fields(plan, fetch))
         if fetch.listing and fetch.is_cut_short:
             held = fetch.listing.ids | self._job.known.rows_of(plan.kernel.id).keys()
             stated = max(fetch.listing.total, plan.kernel.submission_count or 0)
@@ -223,6 +239,16 @@ class Crawl:
         if isinstance(fetch.failure, RequestError):
             self.failures.append(f"{fetch.subject}: {fetch.failure}")
         return fetch.failure is None
+
+
+def _listing_fields(plan: KernelPlan, fetch: Fetch) -> dict[str, object]:
+    """What the log's entry says of a kernel's listing."""
+    return {
+        "kernel_id": plan.kernel.id,
+        "period": plan.period,
+        "is_whole_listing": fetch.listing is not None and fetch.listing.coverage is Coverage.WHOLE,
+        "is_from_start": fetch.listing is not None and fetch.listing.is_from_start,
+    }
 
 
 @contextmanager

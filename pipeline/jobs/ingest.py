@@ -21,6 +21,7 @@ def ingest(job: Job, network: Network, only: Sequence[str], max_age: timedelta) 
         crawl.fetch_kernels(plans)
         crawl.fetch_new_stacks()
         crawl.fetch_collections(max_age)
+        crawl.fetch_own_rows(plans)
         crawl.fetch_own_cases(ask_again=False)
     if crawl.out_of_reach:
         log.warning(

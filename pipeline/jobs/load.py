@@ -53,6 +53,11 @@ class _Input:
     def is_url(self) -> bool:
         return not self.is_in_folder and self.name.lower().startswith(("http://", "https://"))
 
+    @property
+    def shown(self) -> str:
+        """Without a URL's credentials, since messages go into the archive too."""
+        return public_url(parse_url(self.name)) if self.is_url else self.name
+
 
 def load(
     job: Job, names: Sequence[str], network: Network, as_of: datetime | None = None, selection: Selection | None = None
@@ -60,7 +65,6 @@ def load(
     inputs = [found for name in names for found in _expand(job, name)]
     counts = LoadCounts()
     for item in tracked(inputs, len(inputs), "Loading files"):
-        shown = public_url(parse_url(item.name)) if item.is_url else item.name
         try:
             path, location = _fetch(job, item, network)
             if _load_file(job, path, location, as_of, selection or Selection()):
@@ -72,11 +76,12 @@ def load(
             if item.is_in_folder and isinstance(error, UnrecognisedError):
                 counts.unrelated += 1
             else:
-                job.fail(f"{shown}: {error}")
+                job.fail(f"{item.shown}: {error}")
     if not counts.loaded and not counts.already_loaded:
         if job.record.failures:
             raise ReportedError(job.record.message)
-        raise PipelineError(f"nothing to load in {', '.join(names)}: skipped {counts.unrelated} unrelated files")
+        places = ", ".join(_Input(name).shown for name in names)
+        raise PipelineError(f"nothing to load in {places}: skipped {counts.unrelated} unrelated files")
     job.remarks.append(
         f"Files: {counts.loaded} loaded, {counts.already_loaded} loaded before, "
         f"{counts.unrelated} skipped as unrelated, {job.record.failures} failed."
@@ -114,7 +119,7 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
                 client.download(item.name, copy)
             finally:
                 job.record.requests += client.requests
-        return copy, public_url(parse_url(item.name))
+        return copy, item.shown
     path = Path(item.name)
     parents = Path(os.path.realpath(path)).parents
     if any(DataDir(folder).demo_marker.exists() for folder in parents):

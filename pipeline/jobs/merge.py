@@ -1,7 +1,10 @@
 """Take in another collector's archive, entry by entry, with its read times. The other archive is only read."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from pipeline.jobs.job import Job
@@ -39,13 +42,21 @@ def mergeable(folder: Path, into: DataDir) -> DataDir:
 def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
     theirs = Archive(other)
     slots = timeline(_learning(theirs), now=utc_now())
+
+    def their_entries() -> Iterator[Entry]:
+        return (placed(theirs.log.at(offset), slot) for offset, slot in slots)
+
     # An entry whose private rows were left out is merged again if they are now wanted.
     ours = (entry for _, entry in job.archive.log.read())
     held = Counter(_identity(entry, by_original=not include_private) for entry in ours)
     copier = _Copier(theirs, job.archive, include_private)
     counts = Counter[str]()
-    for offset, slot in tracked(slots, len(slots), "Merging"):
-        entry = placed(theirs.log.at(offset), slot)
+    # A later read may show that a row is private, so all are inspected before anything is copied.
+    for entry in their_entries():
+        with suppress(BadDocumentError, DamagedArchiveError):  # The next loop names it.
+            copier.inspect(entry)
+    notices = [] if include_private else copier.privacy_notices
+    for entry in chain(tracked(their_entries(), len(slots), "Merging"), notices):
         identity = _identity(entry, by_original=not include_private)
         try:
             copier.inspect(entry)
@@ -60,7 +71,10 @@ def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
             job.fail(f"left out what {other.root} read at {entry.logged_at:%Y-%m-%d %H:%M:%S}: {error}")
     job.remarks.append(f"Entries: {counts['merged']:,} merged, {counts['held']:,} held already.")
     if copier.private_ids and not include_private:
-        job.remarks.append(f"Left out {len(copier.private_ids):,} private submissions; --include-private takes them.")
+        count = len(copier.private_ids)
+        job.remarks.append(f"Left out {count:,} private submissions, and their notes; --include-private takes them.")
+        if hidden := copier.private_ids & {key for notice in notices for key in notice.made_private}:
+            job.remarks.append(f"{len(hidden):,} of them were public once: what was read then is kept, but not shared.")
 
 
 def _learning(archive: Archive) -> Iterable[tuple[int, Entry]]:
@@ -72,14 +86,16 @@ def _learning(archive: Archive) -> Iterable[tuple[int, Entry]]:
 def _identity(entry: Entry, by_original: bool) -> int:
     """The same in every archive that holds the entry."""
     reads = [(read.location, (by_original and read.redacted_from) or read.document) for read in entry.reads]
-    return hash((entry.job_id, entry.note and entry.note.model_dump_json(), *reads))
+    return hash((entry.job_id, entry.note and entry.note.model_dump_json(), *reads, *entry.made_private))
 
 
 class _Copier:
-    """Copies the documents of entries, without their private rows unless those are wanted."""
+    """Copies the documents of entries, without what is private unless that is wanted."""
 
     def __init__(self, theirs: Archive, ours: Archive, include_private: bool) -> None:
         self.private_ids: set[int] = set()  # As of the last entry that was inspected.
+        self.privacy_notices: list[Entry] = []  # Each names public submissions that were found to be private.
+        self._public_ids: set[int] = set()
         self._theirs = theirs
         self._ours = ours
         self._include_private = include_private
@@ -89,20 +105,29 @@ class _Copier:
         """Raises if a document cannot be read, since in our archive it would stop every rebuild."""
         for read in entry.reads:
             if read.document not in self._inspected:
-                for row in _submissions(_records(self._theirs, read)):
-                    is_public = row.submission_mode == "release"
-                    (self.private_ids.discard if is_public else self.private_ids.add)(row.id)
+                self._note_privacy(entry, list(_submissions(_records(self._theirs, read))))
                 self._inspected.add(read.document)
 
     def copy(self, entry: Entry) -> Entry | None:
         """None if all of the entry is private."""
-        if entry.note and entry.note.submission_id in self.private_ids and not self._include_private:
+        is_private_note = entry.note and entry.note.submission_id in self.private_ids
+        if (is_private_note or _came_by_token(entry)) and not self._include_private:
             return None
         reads = [copy for read in entry.reads if (copy := self._copy_read(read))]
         if len(reads) < len(entry.reads):
             self._ours.rollback()
             return None
         return entry.model_copy(update={"reads": reads, "is_merged": True})
+
+    def _note_privacy(self, entry: Entry, rows: list[Submission]) -> None:
+        private, public = ({row.id for row in rows if row.is_private is flag} for flag in (True, False))
+        if hidden := sorted(private & self._public_ids):
+            self.privacy_notices.append(Entry(job_id=entry.job_id, logged_at=entry.logged_at, made_private=hidden))
+        if entry.origin == "live":  # A file may be older than the read that found the row private.
+            self.private_ids -= public
+        self.private_ids |= private
+        self._public_ids -= private
+        self._public_ids |= public
 
     def _copy_read(self, read: Read) -> Read | None:
         public = None
@@ -118,6 +143,12 @@ class _Copier:
         except BadDocumentError:  # What is left is no reply.
             return None
         return copy.model_copy(update={"dates": dates if read.dates else []}) if public else None
+
+
+def _came_by_token(entry: Entry) -> bool:
+    """Older archives do not say, but a single submission was never asked for without the token."""
+    is_single = entry.origin == "live" and any(re.search(r"/submissions/\d+$", read.location) for read in entry.reads)
+    return entry.is_signed_in is True or is_single
 
 
 def _records(archive: Archive, read: Read) -> Iterable[Record]:

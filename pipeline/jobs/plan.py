@@ -65,7 +65,7 @@ def _is_watched(state: KernelState, now: datetime, next_tick_at: datetime) -> bo
 def _partial_read(
     kernel: KernelSummary, state: KernelState, known: KnownState, now: datetime, every_board: bool
 ) -> KernelPlan:
-    listed = {key: row for key, row in known.rows_of(kernel.id).items() if not row.is_withdrawn}
+    listed = {key: row for key, row in known.rows_of(kernel.id).items() if not (row.is_withdrawn or row.is_private)}
     # A row that has been in flight for longer is stuck, and can wait for the next full read.
     awaited = {
         key for key, row in listed.items() if row.status in IN_FLIGHT_STATUSES and now - row.read_at < WATCH_TIME

@@ -1,5 +1,6 @@
 """One read while it is being applied."""
 
+import re
 from datetime import timedelta
 
 from schemas.api import Submission
@@ -22,6 +23,9 @@ class CurrentRead:
         self.is_date_limited = read.is_date_limited
         self.adapter = adapter_named(read.adapter)
         self.is_live = entry.origin == "live"
+        self.is_signed_in = entry.is_signed_in is True
+        # Only then could anybody have read every byte. Of any other document, only valid public rows are shared.
+        self.is_anonymous = entry.is_signed_in is False
         self.is_filtered = entry.period is not None or entry.definitions is not None
         self._read = read
         self._fact_count = 0
@@ -61,7 +65,14 @@ class CurrentRead:
             "read_at": self.read_at,
             "logged_at": self.entry.logged_at,
             "location": self.location,
+            "public_location": self._public_location(),
             "document": self._read.document,
             "is_part": bool(self._read.dates),
             "is_filtered": self.is_filtered,
         }
+
+    def _public_location(self) -> str | None:
+        """A path, a mirror's address and the query of a loaded URL are the operator's business."""
+        if self.is_signed_in or not self.location.startswith(self.adapter.source.home_url + "/"):
+            return None
+        return self.location if self.is_live else re.split("[?#]", self.location)[0]

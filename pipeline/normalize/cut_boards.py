@@ -17,8 +17,8 @@ def looks_cut(board: KernelBoard, before: Mapping[int, float], before_at: dateti
     gone = before.keys() - {row.user_id for row in board.rows} - set(board.unread_users)
     if not gone or not board.rows or None in board.unread_users:
         return False
-    # The listing confirms a loss if an older row of that user has been struck or withdrawn since.
-    voided = (row for row in rows if row.is_struck or row.is_withdrawn)
+    # The listing confirms a loss if an older row of that user has been struck, withdrawn or made private since.
+    voided = (row for row in rows if row.is_struck or row.is_withdrawn or row.is_private)
     gone -= {row.user_id for row in voided if row.listed_at < before_at < row.read_at}
     if len(gone) >= max(_MANY_ENTRANTS, _LARGE_SHARE * len(before)):
         return True

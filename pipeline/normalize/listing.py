@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from pipeline.normalize.current_read import CurrentRead
+from schemas.api import Submission
 from schemas.clock import INSTANT
 from schemas.logs import Entry, Period
 from sources.sol_execbench.listing import PAGE_SIZE
@@ -18,18 +19,19 @@ class ListedPages:
     _times: dict[int, list[datetime]] = field(default_factory=dict)  # By the read id of each page.
     _spoilt: set[int] = field(default_factory=set)  # The pages that have a rejected row.
 
-    def add(self, read: CurrentRead, submission_id: int, listed_at: datetime) -> None:
-        self.ids.add(submission_id)
-        self._times.setdefault(read.read_id, []).append(listed_at)
+    def add(self, read: CurrentRead, submission: Submission) -> None:
+        self.ids.add(submission.id)
         if not read.is_date_limited:
-            self.reaches_back_to = min(self.reaches_back_to, listed_at)
+            self.reaches_back_to = min(self.reaches_back_to, submission.listed_at)
+        if read.is_signed_in or not submission.is_private:  # A span that is shared must not give away a private time.
+            self._times.setdefault(read.read_id, []).append(submission.listed_at)
 
     def add_rejected(self, read: CurrentRead, submission_id: int | None) -> None:
         self.ids.add(submission_id)
         self._spoilt.add(read.read_id)
 
     def is_empty(self, entry: Entry) -> bool:
-        return entry.is_whole_listing and not self.ids
+        return entry.is_whole_listing and len(self.ids) < PAGE_SIZE and not (self._times or self._spoilt)
 
     def spans(self, entry: Entry) -> list[Span]:
         """A page is a run of rows without a hole, and pages that overlap join."""

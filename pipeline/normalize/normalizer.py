@@ -67,6 +67,9 @@ class Normalizer:
         if entry.note:
             self.has_news = True
             self._loader.add("notes", entry.note.model_dump() | {"note_id": offset, "noted_at": entry.logged_at})
+        for submission_id in entry.made_private:
+            self.has_news = True
+            self._loader.add("made_private", {"submission_id": submission_id, "noted_at": entry.logged_at})
         return self._findings
 
     def _apply_parts(self, file: CurrentRead, records: Iterable[Record]) -> None:
@@ -120,7 +123,8 @@ class Normalizer:
                 self._submissions.rejected(read, record)
                 self._quarantine(read, record)
             case Drift():
-                if self._set_aside(read, "drift", {"subject": record.subject, "field": record.field}, record.field):
+                row = {"subject": record.subject, "field": record.field}
+                if self._set_aside(read, "drift", row, record.field, is_private=not read.is_anonymous):
                     log.warning(
                         "the source sends a field that is not known", subject=record.subject, field=record.field
                     )
@@ -235,14 +239,16 @@ class Normalizer:
     def _quarantine(self, read: CurrentRead, rejected: Rejected) -> None:
         self._findings.reject(read, rejected.reason)
         row = {name: getattr(rejected, name) for name in ("locator", "reason", "raw", "submission_id")}
-        if self._set_aside(read, "quarantine", row, rejected.identity or rejected.raw):
+        is_private = rejected.is_private or not read.is_anonymous
+        if self._set_aside(read, "quarantine", row, rejected.identity or rejected.raw, is_private):
             log.warning(f"quarantined a row: {rejected.reason}", at=f"{read.location}, {rejected.locator}")
 
-    def _set_aside(self, read: CurrentRead, table: str, row: Json, content: str) -> bool:
+    def _set_aside(self, read: CurrentRead, table: str, row: Json, content: str, is_private: bool) -> bool:
         """Keep a quarantined row or a drifted field only when it is first read; returns whether that is now."""
         content_id = rows.content_id([table, read.adapter.source.name, row.get("subject"), content])
-        if content_id in self._known.set_aside:
+        was_public, was_private = ((content_id, flag) in self._known.set_aside for flag in (False, True))
+        if was_public or (was_private and is_private):
             return False
-        self._known.set_aside.add(content_id)
-        self._loader.add(table, read.fact(**row, content_id=content_id))
-        return True
+        self._known.set_aside.add((content_id, is_private))
+        self._loader.add(table, read.fact(**row, content_id=content_id, is_private=is_private))
+        return not was_private

@@ -26,7 +26,7 @@ def submission_row(row: Submission, stated_run_digest: str | None = None) -> Jso
         "kernel_id": row.kernel_id,
         "kernel_name": row.kernel_name or None,
         "collection_submission_id": row.collection_submission_id,
-        "mode": row.submission_mode or UNKNOWN,
+        "is_private": row.is_private,
         "status": row.status,
         "is_correct": row.is_correct,
         "sol_score": row.sol_score,

@@ -24,13 +24,16 @@ class SubmissionHistory:
             self._pages.add_rejected(read, submission.id)
             reason = f"its id is already that of a submission to kernel {last.kernel_id}"
             return Rejected.of(f"submission {submission.id}", reason, submission.model_dump(mode="json"), submission.id)
-        self._pages.add(read, submission.id, submission.listed_at)
+        self._pages.add(read, submission)
         if not read.wants(submission) or (last and read.read_at < last.read_at):
+            return None
+        if read.is_signed_in and not self._needs_token(read, submission, last):
             return None
         content = rows.submission_row(submission)
         content_id = rows.content_id(content)
         is_repeat = last and (last.content_id, last.username) == (content_id, submission.username)
-        if not (last and is_repeat) or last.is_withdrawn or self._is_overruled(last, read):
+        is_newly_public = last and last.is_private and not (read.is_signed_in or submission.is_private)
+        if not (last and is_repeat) or is_newly_public or last.is_withdrawn or self._is_overruled(last, read):
             observation = self._observe(read, content_id, content, submission.username)
             self._known.rows.observe(observation, content, read.read_at)
         return None
@@ -59,7 +62,7 @@ class SubmissionHistory:
         self._pages.add_rejected(read, record.submission_id)
         if record.submission_id is not None:
             last = self._known.rows.by_id.get(record.submission_id)
-            if last is not None and last.is_withdrawn and last.read_at <= read.read_at:
+            if last is not None and last.is_withdrawn and last.read_at <= read.read_at and not read.is_signed_in:
                 self._set_withdrawn(read, record.submission_id, last, False)
 
     def close_listing(self, read: CurrentRead) -> None:
@@ -67,20 +70,22 @@ class SubmissionHistory:
         pages, self._pages = self._pages, ListedPages()
         if (kernel_id := read.entry.kernel_id) is None:
             return
-        if read.entry.is_whole_listing and not read.is_filtered and None not in pages.ids:
+        if read.entry.is_whole_listing and not (read.is_filtered or read.is_signed_in or None in pages.ids):
             self._withdraw_missing(read, kernel_id, pages)
         self._add_spans(read, kernel_id, pages)
 
     def _add_spans(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
-        known = self._known.spans[kernel_id]
+        known, is_private = self._known.spans[kernel_id, read.is_signed_in], read.is_signed_in
         if pages.is_empty(read.entry) and not known:
             known.append(None)
-            self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, is_from_start=True))
+            self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, is_from_start=True, is_private=is_private))
         for span in pages.spans(read.entry):
             before = joined(filter(None, known))
             if (after := joined([*before, span])) != before:
                 known[:] = after
-                self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, **span._asdict()))
+                self._loader.add(
+                    "listing_spans", read.fact(kernel_id=kernel_id, is_private=is_private, **span._asdict())
+                )
 
     def _withdraw_missing(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
         """Withdraw the public rows that the listing lacks although it reaches back past them."""
@@ -88,9 +93,20 @@ class SubmissionHistory:
         reached = {key for key, last in known.items() if last.listed_at > pages.reaches_back_to}
         for submission_id in sorted(reached - pages.ids):
             last = known[submission_id]
-            is_missing = last.is_public and last.read_at <= read.read_at  # A cached listing may be older than the row.
+            is_missing = not last.is_private and last.read_at <= read.read_at  # A cached listing may be older than it.
             if is_missing and (not last.is_withdrawn or self._is_overruled(last, read)):
                 self._set_withdrawn(read, submission_id, last, True)
+
+    def _needs_token(self, read: CurrentRead, submission: Submission, last: LiveRow | None) -> bool:
+        """The anonymous listing alone speaks of the public rows that it has reached, or that are newer.
+
+        Otherwise a result that its owner sees before the public does would change with every read.
+        """
+        if submission.is_private or (last and last.is_private):
+            return True
+        spans = list(filter(None, self._known.spans[read.entry.kernel_id or 0, False]))
+        is_older = any(submission.listed_at <= span.oldest_at and not span.is_from_start for span in spans)
+        return last is None and is_older
 
     def _is_elsewhere(self, last: LiveRow, submission: Submission) -> bool:
         """Whether another kernel still lists this id."""
@@ -110,15 +126,21 @@ class SubmissionHistory:
             username=username,
             is_withdrawn=False,
             is_abridged=is_abridged,
+            is_private=content["is_private"] or read.is_signed_in,
         )
         self._loader.add_once("submissions", content_id, [content])
         self._loader.add("submission_observations", observation)
-        self._known.last_changes[content["kernel_id"]] = read.sequence
+        if not content["is_private"]:
+            self._known.last_changes[content["kernel_id"]] = read.sequence
         return observation
 
     def _set_withdrawn(self, read: CurrentRead, submission_id: int, last: LiveRow, is_withdrawn: bool) -> None:
         observation = read.fact(
-            submission_id=submission_id, content_id=last.content_id, is_withdrawn=is_withdrawn, is_abridged=False
+            submission_id=submission_id,
+            content_id=last.content_id,
+            is_withdrawn=is_withdrawn,
+            is_abridged=False,
+            is_private=False,
         )
         self._loader.add("submission_observations", observation)
         self._known.last_changes[last.kernel_id] = read.sequence

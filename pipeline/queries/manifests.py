@@ -11,7 +11,7 @@ from schemas.errors import PipelineError
 
 BOARD_ONLY = "this result is known only from a board, so it has no manifests"
 # Null for a row with a result. Being private or withdrawn takes no manifest away, so neither is the reason.
-WHY_NO_RESULT = "unrankable_reason('release', type, status, is_correct, latency_ms)"
+WHY_NO_RESULT = "unrankable_reason(false, type, status, is_correct, latency_ms)"
 
 
 def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:

@@ -61,7 +61,7 @@ def cite(row: Row, digest: str | None) -> Row:
     """The version of a result that has this run digest."""
     submission_id = row["submission_id"]
     read = row["sources"][0]
-    source, url = SOURCES[read["source"]], read["location"]
+    source, url = SOURCES[read["source"]], read["location"] or ""
     if not url.startswith(("http://", "https://")):  # A saved file is cited by where its source serves the result.
         served_at = source.home_url if submission_id is None else source.result_url
         url = served_at.format(submission_id=submission_id, run_digest=read["stated_run_digest"])

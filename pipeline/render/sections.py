@@ -189,7 +189,7 @@ def _history(row: Row) -> Iterator[Line]:
 def _sources(row: Row) -> Iterator[Line]:
     yield "results of", LEADERBOARD.title
     for source in row["sources"]:
-        yield source["format"], f"read {spell_day(source['read_at'])} from {source['location']}"
+        yield source["format"], f"read {spell_day(source['read_at'])} from {source['location'] or source['source']}"
         stated = [
             source["stated_run_id"] and f"run {source['stated_run_id']}",
             source["stated_rank"] and f"Rank {source['stated_rank']} among the runs that it holds",

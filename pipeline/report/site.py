@@ -6,7 +6,7 @@ from itertools import chain, starmap
 from pathlib import Path
 
 from pipeline.export.folder import replacing
-from pipeline.export.privacy import open_shareable
+from pipeline.export.privacy import Sharing, open_release, shareable
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.report import atom, lists
@@ -25,14 +25,15 @@ Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it
 _SINGLE_PAGES = ("index", "definitions", "users", "changes", "results", "result", "search")
 
 
-def write_report(data_dir: DataDir, out: Path, *, include_private: bool = False) -> Path:
+def write_report(data_dir: DataDir, out: Path, sharing: Sharing) -> Path:
     """Returns the index page."""
     freshness = read_freshness(data_dir)  # Read first, so that it is never newer than the data shown.
     with (
-        open_shareable(data_dir, include_private=include_private) as connection,
+        open_release(data_dir) as release,
+        shareable(release, sharing) as connection,
         replacing(out, "report", data_dir) as draft,
     ):
-        flags = {"is_synthetic": data_dir.demo_marker.exists(), "includes_private": include_private}
+        flags = {"is_synthetic": data_dir.demo_marker.exists(), "includes_private": sharing.include_private}
         for path, text in _files(Warehouse(connection), {"freshness": freshness, **flags}):
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / path).write_text(text, encoding="utf-8")

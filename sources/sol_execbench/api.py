@@ -1,7 +1,8 @@
 """Requests to the live API: the token, conditional requests, and telling one failing URL from an outage or a block."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any, NoReturn
@@ -69,13 +70,14 @@ class Api:
         self.holder_name: str | None = None
         self._cache = cache
         self._token = ""
+        self._is_signed_in = False
         self._token_check = threading.Lock()
         self._has_answered = False
         self._failures_in_a_row = 0
         self._forbidden_in_a_row = 0
 
     def sign_in(self, token: str) -> int:
-        """Send the token from now on; returns its holder's user id. Raises RequestError if it cannot be used."""
+        """Check the token and keep it; returns its holder's user id. Raises RequestError if it cannot be used."""
         if self._url.scheme != "https" and not is_loopback(self._url):
             raise RequestError("it is sent only over HTTPS or to loopback")
         if not (token.isascii() and token.isprintable()):
@@ -92,32 +94,37 @@ class Api:
             self._token = ""
             raise
 
+    @contextmanager
+    def signed_in(self) -> Iterator[None]:
+        """Send the token with every request of the body. Otherwise it goes only where nothing is served without it."""
+        self._is_signed_in = True
+        try:
+            yield
+        finally:
+            self._is_signed_in = False
+
     def get(self, path: str, kind: str, **query: str | int) -> tuple[Reply, Any]:
         """A reply of the expected kind, and its `data`. Raises RequestError, or OutageError if the API is down."""
         target = f"{path}?{urlencode(query)}" if query else path
-        token = "" if self.token_failure else self._token
-        if kind == _NEEDS_TOKEN and self.token_failure:
+        token = self._token if self._is_signed_in or kind == _NEEDS_TOKEN else ""
+        if token and self.token_failure:
             raise RefusedError(f"GET {target}: not sent, as the token has stopped working", 401)
         try:
             reply, data = self._fetch(target, kind, token)
         except RefusedError as refusal:
-            if not (token and self._has_token_failed(refusal, kind)) or kind == _NEEDS_TOKEN:
-                raise
-            reply, data = self._fetch(target, kind, "")
+            if token:
+                self._check_token(refusal)
+            raise
         try:
             return replace(reply, records=parse_reply(data)), data
         except BadDocumentError as error:
             raise UnexpectedReplyError(f"GET {target}: {error}") from None
 
-    def _has_token_failed(self, refusal: RefusedError, kind: str) -> bool:
-        """A 401 for a public read shows it. Any other 401 or 403 may be about that one URL, so /me is asked."""
-        if refusal.status not in (401, 403):
-            return False
+    def _check_token(self, refusal: RefusedError) -> None:
+        """A 401 or 403 may be about that one URL, so /me is asked."""
         with self._token_check:
-            if not self.token_failure:
-                is_shown = refusal.status == 401 and kind != _NEEDS_TOKEN
-                self.token_failure = str(refusal) if is_shown or self._is_holder_refused() else None
-        return self.token_failure is not None
+            if refusal.status in (401, 403) and not self.token_failure and self._is_holder_refused():
+                self.token_failure = str(refusal)
 
     def _is_holder_refused(self) -> bool:
         try:
@@ -132,7 +139,7 @@ class Api:
         except (RequestError, BadDocumentError) as error:
             cause = f"GET {target}: " + (str(error).replace(self._token, "[token]") if self._token else str(error))
             failure = _reworded(error, cause)
-            if self._is_blocked(error, kind):
+            if self._is_blocked(error, token):
                 self._stop(f"we are blocked ({cause}); wait before the next job, and lower --rate", failure)
             if not self._has_answered or (isinstance(error, TransientError) and self._is_down()):
                 self._stop(cause, failure)
@@ -178,8 +185,8 @@ class Api:
         self.http.pacer.stop(message)
         raise OutageError(message) from failure
 
-    def _is_blocked(self, error: PipelineError, kind: str | None) -> bool:
-        if isinstance(error, RefusedError) and error.status == 403 and kind != _NEEDS_TOKEN:
+    def _is_blocked(self, error: PipelineError, token: str) -> bool:
+        if isinstance(error, RefusedError) and error.status == 403 and not token:
             self._forbidden_in_a_row += 1
         return isinstance(error, BlockedError) or self._forbidden_in_a_row >= _FORBIDDEN_FOR_BLOCK
 

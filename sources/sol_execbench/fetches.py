@@ -41,9 +41,9 @@ class Fetch:
         self.replies.append(reply)
         for row in (record for record in reply.records if isinstance(record, Submission)):
             self.rows.append(row)
-            if stack := row.evaluation_stack_version:
+            if (stack := row.evaluation_stack_version) and not row.is_private:
                 self.stacks.add(stack)
-                if row.gpu_type and row.is_correct and row.submission_mode == "release":
+                if row.gpu_type and row.is_correct:
                     self.gpu_stacks.add((row.gpu_type, stack))
         boards = (record for record in reply.records if isinstance(record, KernelBoard | CollectionBoard))
         self.stacks.update(filter(None, (board.head.evaluation_stack_version for board in boards)))
@@ -91,6 +91,16 @@ def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: Date
         stacks = stacks | fetch.stacks
         fetch.stacks_read = plan.choose_stacks(fetch, stacks) if plan.choose_stacks and not fetch.failure else stacks
         _read_boards(api, fetch, kernel, fetch.stacks_read, fetch.gpu_stacks)
+    return fetch
+
+
+def fetch_own_rows(api: Api, plan: KernelPlan, since: datetime, date_filter: DateFilter) -> Fetch:
+    """The listing again, for `Api.signed_in`. Unless the plan is a full read, it goes back only to `since`."""
+    with _fetching(f"kernel {plan.kernel.id} ({plan.kernel.name}), signed in") as fetch:
+        if plan.is_full_read:
+            _read_listing(api, fetch, plan, date_filter)
+        else:
+            fetch.listing = walk_listing(api, plan.kernel.id, fetch.add, since=min(since, plan.back_to or since))
     return fetch
 
 

@@ -1,8 +1,9 @@
-"""Take the private submissions out of a saved reply, wherever in it they are."""
+"""Take private submissions and per-case timings out of a saved reply, wherever in it they are."""
 
 import json
 from contextlib import suppress
 
+from schemas.api import is_private_row
 from schemas.errors import LimitError
 from sources.files.document import Document
 from sources.json_text import parse_json
@@ -22,7 +23,8 @@ def _public_part(value: object) -> object:
     if isinstance(value, list):
         return [_public_part(child) for child in value if not _is_private(child)]
     if isinstance(value, dict):
-        return {key: _public_part(child) for key, child in value.items() if not _is_private(child)}
+        timings = {"benchmark_results": None} if value.get("benchmark_results") else {}
+        return {key: _public_part(child) for key, child in value.items() if not _is_private(child)} | timings
     if isinstance(value, str) and '"status"' in value:  # A wrapper may keep a reply as text.
         with suppress(ValueError, LimitError):
             reply = parse_json(value.encode())
@@ -32,11 +34,6 @@ def _public_part(value: object) -> object:
 
 
 def _is_private(value: object) -> bool:
-    """A submission is private unless it says that it is public, even one that is too broken to load."""
-    if not isinstance(value, dict):
-        return False
-    if "submission_mode" in value:
-        return bool(value["submission_mode"] != "release")
-    if isinstance(value.get("data"), dict) and len(value) == 1:  # The reply for one submission.
-        return _is_private(value["data"])
-    return "status" in value and not {"username", "user_id", "submitted_at"}.isdisjoint(value)
+    if isinstance(value, dict) and value.keys() == {"data"}:  # The reply for one submission.
+        return is_private_row(value["data"])
+    return is_private_row(value)

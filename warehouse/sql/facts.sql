@@ -19,10 +19,11 @@ create table facts.documents (document varchar, pack varchar, position bigint, s
 
 -- Every read of a file, and those live reads that brought news. read_id grows with the position in the log, and
 -- sequence with the order in which the reads were applied. A file whose wrappers date its replies has a row for each.
+-- public_location is the location if it is the source's own public address, and else null.
 create table facts.reads (
     read_id bigint, job_id varchar, source varchar, adapter varchar, authority integer, origin varchar,
     read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean,
-    is_republished boolean, sequence bigint, is_part boolean
+    is_republished boolean, sequence bigint, is_part boolean, public_location varchar
 );
 
 -- Observations of all but submissions. The subject names the thing within its kind.
@@ -45,14 +46,18 @@ create table facts.definitions (
 );
 
 -- The name is on the observation, so that a rename changes no content. It is null where the row itself was not read.
+-- Here and below, is_private marks what only the operator could know. The normalizer decides it, and sharing obeys it.
 create table facts.submission_observations (
     read_id bigint, position integer, submission_id bigint, content_id bigint, username varchar,
-    is_withdrawn boolean, is_abridged boolean
+    is_withdrawn boolean, is_abridged boolean, is_private boolean
 );
+
+-- A merged collector's word that a submission which was public is private now.
+create table facts.made_private (submission_id bigint, noted_at timestamp);
 
 create table facts.submissions (
     content_id bigint, submission_id bigint, type varchar, user_id bigint, kernel_id bigint, kernel_name varchar,
-    collection_submission_id bigint, mode varchar, status varchar, is_correct boolean, sol_score double,
+    collection_submission_id bigint, is_private boolean, status varchar, is_correct boolean, sol_score double,
     latency_ms double, avg_speedup double, fast_1_count bigint, fast_1_total bigint, gpu varchar, worker varchar,
     stack_version varchar, is_disqualified boolean, disqualification_reason varchar, disqualification_source varchar,
     disqualified_at timestamp, submitted_at timestamp, finished_at timestamp, stated_run_digest varchar
@@ -89,7 +94,8 @@ create table facts.board_references (
 -- A stretch of a kernel's live listing that was read without a hole: every row submitted after oldest_at and up to
 -- newest_at. is_from_start says that the listing had nothing older either. An empty listing has no times.
 create table facts.listing_spans (
-    read_id bigint, position integer, kernel_id bigint, oldest_at timestamp, newest_at timestamp, is_from_start boolean
+    read_id bigint, position integer, kernel_id bigint, oldest_at timestamp, newest_at timestamp, is_from_start boolean,
+    is_private boolean
 );
 
 -- What a republishing source says of a run. The comparison key may be only a prefix.
@@ -112,14 +118,16 @@ create table facts.manifests (
     submission_id bigint, metadata varchar
 );
 
+-- A row that was first read in private and then in public is here twice, as is such a field in facts.drift.
 create table facts.quarantine (
-    content_id bigint, read_id bigint, locator varchar, reason varchar, raw varchar, submission_id bigint
+    content_id bigint, read_id bigint, locator varchar, reason varchar, raw varchar, submission_id bigint,
+    is_private boolean
 );
 
 -- The fields that a kernel's live rows of one kind have come with, and are therefore expected to.
 create table facts.usual_fields (read_id bigint, subject varchar, fields varchar[]);
 
-create table facts.drift (content_id bigint, read_id bigint, subject varchar, field varchar);
+create table facts.drift (content_id bigint, read_id bigint, subject varchar, field varchar, is_private boolean);
 
 create table facts.notes (
     note_id bigint, noted_at timestamp, submission_id bigint, run_digest varchar, kind varchar, text varchar

@@ -43,7 +43,7 @@ def manifest_lines(path):
 
 
 def test_parquet_holds_every_view_exactly(hostile, tmp_path):
-    out = export(hostile, tmp_path / "it's here é", "parquet")
+    hostile("export", "--out", out := tmp_path / "it's here é", "--include-private")
     assert {path.stem for path in out.glob("*.parquet")} == view_names(hostile)
     for name in view_names(hostile):
         written = duckdb.execute("from read_parquet(?)", [str(out / f"{name}.parquet")]).fetchall()

@@ -115,15 +115,3 @@ def test_a_url_is_not_taken_for_a_folder(demo_warehouse, tmp_path, monkeypatch, 
         [line] = demo_warehouse(*command, url, expect=2).logs
         assert f"{command[-1]} takes a local folder, not a URL" in line["event"]
     assert list(tmp_path.iterdir()) == []
-
-
-def test_an_export_whose_checksums_list_the_ledger_is_replaced(demo_warehouse, tmp_path):
-    def line(name):
-        return f"{hashlib.sha256((tmp_path / name).read_bytes()).hexdigest()}  {name}\n"
-
-    (tmp_path / "old.csv").write_text("old")
-    (tmp_path / ".pipeline-export").write_text(line("old.csv"))
-    (tmp_path / "SHA256SUMS").write_text(line(".pipeline-export") + line("old.csv"))
-    demo_warehouse("export", "--out", tmp_path)
-    assert not (tmp_path / "old.csv").exists()
-    assert (tmp_path / "SHA256SUMS").read_text().startswith(line("README.txt"))

@@ -92,7 +92,20 @@ def test_it_does_not_follow_a_redirect_to_another_server(cli, stand_in, upstream
         stand_in.intercept = lambda r: Reply(307, {"location": url + r.path}) if r.path.count("/") == 2 else None
         cli("ingest", "--full", "--kernel", "1")
     assert elsewhere.requests and not any(TOKEN in str(request) for request in elsewhere.requests)
-    assert all(TOKEN in str(request) for request in stand_in.requests[1:])
+    assert all(TOKEN in str(request) for request in stand_in.requests if request.path.startswith("/submissions/"))
+
+
+def test_it_goes_only_with_the_requests_that_need_it(cli, stand_in, upstream):
+    def signed(requests):
+        return [(r.path, r.query.get("kernel_id")) for r in requests if "authorization" in r.headers]
+
+    cli("ingest")
+    private = upstream.submit(2, HOLDER, submission_mode="private", status="RUNNING")
+    assert signed(tick(cli, stand_in)) == [("/me", None), ("/submissions", "2")]
+    private["status"] = "FAILED"
+    assert signed(tick(cli, stand_in)) == [("/me", None), ("/submissions", "2")]
+    assert signed(tick(cli, stand_in)) == [("/me", None)]
+    assert cli.query("select status from submissions where is_private") == [("FAILED",)]
 
 
 def test_it_is_not_sent_over_plain_http_to_another_host(cli, stand_in, monkeypatch):

@@ -9,13 +9,13 @@ STANDINGS = {"collection": "all", "gpu": "B200", "stack_version": "v1.1"}
 def test_the_state_has_nothing_private_and_tells_what_became_of_each_result(check):
     given = {
         "core.scored_submissions": """
-            submission_id  user_id  mode     ineligible_reason
-            1              1        release  -
-            2              1        release  disqualified
-            3              1        release  retracted
-            4              1        release  not_completed
-            5              1        release  -
-            6              2        private  disqualified""",
+            submission_id  user_id  is_private     ineligible_reason
+            1              1        false       -
+            2              1        false       disqualified
+            3              1        false       retracted
+            4              1        false       not_completed
+            5              1        false       -
+            6              2        true        disqualified""",
         "core.results": """
             result_id  submission_id  user_id  is_contradicted
             5          5              1        true
@@ -217,6 +217,6 @@ def test_of_what_has_become_private_only_ranks_remain(check):
     given = {
         "facts.feed_batches": "batch_id\n0",
         "facts.feed_events": rows(events, batch_id=0),
-        "core.scored_submissions": "submission_id user_id sol_score mode\n10 1 0.9 private\n11 1 0.8 release",
+        "core.scored_submissions": "submission_id user_id sol_score is_private\n10 1 0.9 true\n11 1 0.8 false",
     }
     check("feed", given, "cursor submission_id sol_score\n1 - -\n3 - -\n4 11 0.8")

@@ -2,7 +2,7 @@ import pytest
 
 from tests.warehouse.models.harness import on_boards, rows
 
-RANKABLE = {"mode": "release", "type": "kernel", "status": "COMPLETED", "is_correct": True, "latency_ms": 1}
+RANKABLE = {"is_private": False, "type": "kernel", "status": "COMPLETED", "is_correct": True, "latency_ms": 1}
 
 
 def test_a_subjects_versions_follow_read_time_with_undated_files_before_live_reads(check):

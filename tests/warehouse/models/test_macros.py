@@ -24,7 +24,7 @@ GROUP = {"gpu": "B200", "stack_version": "v1"}
 )
 def test_a_submission_is_rankable_if_it_is_public_and_has_a_result(call, arguments, reason):
     assert call(f"has_result({arguments})") is (reason is None)
-    assert call(f"unrankable_reason('release', {arguments})") == reason
+    assert call(f"unrankable_reason(false, {arguments})") == reason
     assert call(f"unrankable_reason('private', {arguments})") == "private"
 
 

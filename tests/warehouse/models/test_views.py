@@ -171,7 +171,7 @@ def test_each_version_has_its_own_figures_and_digest_under_the_current_suite(che
     given = {
         "core.submission_versions": "submission_id version content_id \n 7 1 2 \n 7 2 1",
         "core.scored_submissions": "submission_id username run_workload_digest \n 7 ann suite",
-        "facts.submissions": "content_id mode latency_ms stated_run_digest \n 1 release 1 - \n 2 private 2 theirs",
+        "facts.submissions": "content_id is_private latency_ms stated_run_digest \n 1 false 1 - \n 2 true 2 theirs",
         "facts.runs": RUNS,
     }
     expect = "version username is_private latency_ms run_digest \n 1 ann true 2 theirs \n 2 ann false 1 ours"
@@ -181,10 +181,10 @@ def test_each_version_has_its_own_figures_and_digest_under_the_current_suite(che
 def test_a_submission_has_our_digests_or_else_the_stated_ones(check):
     given = {
         "core.scored_submissions": """
-            submission_id content_id run_workload_digest mode    ineligible_reason
-            1             1          suite               release -
-            2             2          suite               release -
-            3             3          suite               private private""",
+            submission_id content_id run_workload_digest is_private    ineligible_reason
+            1             1          suite               false      -
+            2             2          suite               false      -
+            3             3          suite               true       private""",
         "facts.runs": RUNS,
         "core.republished_runs": "content_id run_digest \n 1 theirs \n 2 theirs",
     }

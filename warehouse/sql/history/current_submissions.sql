@@ -9,7 +9,7 @@ with pasts as (
         coalesce(max(valid_to) filter (where not is_disqualified), min(valid_from)) as disqualified_since,
         max(valid_to) filter (where not is_withdrawn) as withdrawn_since,
         arg_max({'sol_score': sol_score, 'latency_ms': latency_ms, 'valid_to': valid_to}, version)
-            filter (where unrankable_reason(mode, type, status, is_correct, latency_ms) is null) as last_rankable
+            filter (where unrankable_reason(is_private, type, status, is_correct, latency_ms) is null) as last_rankable
     from core.submission_versions as versions
     inner join facts.submissions using (content_id)
     where version > 1 or valid_to is not null
@@ -56,7 +56,7 @@ select
         when stated_run_digest is null then coalesce(definitions.workload_digest, republished_runs.workload_digest)
         else republished_runs.workload_digest
     end as run_workload_digest,
-    unrankable_reason(mode, type, status, is_correct, latency_ms) as unrankable_reason,
+    unrankable_reason(is_private, type, status, is_correct, latency_ms) as unrankable_reason,
     case
         when is_disqualified then if(stated_run_digest is null, 'disqualified', 'retracted')
         when is_withdrawn then 'withdrawn'

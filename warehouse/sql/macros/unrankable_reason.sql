@@ -1,7 +1,7 @@
 -- What keeps a submission from being ranked, apart from a disqualification or a withdrawal; null if nothing does.
-create or replace macro unrankable_reason(mode, type, status, is_correct, latency_ms) as
+create or replace macro unrankable_reason(is_private, type, status, is_correct, latency_ms) as
 case
-    when mode <> 'release' then 'private'
+    when is_private then 'private'
     when has_result(type, status, is_correct, latency_ms) then null
     when type = 'collection' then 'collection'
     when type <> 'kernel' then 'unknown_type'

@@ -18,7 +18,7 @@ case_lists as (
 ),
 
 public_submissions as not materialized (
-    select * from core.scored_submissions where mode = 'release'
+    select * from core.scored_submissions where not is_private
 ),
 
 result_states as not materialized (

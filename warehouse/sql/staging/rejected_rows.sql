@@ -16,11 +16,12 @@ with refuted as (
 
 rejected as (
     select read_id, locator, reason, raw, submission_id from facts.quarantine
+    qualify row_number() over (partition by content_id order by is_private desc) = 1
     union all
     select read_id, locator, reason, raw, submission_id from refuted
 )
 
-select source, location || ', ' || locator as locator, reason, raw, submission_id, read_at, document
+select source, concat_ws(', ', location, locator) as locator, reason, raw, submission_id, read_at, document
 from rejected
 inner join facts.reads using (read_id)
 order by read_at, locator

@@ -7,3 +7,4 @@
 select reads.source, drift.subject, drift.field, reads.read_at, reads.location, reads.document
 from facts.drift
 inner join facts.reads on drift.read_id = reads.read_id
+qualify row_number() over (partition by content_id order by is_private desc) = 1

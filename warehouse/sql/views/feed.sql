@@ -23,7 +23,7 @@
 -- detail: The event as a sentence.
 -- job_id: The job that learned of it.
 with private as (
-    select submission_id, user_id, sol_score from core.scored_submissions where mode <> 'release'
+    select submission_id, user_id, sol_score from core.scored_submissions where is_private
 ),
 
 events as (

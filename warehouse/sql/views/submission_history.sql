@@ -13,7 +13,7 @@ select
     submissions.user_id,
     submissions.username,
     contents.status,
-    contents.mode <> 'release' as is_private,
+    contents.is_private,
     contents.is_correct,
     versions.is_withdrawn,
     contents.is_disqualified,

@@ -43,7 +43,7 @@ select
     submissions.collection,
     submissions.type,
     submissions.collection_submission_id,
-    submissions.mode <> 'release' as is_private,
+    submissions.is_private,
     submissions.is_correct,
     submissions.is_withdrawn,
     submissions.is_disqualified,

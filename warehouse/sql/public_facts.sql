@@ -1,0 +1,185 @@
+-- What anybody could have read: one view in `shared` for each table in `published.facts` that has anything to share.
+-- The normalizer has marked what is private. These rules follow its marks to all that is worked out from it.
+
+-- A submission that is private now is left out with all its versions, even those that were public when they were read.
+create table shared.hidden_ids as
+with last_public_reads as (
+    select submission_id, max(read_at) as read_at
+    from published.facts.submission_observations
+    inner join published.facts.reads using (read_id)
+    where origin <> 'undated' and not is_private and not is_withdrawn
+    group by submission_id
+)
+
+select submission_id from published.core.scored_submissions where is_private
+union
+select submission_id
+from published.facts.made_private
+left join last_public_reads using (submission_id)
+where read_at is null or read_at < noted_at;
+
+create view shared.submission_observations as
+select * from published.facts.submission_observations anti join shared.hidden_ids using (submission_id)
+where not is_private;
+
+create table shared.submissions as
+select * from published.facts.submissions semi join shared.submission_observations using (content_id);
+
+create view shared.runs as select * from published.facts.runs semi join shared.submissions using (content_id);
+
+create view shared.republished_claims as
+select * from published.facts.republished_claims semi join shared.submissions using (content_id);
+
+create table shared.digests as
+select unnest([operation_digest, workload_digest]) as digest from published.facts.definitions
+union
+select unnest([implementation_digest, protocol_digest, environment_digest, run_digest])
+from (select * from shared.runs union all by name select * from shared.republished_claims);
+
+create view shared.manifests as select * from published.facts.manifests semi join shared.digests using (digest);
+
+-- Old boards still show the hidden submissions, and old collection boards count them in their users' totals.
+create table shared.hidden_rows as
+with hidden as (
+    select user_id, sol_score, latency_ms, submitted_at
+    from published.facts.submissions
+    semi join shared.hidden_ids using (submission_id)
+),
+
+-- These have been made public again, or are other submissions with the same figures.
+counting as (
+    select * from published.core.results
+    where is_current or coalesce(submission_id not in (select submission_id from shared.hidden_ids), true)
+),
+
+on_kernel_boards as (
+    select row_id, board_rows.user_id
+    from published.facts.board_rows
+    semi join hidden
+        on board_rows.user_id = hidden.user_id and board_rows.latency_ms = hidden.latency_ms
+        and (board_rows.sol_score = hidden.sol_score or board_rows.submitted_at = hidden.submitted_at)
+    anti join counting
+        on board_rows.user_id = counting.user_id and board_rows.latency_ms = counting.latency_ms
+        and board_rows.sol_score = counting.sol_score
+),
+
+on_latest_boards as (
+    select unnest(row_ids) as row_id
+    from published.facts.boards
+    semi join (select * from published.core.boards where valid_to is null) using (content_id)
+)
+
+select row_id from on_kernel_boards
+union
+select row_id
+from published.facts.board_rows
+where latency_ms is null
+    and user_id in (select user_id from on_kernel_boards)
+    and (row_id not in (select row_id from on_latest_boards) or user_id not in (
+        select user_id from published.core.results where is_current and user_id is not null
+    ));
+
+create view shared.board_rows as select * from published.facts.board_rows anti join shared.hidden_rows using (row_id);
+
+-- A board without a row must not pass for one that never had it, so it gets an unread user who has no name.
+create table shared.boards as
+with hidden as (
+    select coalesce(list(row_id), []) as hidden_row_ids from shared.hidden_rows
+),
+
+-- Older archives have empty boards that were asked for only because a private row named their stack.
+private_stacks as (
+    select stack_version from published.facts.submissions where is_private
+    except select stack_version from shared.submissions
+    except select stack_version from published.facts.boards where row_count > 0
+    except select unnest(getvariable('known_stacks'))
+)
+
+select boards.* replace (
+    if(list_has_any(row_ids, hidden_row_ids), list_append(unread_users, null), unread_users) as unread_users
+)
+from published.facts.boards
+cross join hidden
+anti join private_stacks using (stack_version);
+
+create view shared.board_references as
+select * from published.facts.board_references semi join shared.boards using (content_id);
+
+create view shared.observations as
+select *
+from published.facts.observations
+where kind <> 'case results' and (kind <> 'board' or content_id in (select content_id from shared.boards));
+
+create view shared.listing_spans as select * from published.facts.listing_spans where not is_private;
+
+create view shared.drift as select * from published.facts.drift where not is_private;
+
+create view shared.quarantine as
+select * from published.facts.quarantine anti join shared.hidden_ids using (submission_id) where not is_private;
+
+create table shared.reads as
+select * replace (public_location as location)
+from published.facts.reads
+where read_id in (
+    select read_id from shared.observations
+    union all select read_id from shared.submission_observations
+    union all select read_id from shared.listing_spans
+    union all select read_id from shared.drift
+    union all select read_id from shared.quarantine
+);
+
+-- Sizes, counts and outcomes would tell of private rows, and a message may quote one.
+create view shared.documents as select distinct document from shared.reads;
+
+create view shared.jobs as
+select job_id, command, started_at, finished_at from published.facts.jobs where command in ('ingest', 'backfill');
+
+create view shared.notes as
+select * replace (if(run_digest in (select digest from shared.digests), run_digest, null) as run_digest)
+from published.facts.notes
+semi join shared.submissions using (submission_id)
+where getvariable('include_notes');
+
+-- Of a hidden submission only the ranks that it moved remain, and of a user who has nothing else not even those.
+create table shared.feed_events as
+with users as (
+    select user_id from shared.submissions union select user_id from shared.board_rows
+),
+
+-- The totals of these users in the standings counted it too.
+once_shown as (
+    select user_id, sol_score from published.facts.board_rows semi join shared.hidden_rows using (row_id)
+),
+
+judged as (
+    select
+        *,
+        coalesce(submission_id not in (select submission_id from shared.submissions), false) as has_private_id,
+        coalesce(
+            submission_id in (select submission_id from shared.hidden_ids)
+            or (submission_id is null and (user_id, sol_score) in (select (user_id, sol_score) from once_shown))
+            or (definition is null and user_id in (select user_id from once_shown)),
+            false
+        ) as has_private_score,
+        caused_by_user_id is null or caused_by_user_id in (select user_id from users) as has_public_cause
+    from published.facts.feed_events as events
+    where user_id is null or user_id in (select user_id from users)
+)
+
+select * exclude (has_private_id, has_private_score, has_public_cause) replace (
+    if(has_private_id, null, submission_id) as submission_id,
+    if(has_private_score, null, sol_score) as sol_score,
+    if(has_public_cause, caused_by_user_id, null) as caused_by_user_id,
+    if(has_public_cause, caused_by_username, null) as caused_by_username
+)
+from judged
+where kind not in ('disqualification', 'withdrawal') or not (has_private_id or has_private_score);
+
+create view shared.feed_batches as
+select batch_id, job_id, seen_at from published.facts.feed_batches semi join shared.feed_events using (batch_id);
+
+-- These hold only what the site tells everybody.
+create view shared.kernels as select * from published.facts.kernels;
+create view shared.kernel_lists as select * from published.facts.kernel_lists;
+create view shared.collections as select * from published.facts.collections;
+create view shared.definitions as select * from published.facts.definitions;
