@@ -13,7 +13,7 @@ from schemas.validation import Input, Measure, Name, Text
 PASSED = "PASSED"
 
 _DATA_CENTRE_GPU = re.compile(r"\b(?:A|G?[BH])\d{3}\b")
-_LOCKED_CLOCKS = re.compile(r"\s*Clocks locked: *yes\b", re.IGNORECASE)
+_LOCKED_CLOCKS = re.compile(r"\s*Clocks locked: *(yes|no)\b", re.IGNORECASE)
 _ByName = BeforeValidator(lambda value: value.get("name", value) if isinstance(value, dict) else value)
 
 
@@ -29,7 +29,7 @@ class TraceCase:
     gpu: str | None  # As the leaderboard spells it, such as B200.
     hardware: str | None  # As the trace spells it.
     line: int
-    has_locked_clocks: bool = False  # Only if its log says so.
+    has_locked_clocks: bool | None = None  # None if its log does not say.
 
 
 class TraceWorkload(Input):
@@ -51,9 +51,10 @@ class TraceEvaluation(Input):
     log: Any = None  # Whatever the solution printed, so it is not checked.
 
     @property
-    def has_locked_clocks(self) -> bool:
-        """The harness says so on the log's first line, before any output of the solution."""
-        return isinstance(self.log, str) and bool(_LOCKED_CLOCKS.match(self.log))
+    def has_locked_clocks(self) -> bool | None:
+        """The harness says so on the log's first line, but only if it was asked to lock them."""
+        said = _LOCKED_CLOCKS.match(self.log) if isinstance(self.log, str) else None
+        return said[1].lower() == "yes" if said else None
 
     @model_validator(mode="before")
     @classmethod

@@ -19,8 +19,12 @@ class EmptyTraceError(BadDocumentError):
 
 
 def trace_files(folder: Path) -> list[Path]:
-    """The batch runner's traces at any depth; in any other folder, the JSON and JSON Lines files."""
-    files = sorted(path for path in folder.rglob("*.json*") if path.is_file() and path.name != BATCH_SUMMARY)
+    """The batch runner's traces at any depth; in any other folder, the JSON and JSON Lines files.
+
+    Hidden files and folders are skipped: macOS, editors and notebooks keep their own copies there.
+    """
+    visible = (path for path in folder.rglob("*.json*") if not _is_hidden(path.relative_to(folder)))
+    files = sorted(path for path in visible if path.is_file() and path.name != BATCH_SUMMARY)
     return [path for path in files if path.name.startswith(_BATCH_TRACES)] or files
 
 
@@ -30,6 +34,10 @@ def read_trace(document: Document) -> list[TraceCase]:
     if not cases:
         raise EmptyTraceError("the trace is empty")
     return cases
+
+
+def _is_hidden(path: Path) -> bool:
+    return any(part.startswith(".") for part in path.parts)
 
 
 def _read_case(item: Item) -> TraceCase:
@@ -50,5 +58,5 @@ def _read_case(item: Item) -> TraceCase:
         gpu=gpu_name(hardware or "") or None,
         hardware=hardware,
         line=item.line,
-        has_locked_clocks=bool(evaluation and evaluation.has_locked_clocks),
+        has_locked_clocks=evaluation.has_locked_clocks if evaluation else None,
     )

@@ -94,6 +94,9 @@ def compare(
 def score(
     context: typer.Context,
     traces: Annotated[list[Path], typer.Argument(metavar="TRACE...", help="Files or folders that the harness wrote.")],
+    kernel: Annotated[
+        str | None, typer.Option("--kernel", metavar="KERNEL", help="The kernel, if the trace has another name for it.")
+    ] = None,
     cases: Annotated[bool, typer.Option("--cases", help="Show each case, the costliest first.")] = False,
     by_file: Annotated[bool, typer.Option("--by-file", help="Keep files apart that share a solution's name.")] = False,
     slowdown: Annotated[float, typer.Option(metavar="X", help="Score at X times the measured latencies.")] = 1,
@@ -111,7 +114,7 @@ def score(
     if not 1 / _MAX_SLOWDOWN <= slowdown <= _MAX_SLOWDOWN:
         raise UsageError(f"--slowdown takes a factor like 1.2, from 0.001 to {_MAX_SLOWDOWN}, not {slowdown:g}")
     with options.warehouse_of(context) as warehouse:
-        scores = run(warehouse, traces, stack, by_file=by_file, slowdown=float(slowdown))
+        scores = run(warehouse, traces, stack, kernel=kernel, by_file=by_file, slowdown=float(slowdown))
     print_scores(scores, cases, format)
     if check and scores.faulty:
         names = first_few(list(dict.fromkeys(total["definition"] for total in scores.faulty)))

@@ -43,9 +43,12 @@ def kernel_ids(warehouse: Warehouse) -> dict[str, int | None]:
     return {row["definition"]: row["definition_id"] for row in rows}
 
 
+def retired_kernels(warehouse: Warehouse) -> list[str]:
+    return warehouse.column("select definition from core.retired_kernels")
+
+
 def find_kernel(warehouse: Warehouse, text: str) -> str:
-    retired = warehouse.column("select definition from core.retired_kernels")
-    return resolve_kernel(text, kernel_ids(warehouse), retired)
+    return resolve_kernel(text, kernel_ids(warehouse), retired_kernels(warehouse))
 
 
 def all_users(warehouse: Warehouse) -> list[User]:

@@ -30,9 +30,15 @@ class Scores(NamedTuple):
 
 
 def score(
-    warehouse: Warehouse, paths: Sequence[Path], stack: str | None, *, by_file: bool = False, slowdown: float = 1
+    warehouse: Warehouse,
+    paths: Sequence[Path],
+    stack: str | None,
+    *,
+    kernel: str | None = None,
+    by_file: bool = False,
+    slowdown: float = 1,
 ) -> Scores:
-    runs = load_runs(warehouse, paths, by_file, slowdown)
+    runs = load_runs(warehouse, paths, kernel, by_file, slowdown)
     for run in runs:
         if len(run.strays) == len(run.trials):
             first = spell_axes(run.trials[0].axes)
@@ -52,7 +58,7 @@ def score(
         total |= {"solution": run.solution, "score_method": None if total["sol_score"] is None else "exact"}
         total |= asked | {
             "max_slowdown": total["max_slowdown"] and total["max_slowdown"] * slowdown,
-            "has_locked_clocks": {trial.has_locked_clocks for trial in run.trials if trial.latency_ms} == {True},
+            "has_locked_clocks": _has_locked_clocks(run),
         }
         total["remarks"] = " ".join(_remarks(run, total, own)) or None
     gpus = {total["definition"]: total["gpu"] for total in totals}
@@ -65,6 +71,14 @@ def _arranged(rows: list[Row], doubt: str | None) -> Rows:
     middle = (name for name in rows[0] if name not in ("run_id", *_LAST_COLUMNS))
     last = (name for name in _LAST_COLUMNS if name in rows[0])
     return Rows(dict.fromkeys(["definition", "solution", *middle, *last]), rows, doubt)
+
+
+def _has_locked_clocks(run: Run) -> bool | None:
+    """False if any timed trial says that they were not, true if all say that they were, and else not known."""
+    said = {trial.has_locked_clocks for trial in run.trials if trial.latency_ms}
+    if False in said:
+        return False
+    return True if said == {True} else None
 
 
 def _is_mean(case: Row) -> bool:
@@ -97,6 +111,9 @@ def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
         yield f"Scored at {total['slowdown']:g} times the measured latencies."
     if total["passed_count"] and not total["has_locked_clocks"]:
         advice = "; --slowdown X scores at X times the latencies" if total["slowdown"] == 1 else ""
-        yield f"The log does not say that the clocks were locked, so NVIDIA's run may be slower{advice}."
+        if total["has_locked_clocks"] is None:
+            yield f"It is not known whether the clocks were locked. If not, NVIDIA's run may be slower{advice}."
+        else:
+            yield f"The clocks were not locked, so NVIDIA's run may be slower{advice}."
     if total["sol_score"] is None:
         yield "No score: the definition has no real bounds yet."

@@ -3,7 +3,7 @@
 import io
 import json
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
@@ -12,6 +12,8 @@ from pipeline import log
 from pipeline.queries import lookup
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.manifests import shared_spec
+from pipeline.text.formatting import first_few
+from pipeline.text.name_matching import resolve_whole_name
 from schemas.errors import BadDocumentError, PipelineError, UsageError
 from schemas.traces import TraceCase
 from sources.files.document import Document
@@ -33,9 +35,11 @@ class Run:
     strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes fit no case.
 
 
-def load_runs(warehouse: Warehouse, paths: Sequence[Path], by_file: bool, slowdown: float) -> list[Run]:
+def load_runs(
+    warehouse: Warehouse, paths: Sequence[Path], kernel: str | None, by_file: bool, slowdown: float
+) -> list[Run]:
     """A run's place in the list is its run_id in the table, whose latencies are `slowdown` times the measured ones."""
-    runs = _read_runs(warehouse, paths, by_file)
+    runs = _read_runs(warehouse, paths, kernel, by_file)
     rows = [
         {
             "run_id": run_id,
@@ -59,20 +63,21 @@ def load_runs(warehouse: Warehouse, paths: Sequence[Path], by_file: bool, slowdo
     return runs
 
 
-def _read_runs(warehouse: Warehouse, paths: Sequence[Path], by_file: bool) -> list[Run]:
-    find_kernel = cache(partial(lookup.find_kernel, warehouse))
+def _read_runs(warehouse: Warehouse, paths: Sequence[Path], kernel: str | None, by_file: bool) -> list[Run]:
+    traces = _read_paths(paths)
+    find_kernel = _kernel_finder(warehouse, kernel, {trial.definition for each in traces.values() for trial in each})
     spec = cache(partial(shared_spec, warehouse))
     scorable = {
         row["definition"]: row for row in warehouse.rows("from core.bounds join definitions using (definition)")
     }
     runs: dict[tuple[str, str | None, Path | None], Run] = {}
-    for path, trials in _read_paths(paths).items():
+    for path, trials in traces.items():
         for trial in trials:
             where = f"{path}, line {trial.line}"
             try:
                 definition = find_kernel(trial.definition)
             except UsageError as error:
-                raise UsageError(f"{where}: {error}") from error
+                raise UsageError(f"{where}: {error}. --kernel says which one the trace is of") from error
             if not (facts := scorable.get(definition)):
                 raise lookup.EmptyWarehouseError(f"baselines and bounds of {definition}")
             if trial.gpu not in (None, facts["gpu"]):
@@ -87,6 +92,17 @@ def _read_runs(warehouse: Warehouse, paths: Sequence[Path], by_file: bool) -> li
             run.trials.append(trial)
             run.files.add(path)
     return list(runs.values())
+
+
+def _kernel_finder(warehouse: Warehouse, kernel: str | None, names: set[str]) -> Callable[[str], str]:
+    """Gives the kernel for each of the `names` that the traces use."""
+    if kernel is None:
+        ids, retired = lookup.kernel_ids(warehouse), lookup.retired_kernels(warehouse)
+        return cache(lambda name: resolve_whole_name(name, ids, retired))
+    if len(names) > 1:
+        raise UsageError(f"--kernel names one kernel, but the traces are of {len(names)}: {first_few(sorted(names))}")
+    definition = lookup.find_kernel(warehouse, kernel)
+    return lambda _: definition
 
 
 def _missing_axes(trial: TraceCase, operation: Row, suite: Row) -> list[str]:

@@ -1,5 +1,6 @@
 """Find the kernel, user or choice that somebody means: by id, by full name, or by an unambiguous part of it."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -35,6 +36,16 @@ def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None], retired: Co
         part = wanted.casefold().replace("-", "_").replace(" ", "_")
         folded = {name: name.casefold().replace("-", "_").replace(" ", "_") for name in ids_by_name}
         fitting = [name for name in folded if folded[name] == part] or [name for name in folded if part in folded[name]]
+    return _only_kernel(text, fitting, ids_by_name, retired)
+
+
+def resolve_whole_name(text: str, ids_by_name: Mapping[str, int | None], retired: Collection[str] = ()) -> str:
+    """The kernel that has this name, with or without its number. For names in files, where a part is a coincidence."""
+    fitting = [text] if text in ids_by_name else [name for name in ids_by_name if re.sub(r"^\d+_", "", name) == text]
+    return _only_kernel(text, fitting, ids_by_name, retired)
+
+
+def _only_kernel(text: str, fitting: list[str], ids_by_name: Mapping[str, int | None], retired: Collection[str]) -> str:
     fitting = [name for name in fitting if name not in retired] or fitting
     if len(fitting) == 1:
         return fitting[0]
@@ -44,7 +55,7 @@ def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None], retired: Co
 
     if fitting:
         raise ambiguous(text, "kernel", labelled(sorted(fitting)))
-    raise unknown(text, "kernel", labelled(nearest(wanted, ids_by_name)))
+    raise unknown(text, "kernel", labelled(nearest(text.strip(), ids_by_name)))
 
 
 def resolve_user(text: str, users: Sequence[User]) -> User:

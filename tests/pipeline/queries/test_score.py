@@ -5,6 +5,8 @@ from statistics import geometric_mean, mean
 import pytest
 
 from pipeline.demo.synthetic import generate
+from pipeline.text.name_matching import resolve_whole_name
+from schemas.errors import UsageError
 from tests.support.documents import REAL_DATA, SAVED_FORMS, trace_line
 
 
@@ -145,10 +147,41 @@ def test_an_unknown_definition_shape_or_file_is_refused(story, kernel, save, tmp
     assert "No such file" in story.cli("score", tmp_path / "absent", expect=1).err
 
 
-@pytest.mark.parametrize("log", ["", None, {}, "Clocks locked: no", "Clocks locked: no\nClocks locked: yes"])
-def test_clocks_get_a_remark_unless_every_log_says_that_they_were_locked(story, kernel, save, log):
+def test_a_trace_names_its_kernel_whole_or_with_the_flag(story, kernel, save):
+    def named(*names):
+        return save([line | {"definition": name} for name in names for line in trials(kernel)])
+
+    unnumbered, part = kernel["name"].partition("_")[2], kernel["name"].rpartition("_")[2]
+    assert score(story.cli, named(unnumbered))[0]["definition"] == kernel["name"]
+    for name in (part, "1"):
+        error = story.cli("score", named(name), expect=2).err
+        assert kernel["name"] in error and "--kernel" in error
+    assert score(story.cli, named(part), "--kernel", 1)[0]["definition"] == kernel["name"]
+    assert "the traces are of 2: a, b" in story.cli("score", named("a", "b"), "--kernel", 1, expect=2).err
+
+
+def test_a_name_that_two_kernels_have_without_their_numbers_is_refused():
+    ids = {"001_gemm": 1, "007_gemm": 2, "008_fp8_gemm": 3}
+    with pytest.raises(UsageError, match="fits 2 kernels"):
+        resolve_whole_name("gemm", ids)
+    assert resolve_whole_name("gemm", ids, retired=["001_gemm"]) == "007_gemm"
+
+
+def test_hidden_files_in_a_folder_are_skipped(story, kernel, save, tmp_path):
+    (tmp_path / ".runs/.copies").mkdir(parents=True)
+    (tmp_path / ".runs/._run.jsonl").write_bytes(b"\x00\x05\x16\x07" + bytes(40))
+    save(trials(kernel, 2), ".runs/.copies/traces.json")
+    path = save(trials(kernel), ".runs/run.jsonl")
+    assert score(story.cli, path.parent) == score(story.cli, path)
+
+
+@pytest.mark.parametrize(
+    ("log", "is_locked"), [("", None), (None, None), ({}, None), ("Clocks locked: no\nClocks locked: yes", False)]
+)
+def test_clocks_get_a_remark_unless_every_log_says_that_they_were_locked(story, kernel, save, log, is_locked):
     [row] = score(story.cli, save(trials(kernel)[1:] + trials(kernel, log=log)[:1]))
-    assert "clocks" in row["remarks"] and "--slowdown" in row["remarks"] and not row["has_locked_clocks"]
+    assert "--slowdown" in row["remarks"] and row["has_locked_clocks"] is is_locked
+    assert ("not known whether the clocks" if is_locked is None else "clocks were not locked") in row["remarks"]
     assert row["sol_score"] == pytest.approx(mean(case_scores(kernel, 1.25)))
 
 
@@ -215,7 +248,7 @@ def test_a_kernel_made_again_has_the_name_and_gives_the_bounds(cli, stand_in, up
 
 def test_the_real_trace_is_scored(real_warehouse):
     [row] = score(real_warehouse, REAL_DATA / "traces" / "kernel-10.jsonl")
-    assert (row["passed_count"], row["fast_1_total"], row["has_locked_clocks"]) == (16, 16, False)
+    assert (row["passed_count"], row["fast_1_total"], row["has_locked_clocks"]) == (16, 16, None)
     assert 0.5 < row["sol_score"] < 1
 
 
