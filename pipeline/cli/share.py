@@ -6,6 +6,7 @@ import typer
 
 from pipeline.cli import options
 from pipeline.cli.options import DataDirOption
+from pipeline.config.option_values import site_url_of
 from pipeline.export.formats import ExportFormat
 
 OutOption = Annotated[
@@ -20,6 +21,9 @@ IncludeNotesOption = Annotated[bool, typer.Option("--include-notes", help="Inclu
 def report(
     context: typer.Context,
     out: OutOption,
+    site_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="Where it will be served, for permalinks and the Atom file.")
+    ] = None,
     include_private: IncludePrivateOption = False,
     include_notes: IncludeNotesOption = False,
     data_dir: DataDirOption = None,
@@ -28,9 +32,9 @@ def report(
     from pipeline.export.privacy import Sharing
     from pipeline.report.site import write_report
 
-    index = write_report(
-        options.data_dir_of(context), options.folder_of(out, "--out"), Sharing(include_private, include_notes)
-    )
+    folder = options.folder_of(out, "--out")
+    url = None if site_url is None else site_url_of(site_url, "--site-url")
+    index = write_report(options.data_dir_of(context), folder, Sharing(include_private, include_notes), url)
     print(f"Wrote the report. Open {index}")
 
 

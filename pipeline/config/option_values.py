@@ -18,6 +18,14 @@ def folder_of(text: str, flag: str) -> Path:
     return Path(text).expanduser()
 
 
+def site_url_of(text: str, flag: str) -> str:
+    """The address of a folder on the web, ending in a slash. An error does not repeat it, as it may hold a password."""
+    url = text.strip()
+    if not (re.fullmatch(r'https?://[^\s/?#@<>"]+(/[^\s?#<>"]*)?', url, re.IGNORECASE) and url.isprintable()):
+        raise UsageError(f"{flag} takes an address like https://example.org/record/, with no password, space, ? or #")
+    return re.sub(r"/(index\.html)?$", "", url) + "/"
+
+
 def moment_of(text: str, flag: str) -> datetime:
     try:
         return parse_time(text)

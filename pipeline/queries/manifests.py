@@ -35,7 +35,8 @@ def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
     columns = f"*, {WHY_NO_RESULT} as why_no_result"
     [row] = warehouse.select("submissions", columns, submission_id=reference.submission_id)
     if not (run := _body(warehouse, run_digest_of(warehouse, reference, row))):
-        raise PipelineError(why_no_manifests(row, row["why_no_result"]))
+        remedy = ", and `pipeline ingest` fetches it" if row["definition"] and not row["why_no_result"] else ""
+        raise PipelineError(why_no_manifests(row, row["why_no_result"]) + remedy)
     return run_page_json(run, partial(_body, warehouse))
 
 
@@ -65,7 +66,7 @@ def why_no_manifests(row: Row, why_no_result: str | None) -> str:
         state = spell_ineligible(why_no_result)
         reason = f"only a completed, correct and timed run has them (status {row['status']}, {state})"
     elif row["definition"]:
-        reason = "its definition is not loaded, and `pipeline ingest` fetches it"
+        reason = "its definition is not loaded"
     else:
         reason = "it names no kernel"
     return f"submission {row['submission_id']} has no manifests: {reason}"

@@ -32,6 +32,14 @@ group by gpu, stack_version
 order by gpu <> '{DEFAULT_GPU}', gpu, stack_order(stack_version) desc, stack_version
 """
 
+# What has since become of the result that set a record or passed somebody, if it no longer counts.
+_WITH_FATE = """
+left join (
+    select submission_id, ineligible_reason as fate, unnest(['record', 'overtake']) as kind from submissions
+    where ineligible_reason in ('disqualified', 'retracted', 'withdrawn')
+) using (submission_id, kind)
+"""
+
 # A result that takes a record or passes several users has a row for each. The overview and the user's own page show
 # only the first (is_lead); the others are for the pages of the users who were passed.
 _EVENT = "happened_at, story, definition, gpu, stack_version, user_id, username"
@@ -59,11 +67,11 @@ recent as (
     qualify row_number() over (partition by user_id, username order by place) <= {RECENT_CHANGES}
     union (select place from numbered where is_lead order by place limit {RECENT_CHANGES})
 )
-select * from numbered semi join recent using (place) order by place
+select * from numbered semi join recent using (place) {_WITH_FATE} order by place
 """
 
-ALL_CHANGES = """
-select * exclude (detail) from changes
+ALL_CHANGES = f"""
+select * exclude (detail) from changes {_WITH_FATE}
 order by happened_at desc, definition, gpu, stack_version, kind desc, rank, username, detail
 """
 

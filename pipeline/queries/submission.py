@@ -30,12 +30,13 @@ _SHARERS = f"""
 
 
 def result_detail(warehouse: Warehouse, reference: Reference) -> Rows:
-    return as_answer(_detail(warehouse, reference), Completeness(warehouse))
+    detail = _detail(warehouse, reference)
+    doubt = Completeness(warehouse).of_boards([group_of(detail)]) if detail["definition"] else None
+    return Rows(shown_columns(detail), [detail], doubt)
 
 
-def as_answer(detail: Row, completeness: Completeness) -> Rows:
-    doubt = completeness.of_boards([group_of(detail)]) if detail["definition"] else None
-    return Rows([*(name for name in detail if name not in _LAST_COLUMNS), *_LAST_COLUMNS], [detail], doubt)
+def shown_columns(detail: Row) -> list[str]:
+    return [*(name for name in detail if name not in _LAST_COLUMNS), *_LAST_COLUMNS]
 
 
 def _detail(warehouse: Warehouse, reference: Reference) -> Row:
@@ -57,14 +58,17 @@ def citation(warehouse: Warehouse, reference: Reference) -> Rows:
     return Rows(cited, [cited])
 
 
-def cite(row: Row, digest: str | None) -> Row:
-    """The version of a result that has this run digest."""
+def cite(row: Row, digest: str | None, permalink: str | None = None) -> Row:
+    """The version of a result that has this run digest. `permalink` is its page in a published report."""
     submission_id = row["submission_id"]
     read = row["sources"][0]
-    source, url = SOURCES[read["source"]], read["location"] or ""
-    if not url.startswith(("http://", "https://")):  # A saved file is cited by where its source serves the result.
-        served_at = source.home_url if submission_id is None else source.result_url
-        url = served_at.format(submission_id=submission_id, run_digest=read["stated_run_digest"])
+    source = SOURCES[read["source"]]
+    if submission_id is not None:  # Not where it was read: a row soon leaves its page of the listing.
+        url = source.result_url.format(submission_id=submission_id, run_digest=read["stated_run_digest"])
+    elif (read["location"] or "").startswith(("http://", "https://")):
+        url = read["location"]
+    else:
+        url = source.home_url
     # The latest read did not see a superseded version, so that is dated by its own first read.
     superseded = [version for version in row["history"] if version["run_digest"] == digest != row["run_digest"]]
     accessed = (superseded[-1]["valid_from"] if superseded else read["read_at"]).date()
@@ -73,6 +77,7 @@ def cite(row: Row, digest: str | None) -> Row:
         f"{'Board entry' if submission_id is None else f'Submission {submission_id}'}: {spell_group(row)}",
         LEADERBOARD.title + (f", via {source.title}" if source.is_republisher else ""),
         f"<{url}>",
+        permalink and f"Permalink <{permalink}>",
         f"Run digest {digest}" if digest else f"Archived document sha256:{read['document']}",
         f"Accessed {accessed}",
     ]

@@ -60,7 +60,11 @@ def _primary(row: Row) -> Iterator[Line]:
     if row["published_sol_score"] is not None:
         yield "score", f"SOL {spell_score(row['published_sol_score'])}"
     if row["published_avg_speedup"] is not None:
-        yield "speedup", f"{spell_speedup(row['published_avg_speedup'])} the scoring baseline"
+        listed = spell_speedup(row["published_avg_speedup"])
+        # Where both means read alike, the listed one may be either.
+        is_alike = row["recomputed_speedup"] is not None and listed == spell_speedup(row["recomputed_speedup"])
+        mean = "mean" if is_alike else "arithmetic mean"
+        yield "speedup", f"{listed} the scoring baseline ({mean} of the cases, as listed)"
     if faster := formatting.spell_cases_faster(row):
         yield "cases", f"{faster} cases faster"
     yield "board rank", formatting.spell_rank(row)
@@ -83,8 +87,8 @@ def _recomputed(row: Row) -> Iterator[Line]:
     yield "interval", formatting.spell_interval(row)
     if row["recomputed_speedup"] is not None:
         speedup = spell_speedup(row["recomputed_speedup"])
-        caveat = "exact, from geometric means" if row["is_correct"] else "but the latency omits the failed cases"
-        yield "speedup", f"{speedup} the scoring baseline ({caveat})"
+        caveat = "as on the boards" if row["is_correct"] else "but the latency omits those that failed"
+        yield "speedup", f"{speedup} the scoring baseline (geometric mean of the cases, {caveat})"
     if row["score_method"] == "exact":
         faster = sum((case["latency_ms"] or inf) < (case["baseline_ms"] or 0) for case in row["cases"])
         yield "cases", f"{faster}/{len(row['cases'])} cases faster"
@@ -168,7 +172,7 @@ def _notes(row: Row) -> Iterator[Line]:
     for note in row["notes"]:
         yield spell_minute(note["noted_at"]), f"{note['kind']}: {note['text']}"
     if not row["notes"]:
-        yield "", f"No attestations yet. `pipeline note {row['submission_id']} --kind KIND TEXT` adds one."
+        yield "", "No attestations yet."
 
 
 def _history(row: Row) -> Iterator[Line]:

@@ -1,5 +1,6 @@
 """The keys by which addresses and data files name a row's user, definition, stack and result."""
 
+from pipeline.queries.completeness import group_of
 from pipeline.queries.connection import Row
 from pipeline.report.content import Content, gpu_stack_of, user_of
 from pipeline.report.names import UserKey, anchor
@@ -8,10 +9,17 @@ from pipeline.report.names import UserKey, anchor
 class Addresses:
     """Each is None where there is no such page."""
 
-    def __init__(self, content: Content) -> None:
+    def __init__(self, content: Content, site_url: str | None) -> None:
+        self.site_url = site_url
         self._users = {key: user.link.key for key, user in content.users.items()}
         self._definitions = {name: definition.link.key for name, definition in content.definitions.items()}
         self._stacks = {on: anchor(*on) for on in content.gpu_stacks}
+        self._entries = {
+            (group_of(row), key): row
+            for key, user in content.users.items()
+            for entries in user.entries.values()
+            for row in entries
+        }
 
     def user(self, key: UserKey) -> str | None:
         return self._users.get(key)
@@ -25,6 +33,14 @@ class Addresses:
     def result(self, row: Row) -> str:
         """Its submission's id, or else `by_figures`."""
         return self.by_figures(row) if row["submission_id"] is None else str(row["submission_id"])
+
+    def entry(self, row: Row) -> str | None:
+        """The result with which the row's user is on the row's board."""
+        entry = self._entries.get((group_of(row), user_of(row)))
+        return self.result(entry) if entry else None
+
+    def permalink(self, row: Row) -> str | None:
+        return self.site_url and f"{self.site_url}result.html?id={self.result(row)}"
 
     def by_figures(self, row: Row) -> str:
         """A board's ids are not reliable, so this names a result by what outlasts a rename and a rescore."""

@@ -20,20 +20,24 @@ _NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printab
 
 
 def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool) -> str:
-    """Its links are relative, since the report does not know where it will be served."""
+    """Its links are relative unless the site's address is known."""
+    site_url = addresses.site_url or ""
     events = feed(warehouse, 0, [], MOST_EVENTS, newest=True)
     [first] = warehouse.rows(site.FIRST_READ)
     extent = f"The newest {MOST_EVENTS} of {events.total:,} events" if events.total > MOST_EVENTS else "Every event"
     root = ElementTree.Element("feed", xmlns="http://www.w3.org/2005/Atom")
     title = f"{LEADERBOARD.short_title} record{' (synthetic data)' if is_synthetic else ''}"
     updated = max((event["seen_at"] for event in events.rows), default=first["read_at"])
-    _describe(root, first["job_id"], title, updated, "changes.html")
+    _describe(root, first["job_id"], title, updated, f"{site_url}changes.html")
+    if site_url:
+        ElementTree.SubElement(root, "link", rel="self", type="application/atom+xml", href=site_url + PATH)
     _add_text(root, "subtitle", f"{extent} since the record began. The results are those of {LEADERBOARD.title}.")
     _add_text(ElementTree.SubElement(root, "author"), "name", title)
     for event in reversed(events.rows):
         entry = ElementTree.SubElement(root, "entry")
         text = event["detail"] + ("" if event["is_complete"] else " This rests on incomplete data.")
-        _describe(entry, f"{event['job_id']}/{event['cursor']}", text, event["seen_at"], _page_of(event, addresses))
+        page = site_url + _page_of(event, addresses)
+        _describe(entry, f"{event['job_id']}/{event['cursor']}", text, event["seen_at"], page)
         ElementTree.SubElement(entry, "category", term=event["kind"])
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'

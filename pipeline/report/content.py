@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from operator import itemgetter
 from typing import TypeVar
 
@@ -31,7 +32,7 @@ class Definition:
     facts: Row
     cases: list[Row]
     groups: dict[GpuStack, Group]
-    doubt: str | None
+    incomplete: set[GpuStack]  # Where today's board may lack results.
 
 
 @dataclass
@@ -64,10 +65,16 @@ class Content:
     changes: list[Row]
     definitions: dict[str, Definition]
     users: dict[UserKey, User]
-    doubt: str | None
+    has_whole_history: bool
+
+    @cached_property
+    def incomplete(self) -> set[GpuStack]:
+        """Where any of today's boards may lack results."""
+        return {on for definition in self.definitions.values() for on in definition.incomplete}
 
 
-def read_content(warehouse: Warehouse, completeness: Completeness) -> Content:
+def read_content(warehouse: Warehouse) -> Content:
+    completeness = Completeness(warehouse)
     last_results = {gpu_stack_of(row): row["last_at"] for row in warehouse.rows(site.GPU_STACKS)}
     over_time = warehouse.rows(site.STANDINGS_OVER_TIME)
     entries, changes = rankings.board_rows(warehouse), warehouse.rows(site.LATEST_CHANGES)
@@ -87,7 +94,7 @@ def read_content(warehouse: Warehouse, completeness: Completeness) -> Content:
         changes=[change for change in changes if change["is_lead"]][: site.RECENT_CHANGES],
         definitions=_definitions(warehouse, last_results, boards, completeness),
         users=_users(warehouse, standings, over_time, entries, changes),
-        doubt=completeness.of_everything(),
+        has_whole_history=completeness.of_everything() is None,
     )
 
 
@@ -129,8 +136,9 @@ def _definitions(
             for on, last_at in last_results.items()
             if boards[name, *on] or records[name, *on]
         }
-        doubt = completeness.of_history((name, *on) for on in last_results)
-        definitions[name] = Definition(definition_link(facts["definition_id"], name), facts, cases[name], groups, doubt)
+        incomplete = {on for on in last_results if completeness.of_boards([(name, *on)])}
+        link = definition_link(facts["definition_id"], name)
+        definitions[name] = Definition(link, facts, cases[name], groups, incomplete)
     return definitions
 
 

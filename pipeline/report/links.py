@@ -57,6 +57,7 @@ class Links:
         filters = {
             "at": spell_stamp(change["happened_at"]),
             "definition": self._addresses.definition(change["definition"]),
+            "stack": self._addresses.stack(change) or "",
         }
         return Markup('<a href="{}changes.html?{}">{}</a>').format(root, urlencode(filters), text)
 

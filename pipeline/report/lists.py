@@ -1,8 +1,9 @@
 """The rows of the tables that are too long to write as HTML: all results, all changes, and each user's own.
 
-A row has `cells`, and a key for each filter that it passes. A cell is a piece or a list of pieces, and a piece is text,
-a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a figure ({"text": ..., "value": ...}), an
-aside ({"aside": ...}) or a warning ({"flag": ..., "title": ...}). assets/cells.js draws them.
+A row has `cells`, and a key for each filter that applies to it. A cell is a piece or a list of pieces, and a piece is
+text, a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a figure ({"text": ..., "value": ...}),
+an aside ({"aside": ...}), a warning ({"warning": ...}) or a mark ({"flag": ..., "title": ...}). assets/cells.js draws
+them.
 """
 
 from collections import Counter
@@ -43,18 +44,27 @@ def sentence(change: Row, addresses: Addresses) -> list[Piece]:
 
 
 def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
+    """`user` lists whose news it is, and then who was passed."""
     for change in warehouse.each(site.ALL_CHANGES):
         users = dict.fromkeys(addresses.user(key) for key in (user_of(change), other_user_of(change)) if key != "")
+        words = sentence(change, addresses)
+        if not change["is_complete"]:
+            words += [" ", {"aside": "?"}]
+        if change["fate"]:
+            words += [" ", {"warning": f"This result was later {change['fate']}."}]
         cells = [
             _moment(change["happened_at"]),
             change["kind"].replace("_", " "),
-            sentence(change, addresses) + ([] if change["is_complete"] else [" ", {"aside": "?"}]),
+            words,
             _definition(change, addresses),
             _stack(change),
             MISSING if change["submission_id"] is None else _result(change, addresses),
         ]
         own = {"kind": change["kind"], "at": formatting.spell_stamp(change["happened_at"]), "user": list(users)}
-        yield {"cells": cells, **own, **_filters(change, addresses)}
+        filters = _filters(change, addresses)
+        if change["stack_version"] is None:  # A rename or a moved bound concerns every stack.
+            del filters["stack"]
+        yield {"cells": cells, **own, **filters}
 
 
 def summary_of_changes(rows: list[Row]) -> Row:
@@ -71,7 +81,7 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
     for row in warehouse.each(site.RESULTS):
         user = addresses.user(user_of(row))
         reason = row["ineligible_reason"]
-        unranked = formatting.spell_ineligible(reason) if reason else "not the user’s best"
+        unranked = {"warning": formatting.spell_ineligible(reason)} if reason else {"aside": "not the user’s best"}
         cells = [
             _result(row, addresses),
             {"user": user},
@@ -79,7 +89,7 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
             _stack(row),
             _figure(row["published_sol_score"], formatting.spell_score),
             _figure(row["latency_ms"], formatting.spell_latency),
-            _rank(row) if row["rank"] else {"aside": unranked},
+            _rank(row) if row["rank"] else unranked,
             _moment(row["submitted_at"]) if row["submitted_at"] else MISSING,
         ]
         yield {"cells": cells, "user": user, "alias": addresses.by_figures(row), **_filters(row, addresses)}

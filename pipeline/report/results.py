@@ -7,11 +7,10 @@ import orjson
 
 from pipeline.queries import site
 from pipeline.queries.compare import with_first_place
-from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.details import Batch, Details, result_key
 from pipeline.queries.manifests import BOARD_ONLY, run_page_json, why_no_manifests
-from pipeline.queries.submission import as_answer, cite
+from pipeline.queries.submission import cite, shown_columns
 from pipeline.render.compare import comparison_lines
 from pipeline.render.manifests import manifest_lines
 from pipeline.render.rankings import estimate_footnote
@@ -28,8 +27,8 @@ _AS_SHOW_WRITES = orjson.OPT_INDENT_2 | orjson.OPT_NAIVE_UTC | orjson.OPT_UTC_Z
 
 
 class ResultFiles:
-    def __init__(self, warehouse: Warehouse, completeness: Completeness, addresses: Addresses) -> None:
-        self._warehouse, self._completeness, self._addresses = warehouse, completeness, addresses
+    def __init__(self, warehouse: Warehouse, addresses: Addresses) -> None:
+        self._warehouse, self._addresses = warehouse, addresses
         self._details = Details(warehouse)
         self._ids = warehouse.column(site.SUBMISSION_IDS)
         self._board_only = warehouse.rows(site.BOARD_ONLY_COUNTS)
@@ -66,16 +65,17 @@ class ResultFiles:
         }
 
     def _page(self, row: Row, pair: list[Row], run: str | None) -> Row:
-        answer, reason = as_answer(row, self._completeness), row["ineligible_reason"]
-        as_json = orjson.dumps([{name: row[name] for name in answer.columns}], option=_AS_SHOW_WRITES).decode()
-        return {
+        reason = row["ineligible_reason"]
+        as_json = orjson.dumps([{name: row[name] for name in shown_columns(row)}], option=_AS_SHOW_WRITES).decode()
+        page = {
             "title": printable(result_title(row)),
             "group": printable(spell_group(row)),
             "user": self._addresses.user(user_of(row)),
             "definition": self._addresses.definition(row["definition"]),
             "stack": self._addresses.stack(row),
             "unranked": reason and f"This result is not ranked: {spell_ineligible(reason)}.",
-            "doubt": answer.doubt,
+            "is_incomplete": row["definition"] and not row["is_complete"],
+            "entry": None if row["rank"] else self._addresses.entry(row),
             "sections": {
                 title: [(printable(label), printable(text)) for label, text in lines]
                 for title, lines in sections(row).items()
@@ -83,9 +83,10 @@ class ResultFiles:
             "comparison": self._comparison(pair),
             "manifest": run and _json_text(manifest_lines(run_page_json(run, self._settings.get))),
             "why_no_manifest": None if run else self._why_no_manifest(row),
-            "citation": printable(cite(row, row["run_digest"])["citation"]),
+            "citation": printable(cite(row, row["run_digest"], self._addresses.permalink(row))["citation"]),
             "json": _json_text(as_json.split("\n")),
         }
+        return {name: value for name, value in page.items() if value}
 
     def _comparison(self, pair: list[Row]) -> Row:
         has_rival = result_key(pair[0]) != result_key(pair[-1])

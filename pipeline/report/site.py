@@ -7,7 +7,6 @@ from pathlib import Path
 
 from pipeline.export.folder import replacing
 from pipeline.export.privacy import Sharing, open_release, shareable
-from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.report import atom, lists
 from pipeline.report.addresses import Addresses
@@ -25,8 +24,8 @@ Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it
 _SINGLE_PAGES = ("index", "definitions", "users", "changes", "results", "result", "search")
 
 
-def write_report(data_dir: DataDir, out: Path, sharing: Sharing) -> Path:
-    """Returns the index page."""
+def write_report(data_dir: DataDir, out: Path, sharing: Sharing, site_url: str | None = None) -> Path:
+    """Returns the index page. `site_url` ends in a slash."""
     freshness = read_freshness(data_dir)  # Read first, so that it is never newer than the data shown.
     with (
         open_release(data_dir) as release,
@@ -34,17 +33,16 @@ def write_report(data_dir: DataDir, out: Path, sharing: Sharing) -> Path:
         replacing(out, "report", data_dir) as draft,
     ):
         flags = {"is_synthetic": data_dir.demo_marker.exists(), "includes_private": sharing.include_private}
-        for path, text in _files(Warehouse(connection), {"freshness": freshness, **flags}):
+        for path, text in _files(Warehouse(connection), site_url, {"freshness": freshness, **flags}):
             (draft / path).parent.mkdir(parents=True, exist_ok=True)
             (draft / path).write_text(text, encoding="utf-8")
     return out / "index.html"
 
 
-def _files(warehouse: Warehouse, about_the_report: Row) -> Iterator[tuple[str, str]]:
-    completeness = Completeness(warehouse)
-    content = read_content(warehouse, completeness)
-    addresses = Addresses(content)
-    results = ResultFiles(warehouse, completeness, addresses)
+def _files(warehouse: Warehouse, site_url: str | None, about_the_report: Row) -> Iterator[tuple[str, str]]:
+    content = read_content(warehouse)
+    addresses = Addresses(content, site_url)
+    results = ResultFiles(warehouse, addresses)
     environment = environment_for(content, addresses)
     environment.globals.update(about_the_report, result_files=results)
 

@@ -23,7 +23,7 @@ function rowOfData({ cells, stack }, names) {
 function textOfPiece(piece, names) {
   if (piece.user) return `${names.users[piece.user].label} ${names.users[piece.user].tag}`.trimEnd();
   if (piece.definition) return names.definitions[piece.definition].label;
-  return piece.text ?? piece.aside ?? piece.flag ?? piece;
+  return piece.text ?? piece.aside ?? piece.warning ?? piece.flag ?? piece;
 }
 
 function nodesOfPiece(piece, stack, names) {
@@ -36,6 +36,7 @@ function nodesOfPiece(piece, stack, names) {
   if (piece.definition) return [link(`definitions/${piece.definition}.html`, stack, ...breakable(text))];
   if (piece.result) return [link(`result.html?id=${piece.result}`, null, text)];
   if (piece.flag) return [element("abbr", { className: "flag", title: piece.title }, text)];
+  if (piece.warning) return [element("span", { className: "warning" }, text)];
   if (piece.path) return [link(piece.path, null, ...breakable(text))];
   return [piece.aside ? element("span", { className: "quiet" }, text) : text];
 }

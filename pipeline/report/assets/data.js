@@ -13,20 +13,25 @@ function receiveData(name, packed) {
   dataReceivers.get(name)(packed);
 }
 
+// A failure is not kept, so the next call asks again.
 function loadData(name) {
   if (!dataRequests.has(name)) {
     const packed = new Promise((resolve, reject) => {
       dataReceivers.set(name, resolve);
-      const onerror = () => reject(new Error(`data/${name}.js is missing or cannot be reached`));
-      document.head.append(element("script", { src: `${ROOT}data/${name}.js`, onerror }));
+      // A sound file has resolved this by the time that it counts as loaded.
+      const fail = () => reject(new Error(`data/${name}.js is missing, damaged or cannot be reached`));
+      document.head.append(element("script", { src: `${ROOT}data/${name}.js`, onerror: fail, onload: fail }));
     });
-    dataRequests.set(name, packed.then(unpack));
+    const request = packed.then(unpack);
+    request.catch(() => dataRequests.delete(name));
+    dataRequests.set(name, request);
   }
   return dataRequests.get(name);
 }
 
-// A list that failed to load must not pass for an empty one.
+// A list that failed to load must not pass for an empty one. A page has one such notice, however much failed.
+const failureNotice = notice("");
 window.addEventListener("unhandledrejection", ({ reason }) => {
-  const line = notice(`Part of this page could not be loaded: ${reason.message}. Try to reload it.`);
-  document.querySelector("main").prepend(line);
+  failureNotice.textContent = `Part of this page could not be loaded: ${reason.message}. Try to reload it.`;
+  document.querySelector("main").prepend(failureNotice);
 });

@@ -12,10 +12,7 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-// What stands between backticks is a command.
-const withCommands = (line) => line.split("`").map((part, index) => (index % 2 ? element("code", {}, part) : part));
-
-const notice = (line) => element("p", { className: "notice" }, ...withCommands(line));
+const notice = (line) => element("p", { className: "notice" }, line);
 
 // Lets a long name wrap at its underscores.
 function breakable(name) {

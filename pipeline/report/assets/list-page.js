@@ -1,24 +1,41 @@
 // results.html and changes.html: a long list whose menus are also the parameters of its address.
 "use strict";
 
+// Without a `stack` parameter, the list opens at the stack that was chosen on another page.
+function setMenu(menu) {
+  const chosenElsewhere = menu.name === "stack" ? addressed().stack : null;
+  const wanted = PARAMETERS.get(menu.name) ?? chosenElsewhere ?? "";
+  menu.value = wanted;
+  if (menu.value === wanted) return;
+  // A hidden menu lists no choices: only a link sets it.
+  menu.add(new Option(menu.parentElement.hidden ? wanted : `${wanted} (not on record)`, wanted, false, true));
+  menu.parentElement.hidden = false;
+}
+
+// lists.py describes the items. A filter that an item has no key for does not apply to it.
+function passes(item, { side, ...filters }) {
+  if (side && !(item.user.length === 2 && item.user[side === "passed" ? 1 : 0] === filters.user)) return false;
+  return Object.entries(filters).every(([name, value]) => !value || !(name in item) || [item[name]].flat().includes(value));
+}
+
 async function setUpList(box) {
   const menus = [...box.querySelectorAll("select")];
-  for (const menu of menus) {
-    const wanted = PARAMETERS.get(menu.name) ?? "";
-    menu.value = wanted;
-    if (menu.value === wanted) continue;
-    // A hidden menu lists no choices: only a link sets it.
-    menu.add(new Option(menu.parentElement.hidden ? wanted : `${wanted} (not on record)`, wanted, false, true));
-    menu.parentElement.hidden = false;
-  }
+  const { user, side, stack } = box.querySelector("form").elements;
+  menus.forEach(setMenu);
   const [items, names] = await Promise.all([loadData(box.dataset.list), loadData("names")]);
   const table = new Table(box.querySelector(".table"));
   const show = () => {
-    const filters = menus.filter((menu) => menu.value).map((menu) => [menu.name, menu.value]);
-    const passes = (item) => filters.every(([name, value]) => [item[name]].flat().includes(value));
-    table.setRows(items.filter(passes).map((item) => rowOfData(item, names)));
+    if (side) side.disabled = !user.value;
+    // An empty `stack` stays in the address while it overrules a chosen stack.
+    const isSet = (menu) => (menu.value && !menu.disabled) || (menu === stack && addressed().stack);
+    const filters = Object.fromEntries(menus.filter(isSet).map((menu) => [menu.name, menu.value]));
+    table.setRows(items.filter((item) => passes(item, filters)).map((item) => rowOfData(item, names)));
     replaceAddress({ search: new URLSearchParams(filters) });
   };
+  stack.addEventListener("change", () => {
+    replaceAddress({ hash: stack.value });
+    passStackOn();
+  });
   menus.forEach((menu) => menu.addEventListener("change", show));
   show();
   restoreScroll();

@@ -5,16 +5,17 @@ const [EXACT, START, WORD, PART, RELATED, CHANCE] = [0, 1, 2, 3, 4, 5];
 const SHORTEST_PREFIX = 4;
 const SHORTEST_SURE_PREFIX = 8; // A shorter one may be a word or an id that only happens to start a digest.
 
-const wordsOf = (text) => plain(text).split(/[\s_-]+/).filter(Boolean);
+const wordsOf = (text) => plain(text).split(/[\s\p{P}|]+/u).filter(Boolean);
 
-// How well a name fits the words that were typed; null if it does not.
+// How well a name fits the words that were typed; null if it does not. A typed word may run several of its together.
 function fit(name, words) {
   const own = wordsOf(name);
-  const [text, query] = [own.join(" "), words.join(" ")];
-  if (!words.length || !words.every((word) => text.includes(word))) return null;
-  if (text === query) return EXACT;
-  if (text.startsWith(query)) return START;
-  return words.every((word) => own.some((each) => each.startsWith(word))) ? WORD : PART;
+  const tails = own.map((_, index) => own.slice(index).join(""));
+  const startsWord = (word) => tails.some((tail) => tail.startsWith(word));
+  if (!words.length || !words.every((word) => startsWord(word) || own.some((each) => each.includes(word)))) return null;
+  if (tails[0] === words.join("")) return EXACT;
+  if (tails[0].startsWith(words.join(""))) return START;
+  return words.every(startsWord) ? WORD : PART;
 }
 
 function* namedMatches(query, names) {
@@ -63,8 +64,16 @@ async function referenceMatches(query, names) {
     }));
 }
 
+// Ids and digests are in files of their own. If one fails to load, the names are still found and `failure` is set.
 async function findMatches(query) {
-  const names = await loadData("names");
-  const matches = [...namedMatches(query, names), ...(await referenceMatches(query, names))];
-  return matches.filter(({ grade }) => grade !== null).sort((a, b) => a.grade - b.grade);
+  const matches = [];
+  let failure;
+  try {
+    const names = await loadData("names");
+    matches.push(...namedMatches(query, names));
+    matches.push(...(await referenceMatches(query, names)));
+  } catch (error) {
+    failure = `Matches may be missing: ${error.message}. Search again to retry.`;
+  }
+  return { found: matches.filter(({ grade }) => grade !== null).sort((a, b) => a.grade - b.grade), failure };
 }

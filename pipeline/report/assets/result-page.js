@@ -16,19 +16,23 @@ function fileOf(id, { firstIds, boards }) {
 const section = (title, ...children) => element("section", { ariaLabel: title }, element("h2", {}, title), ...children);
 const note = (text) => element("p", { className: "note" }, text);
 
-function sectionOfLines([title, lines]) {
-  const line = ([label, text]) => {
-    const value = text.startsWith("sha256:") ? [element("code", {}, text)] : label ? breakable(text) : withCommands(text);
-    return element("div", {}, element("dt", {}, label), element("dd", {}, ...value));
-  };
-  return section(title, element("dl", { className: "lines" }, ...lines.map(line)));
+// `entry` is the result with which this one's user is on the board. The words about it become a link.
+function line([label, text], entry) {
+  const [, before, words, after] = (entry && label === "board rank" && /(.*)(the user's entry)(.*)/.exec(text)) || [];
+  let value = breakable(text);
+  if (words) value = [before, link(`result.html?id=${entry}`, null, words), after];
+  if (text.startsWith("sha256:")) value = [element("code", {}, text)];
+  return element("div", {}, element("dt", {}, label), element("dd", {}, ...value));
 }
 
-function headline(lines) {
-  const facts = HEADLINE.flatMap((wanted) => lines.filter(([label]) => label === wanted)).map(([label, text]) =>
-    element("div", {}, element("dt", {}, label), element("dd", {}, text.replace(" geometric mean", ""))),
-  );
-  return element("dl", { className: "facts" }, ...facts);
+function sectionOfLines([title, lines], entry) {
+  return section(title, element("dl", { className: "lines" }, ...lines.map((each) => line(each, entry))));
+}
+
+function headline(lines, entry) {
+  const facts = HEADLINE.flatMap((wanted) => lines.filter(([label]) => label === wanted));
+  const short = facts.map(([label, text]) => line([label, text.replace(" geometric mean", "")], entry));
+  return element("dl", { className: "facts" }, ...short);
 }
 
 function comparison({ verdict, rival, lines, footnote, is_first }) {
@@ -66,7 +70,7 @@ function jsonSection(title, what, text, fileName) {
 }
 
 function page(id, result) {
-  const { user, definition, stack } = result;
+  const { user = null, definition = null, stack, entry } = result;
   const compared = Object.assign(comparison(result.comparison), { tabIndex: -1 });
   const citation = element("blockquote", {}, result.citation);
   const ways = [
@@ -77,13 +81,13 @@ function page(id, result) {
     user && link(`results.html?user=${user}`, stack, "All results of this user"),
   ];
   return [
-    result.doubt && notice(result.doubt),
     element("h1", {}, result.title),
-    element("p", { className: "lead" }, ...breakable(result.group)),
+    element("p", { className: "lead" }, ...breakable(result.group ?? "")),
     result.unranked && notice(result.unranked),
-    headline(Object.values(result.sections)[0]),
+    headline(Object.values(result.sections)[0], entry),
+    result.is_incomplete && notice("Results may be missing from this board, so a rank may be too good."),
     element("nav", { className: "tabs", ariaLabel: "Related" }, ...ways),
-    element("div", { className: "pair" }, ...Object.entries(result.sections).map(sectionOfLines)),
+    element("div", { className: "pair" }, ...Object.entries(result.sections).map((each) => sectionOfLines(each, entry))),
     compared,
     section("Cite this record", citation, copyButton("Copy the citation", citation)),
     result.manifest

@@ -8,7 +8,7 @@ function setUpSearch(box) {
   const tag = (text) => element("span", { className: "tag" }, text);
   const show = async () => {
     const query = input.value.trim();
-    const found = query ? await findMatches(query) : [];
+    const { found, failure } = query ? await findMatches(query) : { found: [] };
     if (query !== input.value.trim()) return; // More was typed meanwhile.
     const items = found
       .slice(0, MOST_MATCHES)
@@ -16,6 +16,7 @@ function setUpSearch(box) {
     if (found.length > MOST_MATCHES) {
       items.push(link(`search.html?${new URLSearchParams({ q: query })}`, null, `Show all ${spellCount(found.length)} matches`));
     }
+    if (failure) items.push(tag(failure));
     list.replaceChildren(...(items.length ? items : [tag("No match")]).map((item) => element("li", {}, item)));
     list.hidden = !query;
   };

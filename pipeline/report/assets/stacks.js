@@ -20,6 +20,8 @@ function passStackTo(anchor) {
   anchor.hash = addressed().stack ?? "";
 }
 
+const passStackOn = () => document.querySelectorAll("[data-passes-stack]").forEach(passStackTo);
+
 function setUpStacks() {
   const tabs = {
     stack: [...document.querySelectorAll("a[data-stack]")],
@@ -43,7 +45,7 @@ function setUpStacks() {
     for (const panel of document.querySelectorAll("[data-stack]:not(a)")) {
       panel.hidden = Object.keys(tabs).some((name) => name in panel.dataset && panel.dataset[name] !== chosen[name]);
     }
-    document.querySelectorAll("[data-passes-stack]").forEach(passStackTo);
+    passStackOn();
   };
 
   for (const [name, choices] of Object.entries(tabs)) {

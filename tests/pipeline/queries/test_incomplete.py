@@ -82,12 +82,15 @@ def test_the_past_is_not_certain_under_the_limit(newest_rows, story, question):
     assert not doubts(story.cli(*question).out)
 
 
-def test_the_report_says_it_once_on_each_page(one_board, story, tmp_path):
-    for name, cli, lines in (("partial", one_board, 1), ("whole", story.cli, 0)):
-        cli("report", "--out", tmp_path / name)
-        # A script fills in a result's page, so the browser's tests look for the line there.
-        pages = [page for page in (tmp_path / name).rglob("*.html") if page.name != "result.html"]
-        assert {len(doubts(page.read_text())) for page in pages} == {lines}
+def test_the_report_marks_the_boards_that_were_not_read_and_no_others(one_board, tmp_path):
+    one_board("report", "--out", tmp_path)
+    pages = {path.stem: path.read_text() for path in tmp_path.glob("definitions/*.html")}
+    [(read,)] = one_board.query(
+        "select distinct definition_id::text from leaderboard join core.known_definitions using (definition) "
+        "where is_complete"
+    )
+    assert {key for key, text in pages.items() if "missing from this board" not in text} == {read} != pages.keys()
+    assert not any("pipeline ingest" in path.read_text() for path in tmp_path.rglob("*.html"))
 
 
 def test_partial_standings_follow_the_published_order(one_board):

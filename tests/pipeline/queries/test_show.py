@@ -151,7 +151,7 @@ def test_a_shared_digest_says_what_it_is(story, column, kind):
 def test_a_citation_has_the_url_the_digest_and_the_day(story):
     [row] = csv.DictReader(story.cli("show", story.ids.first, "--cite", "--format", "csv").out.splitlines())
     read_at = story.cli.value("select read_at from provenance where submission_id = ?", story.ids.first)
-    assert row["url"].startswith(story.cli.env["PIPELINE_BASE_URL"])
+    assert row["url"].endswith(f"/api/submissions/{story.ids.first}")
     assert (row["run_digest"], row["accessed"]) == (digest(story, "first"), str(read_at.date()))
     assert all(row[name] in row["citation"] for name in ("url", "run_digest", "accessed"))
 

@@ -3,6 +3,8 @@
 from urllib.parse import urlsplit
 from xml.etree import ElementTree
 
+import pytest
+
 from pipeline.report import atom
 from pipeline.text.escaping import printable
 
@@ -48,3 +50,9 @@ def test_ids_last_and_a_cut_is_told(cli, upstream, stand_in, tmp_path, monkeypat
     assert kept == of_entries(earlier, "id")[0] and new not in of_entries(earlier, "id")
     assert of_entries(later, "title")[0] == "synthetic-03 is now called <b>&\ufffd\\x073."
     assert later.findtext("{*}subtitle").startswith("The newest 2 of 3 events")
+
+
+@pytest.mark.parametrize("url", ["", "example.org", "ftp://example.org", "https://a:secret@example.org", "http://a/?b"])
+def test_a_site_url_must_be_a_plain_web_address(cli, tmp_path, url):
+    error = cli("report", "--out", tmp_path / "site", "--site-url", url, expect=2).err
+    assert "--site-url takes" in error and "secret" not in error

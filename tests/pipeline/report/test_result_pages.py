@@ -27,8 +27,7 @@ def squeezed(text):
 def assert_is_as_shown(page, cli, reference):
     sections = page.locator("#result .pair")
     on_page = page.locator("h1").text_content() + page.locator(".lead").text_content() + sections.text_content()
-    doubt = page.locator("#result > noscript + .notice").all_text_contents()
-    assert squeezed("".join([on_page, *doubt])) == squeezed(cli("show", reference).out)
+    assert squeezed(on_page) == squeezed(cli("show", reference).out)
     as_json = section(page, "JSON").locator("pre").text_content()
     assert json.loads(as_json) == cli("show", reference, "--format", "json").rows
     citation = page.locator("blockquote").text_content()
@@ -67,7 +66,7 @@ def test_a_result_on_a_board_never_read_says_so_once(page, cli, story, story_sit
     for site, lines in ((tmp_path / "site", 1), (story_site, 0)):
         visit(page, site, f"result.html?id={story.ids.first}")
         expect(page.locator("h1")).to_contain_text(f"Submission {story.ids.first} by")
-        expect(page.locator(".notice").filter(has_text="incomplete")).to_have_count(lines)
+        expect(page.locator(".notice").filter(has_text="may be missing")).to_have_count(lines)
 
 
 def test_a_private_result_is_like_one_that_does_not_exist(page, story, story_site):
@@ -89,7 +88,8 @@ def test_the_comparison_and_the_ways_on(page, story, story_site):
     for way, where in (("definition", "definition_id = 1"), ("user", "user_id = 1")):
         visit(page, story_site, f"result.html?id={story.ids.early}")
         page.get_by_role("link", name=f"All results of this {way}").click()
-        expected = story.cli.query(f"select submission_id::text from submissions where {where} and not is_private")
+        where += " and stack_version = 'v1.1' and not is_private"
+        expected = story.cli.query(f"select submission_id::text from submissions where {where}")
         assert sorted(column(region(page, "Results"), 1)) == sorted(key for (key,) in expected)
 
 
