@@ -102,7 +102,7 @@ def test_every_published_score_and_every_estimate_lies_in_its_interval(real_ware
     assert median_width <= 0.025
 
 
-def test_the_estimate_is_rougher_on_board_rows(cli):
+def test_every_board_row_lies_in_its_interval_and_the_estimate_is_rougher(cli):
     boards = [*RESPONSES.glob("board-kernel-*.json"), *(REAL_DATA / "field").glob("board-kernel-*.json")]
     cli("load", *boards, *(SNAPSHOT / "kernels" / path.name.removeprefix("board-kernel-") for path in boards))
     [(count, median, tail)] = cli.query(
@@ -110,6 +110,7 @@ def test_the_estimate_is_rougher_on_board_rows(cli):
         from (select abs(recomputed_sol_score - published_sol_score) as error from leaderboard)"""
     )
     assert (count, round(median, 4), round(tail, 3)) == (150, 0.0063, 0.044)
+    assert cli.query("select count(*), count_if(is_possible) from result_checks") == [(150, 150)]
 
 
 def test_two_boards_of_26_give_no_false_mismatch(cli):

@@ -35,10 +35,12 @@ QUERIES = {
             order by collection, gpu, stack_version, rank, published_rank
         )""",
     "scores": """
-        select 'submission ' || submission_id, detail
+        select
+            coalesce('submission ' || submission_id, concat_ws(', ', definition, gpu, stack_version, username)),
+            detail
         from anomalies
         where kind = 'score_mismatch'
-        order by submission_id""",
+        order by submission_id, definition, gpu, stack_version, username""",
     "left out": """
         select
             'submission ' || submission_id,

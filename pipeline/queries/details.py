@@ -15,6 +15,8 @@ ResultKey = tuple[Any, ...]
 
 result_key = itemgetter(*ENTRY_COLUMNS.split(", "))
 
+_board_row_key = itemgetter("definition", "gpu", "stack_version", "user_id", "published_sol_score")
+
 INTERVAL = ("score_low", "score_high", "is_possible")
 _SIZES = ("case_count", "baseline_geomean_ms", "sol_geomean_ms")
 _HISTORY = """
@@ -29,6 +31,7 @@ _CASES = """
     from case_results inner join cases using (definition, case_index) where {} order by case_index
 """
 _INTERVALS = f"select submission_id, {', '.join(INTERVAL)} from score_checks where {{}}"
+_BOARD_INTERVALS = "from result_checks where {}"
 # A run page gives only the start of the key, which cannot be completed without the definition.
 _STATED_KEYS = "select run_digest, max(comparison_key) || '…' as key from facts.republished_claims group by run_digest"
 _BOARD_READS = """
@@ -104,10 +107,11 @@ class Details:
         columns = self._warehouse.rows("from submissions limit 0").columns
         source_columns = self._warehouse.rows("select * exclude (submission_id) from provenance limit 0").columns
         reads = {read["document"]: read for read in self._rows(_BOARD_READS, batch)}
+        intervals = {_board_row_key(row): row for row in self._rows(_BOARD_INTERVALS, batch)}
         for ranked in self._rows("from leaderboard where {} order by definition, gpu, stack_version, rank", batch):
             read = reads[ranked["document"]]
             row = {name: ranked.get(name) for name in columns} | {"is_eligible": True, "source": read["source"]}
-            yield row, {"sources": [{name: read.get(name) for name in source_columns}]}
+            yield row, {"sources": [{name: read.get(name) for name in source_columns}]} | intervals[_board_row_key(row)]
 
     def _rows(self, query: str, batch: Batch, *parameters: object) -> list[Row]:
         return self._warehouse.rows(query.format(batch.condition), *batch, *parameters)

@@ -44,7 +44,9 @@ def drawn(tmp_path_factory):
     cli("load", save_snapshot(folder / "snapshot", upstream))
     with cli.connect() as connection:
         connection.execute("""create temp table checks as
-            select score_checks.*, recomputed_sol_score from score_checks join submissions using (submission_id)""")
+            select score_checks.*, recomputed_sol_score,
+                not is_geometric_speedup(published_avg_speedup, recomputed_speedup, latency_ms) as has_spread
+            from score_checks join submissions using (submission_id)""")
         yield SimpleNamespace(rows=lambda sql: connection.execute(sql).fetchall(), under_bound=under_bound)
 
 
@@ -54,12 +56,24 @@ def test_no_true_score_lies_outside_its_interval(drawn):
     assert drawn.rows("from checks where published_sol_score not between score_low and score_high") == []
 
 
-def test_the_estimate_lies_inside(drawn):
-    assert drawn.rows("from checks where (recomputed_sol_score between score_low and score_high) is not true") == []
+@pytest.mark.parametrize("speedup", ["null::double", "round(recomputed_speedup, 4)"], ids=["none", "geometric"])
+def test_no_true_score_is_impossible_without_an_arithmetic_speedup(drawn, speedup):
+    [(possible, narrowed)] = drawn.rows(f"""
+        with runs as (
+            select own.* replace ({speedup} as avg_speedup)
+            from results_to_check() as own join submissions using (submission_id)
+        )
+        select count_if(is_possible), count_if(score_high - score_low < 0.25) from checked_scores('runs')""")
+    assert possible == KERNELS * ROWS_EACH and narrowed > 1000
+
+
+def test_the_estimate_lies_inside_where_the_speedups_spread(drawn):
+    is_outside = "(recomputed_sol_score between score_low and score_high) is not true"
+    assert drawn.rows(f"from checks where has_spread and {is_outside}") == []
 
 
 def test_the_intervals_are_narrow_enough_to_prove_something(drawn):
-    assert drawn.rows("select median(score_high - score_low) < 0.025 from checks") == [(True,)]
+    assert drawn.rows("select median(score_high - score_low) < 0.025 from checks where has_spread") == [(True,)]
 
 
 def test_the_interval_never_reads_the_score_and_exact_timings_give_a_point(cli, tmp_path, upstream):
@@ -95,5 +109,5 @@ def test_verify_names_an_impossible_score_and_the_earlier_bounds_that_allow_it(c
     first, second = (row for row in cli("verify", "--format", "json").rows if row["result"] != "ok")
     assert (first["check"], first["result"], first["subject"]) == ("scores", "difference", f"submission {stale['id']}")
     assert first["detail"].endswith("It is possible under the earlier bounds, seen replaced on 2026-08-02.")
-    assert second["detail"].startswith("The published score 0.100000 is impossible: its latency and listed speedup")
+    assert second["detail"].startswith("The published score 0.100000 is impossible: its latency, speedup and cases")
     assert "earlier" not in second["detail"]

@@ -31,7 +31,8 @@ function loadData(name) {
 
 // A list that failed to load must not pass for an empty one. A page has one such notice, however much failed.
 const failureNotice = notice("");
-window.addEventListener("unhandledrejection", ({ reason }) => {
-  failureNotice.textContent = `Part of this page could not be loaded: ${reason.message}. Try to reload it.`;
+
+function tellFailure(error) {
+  failureNotice.textContent = `Part of this page could not be loaded: ${error.message}. Try to reload it.`;
   document.querySelector("main").prepend(failureNotice);
-});
+}

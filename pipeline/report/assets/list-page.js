@@ -41,4 +41,4 @@ async function setUpList(box) {
   restoreScroll();
 }
 
-setUpList(document.querySelector("[data-list]"));
+setUpList(document.querySelector("[data-list]")).catch(tellFailure);

@@ -118,4 +118,4 @@ async function showResult(box, id) {
   restoreScroll();
 }
 
-showResult(document.getElementById("result"), PARAMETERS.get("id") ?? "");
+showResult(document.getElementById("result"), PARAMETERS.get("id") ?? "").catch(tellFailure);

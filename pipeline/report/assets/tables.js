@@ -137,4 +137,4 @@ async function setUpTable(box) {
   if (wanted) table.reveal(wanted);
 }
 
-document.querySelectorAll(".table:not([data-scripted])").forEach(setUpTable);
+document.querySelectorAll(".table:not([data-scripted])").forEach((box) => setUpTable(box).catch(tellFailure));

@@ -100,13 +100,21 @@ def test_the_interval_says_whether_the_score_is_possible(story):
     for name, verdict in (("first", "is possible"), ("misscored", "is impossible")):
         submission_id = getattr(story.ids, name)
         [row] = story.cli("show", submission_id, "--format", "json").rows
-        assert row["score_low"] <= row["recomputed_sol_score"] <= row["score_high"] < row["score_low"] + 0.01
+        # All its cases gain alike, so its speedup tells nothing, but they all beat the baseline.
+        assert 0.4999 < row["score_low"] <= row["recomputed_sol_score"] <= row["score_high"] < 0.65
         assert row["is_possible"] == (name == "first")
         line = f"{row['score_low']:.6f} to {row['score_high']:.6f}, so the published {row['published_sol_score']:.6f}"
         assert f"{line} {verdict}" in story.cli("show", submission_id).out
     for submission_id in (story.ids.failed, story.ids.other_gpu):
         assert story.cli("show", submission_id, "--format", "json").rows[0]["is_possible"] is None
         assert "interval" not in story.cli("show", submission_id).out
+
+
+def test_a_result_known_only_from_a_board_is_checked(story, boards_alone):
+    assert "so the published 0.100000 is impossible" in boards_alone("show", "1@2").out
+    assert "is possible" in boards_alone("show", "3@1").out
+    [found] = (row for row in boards_alone("verify", "--format", "json").rows if row["check"] == "scores")
+    assert found["subject"] == f"{story.upstream.kernels[2]['name']}, B200, v1.1, synthetic-01"
 
 
 def test_every_state_of_a_submission_can_be_shown(story):

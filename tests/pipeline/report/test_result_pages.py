@@ -6,6 +6,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from sources.known import LEADERBOARD
 from tests.support.browser import column, region, search, visit
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.saved import save
@@ -25,13 +26,18 @@ def squeezed(text):
 
 
 def assert_is_as_shown(page, cli, reference):
+    """But for where it was read, which a report shares only if that is the source's own address."""
+    [row] = cli("show", reference, "--format", "json").rows
+    [source] = row["sources"]
+    location, source["location"] = source["location"], None
     sections = page.locator("#result .pair")
     on_page = page.locator("h1").text_content() + page.locator(".lead").text_content() + sections.text_content()
-    assert squeezed(on_page) == squeezed(cli("show", reference).out)
-    as_json = section(page, "JSON").locator("pre").text_content()
-    assert json.loads(as_json) == cli("show", reference, "--format", "json").rows
-    citation = page.locator("blockquote").text_content()
-    assert squeezed(citation) == squeezed(cli("show", reference, "--cite").out)
+    shown, _, doubt = cli("show", reference).out.partition("The data is incomplete")
+    assert squeezed(on_page) == squeezed(shown.replace(location, source["source"]))
+    assert page.get_by_text("Results may be missing from this board").count() == bool(doubt)
+    assert json.loads(section(page, "JSON").locator("pre").text_content()) == [row]
+    citation = cli("show", reference, "--cite").out.replace(location, LEADERBOARD.home_url)
+    assert squeezed(page.locator("blockquote").text_content()) == squeezed(citation)
 
 
 @needs_real_data

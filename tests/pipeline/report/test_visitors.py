@@ -12,14 +12,15 @@ from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.browser import PHONE, column, region, search, visit, with_controls
 from tests.support.cli import Cli
+from tests.support.prebuilt import prebuilt
 
 pytestmark = pytest.mark.slow
 
 SITE_URL = "https://record.example/sol/"
 
 
-@pytest.fixture(scope="module")
-def eventful(tmp_path_factory):
+@prebuilt
+def eventful(folder):
     """Kernel 1's listing is cut short. Then come a disqualification, a withdrawal, a rename, moved bounds and an
     ingest that fails."""
     upstream = generate(seed=3, kernels=4, submissions=0)
@@ -41,7 +42,7 @@ def eventful(tmp_path_factory):
         vanished=submit(2, 5, 14, 0.8),
         cheat=submit(2, 4, 15, 1.5),
     )
-    folder, server = tmp_path_factory.mktemp("eventful"), StandIn(upstream)
+    server = StandIn(upstream)
     with server.serving() as url:
         cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")

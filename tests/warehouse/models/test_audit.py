@@ -83,7 +83,7 @@ def test_timed_scores_count_a_missing_case_as_zero(call):
 
 
 def test_a_score_is_held_against_the_bounds_that_its_row_names(check):
-    runs = """select *, 4 as latency_ms, 1.25 as avg_speedup, 0.65 as sol_score
+    runs = """select *, 4 as latency_ms, 1.25 as avg_speedup, 0.65 as sol_score, 1 as fast_1_count, 2 as fast_1_total
         from (values (1, 1), (2, 2), (3, null)) as t(submission_id, bounds_id)"""
     given = {"core.bounds_versions": [TWO_CASES, TWO_CASES | {"bounds_id": 2, "sols_ms": [0.1, 0.1]}]}
     check(
@@ -114,6 +114,49 @@ def test_which_scores_are_possible(check):
         "core.scored_submissions": [*listed, listed[0] | {"submission_id": 9, "has_result": False}],
     }
     check("score_checks", given, expect)
+
+
+def test_a_result_without_a_telling_speedup_is_held_to_its_cases_faster(check):
+    table = """
+        user_id submission_id latency_ms fast_1_count fast_1_total sol_score is_possible
+        1       -             4          1            2            0.25      true
+        2       -             4          1            2            0.75      true
+        3       -             4          1            2            0.24      false
+        4       -             4          1            2            0.76      false
+        5       -             4          1            3            0.99      true  # Counted on other cases.
+        6       -             3.9        2            2            0.512     true
+        7       -             3.9        2            2            0.6       false # Both were only just faster.
+        8       -             4.1        0            2            0.49      true
+        9       -             4.1        0            2            0.4       false # Both were only just slower.
+        10      1             4          1            2            0.65      true  # It lists the geometric mean.
+        11      2             4          1            2            0.3       false # Its speedup tells more.
+        12      3             4          1            2            0.3       true  # Rescored since it was listed."""
+    results = rows(table, **GROUP, is_current=True)
+    expect = [{"user_id": row["user_id"], "is_possible": row.pop("is_possible")} for row in results]
+    given = {
+        "core.bounds": BOUNDS,
+        "core.bounds_versions": [TWO_CASES],
+        "core.results": [*results, results[0] | {"is_current": False}],
+        "submissions": """
+            submission_id published_sol_score published_avg_speedup
+            1             0.65                1
+            2             0.3                 1.25
+            3             0.5                 1.25""",
+    }
+    check("result_checks", given, expect)
+
+
+def test_a_speedup_is_geometric_up_to_rounding(call):
+    assert call("is_geometric_speedup(1.2346, 1.23456, 1)") and call("is_geometric_speedup(2.04, 2, 0.00002)")
+    assert not call("is_geometric_speedup(1.2347, 1.23456, 1)")
+
+
+def test_a_submission_that_a_board_leaves_out_is_still_checked(check):
+    given = {
+        "core.results": "submission_id is_current \n 1 true \n 2 false \n 3 false",
+        "left_out": "submission_id \n 2",
+    }
+    check("results_to_check()", given, "submission_id \n 1 \n 2")
 
 
 def test_rescoring_moves_published_scores_and_chooses_each_users_best_anew(check):

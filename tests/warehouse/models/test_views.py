@@ -7,18 +7,17 @@ GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1"}
 
 def test_anomalies_are_of_eligible_results_and_of_complete_ranks(check):
     results = """
-        submission_id is_current is_contradicted is_below_bound
-        1             true       false           true
-        2             true       false           false
-        3             true       false           false
-        4             false      true            false
-        5             false      false           true
-        -             false      true            true"""
+        submission_id is_current is_below_bound fast_1_count
+        1             true       true           1
+        2             true       false          0
+        -             true       false          0
+        4             false      false          0
+        5             false      true           0"""
     given = {
-        "core.results": rows(results, **GROUP, sol_score=0.5, latency_ms=1, recomputed_sol_score=0.6),
-        "core.scored_submissions": "submission_id \n 1 \n 2 \n 3 \n 4 \n 5",
-        "score_checks": rows("submission_id is_possible \n 1 true \n 2 false \n 3 - \n 4 false \n 5 false", **GROUP),
+        "core.results": rows(results, **GROUP, sol_score=0.7, latency_ms=1, recomputed_sol_score=0.6, fast_1_total=2),
+        "left_out": "submission_id \n 4",
         "core.bounds": "definition gpu sol_geomean_ms \n a B200 2",
+        "core.bounds_versions": "definition bounds_id baselines_ms sols_ms baseline_geomean_ms \n a 1 [4,4] [2,2] 4",
         "leaderboard": """
             submission_id rank published_rank is_complete
             6             1    2              true
@@ -30,8 +29,9 @@ def test_anomalies_are_of_eligible_results_and_of_complete_ranks(check):
     expect = """
         kind           submission_id published expected
         below_bound    1             1         2
-        score_mismatch 2             0.5       0.6
-        score_mismatch 4             0.5       0.6
+        score_mismatch 2             0.7       0.6
+        score_mismatch -             0.7       0.6
+        score_mismatch 4             0.7       0.6
         rank_mismatch  6             2         1
         rank_mismatch  -             3         4"""
     check("anomalies", given, expect)

@@ -2,14 +2,14 @@
 -- Scores are checked on demand: a filter on the kind, submission, definition or user saves that work for the rest.
 -- Grain: none
 -- Storage: view
--- kind: below_bound; score_mismatch (impossible by `score_checks`); or rank_mismatch (only where our ranks are complete).
+-- kind: below_bound; score_mismatch (impossible by `result_checks`); or rank_mismatch (only where our ranks are complete).
 -- definition: The kernel's name; null for a rank in a collection's standings.
 -- published: The source's figure: the latency in milliseconds, the score or the rank.
 -- expected: What it is held against: the geometric mean of the bounds, the recomputed score, or our rank.
 -- detail: The oddity as a sentence.
 -- possible_until: For a score that earlier bounds would make possible, when the last such bounds were seen replaced.
-with eligible as (
-    select * from core.results where is_current or (is_contradicted and submission_id is not null)
+with eligible as not materialized (
+    select * from results_to_check()
 ),
 
 ranks as (
@@ -25,25 +25,20 @@ ranks as (
 -- Each impossible score beside every set of bounds that its definition had before, if any.
 under_earlier_bounds as (
     select
-        score_checks.* exclude (published_sol_score, score_low, score_high, is_possible),
+        checked.* exclude (bounds_id, score_low, score_high, is_possible),
         score_low as lowest,
         score_high as highest,
-        listed.latency_ms,
-        listed.avg_speedup,
-        listed.sol_score,
         earlier.bounds_id,
         earlier.valid_to
-    from score_checks
-    inner join core.scored_submissions as listed using (submission_id)
-    left join core.bounds_versions as earlier
-        on score_checks.definition = earlier.definition and earlier.valid_to is not null
+    from checked_scores('eligible') as checked
+    left join core.bounds_versions as earlier on checked.definition = earlier.definition and earlier.valid_to is not null
     where not is_possible
 ),
 
 impossible as (
     select
-        definition, gpu, stack_version, user_id, username, submission_id, lowest, highest,
-        max(valid_to) filter (where is_possible) as possible_until
+        definition, gpu, stack_version, collection, user_id, username, submission_id, sol_score, recomputed_sol_score,
+        score_method, lowest, highest, max(valid_to) filter (where is_possible) as possible_until
     from checked_scores('under_earlier_bounds')
     group by all
 )
@@ -74,15 +69,12 @@ select
         case
             when lowest is null then 'no timings have both its latency and its listed speedup.'
             when score_method = 'exact' then printf('its per-case timings give %.6f.', lowest)
-            else printf('its latency and listed speedup allow %.6f to %.6f.', lowest, highest)
+            else printf('its latency, speedup and cases faster allow %.6f to %.6f.', lowest, highest)
         end,
         ' It is possible under the earlier bounds, seen replaced on ' || possible_until::date || '.'
     ),
     possible_until
 from impossible
-inner join (
-    select submission_id, collection, sol_score, recomputed_sol_score, score_method from eligible
-) using (submission_id)
 union all
 select
     'rank_mismatch', definition, gpu, stack_version, collection, user_id, username, submission_id,

@@ -1,19 +1,21 @@
 -- One row per listed submission that is correct and timed, with the interval in which its SOL score must lie under
--- the current bounds. It is worked out on demand from the latency and the listed speedup, never from the score.
+-- the current bounds. It is worked out on demand from the other figures of the row, never from the score.
 -- A filter on the submission, definition or user saves that work for the other rows.
 -- Grain: submission_id
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
--- score_low: The score cannot be lower. 0 without a listed speedup; null without bounds, or if no timings fit the row.
+-- score_low: The score cannot be lower. Null without bounds, or if no timings fit the row.
 -- score_high: The score cannot be higher. Equal to score_low where per-case timings are known.
--- is_possible: Whether some timings give the published latency, speedup and score, up to rounding. Null without bounds.
+-- is_possible: False if no timings give the published figures, up to rounding. Null without bounds.
 with current_bounds as (
     select definition, gpu, bounds_id from core.bounds inner join core.bounds_versions using (definition)
     where valid_to is null
 ),
 
 runs as (
-    select submission_id, definition, gpu, stack_version, user_id, username, latency_ms, avg_speedup, sol_score, bounds_id
+    select
+        submission_id, definition, gpu, stack_version, user_id, username, latency_ms, avg_speedup, fast_1_count,
+        fast_1_total, sol_score, bounds_id
     from core.scored_submissions
     left join current_bounds using (definition, gpu)
     where has_result

@@ -1,0 +1,19 @@
+-- The results that count, and the submissions that a board leaves out, with what checked_scores needs of them.
+create or replace macro results_to_check() as table
+with current_bounds as (
+    select definition, gpu, bounds_id from core.bounds inner join core.bounds_versions using (definition)
+    where valid_to is null
+),
+
+listed as (
+    select submission_id, published_sol_score as sol_score, published_avg_speedup as avg_speedup from submissions
+)
+
+select
+    submission_id, definition, gpu, stack_version, collection, user_id, username, is_current, is_below_bound,
+    recomputed_sol_score, score_method, latency_ms, avg_speedup, fast_1_count, fast_1_total, sol_score, bounds_id
+from core.results
+-- By score too: once a board has rescored a result, its listed speedup may be over the old baselines.
+left join listed using (submission_id, sol_score)
+left join current_bounds using (definition, gpu)
+where is_current or submission_id in (select submission_id from left_out)

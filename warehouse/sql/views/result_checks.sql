@@ -1,0 +1,24 @@
+-- One row per result that counts in the ranks, listed or known only from a board, with the interval in which its SOL
+-- score must lie under the current bounds. A board row has no listed speedup, so its interval is wider.
+-- A filter on the submission, definition or user saves the work for the other rows.
+-- Grain: submission_id, definition, gpu, stack_version, user_id, published_sol_score
+-- Storage: view
+-- score_low: The score cannot be lower. Null without bounds, or if no timings fit the row.
+-- score_high: The score cannot be higher. Equal to score_low where per-case timings are known.
+-- is_possible: False if no timings give the published figures, up to rounding. Null without bounds.
+with runs as (
+    select * from results_to_check() where is_current
+)
+
+select
+    submission_id,
+    sol_score as published_sol_score,
+    score_low,
+    score_high,
+    is_possible,
+    definition,
+    gpu,
+    stack_version,
+    user_id,
+    username
+from checked_scores('runs')
