@@ -1,13 +1,14 @@
 """The functions of `import pipeline`, which the commands call too. Each imports its work when it is called."""
 
-import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, Unpack
 
+from pipeline.config.argument_types import check_types, texts_of
 from pipeline.config.option_values import day_of, duration_of, moment_of
 from pipeline.config.settings import Settings, StrPath, data_dir_from, network_from
+from pipeline.config.system import require_unix
 from schemas.errors import PipelineError, UsageError
 from schemas.summary import Summary
 
@@ -24,6 +25,7 @@ def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
 
     It keeps its release however many are published meanwhile, and holds up no job. Connect again for newer data.
     """
+    require_unix()
     from pipeline.release.connection import connect_to
 
     directory = data_dir_from(data_dir)
@@ -46,12 +48,14 @@ def ingest(
     Each kernel is read in full at least once in `max_age`, or now with `full`. Raises BusyError if another job is
     running, and PipelineError if this one fails. One that fails in part returns, with the outcome `partial`.
     """
+    require_unix()
     from pipeline.jobs.ingest import ingest as run
 
+    check_types(full=full, max_age=max_age)
     age = max_age if isinstance(max_age, timedelta) else duration_of(max_age, "--max-age")
     if age < timedelta(0):
         raise UsageError(f"max_age must not be negative, as {age} is")
-    network, only = network_from(settings), _names(kernels)
+    network, only = network_from(settings), texts_of("kernels", kernels)
     return run_as_job(data_dir, "ingest", lambda job: run(job, network, only, timedelta(0) if full else age))
 
 
@@ -68,9 +72,11 @@ def backfill(
 
     If it is interrupted, the same call resumes it.
     """
+    require_unix()
     from pipeline.jobs.backfill import backfill_from_api, backfill_from_kernelindex
     from schemas.logs import Period
 
+    check_types(since=since, until=until, source=source)
     first = _day(since, "--since") if since else datetime.min
     last = _day(until, "--until") if until else datetime.max
     if first > last:
@@ -80,7 +86,7 @@ def backfill(
     runs = {"sol-execbench": backfill_from_api, "kernelindex": backfill_from_kernelindex}
     if source not in runs:
         raise UsageError(f"the source is {' or '.join(runs)}, not {source!r}")
-    network, only = network_from(settings), _names(kernels)
+    network, only = network_from(settings), texts_of("kernels", kernels)
     return run_as_job(data_dir, "backfill", lambda job: runs[source](job, network, only, period))
 
 
@@ -95,9 +101,11 @@ def load(
 
     `as_of` says when they were read from the source. A time without a zone is in UTC.
     """
+    require_unix()
     from pipeline.jobs.load import load as run
 
-    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    check_types(as_of=as_of)
+    names = texts_of("paths", paths)
     if not names:
         raise UsageError("name a file, a folder or a URL to load")
     moment, network = moment_of(str(as_of), "--as-of") if as_of else None, network_from(settings)
@@ -118,10 +126,6 @@ def run_as_job(data_dir: StrPath | None, command: str, work: Callable[["Job"], N
         except OSError as error:  # From before the job had its lock.
             raise PipelineError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
     return replace(job.summary(), warnings=warnings)
-
-
-def _names(kernels: Kernels) -> list[str]:
-    return [str(kernel) for kernel in ([kernels] if isinstance(kernels, str | int) else kernels)]
 
 
 def _day(given: date | str, flag: str) -> datetime:

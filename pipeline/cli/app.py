@@ -21,6 +21,7 @@ from pipeline.cli.options import (
     TimeoutOption,
 )
 from pipeline.config.run_mode import as_program
+from pipeline.config.system import require_unix
 from pipeline.text.escaping import ASCII_STAND_INS
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
@@ -74,6 +75,7 @@ def main(arguments: list[str] | None = None) -> None:
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         try:
+            require_unix()
             with within_memory():
                 app(arguments, prog_name="pipeline")
         finally:

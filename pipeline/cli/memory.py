@@ -1,6 +1,5 @@
 """Running under a cap on memory."""
 
-import resource
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,8 @@ _M_ARENA_MAX = -8  # From glibc's malloc.h.
 @contextmanager
 def within_memory() -> Iterator[None]:
     """Wherever memory runs out, the command fails in one line."""
+    import resource  # Not at the top, so that on Windows the program can start and say what it needs.
+
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         import ctypes
 

@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass, field
 from typing import TypedDict
 
+from pipeline.config.argument_types import check_types
 from pipeline.config.option_values import folder_of
 from schemas.errors import UsageError
 from schemas.limits import DEFAULT_TIMEOUT_SECONDS
@@ -39,6 +40,7 @@ class Network:
 
 
 def data_dir_from(given: StrPath | None) -> DataDir:
+    check_types(data_dir=given)
     root = folder_of(_or_environment(given and os.fspath(given), "data_dir") or "data", "--data-dir")
     if root.exists() and not root.is_dir():
         raise UsageError(f"the data directory {root} is a file; name the folder that holds warehouse.duckdb")
@@ -48,6 +50,7 @@ def data_dir_from(given: StrPath | None) -> DataDir:
 def network_from(settings: Settings) -> Network:
     if unknown := sorted(settings.keys() - Settings.__annotations__.keys()):
         raise TypeError(f"unexpected keyword argument {unknown[0]!r}")
+    check_types(**settings)
     return Network(
         base_url=_or_environment(settings.get("base_url"), "base_url") or Network.base_url,
         kernelindex_url=_or_environment(settings.get("kernelindex_url"), "kernelindex_url") or Network.kernelindex_url,
