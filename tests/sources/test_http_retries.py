@@ -32,6 +32,14 @@ TRANSIENT = {
 }
 
 
+@pytest.fixture
+def signed_in(connect, upstream):
+    upstream.tokens["synthetic-token"] = 1
+    api = connect()
+    api.sign_in("synthetic-token")
+    return api
+
+
 def at_clock(stand_in, clock, answer):
     """Answer with `answer(request)`; gives the list of the times at which requests arrive."""
     times = []
@@ -187,9 +195,11 @@ def test_a_block_in_the_middle_of_a_job_is_one_line(cli, stand_in):
     assert "we are blocked" in line["event"]
 
 
-def test_refusals_of_submissions_or_of_one_board_are_no_block(connect, stand_in):
-    api = connect()
-    stand_in.intercept = lambda request: None if request.path == "/kernels" else Reply.of({"detail": "No"}, 403)
+def test_refusals_of_submissions_or_of_one_board_are_no_block(signed_in, stand_in):
+    api = signed_in
+    stand_in.intercept = lambda request: (
+        None if request.path in ("/kernels", "/me") else Reply.of({"detail": "No"}, 403)
+    )
     for path, kind in [("/submissions/1", "submission")] * 20 + [("/leaderboard/kernel/1/B200", "kernel board")]:
         with pytest.raises(RefusedError):
             api.get(path, kind)
@@ -237,17 +247,14 @@ def test_a_reply_tells_its_date_and_age(connect, stand_in):
 
 class TestExpiringToken:
     @pytest.fixture
-    def api(self, connect, upstream):
-        upstream.tokens["synthetic-token"] = 1
-        api = connect()
-        api.sign_in("synthetic-token")
-        assert api.get("/kernels", "kernels")[0].is_signed_in
-        return api
+    def api(self, signed_in):
+        return signed_in
 
     @pytest.mark.parametrize("status", [401, 403])
     def test_public_reads_go_on_without_it(self, api, stand_in, status):
         stand_in.intercept = lambda r: Reply.of({"detail": "Expired"}, status) if "authorization" in r.headers else None
-        assert read_concurrently(api, 12) == [None] * 12
+        with api.signed_in():
+            assert all(isinstance(error, RefusedError) for error in read_concurrently(api, 12))
         assert f"HTTP {status}" in api.token_failure
         stand_in.requests.clear()
         assert not api.get("/kernels", "kernels")[0].is_signed_in
@@ -264,10 +271,11 @@ class TestExpiringToken:
 
     def test_one_refused_url_does_not_end_it(self, api, stand_in):
         stand_in.intercept = lambda request: Reply(403) if request.path == "/kernels/1" else None
-        with pytest.raises(RefusedError):
-            api.get("/kernels/1", "kernel")
-        assert api.token_failure is None
-        assert api.get("/kernels/2", "kernel")[0].is_signed_in
+        with api.signed_in():
+            with pytest.raises(RefusedError):
+                api.get("/kernels/1", "kernel")
+            assert api.token_failure is None
+            assert api.get("/kernels/2", "kernel")[0].is_signed_in
 
 
 def test_the_rate_covers_all_connections_retries_and_redirects(cli, stand_in, clock):
