@@ -77,6 +77,8 @@ def load(
                 counts.unrelated += 1
             else:
                 job.fail(f"{item.shown}: {error}")
+        except MemoryError:  # It may have struck halfway through applying the file, so the job cannot go on.
+            raise PipelineError(f"{item.shown}: out of memory; give the command more, or split the file") from None
     if not counts.loaded and not counts.already_loaded:
         if job.record.failures:
             raise ReportedError(job.record.message)
