@@ -44,7 +44,7 @@ _register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
 _register("Ask", results.show, results.compare, results.score, results.note)
 _register("Follow", follow.feed, follow.notify)
 _register("Share", share.report, share.export)
-_register("Operate", operate.status, operate.verify, operate.repair, fill.rebuild)
+_register("Operate", operate.doctor, operate.status, operate.verify, operate.repair, fill.rebuild)
 
 
 def _print_version(is_asked: bool) -> None:

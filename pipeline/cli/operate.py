@@ -9,7 +9,8 @@ import typer
 
 from pipeline import log
 from pipeline.cli import options
-from pipeline.cli.options import DataDirOption, FormatOption
+from pipeline.cli.options import BaseUrlOption, DataDirOption, FormatOption, RateOption, RetriesOption, TimeoutOption
+from pipeline.config.settings import network_from
 from pipeline.render.formats import Format
 from pipeline.render.prometheus import metrics
 from pipeline.render.rows import print_rows
@@ -24,6 +25,35 @@ class StatusFormat(StrEnum):
     CSV = Format.CSV.value
     MARKDOWN = Format.MARKDOWN.value
     PROMETHEUS = "prometheus"
+
+
+def doctor(
+    context: typer.Context,
+    save: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Keep the findings and the public replies, for a bug report.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+    base_url: BaseUrlOption = None,
+    rate: RateOption = None,
+    retries: RetriesOption = None,
+    timeout: TimeoutOption = None,
+) -> None:
+    """Try the API and this machine on a small sample, before the first ingest. A fault exits 1."""
+    from pipeline.doctor.run import examine
+    from pipeline.doctor.save import save_examination
+
+    directory, network = options.data_dir_of(context), network_from(options.settings_of(context))
+    folder = None if save is None else options.folder_of(save, "--save")
+    if folder:
+        folder.mkdir(parents=True, exist_ok=True)  # If that fails, no request has been spent.
+    examination = examine(directory, network)
+    print_rows(("check", "result", "detail"), [(name, *row) for name, row in examination.verdicts.items()], format)
+    if folder:
+        save_examination(examination, folder)
+        log.info(f"saved the findings and the public replies in {folder}")
+    if faults := [name for name, verdict in examination.verdicts.items() if verdict.result == "fault"]:
+        raise PipelineError(f"faults in: {', '.join(faults)}")
 
 
 def status(

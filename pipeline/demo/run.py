@@ -39,7 +39,9 @@ def run_demo(real: DataDir, program: str) -> None:
     print(f"\nOpen the report in a browser: {index.resolve()}\n\nTry next:")
     for command in (["standings"], ["show", str(second)], ["headroom", third], ["sql", _QUERY]):
         print(" ", shlex.join([program, "--data-dir", str(demo.root), *command]))
-    print("\nFor the real leaderboard:\n ", shlex.join([program, "ingest"]))
+    print("\nFor the real leaderboard:")
+    for name in ("doctor", "ingest"):
+        print(" ", shlex.join([program, name]))
 
 
 def _claim_directory(real: DataDir) -> DataDir:

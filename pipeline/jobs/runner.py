@@ -31,7 +31,7 @@ from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, first_
 @contextmanager
 def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterator[Job]:
     """The body adds what it reads to the job. If it raises, the published warehouse stays as it was."""
-    _refuse_unfit(data_dir, command, is_demo)
+    refuse_unfit(data_dir, command, is_demo)
     with _journalled(data_dir, command) as (record, termination), ExitStack() as cleanup:
         cleanup.enter_context(_scratch(data_dir))
         archive = Archive(data_dir, record.job_id)
@@ -74,7 +74,7 @@ def new_job_id(started_at: datetime) -> str:
     return f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
 
 
-def _refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
+def refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
     if data_dir.demo_marker.exists() and not is_demo and command in ("ingest", "backfill", "load", "merge"):
         raise UsageError(f"{data_dir.root} holds the demo's synthetic data; choose another --data-dir")
     if "?" in str(data_dir.root.absolute()):  # DuckDB reads a ? as the start of a URL's query.

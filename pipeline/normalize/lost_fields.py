@@ -13,7 +13,7 @@ from schemas.records import CollectionBoard, KernelBoard, Record, Rejected
 from warehouse.known_state import KnownState
 from warehouse.loading import BulkLoader
 
-_WATCHED: dict[type[BaseModel], str] = {
+WATCHED: dict[type[BaseModel], str] = {
     api.Submission: "user_id kernel_id is_correct sol_score latency_ms avg_speedup fast_1_count gpu_type worker_id "
     "evaluation_stack_version is_disqualified submitted_at finished_at",
     api.KernelBoardRow: "submitted_at",
@@ -44,11 +44,11 @@ class LostFields:
     def _lost(self, read: CurrentRead, records: list[Record]) -> list[str]:
         if lost := _lost_from_any_reply(records):
             return lost
-        if not (rows := list(_sample(read, records))):
+        if not (rows := list(watched_rows(records, read.is_listing, read.location))):
             return []
         model = type(rows[0])
         subject = f"{model.__name__} {read.entry.kernel_id}"
-        nulls = {name: sum(getattr(row, name) is None for row in rows) for name in _WATCHED[model].split()}
+        nulls = {name: sum(getattr(row, name) is None for row in rows) for name in WATCHED[model].split()}
         usual = self._known.usual_fields[subject]
         if new := [name for name, count in nulls.items() if not count and name not in usual]:
             usual.update(new)
@@ -65,18 +65,18 @@ def _lost_from_any_reply(records: list[Record]) -> list[str]:
     return ["evaluation_stack_version" for board in boards if board.rows and not board.head.evaluation_stack_version]
 
 
-def _sample(read: CurrentRead, records: list[Record]) -> Iterator[BaseModel]:
+def watched_rows(records: list[Record], is_listing: bool, location: str) -> Iterator[BaseModel]:
     """The rows that have no reason to lack a field."""
     for record in records:
         match record:
-            case api.Submission(status="COMPLETED", type="kernel") if read.is_listing:
+            case api.Submission(status="COMPLETED", type="kernel") if is_listing:
                 if record.is_correct is not False and not record.is_disqualified:
                     yield record
             case KernelBoard():
                 yield from record.rows
             case api.Kernel():
                 yield from record.workloads
-            case api.KernelSummary() if read.location.endswith("/kernels"):
+            case api.KernelSummary() if location.endswith("/kernels"):
                 yield record
 
 

@@ -27,7 +27,7 @@ _UNUSED_FIELDS: dict[type[BaseModel], str] = {
 _PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
 # These change with other people's results, so a bad row is still the same row.
 _MOVING_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
-_SOURCE_CODE_FIELDS = frozenset({"baseline", "reference", "scoring_baseline"})
+SOURCE_CODE_FIELDS = frozenset({"baseline", "reference", "scoring_baseline"})
 
 
 def unwrap(reply: object) -> object:
@@ -74,7 +74,7 @@ def without_source_code(raw: object) -> object:
     """A row as the quarantine may keep it."""
     if not isinstance(raw, dict):
         return raw
-    return {key: value for key, value in raw.items() if key not in _SOURCE_CODE_FIELDS}
+    return {key: value for key, value in raw.items() if key not in SOURCE_CODE_FIELDS}
 
 
 class _Validator:

@@ -1,0 +1,87 @@
+"""The checks of the way to the API: the connection, and the two clocks."""
+
+from collections import Counter
+from datetime import timedelta
+
+import httpx
+
+from pipeline.doctor.sample import Sample, is_unexpected_reply
+from pipeline.doctor.verdict import Verdict, not_checked
+from pipeline.text.formatting import counted
+from schemas.api import Collection, Kernel
+from schemas.clock import CLOCK_TOLERANCE
+from schemas.errors import PipelineError
+from sources.http.errors import OutageError
+from sources.http.proxies import proxy_for
+from sources.sol_execbench.api import Api
+
+# A cache that holds results for longer than this makes a 15-minute tick late by a good part of its interval.
+_HARMLESS_AGE = timedelta(minutes=5)
+_CACHE_HEADERS = ("age", "x-cache", "cf-cache-status", "cache-status")
+
+
+def check_connection(api: Api, sample: Sample) -> Verdict:
+    if failures := [failure for failure in sample.failures if not is_unexpected_reply(failure)]:
+        return _failed(failures)
+    responses, requests = sample.responses, api.http.requests
+    proxy = proxy_for(responses[0].request.url) if responses else None
+    route = f", through the proxy in {proxy.setting}" if proxy else ""
+    seen = (
+        f"{counted(requests, 'request')} to {api.location}{route}. "
+        f"Read limits: {_limits(responses) or 'none stated'}. "
+        f"ETags: {'sent, so unchanged replies cost little' if _any_has(responses, 'etag') else 'none'}. "
+        f"Cache: {'one is in the way' if _any_has(responses, *_CACHE_HEADERS) else 'none seen'}."
+    )
+    worries = _worries(sample, requests)
+    return Verdict("warning" if worries else "ok", " ".join([seen, *worries]))
+
+
+def check_clock(offset_s: int | None) -> Verdict:
+    """`offset_s` is as a job logs it: the API's clock less ours, 0 if they agree, and None if that is not known."""
+    if offset_s is None:
+        return not_checked("the replies have no Date. Reads are dated by this machine's clock, so keep it right")
+    if not offset_s:
+        return Verdict("ok", f"This machine's clock is within {CLOCK_TOLERANCE.seconds // 60} minutes of the API's.")
+    return Verdict(
+        "warning",
+        f"This machine's clock is {timedelta(seconds=abs(offset_s))} {'behind' if offset_s > 0 else 'ahead of'} the "
+        "API's. Reads are dated by the API's clock, but jobs by ours. Set the clock, for example with NTP.",
+    )
+
+
+def _failed(failures: list[PipelineError]) -> Verdict:
+    outages = [failure for failure in failures if isinstance(failure, OutageError)]
+    cause = str((outages or failures)[0])
+    advice = (
+        "An ingest would fail too. Check --base-url, the proxy variables, and that no firewall or sign-in page is in "
+        "the way."
+        if outages
+        else "An ingest would miss that part. Try again later."
+    )
+    return Verdict("fault", f"{cause[0].upper()}{cause[1:]}. {advice}")
+
+
+def _worries(sample: Sample, requests: int) -> list[str]:
+    statuses = Counter(response.status_code for response in sample.responses)
+    worries = []
+    if refused := statuses.pop(httpx.codes.TOO_MANY_REQUESTS, 0):
+        worries.append(f"HTTP 429 came {counted(refused, 'time')}, which slows every job: lower --rate.")
+    if failed := requests - len(sample.responses) + sum(statuses[code] for code in statuses if code >= 500):
+        worries.append(f"{counted(failed, 'attempt')} failed; if jobs fail too, raise --retries or --timeout.")
+    if moved := sum(response.has_redirect_location for response in sample.responses):
+        worries.append(f"{counted(moved, 'redirect')} cost requests: set --base-url to where they lead.")
+    # Definitions and collections hardly change, so a cache may well keep them for long.
+    results = (each for each in sample.replies if not any(isinstance(r, Kernel | Collection) for r in each.records))
+    if (age := timedelta(seconds=max((reply.age_s for reply in results), default=0))) > _HARMLESS_AGE:
+        worries.append(f"A reply was {age} old, so news will come that late: allow for it in `status --max-age`.")
+    return worries
+
+
+def _limits(responses: list[httpx.Response]) -> str:
+    """As the last reply that states any has them."""
+    stated = {name: text for each in responses for name, text in each.headers.items() if "ratelimit" in name}
+    return ", ".join(f"{name} {text:.80}" for name, text in sorted(stated.items()))
+
+
+def _any_has(responses: list[httpx.Response], *names: str) -> bool:
+    return any(name in response.headers for response in responses for name in names)

@@ -1,0 +1,58 @@
+"""The check of the data directory, which is neither created nor written to."""
+
+import os
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from pipeline.doctor.verdict import Verdict
+from pipeline.jobs.lock import locked
+from pipeline.jobs.runner import refuse_unfit
+from schemas.errors import UsageError
+from warehouse.archive.layout import DataDir
+
+# A first ingest of the whole site needs about the first, and a year of ticks may add the second.
+_NEEDED_BYTES, _AMPLE_BYTES = 250 * 10**6, 2 * 10**9
+_ELSEWHERE = "choose another --data-dir"
+
+
+def check_data_directory(data_dir: DataDir) -> Verdict:
+    root = Path(os.path.realpath(data_dir.root))
+    nearest = next(folder for folder in (root, *root.parents) if os.access(folder, os.F_OK))
+    if not nearest.is_dir() or not _is_writable(nearest):
+        return Verdict("fault", f"{nearest} is no folder that this user may write to, so no job can run: {_ELSEWHERE}.")
+    try:
+        refuse_unfit(data_dir, "ingest", is_demo=False)
+    except UsageError as error:
+        return Verdict("fault", f"No job can run: {error}.")
+    free = shutil.disk_usage(nearest).free
+    seen = f"{root} {'exists' if nearest == root else 'will be created'}, with {free / 1e9:,.1f} GB free."
+    if free < _NEEDED_BYTES:
+        return Verdict("fault", f"{seen} A job needs about {_NEEDED_BYTES // 10**6} MB: free some, or {_ELSEWHERE}.")
+    # Locks and symlinks are tried outside the directory, on the same file system.
+    beside = root.parent if nearest == root else nearest
+    if beside.stat().st_dev == nearest.stat().st_dev and _is_writable(beside):
+        if lacking := _lacking_in(beside):
+            return Verdict("fault", f"{seen} But {lacking}, and every job needs them: {_ELSEWHERE}, on a local disk.")
+    elif not data_dir.warehouse.is_symlink():  # Otherwise a job has published here, which takes both.
+        return Verdict("unknown", f"{seen} Locks and symlinks could only be tried by writing there, as a job will.")
+    if free < _AMPLE_BYTES:
+        return Verdict("warning", f"{seen} Locks and symlinks work, but the archive only grows: watch the space.")
+    return Verdict("ok", f"{seen} Locks and symlinks work.")
+
+
+def _is_writable(folder: Path) -> bool:
+    return os.access(folder, os.W_OK | os.X_OK)
+
+
+def _lacking_in(folder: Path) -> str | None:
+    what = "new folders"
+    try:
+        with TemporaryDirectory(prefix=".pipeline-doctor-", dir=folder) as name:
+            trial, what = DataDir(Path(name)), "locks"
+            with locked(trial):
+                what = "symlinks"
+                trial.warehouse.symlink_to(trial.lock.name)
+    except (OSError, NotImplementedError) as error:  # filelock raises the second where there are no locks.
+        return f"{what} do not work there ({getattr(error, 'strerror', None) or error})"
+    return None
