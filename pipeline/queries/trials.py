@@ -142,3 +142,5 @@ def _read_file(path: Path, may_be_empty: bool) -> list[TraceCase]:
             log.warning("skipped an empty trace", file=str(path))
             return []
         raise PipelineError(f"{path}: {error}") from error
+    except MemoryError:
+        raise PipelineError(f"{path}: out of memory; give the command more, or split the file") from None

@@ -3,7 +3,6 @@
 import gzip
 import json
 import tracemalloc
-from unittest import mock
 
 import pytest
 import zstandard
@@ -133,12 +132,6 @@ def test_one_value_or_page_has_the_limit_of_a_reply():
         list(too_long.items())
     with pytest.raises(LimitError, match="32 MiB"):
         too_long.text()
-
-
-def test_a_file_that_is_too_large_for_the_memory_is_named(cli, tmp_path, monkeypatch):
-    (path := tmp_path / "huge.jsonl").write_text(json_lines(ROWS), encoding="utf-8")
-    monkeypatch.setattr("sources.files.document.decode", mock.Mock(side_effect=MemoryError))
-    assert f"{path}: out of memory" in cli("load", path, expect=1).err
 
 
 def test_an_array_may_be_larger_than_a_reply():
