@@ -10,6 +10,7 @@ from pipeline.text.formatting import spell_stamp
 from schemas.api import Kernel
 from schemas.version import __version__
 from sources.files.document import Document
+from sources.http.client import parse_url
 from sources.sol_execbench.api import Reply
 from sources.sol_execbench.private_rows import without_private_rows
 from sources.sol_execbench.replies import SOURCE_CODE_FIELDS, reply_kind
@@ -33,7 +34,10 @@ def save_examination(examination: Examination, folder: Path) -> None:
 
 def _public_detail(check: str, detail: str, location: str) -> str:
     """Two checks tell of the user and of their disk. The API's address may be a private mirror's, with a key in it."""
-    return _LEFT_OUT if check in ("token", "data directory") else detail.replace(location, "the base URL")
+    if check in ("token", "data directory"):
+        return _LEFT_OUT
+    quoted_host = repr(parse_url(location).host)  # As the error about a certificate for another host has it.
+    return detail.replace(location, "the base URL").replace(quoted_host, "its host")
 
 
 def _wrapped(reply: Reply, location: str) -> dict[str, object]:

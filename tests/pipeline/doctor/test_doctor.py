@@ -2,10 +2,12 @@
 
 import csv
 import json
+import ssl
 import time
 from dataclasses import replace
 from email.utils import formatdate
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
@@ -138,6 +140,16 @@ def test_a_dead_port_is_a_fault_in_every_format(cli, dead_url, clock, tmp_path, 
     assert result.logs[-1]["event"] == "faults in: connection"
     assert format != "csv" or [row["check"] for row in csv.DictReader(lines)] == CHECKS
     assert dead_url not in (tmp_path / "saved" / "doctor-findings.json").read_text()
+
+
+def test_a_bad_certificate_is_named_but_its_host_is_not_saved(cli, stand_in, clock, tmp_path):
+    error = ssl.SSLCertVerificationError(1, "certificate is not valid for '127.0.0.1'")
+    url = cli.env["PIPELINE_BASE_URL"].replace("http", "https")
+    with mock.patch("truststore.SSLContext.wrap_socket", side_effect=error):
+        found = findings(cli, "--base-url", url, "--retries", 0, "--save", tmp_path / "saved", expect=1)
+    assert found["connection"].startswith("fault") and "set SSL_CERT_FILE" in found["connection"]
+    text = (tmp_path / "saved" / "doctor-findings.json").read_text()
+    assert "not valid for its host" in text and "127.0.0.1" not in text
 
 
 def test_a_folder_that_cannot_be_made_costs_no_request(cli, stand_in, tmp_path):
