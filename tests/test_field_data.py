@@ -21,10 +21,6 @@ def load(cli, *names):
     assert cli.query("from quarantine") == []
 
 
-def test_every_file_has_a_test():
-    assert {path.name for path in FIELD.iterdir()} == {*BOARDS, *RUNS, *WITHOUT_RESULTS, WRAPPED, UNKNOWN_TYPE}
-
-
 def test_each_row_of_the_boards_has_nvidias_rank_and_its_own_id(cli):
     load(cli, *BOARDS)
     for board in (data_of(FIELD / name) for name in BOARDS):

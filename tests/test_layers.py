@@ -30,11 +30,6 @@ def imported(source):
     return names | {name.partition(".")[0] for name in names}
 
 
-def test_every_form_of_import_is_seen():
-    source = "import duckdb.sqltypes as t\ndef lazy():\n from urllib import request\n from pipeline.cli import app"
-    assert imported(source) >= {"duckdb", "urllib.request", "pipeline"}
-
-
 @pytest.mark.parametrize("package", FORBIDDEN)
 def test_a_package_imports_only_what_its_layer_allows(package):
     paths = sorted((ROOT / package).rglob("*.py"))

@@ -5,13 +5,13 @@ import html
 import json
 import subprocess
 import sys
-from itertools import permutations
 
 import jsonschema
 import pytest
 
 from tests.support.cli import READ_COLUMNS
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.operations import start_from
 
 pytestmark = needs_real_data
 
@@ -48,13 +48,13 @@ def test_ingest_gives_the_expected_digests_in_any_time_zone_and_then_adds_nothin
         try:
             cli.env |= {"PIPELINE_BASE_URL": server.stdout.readline().strip(), "TZ": "Pacific/Chatham"}
             assert cli.spawn("ingest").wait() == 0
-            first = cli.views()
+            first = cli.view_digests()
             assert "No news" in cli("ingest", "--full").out
         finally:
             server.kill()
     assert counts(cli) == [235, 3957, 710]
     assert digests_of(cli) == expected_digests()[1]
-    assert cli.views() == first
+    assert cli.view_digests() == first
 
 
 def test_the_snapshot_gives_the_expected_digests(real_warehouse):
@@ -193,22 +193,24 @@ def test_a_page_with_one_altered_figure_is_quarantined(cli, tmp_path):
     assert cli.query("select count(*) from submissions union all select count(*) from quarantine") == [(0,), (1,)]
 
 
-def test_the_export_alone_gives_its_own_digests_and_ranks_without_bounds(cli):
-    cli("load", export())
-    assert digests_of(cli) == {key: row for key, row in expected_digests()[1].items() if key not in PAGE_IDS}
-    assert cli.query("select count(latency_rank), count(recomputed_sol_score) from submissions") == [(705, 0)]
-    assert cli.query("select count(distinct definition), min(rank) from leaderboard") == [(235, 1)]
+def test_the_export_alone_gives_its_own_digests_and_ranks_without_bounds(export_alone):
+    assert digests_of(export_alone) == {key: row for key, row in expected_digests()[1].items() if key not in PAGE_IDS}
+    assert export_alone.query("select count(latency_rank), count(recomputed_sol_score) from submissions") == [(705, 0)]
+    assert export_alone.query("select count(distinct definition), min(rank) from leaderboard") == [(235, 1)]
 
 
-def test_all_sources_give_the_same_views_in_any_order(cli):
+def test_all_sources_give_the_same_views_in_any_order(cli, export_alone, real_warehouse, pages_alone):
     # Between them, these three put every source first and last.
-    orders = [order for index, order in enumerate(permutations((export(), SNAPSHOT, PAGES))) if index in (0, 3, 4)]
+    orders = [(export_alone, SNAPSHOT, PAGES), (real_warehouse, PAGES, export()), (pages_alone, export(), SNAPSHOT)]
     views = []
-    for index, order in enumerate(orders):
+    for index, (first, *others) in enumerate(orders):
         own = cli.sibling(f"order-{index}")
-        for path in order:
-            own("load", path)
+        start_from(own, first)
+        own("load", *others)
         assert digests_of(own) == expected_digests()[1]
-        views.append(own.views(without=READ_COLUMNS))
+        views.append(own.view_digests(without=READ_COLUMNS))
     assert views[0] == views[1] == views[2]
-    assert views[0]["disagreements"] == []
+    assert own.query("from disagreements") == []
+
+    own("load", RESPONSES)
+    own("verify")

@@ -5,10 +5,11 @@ import sys
 import sysconfig
 
 from tests.support.cli import CHECKOUT
+from tests.support.operations import fill
 
 
 def test_the_demo_keeps_apart_from_real_data_and_its_suggestions_work(cli, stand_in):
-    cli("ingest")
+    fill(cli, stand_in)
     real, requests = cli.views(), len(stand_in.requests)
     demo = cli.sibling("data-demo")
 

@@ -3,6 +3,7 @@ import pytest
 from tests.soak.run import Soak
 
 
+@pytest.mark.usefixtures("no_backoff")
 @pytest.mark.slow
 def test_each_fault_once(cli):
     soak = Soak(cli, seed=0)

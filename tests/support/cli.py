@@ -5,9 +5,9 @@ import json
 import os
 import subprocess
 import sys
-from contextlib import redirect_stderr, redirect_stdout
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from unittest import mock
 
@@ -15,6 +15,7 @@ import duckdb
 
 from pipeline.cli.app import main
 from warehouse.checksums import file_sha256
+from warehouse.quoting import path_literal
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 
@@ -55,7 +56,8 @@ class Cli:
         out, err, code = io.StringIO(), io.StringIO(), 0
         with mock.patch.dict(os.environ, self.environment(), clear=True), redirect_stdout(out), redirect_stderr(err):
             try:
-                main([str(argument) for argument in arguments])
+                with _releases_kept_open():
+                    main([str(argument) for argument in arguments])
             except SystemExit as stop:
                 code = stop.code
         result = Result(code, out.getvalue(), err.getvalue())
@@ -89,18 +91,58 @@ class Cli:
         """Open the warehouse as an analyst does."""
         return duckdb.connect((self.data_dir / "warehouse.duckdb").resolve(), read_only=True)
 
+    @contextmanager
+    def attached(self):
+        """The same in a third of the time, through a DuckDB that is already running."""
+        release = (self.data_dir / "warehouse.duckdb").resolve()
+        with _running_duckdb().cursor() as connection:
+            connection.execute(f"attach {path_literal(release)} as w (read_only)")
+            try:
+                yield connection.execute("use w")
+            finally:
+                connection.execute("use memory; detach w")
+
     def query(self, sql, *parameters):
-        with self.connect() as connection:
+        with self.attached() as connection:
             return connection.execute(sql, parameters).fetchall()
 
     def value(self, sql, *parameters):
         [(value,)] = self.query(sql, *parameters)
         return value
 
+    def view_digests(self, without=()):
+        """For comparing warehouses whose views are too long to fetch."""
+        with self.attached() as connection:
+            digest = "select count(*), sum(hash(each)) from (select {} from {}) as each"
+            return {
+                name: connection.execute(digest.format(_columns(without), name)).fetchall()
+                for name in _data_views(connection)
+            }
+
     def views(self, *names, without=()):
         """The rows of these views, or else of every data view, in a fixed order and without the named columns."""
         release = _Release(file_sha256(self.data_dir / "warehouse.duckdb"), self)
         return {name: list(rows) for name, rows in _read_views(release, names, tuple(sorted(without))).items()}
+
+
+@contextmanager
+def _releases_kept_open():
+    """A job opens the last release several times. While one connection to it stays open, the others cost nothing."""
+    connect = duckdb.connect
+
+    def connect_and_keep(*arguments, **options):
+        connection = connect(*arguments, **options)
+        if options.get("read_only"):
+            kept.enter_context(connect(*arguments, **options))
+        return connection
+
+    with ExitStack() as kept, mock.patch("duckdb.connect", connect_and_keep):
+        yield
+
+
+@cache
+def _running_duckdb():
+    return duckdb.connect(config={"threads": 1})
 
 
 @dataclass(frozen=True)
@@ -112,10 +154,17 @@ class _Release:
 @lru_cache(maxsize=8)
 def _read_views(release, names, without):
     """Reading every view is slow, and many tests start from the same bytes or leave them as they are."""
-    with release.cli.connect() as connection:
-        every = connection.execute("select view_name from duckdb_views() where not internal").fetchall()
-        columns = f"columns(lambda name: name not in {list(without)})"
+    with release.cli.attached() as connection:
         return {
-            name: sorted(connection.execute(f"select {columns} from {name}").fetchall(), key=repr)
-            for name in names or [name for (name,) in every if name not in LOG_VIEWS]
+            name: sorted(connection.execute(f"select {_columns(without)} from {name}").fetchall(), key=repr)
+            for name in names or _data_views(connection)
         }
+
+
+def _data_views(connection):
+    names = connection.execute("select view_name from duckdb_views() where not internal").fetchall()
+    return [name for (name,) in names if name not in LOG_VIEWS]
+
+
+def _columns(without):
+    return f"columns(lambda name: name not in {list(without)})"

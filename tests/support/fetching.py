@@ -47,3 +47,18 @@ def facts(cli, sql, *parameters):
 
 def fetched_ids(cli):
     return [key for (key,) in facts(cli, "select distinct submission_id from facts.submissions order by 1")]
+
+
+def assert_replays(cli):
+    """A rebuild would give the reads that are published the same times, order and observations."""
+    query = """with reads as (
+            select * replace (rank() over (order by sequence) as sequence) from facts.reads
+            where read_id in (select read_id from facts.observations)
+                or read_id in (select read_id from facts.submission_observations)
+        )
+        select each::text from reads as each
+        union all select each::text from facts.observations as each
+        union all select each::text from facts.submission_observations as each
+        order by all"""
+    replayed, published = facts(cli, query), cli.query(query)
+    assert replayed and replayed == published, set(replayed) ^ set(published)

@@ -43,11 +43,17 @@ def fill(cli, stand_in):
     def ingest(folder):
         with StandIn(stand_in.upstream).serving() as url:
             Cli(folder / "data", {"PIPELINE_BASE_URL": url})("ingest")
+        assert (folder / "data/warehouse.duckdb").exists(), "call `fill` outside `unpublished`"
         return folder / "data"
 
     name = f"ingest-{hashlib.sha256(repr(stand_in.upstream).encode()).hexdigest()}"
     shutil.copytree(once(cli.data_dir.parents[1], name, ingest), cli.data_dir, symlinks=True)
     stand_in.requests.clear()
+
+
+def start_from(cli, prebuilt):
+    """Give `cli` a copy of a shared data directory, which it may change."""
+    shutil.copytree(prebuilt.data_dir, cli.data_dir, symlinks=True)
 
 
 def copy_of(cli, name, symlinks=True):

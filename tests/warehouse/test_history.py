@@ -7,6 +7,7 @@ import pytest
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
 from schemas.clock import utc_now
+from tests.support.operations import fill
 from tests.support.saved import page, reply, save
 
 
@@ -22,7 +23,7 @@ def upstream():
 @pytest.fixture
 def rows(upstream, cli, stand_in):
     """Each user's row, after a first ingest."""
-    cli("ingest")
+    fill(cli, stand_in)
     return {row["user_id"]: row for row in upstream.rows[1]}
 
 

@@ -159,18 +159,19 @@ def test_a_damaged_private_copy_is_named_by_readers(cli):
 def test_a_changed_byte_that_only_a_query_meets_is_named_too(cli):
     copy = private_copy_of(cli)
     [(block,)] = cli.query("select min(block_id) from pragma_storage_info('facts.manifests') where block_id >= 0")
-    flip(copy, 3 * 4096 + block * cli.value("select block_size from pragma_database_size()") + 100)
+    flip(copy, 3 * 4096 + block * cli.value("select max(block_size) from pragma_database_size()") + 100)
     [line] = cli("sql", "from manifests", expect=1).logs
     assert "pipeline rebuild" in line["event"]
 
 
 @pytest.mark.parametrize("command", ["ingest", "rebuild"])
-@pytest.mark.parametrize("share", [0, 0.4, 0.999])
-def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command, share):
-    before, copy = data_of(cli), private_copy_of(cli)
-    flip(copy, int(copy.stat().st_size * share))
-    result = cli(command)
-    assert "is damaged, so the warehouse is built anew" in result.err and "0 new, 0 changed" in result.out
+def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command):
+    before = data_of(cli)
+    for share in (0, 0.4, 0.999):
+        copy = private_copy_of(cli)
+        flip(copy, int(copy.stat().st_size * share))
+        result = cli(command)
+        assert "is damaged, so the warehouse is built anew" in result.err and "0 new, 0 changed" in result.out, share
     assert data_of(cli) == before
     assert "1 new" in publish(cli, upstream).out
     cli("verify")
@@ -190,8 +191,8 @@ def test_a_read_only_directory_can_be_read(cli):
         assert [run(command).returncode for command in ("status", "verify")] == [0, 0]
 
 
-def test_a_release_keeps_no_room_for_the_models_of_the_last(cli, upstream):
-    first = release_of(cli).stat().st_size
-    upstream.submit(1, 1)
-    cli("ingest")
-    assert release_of(cli).stat().st_size < 1.5 * first
+def test_a_release_keeps_no_room_for_the_models_of_the_last(cli, demo_warehouse):
+    copy = cli.sibling("copy")
+    shutil.copytree(demo_warehouse.data_dir, copy.data_dir, symlinks=True)
+    copy("note", copy.value("select min(submission_id) from submissions"), "It holds", "--kind", "reproduced")
+    assert release_of(copy).stat().st_size < 1.5 * release_of(demo_warehouse).stat().st_size

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from pipeline.demo.server import Reply
+from tests.support.fetching import unpublished
 from tests.support.kernelindex import SyntheticRun, export_zst
 from tests.support.operations import UNAVAILABLE, fill, later, status_of, stored_ids
 
@@ -38,7 +39,7 @@ def test_a_kernel_that_keeps_failing_goes_stale_until_it_is_removed(cli, stand_i
     stand_in.intercept = lambda request: Reply(403) if request.query.get("kernel_id") == "2" else None
     cli("ingest", expect=3)
     cli("status", "--max-age", "2h")
-    with later(hours=3):
+    with later(hours=3), unpublished():
         cli("ingest", expect=3)
         assert "on kernel 2" in cli("status", "--max-age", "2h", expect=1).err
         del upstream.kernels[2], upstream.rows[2]

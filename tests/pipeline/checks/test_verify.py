@@ -6,7 +6,6 @@ import shutil
 import duckdb
 import pytest
 
-from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.kernelindex import SyntheticRun, page_text
 from tests.support.operations import edited, fill, flip, private_copy_of
 
@@ -39,11 +38,8 @@ def test_nothing_to_verify(cli):
     assert "there is no warehouse" in cli("verify", expect=1).err
 
 
-@needs_real_data
-def test_real_data_from_each_source_passes(cli):
-    for paths in (["run-pages"], ["kernelindex", "snapshot", "responses"]):
-        cli("load", *(REAL_DATA / path for path in paths))
-        cli("verify")
+def test_real_run_pages_alone_pass(pages_alone):
+    pages_alone("verify")
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@
 
 import csv
 import io
-import shutil
 
 import pytest
 
 from tests.support.documents import REAL_DATA
+from tests.support.operations import start_from
 
 REAL_QUESTIONS = [
     ["sql", "from cutoffs"],
@@ -40,7 +40,7 @@ def test_the_formats_agree_on_the_real_snapshot(real_warehouse, question):
 
 
 def test_a_note_on_the_real_snapshot(real_warehouse, cli):
-    shutil.copytree(real_warehouse.data_dir, cli.data_dir, symlinks=True)
+    start_from(cli, real_warehouse)
     cli("note", 25999, "--kind", "reproduced", "Within 1%.")
     assert "reproduced: Within 1%." in cli("show", 25999).out
 

@@ -1,12 +1,12 @@
-import shutil
-
 import pytest
 from filelock import FileLock
+
+from tests.support.operations import start_from
 
 
 @pytest.fixture
 def own_copy(story, cli):
-    shutil.copytree(story.cli.data_dir, cli.data_dir, symlinks=True)
+    start_from(cli, story.cli)
     return cli
 
 

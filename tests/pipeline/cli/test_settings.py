@@ -3,6 +3,8 @@
 import pytest
 
 from pipeline.demo.server import Reply
+from tests.support.fetching import fetch
+from tests.support.operations import fill
 
 
 @pytest.mark.parametrize(
@@ -26,10 +28,11 @@ def test_the_flag_nearest_to_the_command_wins(cli, tmp_path, before, after, expe
 
 @pytest.mark.parametrize("value", ["fast", "-1", "nan", "inf"])
 def test_a_bad_rate_stops_only_what_would_use_it(cli, stand_in, value):
+    fill(cli, stand_in)
     cli.env["PIPELINE_RATE"] = value
     [line] = cli("ingest", expect=2).logs
     assert "PIPELINE_RATE" in line["event"]
-    cli("--rate", 0, "ingest", "--kernel", 1)
+    fetch(cli, "--rate", 0, "ingest", "--kernel", 1)
     cli("board", 1)
 
 

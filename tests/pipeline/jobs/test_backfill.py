@@ -2,6 +2,7 @@ import time
 
 import pytest
 
+from tests.support.fetching import facts, fetch, fetched_ids, unpublished
 from tests.support.operations import (
     UNAVAILABLE,
     WAIT_SECONDS,
@@ -19,9 +20,9 @@ from tests.support.operations import (
 def test_a_range_of_days_includes_both_and_withdraws_nothing(cli, stand_in, upstream):
     moments = ("05-31T23:59:59.999999", "06-01T00:00:00", "06-30T23:59:59.999999", "07-01T00:00:00")
     edges = [upstream.submit(1, 1, submitted_at=f"2026-{moment}")["id"] for moment in moments]
-    cli("backfill", "--since", "2026-06-01", "--until", "2026-06-30")
+    fetch(cli, "backfill", "--since", "2026-06-01", "--until", "2026-06-30")
     june = {row["id"] for row in upstream.all_rows() if row["submitted_at"].startswith("2026-06")}
-    assert stored_ids(cli) == sorted(june.intersection(public_ids(upstream)))
+    assert fetched_ids(cli) == sorted(june.intersection(public_ids(upstream)))
     assert set(edges) & june == set(edges[1:3])
 
     upstream.rows[1] = [row for row in upstream.rows[1] if row["id"] != edges[1]]
@@ -37,8 +38,8 @@ def test_wrong_ranges_are_refused(cli):
 
 
 def test_some_kernels(cli, stand_in):
-    cli("backfill", "--kernel", "2", "--kernel", "3")
-    assert cli.query("select distinct definition_id from submissions order by 1") == [(2,), (3,)]
+    fetch(cli, "backfill", "--kernel", "2", "--kernel", "3")
+    assert facts(cli, "select distinct kernel_id from facts.submissions order by 1") == [(2,), (3,)]
 
 
 @pytest.mark.slow
@@ -66,6 +67,7 @@ def test_a_killed_backfill_resumes_equals_an_ingest_and_then_starts_afresh(cli, 
     assert fully_read(stand_in.requests) == {1, 2, 3, 4}
 
 
+@unpublished()
 def test_a_backfill_resumes_after_an_outage_but_another_range_starts_afresh(cli, stand_in):
     fill(cli, stand_in)
     arguments = ("backfill", "--since", "2026-01-01", "--until", "2026-12-01")

@@ -9,7 +9,8 @@ import pytest
 
 from pipeline.demo.server import Reply, StandIn
 from schemas.clock import utc_now
-from tests.support.operations import assert_mirrors, data_of, later
+from tests.support.fetching import assert_replays, fetch
+from tests.support.operations import assert_mirrors, data_of, fill, later
 
 HOUR_BEHIND, YEAR_AHEAD, DECADES_BEHIND = {"hours": -1}, {"days": 365}, {"days": -20_000}
 
@@ -33,7 +34,7 @@ def test_one_tick_under_a_wrong_clock_does_no_lasting_harm(cli, stand_in, upstre
     if has_date:
         send_date(stand_in)
     cheat, started = upstream.submit(1, 7, datetime(2026, 11, 22), speedup=3), utc_now()
-    assert "clock" not in cli("ingest").err
+    assert "clock" not in fetch(cli, "ingest").err
     upstream.disqualify(cheat)
     with later(**error):
         assert ("clock is" in cli("ingest", "--full").err) == has_date
@@ -47,9 +48,7 @@ def test_one_tick_under_a_wrong_clock_does_no_lasting_harm(cli, stand_in, upstre
     )
     assert versions == [(False,), (True,), (False,)]
     assert started < cli.value("select min(valid_from) from submission_history") < last_read(cli) < utc_now()
-    before = cli.views()
-    cli("rebuild")
-    assert cli.views() == before
+    assert_replays(cli)
 
 
 @pytest.mark.parametrize("error", [YEAR_AHEAD, DECADES_BEHIND], ids=str)
@@ -60,13 +59,14 @@ def test_a_wrong_date_from_the_server_moves_no_other_read(cli, stand_in, upstrea
     for offset in (error, {}):
         send_date(stand_in, **offset)
         row = upstream.submit(1, 7, datetime(2026, 11, 22))
-        assert ("clock is" in cli("ingest").err) == bool(offset)
+        assert ("clock is" in fetch(cli, "ingest").err) == bool(offset)
+    cli("ingest")
     assert cli.value("select max(valid_from) from submission_history where submission_id < ?", row["id"] - 1) == first
     assert first < last_read(cli) < utc_now()
 
 
 def test_a_success_dated_in_the_future_does_not_keep_the_monitor_green(cli, stand_in):
-    cli("ingest")
+    fill(cli, stand_in)
     with later(**YEAR_AHEAD):
         cli("ingest")
     with later(days=30):
@@ -78,7 +78,7 @@ def test_a_success_dated_in_the_future_does_not_keep_the_monitor_green(cli, stan
 
 
 def test_an_older_copy_from_a_cache_is_not_news(cli, stand_in, upstream):
-    cli("ingest")
+    fill(cli, stand_in)
     cache = StandIn(deepcopy(upstream))
     upstream.submit(1, 7, speedup=3)
     upstream.rename(1, "synthetic-renamed")
@@ -100,14 +100,14 @@ def test_an_older_copy_from_a_cache_is_not_news(cli, stand_in, upstream):
     with later(hours=6):
         cli("ingest")
         cli("status", "--max-age", "2h")
-    cli("rebuild")
     assert cli.views() == fresh
+    assert_replays(cli)
 
 
 def test_a_cached_reply_that_is_newer_than_the_last_read_is_news(cli, stand_in, upstream):
     plain = cli.sibling("plain")
     for collector in (cli, plain):
-        collector("ingest")
+        fill(collector, stand_in)
     row = upstream.submit(1, 7, datetime(2026, 11, 22), speedup=3)
     with later(minutes=15):
         plain("ingest")
@@ -119,7 +119,7 @@ def test_a_cached_reply_that_is_newer_than_the_last_read_is_news(cli, stand_in, 
 
 
 def test_a_cache_that_is_stuck_at_the_last_read_fails_the_monitor(cli, stand_in):
-    cli("ingest")
+    fill(cli, stand_in)
     stand_in.intercept = lambda request: replace(stand_in.answer(request), headers={"Age": str(3 * 3600)})
     with later(hours=3):
         cli("ingest")
@@ -129,7 +129,7 @@ def test_a_cache_that_is_stuck_at_the_last_read_fails_the_monitor(cli, stand_in)
 
 @pytest.mark.parametrize("refusal", [Reply.of({}, 400), Reply(403, body=b"<html>Blocked</html>")], ids=["400", "block"])
 def test_a_kernel_that_could_not_be_read_is_as_old_as_its_last_good_tick(cli, stand_in, upstream, refusal):
-    cli("ingest")
+    fill(cli, stand_in)
     upstream.submit(1, 7)
     upstream.submit(2, 7)
 
@@ -138,6 +138,6 @@ def test_a_kernel_that_could_not_be_read_is_as_old_as_its_last_good_tick(cli, st
 
     stand_in.intercept = refuse_the_second
     with later(hours=3):
-        cli("ingest", expect=None)
+        fetch(cli, "ingest", expect=None)
         assert "stale" in cli("status", "--max-age", "2h", expect=1).err
         cli("status", "--max-age", "4h")

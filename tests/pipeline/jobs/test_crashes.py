@@ -8,6 +8,7 @@ from datetime import datetime
 import pytest
 
 from tests.support.operations import Gate, copy_of, data_of, fill, release_of, signalled, status_of
+from tests.support.prebuilt import once
 
 BEFORE_THE_SWAP = {
     "between a pack and its log line": ("open", r"reads\.jsonl a", 3),
@@ -17,21 +18,23 @@ BEFORE_THE_SWAP = {
     "just before the swap": ("os.rename", r"warehouse\.link", 1),
 }
 AFTER_THE_SWAP = {"while pruning": ("os.remove", r"/private/", 1)}
-_outcomes = []
 
 
 @pytest.fixture
-def news(cli, stand_in, upstream):
+def news(cli, stand_in, upstream, tmp_path_factory):
     """Fills `cli`, adds news upstream, and gives the data before and after an undisturbed job."""
+
+    def outcomes(_folder):
+        undisturbed = copy_of(cli, "undisturbed")
+        undisturbed("ingest")
+        return data_of(cli), data_of(undisturbed)
+
     fill(cli, stand_in)
     for kernel_id in (1, 2, 3):
         upstream.submit(kernel_id, 1, datetime(2026, 11, 21), speedup=5)
-    if not _outcomes:
-        undisturbed = copy_of(cli, "undisturbed")
-        undisturbed("ingest")
-        _outcomes.extend([data_of(cli), data_of(undisturbed)])
-    assert _outcomes[0] != _outcomes[1]
-    return _outcomes
+    before, after = once(tmp_path_factory.getbasetemp(), "undisturbed-job", outcomes)
+    assert before != after
+    return before, after
 
 
 def assert_recovers(cli, expected):

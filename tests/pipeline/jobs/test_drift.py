@@ -6,6 +6,7 @@ from datetime import datetime
 import pytest
 
 from pipeline.demo.server import Reply
+from tests.support.fetching import assert_replays, fetch, unpublished
 from tests.support.operations import assert_mirrors, data_of, fill, later, release_of
 from tests.support.saved import page, save
 
@@ -31,7 +32,7 @@ def setting(field, value):
 
 
 def ranks(cli):
-    return {name: rows for name, rows in data_of(cli).items() if name in ("leaderboard", "submission_history", "cases")}
+    return data_of(cli, "leaderboard", "submission_history", "cases")
 
 
 @pytest.mark.parametrize(
@@ -86,7 +87,7 @@ def test_a_row_without_a_mode_is_not_shared(cli, stand_in, upstream, tmp_path):
     secret = upstream.submit(1, 2, speedup=3, submission_mode="private", worker_id="synthetic-secret")
     strip = without("submission_mode")
     rewrite(stand_in, "/submissions", "submissions", lambda rows: [strip([r])[0] if r == secret else r for r in rows])
-    cli("ingest")
+    fetch(cli, "ingest")
     assert "count as private" in cli("load", save(tmp_path / "page.json", page(strip([secret | {"id": 9000}])))).err
     rewrite(stand_in, "/submissions", "submissions", strip)
     cli("ingest", "--full", expect=3)
@@ -101,7 +102,7 @@ class TestABoardThatIsCutShort:
     @pytest.fixture
     def entries(self, cli, stand_in, upstream):
         entries = [upstream.submit(1, 100 + n, datetime(2026, 11, 22, 0, n), speedup=1 + n / 50) for n in range(20)]
-        cli("ingest")
+        fill(cli, stand_in)
         return entries
 
     def cut(self, stand_in, size):
@@ -114,13 +115,13 @@ class TestABoardThatIsCutShort:
     def test_is_held_back_until_it_recovers(self, cli, stand_in, upstream, entries, lost):
         before = data_of(cli)
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - lost)
-        assert "held back" in cli("ingest", "--full").err
+        assert "held back" in fetch(cli, "ingest", "--full").err
         with later(hours=3):
             cli("ingest")
             assert "on kernel 1" in cli("status", "--max-age", "2h", expect=1).err
         assert data_of(cli) == before
         stand_in.intercept = None
-        with later(hours=4):
+        with later(hours=4), unpublished():
             cli("ingest")
             cli("status", "--max-age", "2h")
         self.cut(stand_in, 12)
@@ -130,14 +131,12 @@ class TestABoardThatIsCutShort:
 
     def test_is_believed_after_a_day(self, cli, stand_in, entries):
         self.cut(stand_in, 12)
-        cli("ingest", "--full")
+        fetch(cli, "ingest", "--full")
         with later(hours=25):
             cli("ingest")
         size = "select count(*) from leaderboard where definition like '001%' and stack_version = 'v1.1'"
         assert cli.value(size) == 12
-        before = cli.views()
-        cli("rebuild")
-        assert cli.views() == before
+        assert_replays(cli)
 
     def test_is_believed_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):
         for row in entries[:8]:
@@ -150,7 +149,7 @@ class TestABoardThatIsCutShort:
 
 def test_one_id_on_two_kernels_is_quarantined_once_and_a_move_is_followed(cli, stand_in, upstream):
     first = upstream.submit(1, 7, speedup=3)
-    cli("ingest")
+    fetch(cli, "ingest")
     upstream.submit(2, 8, speedup=3, id=first["id"])
     cli("ingest", expect=3)
     assert_mirrors(cli, upstream)

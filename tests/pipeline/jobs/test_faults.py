@@ -10,6 +10,7 @@ import pytest
 
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
+from tests.support.fetching import fetch, unpublished
 from tests.support.operations import (
     UNAVAILABLE,
     assert_mirrors,
@@ -24,6 +25,8 @@ from tests.support.operations import (
     stored_ids,
     tick,
 )
+
+pytestmark = pytest.mark.usefixtures("no_backoff")
 
 
 def test_one_failing_kernel_holds_back_no_other_and_is_retried(cli, stand_in, upstream):
@@ -41,6 +44,7 @@ def test_one_failing_kernel_holds_back_no_other_and_is_retried(cli, stand_in, up
     assert len(tick(cli, stand_in)) == 1
 
 
+@unpublished()
 def test_so_many_failing_kernels_that_they_look_like_an_outage_do_not_starve_the_rest(cli):
     server = StandIn(generate(kernels=30, submissions=0))
     broken = {f"/kernels/{key}" for key in range(1, 25)}
@@ -54,10 +58,11 @@ def test_so_many_failing_kernels_that_they_look_like_an_outage_do_not_starve_the
 def test_a_failing_collection_board_is_retried(cli, stand_in):
     fill(cli, stand_in)
     stand_in.intercept = lambda request: Reply(403) if request.path.startswith("/leaderboard/collection/2") else None
-    cli("ingest", "--full", expect=3)
-    stand_in.intercept = None
-    assert "/leaderboard/collection/2/B200" in {request.path for request in tick(cli, stand_in)}
-    assert len(tick(cli, stand_in)) == 1
+    with unpublished():
+        cli("ingest", "--full", expect=3)
+        stand_in.intercept = None
+        assert "/leaderboard/collection/2/B200" in {request.path for request in tick(cli, stand_in)}
+        assert len(tick(cli, stand_in)) == 1
 
 
 def test_a_listing_that_cannot_be_walked_still_leaves_the_ranks_whole(cli, stand_in, upstream):
@@ -72,7 +77,7 @@ def test_a_listing_that_cannot_be_walked_still_leaves_the_ranks_whole(cli, stand
 def test_rows_that_move_between_pages_are_neither_lost_doubled_nor_withdrawn(cli, stand_in, upstream):
     for _ in range(100):
         upstream.submit(1, 1)
-    cli("ingest")
+    fetch(cli, "ingest")
     removed = []
 
     def move(request):
@@ -166,9 +171,10 @@ def test_shrunken_replies_erase_nothing(cli, stand_in, upstream):
     upstream.kernels[1]["workloads"], cases = [], before["cases"]
     stand_in.intercept = lambda request: Reply(404) if request.path.startswith("/leaderboard/kernel/1/") else None
     assert "quarantined" in cli("ingest", "--full", "--kernel", "1", expect=3).err
-    assert data_of(cli)["cases"] == cases
+    assert data_of(cli, "cases")["cases"] == cases
 
 
+@unpublished()
 @pytest.mark.parametrize(("collection", "code"), [(1, 3), (4, 0)], ids=["with results", "without"])
 def test_a_collection_must_have_a_board_only_if_a_member_has_results(cli, collection, code):
     upstream, board = generate(kernels=2), f"/leaderboard/collection/{collection}/"
@@ -183,18 +189,18 @@ def test_a_kernel_that_its_collection_loses_too_is_kept_but_stops_counting(cli):
     retired, opportunities = "select definition_id from definitions where is_retired", "from headroom(1)"
     with StandIn(upstream).serving() as cli.env["PIPELINE_BASE_URL"]:
         cli("ingest")
-        before, chances = data_of(cli), len(cli.query(opportunities))
+        before, chances = data_of(cli, "leaderboard", "standings"), len(cli.query(opportunities))
         kernel, rows = upstream.kernels.pop(5), upstream.rows.pop(5)
         cli("ingest")
         assert cli.query(retired) == [(5,)]
-        assert data_of(cli)["leaderboard"] == before["leaderboard"]
+        assert data_of(cli, "leaderboard", "standings")["leaderboard"] == before["leaderboard"]
         assert {row["result"] for row in cli("verify", "--format", "json").rows} == {"ok"}
         assert cli.query("select distinct definition_count from standings order by 1") == [(1,), (2,), (7,)]
         assert len(cli.query(opportunities)) == chances * 7 / 8
 
         upstream.kernels[5], upstream.rows[5] = kernel, rows
         cli("ingest")
-    assert (cli.query(retired), data_of(cli)["standings"]) == ([], before["standings"])
+    assert (cli.query(retired), data_of(cli, "leaderboard", "standings")["standings"]) == ([], before["standings"])
 
 
 def test_a_new_stack_and_a_new_gpu_are_data(cli, stand_in, upstream):
@@ -214,7 +220,8 @@ def test_a_new_stack_and_a_new_gpu_are_data(cli, stand_in, upstream):
 def test_a_stack_known_only_from_the_default_board_is_read(cli, stand_in, upstream):
     fill(cli, stand_in)
     upstream.default_stack = "v3.0"
-    requests = tick(cli, stand_in, "--full")
+    with unpublished():
+        requests = tick(cli, stand_in, "--full")
     boards = {r.path for r in requests if r.query.get("evaluation_stack_version") == "v3.0"}
     assert len(boards) == 4 + 4
 

@@ -6,6 +6,7 @@ from itertools import repeat
 import pytest
 
 from pipeline.demo.server import Reply
+from tests.support.fetching import fetch, fetched_ids
 from tests.support.saved import reply
 
 
@@ -34,5 +35,5 @@ def test_an_empty_second_page_is_asked_for_again(cli, stand_in, upstream, empty_
         upstream.submit(1, 1, datetime(2026, 8, 1) + timedelta(minutes=minute))
     empties = repeat(Reply.of({"data": {"submissions": [], "total": 120}}), empty_pages)
     stand_in.intercept = lambda request: next(empties, None) if request.query.get("offset", "0") != "0" else None
-    cli("ingest", "--kernel", 1)
-    assert cli.value("select count(*) from submissions") == rows
+    fetch(cli, "ingest", "--kernel", 1)
+    assert len(fetched_ids(cli)) == rows

@@ -8,6 +8,7 @@ import pytest
 from pipeline.demo.server import Reply
 from tests.support.cli import READ_COLUMNS
 from tests.support.documents import SAVED_FORMS, quote_numbers, submission_row
+from tests.support.fetching import assert_replays, facts, fetch, fetched_ids
 from tests.support.kernelindex import SyntheticRun, export_zst, page_html
 from tests.support.saved import page, reply, save, save_snapshot
 
@@ -47,7 +48,7 @@ def test_unknown_values_are_data_and_unknown_fields_are_reported_once(cli, tmp_p
     assert [line["field"] for line in result.notices] == ["shiny"]
     assert cli.query("select subject, field from drift") == [("Submission", "shiny")]
     assert cli.query("select distinct status, gpu, stack_version from submissions") == [("PAUSED", "Z9", "v9")]
-    assert cli("load", save(tmp_path / "more.json", page(rows[:1]))).notices == []
+    assert fetch(cli, "load", save(tmp_path / "more.json", page(rows[:1]))).notices == []
 
 
 @pytest.mark.parametrize(
@@ -80,11 +81,11 @@ def test_a_folder_skips_unrelated_files_and_loads_no_part_of_a_broken_one(cli, t
     (folder / "cut.jsonl").write_text("\n".join(json.dumps(submission_row(i)) for i in (2, 3, 4))[:-20])
     cli = cli.sibling("it's [my] data")
 
-    result = cli("load", folder, expect=3)
+    result = fetch(cli, "load", folder, expect=3)
 
     assert "1 loaded, 0 loaded before, 2 skipped as unrelated, 1 failed" in result.out
     assert "cut.jsonl" in result.err
-    assert cli.query("select submission_id from submissions") == [(1,)]
+    assert fetched_ids(cli) == [1]
 
 
 def test_a_file_gives_the_same_views_however_it_was_saved(cli, tmp_path, upstream):
@@ -101,10 +102,12 @@ def test_a_file_gives_the_same_views_however_it_was_saved(cli, tmp_path, upstrea
 
 def test_a_time_with_an_offset_is_the_same_instant(cli, tmp_path):
     spellings = ["2026-08-01T10:00:00", "2026-08-01T10:00:00Z", "2026-08-01T15:30:00+05:30"]
-    cli(
-        "load", save(tmp_path / "rows.json", page([submission_row(i, submitted_at=t) for i, t in enumerate(spellings)]))
+    fetch(
+        cli,
+        "load",
+        save(tmp_path / "rows.json", page([submission_row(i, submitted_at=t) for i, t in enumerate(spellings)])),
     )
-    assert cli.query("select submitted_at::text, count(*) from submissions group by all") == [
+    assert facts(cli, "select submitted_at::text, count(*) from facts.submissions group by all") == [
         ("2026-08-01 10:00:00", 3)
     ]
 
@@ -125,8 +128,8 @@ def test_submissions_may_come_before_their_definitions_and_reloading_changes_not
 
 def test_a_file_too_long_to_hold_is_loaded_whole(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("pipeline.jobs.load._RECORDS_HELD", 3)
-    cli("load", save(tmp_path / "rows.json", page([submission_row(i) for i in range(10)])))
-    assert cli.value("select count(*) from submissions") == 10
+    fetch(cli, "load", save(tmp_path / "rows.json", page([submission_row(i) for i in range(10)])))
+    assert fetched_ids(cli) == list(range(10))
 
 
 def test_a_pipe_is_loaded(cli):
@@ -165,7 +168,7 @@ def test_backfill_follows_kernelindexs_redirect_and_can_select_days_and_kernels(
     cli.env["PIPELINE_KERNELINDEX_URL"] = cli.env["PIPELINE_BASE_URL"]
 
     cli("backfill", "--source", "kernelindex", "--until", "2026-08-01", "--kernel", "norm")
-    assert cli.query("select submission_id from submissions") == [(1,)]
+    assert fetched_ids(cli) == [1]
     result = cli("backfill", "--source", "kernelindex")
     assert cli.query("select submission_id from submissions order by 1") == [(1,), (2,), (3,)]
     assert "Skipped 1 " in result.out
@@ -185,10 +188,8 @@ def test_each_wrapped_reply_is_dated_by_its_wrapper_unless_a_date_is_given(cli, 
     assert cli.query(history) == [(0.1, datetime(2026, 11, 24)), (0.2, datetime(2026, 11, 25))]
     assert cli.value("select count(*) from cases") == len(upstream.kernels[1]["workloads"])
     assert "1 loaded before" in cli("load", path).out
-    before = cli.views()
-    cli("rebuild")
+    assert_replays(cli)
     cli("verify")
-    assert cli.views() == before
 
     dated = cli.sibling("dated")
     dated("load", path, "--as-of", "2026-11-26")

@@ -7,7 +7,8 @@ import pytest
 import zstandard
 
 from schemas.clock import utc_now
-from tests.support.operations import assert_mirrors, copy_of, flip, public_ids, release_of, stored_ids
+from tests.support.fetching import assert_replays, fetch
+from tests.support.operations import assert_mirrors, copy_of, fill, flip, public_ids, release_of, stored_ids
 from tests.support.saved import page, save
 from warehouse.archive.packs import Archive
 
@@ -34,14 +35,14 @@ def flood(upstream, count):
 
 def test_two_collectors_with_gaps_merge_to_their_union_in_either_order(cli, stand_in, upstream):
     upstream.window, other = 50, cli.sibling("other")
-    cli("ingest")
+    fetch(cli, "ingest")
     cheat = upstream.submit(1, 7, utc_now(), speedup=3)
     flood(upstream, 40)
     other("ingest")
-    other("note", cheat["id"], "--kind", "issue", "too fast")
+    fetch(other, "note", cheat["id"], "--kind", "issue", "too fast")
     upstream.disqualify(cheat)
     flood(upstream, 5)
-    cli("ingest", "--full")
+    fetch(cli, "ingest", "--full")
     missed = flood(upstream, 45)
     other("ingest", "--full")
     flood(upstream, 45)
@@ -73,8 +74,7 @@ def test_two_collectors_with_gaps_merge_to_their_union_in_either_order(cli, stan
         assert "0 merged" in ours("merge", again.data_dir).out
     assert release_of(ours) == release
     ours("verify")
-    ours("rebuild")
-    assert history_of(ours) == merged
+    assert_replays(ours)
 
     upstream.submit(2, 3, utc_now())
     ours("ingest")
@@ -86,7 +86,7 @@ def test_private_rows_and_their_notes_stay_out_of_the_archive_unless_asked_for(c
     other.env["SOL_EXECBENCH_TOKEN"], upstream.tokens["synthetic-token"] = "synthetic-token", 2
     secret = upstream.submit(1, 2, submission_mode="private", worker_id=PRIVATE_MARK)
     saved = secret | {"id": 9000}
-    other("ingest")
+    fetch(other, "ingest")
     other("load", save(tmp_path / "one.json", saved), save(tmp_path / "page.json", page([saved, upstream.rows[2][0]])))
     other("note", secret["id"], "--kind", "issue", PRIVATE_MARK)
 
@@ -105,7 +105,7 @@ def test_private_rows_and_their_notes_stay_out_of_the_archive_unless_asked_for(c
 @pytest.mark.slow
 def test_a_killed_merge_is_finished_by_the_next(cli, stand_in):
     other, whole, commit = cli.sibling("other"), cli.sibling("whole"), Archive.commit
-    other("ingest")
+    fill(other, stand_in)
     whole("merge", other.data_dir)
 
     def commit_three(archive, entry):
@@ -121,17 +121,17 @@ def test_a_killed_merge_is_finished_by_the_next(cli, stand_in):
 
 def test_a_damaged_document_of_theirs_is_named_and_left_out(cli, stand_in):
     other = cli.sibling("other")
-    other("ingest")
+    fill(other, stand_in)
     [pack] = (other.data_dir / "archive" / "packs").iterdir()
     flip(pack, pack.stat().st_size // 2)
     assert "is damaged" in cli("merge", other.data_dir, expect=3).err
     cli("verify")
-    cli("rebuild")
+    assert_replays(cli)
 
 
 def test_a_repaired_archive_merges_to_what_it_still_holds(cli, stand_in):
     other = cli.sibling("other")
-    other("ingest")
+    fill(other, stand_in)
     flip(next((other.data_dir / "archive" / "packs").iterdir()), 30)
     assert other("repair", "--format", "json").rows
     cli("merge", other.data_dir)
@@ -146,7 +146,7 @@ def test_a_repaired_archive_merges_to_what_it_still_holds(cli, stand_in):
 )
 def test_refusals_write_nothing(cli, stand_in, tmp_path, file, text, code, message):
     other = cli.sibling("other")
-    other("ingest")
+    fill(other, stand_in)
     assert "this very" in other("merge", other.data_dir, expect=2).err
     (other.data_dir / file).write_text(text)
     for folder in (other.data_dir, other.data_dir / "archive"):
@@ -157,7 +157,7 @@ def test_refusals_write_nothing(cli, stand_in, tmp_path, file, text, code, messa
 
 def test_load_points_to_merge(cli, stand_in, tmp_path):
     other = cli.sibling("other")
-    other("ingest")
+    fill(other, stand_in)
     backup = shutil.copytree(other.data_dir / "archive", tmp_path / "backup")
     for path in (other.data_dir, backup, backup / "packs", next((backup / "packs").iterdir()), backup / "reads.jsonl"):
         assert "pipeline merge" in cli("load", path, expect=1).err

@@ -7,7 +7,10 @@ import pytest
 
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
-from tests.support.operations import UNAVAILABLE, assert_mirrors, public_ids, stored_ids, tick
+from tests.support.fetching import facts, fetch, fetched_ids, unpublished
+from tests.support.operations import UNAVAILABLE, assert_mirrors, public_ids, tick
+
+pytestmark = pytest.mark.usefixtures("no_backoff")
 
 LATER = datetime(2026, 11, 21)
 
@@ -27,7 +30,7 @@ def add_rows(upstream, count, start=LATER):
 
 def spans(cli, kernel_id=1):
     query = "select oldest_at, newest_at, is_from_start from facts.listing_spans where kernel_id = ? order by all"
-    return cli.query(query, kernel_id)
+    return facts(cli, query, kernel_id)
 
 
 @pytest.mark.parametrize("has_true_total", [False, True])
@@ -36,8 +39,8 @@ def test_backfill_gets_every_row_and_no_tick_withdraws_one(cli, stand_in, upstre
     for user in range(45):  # They share one time, and the first page ends among them.
         upstream.submit(1, user, LATER, speedup=1 + user / 100)
     add_rows(upstream, 30, LATER + timedelta(days=1))
-    assert "out of reach" not in cli("backfill").out
-    assert stored_ids(cli) == public_ids(upstream)
+    assert "out of reach" not in fetch(cli, "backfill").out
+    assert fetched_ids(cli) == public_ids(upstream)
     assert [is_from_start for *_, is_from_start in spans(cli)] == [True]
 
     assert not filtered(tick(cli, stand_in, "--full"))
@@ -45,16 +48,18 @@ def test_backfill_gets_every_row_and_no_tick_withdraws_one(cli, stand_in, upstre
     assert_mirrors(cli, upstream)
 
 
+@unpublished()
 def test_more_than_a_page_of_one_time_is_passed_and_leaves_a_hole(cli, stand_in, upstream):
     upstream.cap = 50
     tied = [upstream.submit(1, user, LATER)["id"] for user in range(60)]
     cli("backfill", "--kernel", 1)
     listed = {row["id"] for row in upstream.rows[1] if row["submission_mode"] == "release"}
-    assert len(missed := listed - set(stored_ids(cli))) == 10 and missed < set(tied)
+    assert len(missed := listed - set(fetched_ids(cli))) == 10 and missed < set(tied)
     [(_, newest_at, _), (oldest_at, _, _)] = spans(cli)
     assert newest_at < oldest_at == LATER
 
 
+@unpublished()
 @pytest.mark.parametrize(
     ("habit", "why", "tries"),
     [("window", "serves nothing older", 3), ("ignore", "ignores its date filter", 1), ("refuse", "HTTP 422", 1)],
@@ -71,20 +76,22 @@ def test_backfill_takes_no_for_an_answer_and_says_what_is_out_of_reach(cli, stan
     said = cli("backfill").out
     assert "About 600 submissions on 6 kernels are out of reach" in said and why in said and "pipeline merge" in said
     assert len(filtered(stand_in.requests)) == tries
-    assert len(stored_ids(cli)) == 300
+    assert len(fetched_ids(cli)) == 300
     assert [is_from_start for *_, is_from_start in spans(cli)] == [False]
 
 
+@unpublished()
 def test_a_range_of_days_is_reached_and_the_walk_stops_there(cli, stand_in, upstream):
     upstream.cap = 50
     cli("backfill", "--since", "2026-07-01", "--until", "2026-07-31")
     july = {row["id"] for row in upstream.all_rows() if row["submitted_at"].startswith("2026-07")}
-    assert stored_ids(cli) == sorted(july.intersection(public_ids(upstream)))
+    assert fetched_ids(cli) == sorted(july.intersection(public_ids(upstream)))
     assert min(request.query["submitted_before_utc"] for request in filtered(stand_in.requests)) >= "2026-07-01"
     instant = timedelta(microseconds=1)
     assert spans(cli) == [(datetime(2026, 7, 1) - instant, datetime(2026, 8, 1) - instant, False)]
 
 
+@unpublished()
 def test_a_tick_closes_a_gap_even_if_its_first_try_fails(cli, stand_in, upstream):
     upstream.cap = 50
     cli("ingest")
@@ -94,20 +101,21 @@ def test_a_tick_closes_a_gap_even_if_its_first_try_fails(cli, stand_in, upstream
     cli("ingest", expect=3)
     stand_in.intercept = None
     assert len(filtered(tick(cli, stand_in))) == 2
-    assert set(new) <= set(stored_ids(cli))
+    assert set(new) <= set(fetched_ids(cli))
 
 
 def test_a_gap_that_cannot_be_closed_is_told_once_and_recorded(cli, stand_in, upstream):
     upstream.window = 50
-    cli("ingest")
+    fetch(cli, "ingest")
     add_rows(upstream, 70)
-    assert "more than a page of rows" in cli("ingest").err
+    assert "more than a page of rows" in fetch(cli, "ingest").err
     [(_, newest_at, _), (oldest_at, _, _)] = spans(cli)
     assert newest_at < oldest_at == LATER + timedelta(minutes=20)
     assert cli("ingest", "--full").notices == []
     assert_mirrors(cli, upstream)
 
 
+@unpublished()
 def test_rows_that_share_a_time_and_change_order_are_all_found(cli, stand_in, upstream):
     upstream.rows[1].clear()
     add_rows(upstream, 60, LATER - timedelta(days=1))
@@ -121,4 +129,4 @@ def test_rows_that_share_a_time_and_change_order_are_all_found(cli, stand_in, up
 
     stand_in.intercept = reorder
     cli("ingest", "--kernel", 1)
-    assert len(stored_ids(cli)) == 115
+    assert len(fetched_ids(cli)) == 115

@@ -158,6 +158,7 @@ def run(seed, limit, folder):
     return world.checked
 
 
+@pytest.mark.usefixtures("quick_builds")
 @pytest.mark.slow
 @pytest.mark.parametrize(("seed", "limit"), list(enumerate(LIMITS)))
 def test_a_board_that_is_called_complete_is_exactly_right(seed, limit, tmp_path):

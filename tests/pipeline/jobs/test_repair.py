@@ -10,6 +10,7 @@ from datetime import datetime
 import pytest
 import zstandard
 
+from tests.support.fetching import assert_replays, fetch
 from tests.support.operations import (
     assert_mirrors,
     copy_of,
@@ -95,7 +96,7 @@ def test_without_an_archive_nothing_is_made(cli):
 
 def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, pack):
     cli("note", cli.value("select min(submission_id) from submissions"), "mine", "--kind", "issue")
-    data, before, release = data_of(cli), entries_of(cli), release_of(cli).read_bytes()
+    data, before, release = data_of(cli, "submissions", "notes"), entries_of(cli), release_of(cli).read_bytes()
     read = damage_listing(cli, pack)
     damaged = pack.read_bytes(), log.read_bytes()
     assert "pipeline repair" in cli("rebuild", expect=1).err
@@ -114,7 +115,7 @@ def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, p
 
     assert 2 in fully_read(tick(cli, stand_in))
     assert_mirrors(cli, upstream)
-    assert data_of(cli)["submissions"] == data["submissions"] and data_of(cli)["notes"] == data["notes"]
+    assert data_of(cli, "submissions", "notes") == data
     cli("verify")
     assert "nothing was changed" in cli("repair").out
 
@@ -122,7 +123,7 @@ def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, p
 def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
     for minute in range(60):
         upstream.submit(2, 1, datetime(2026, 11, 21, 0, minute))
-    cli("ingest", "--full")
+    fetch(cli, "ingest", "--full")
     upstream.submit(2, 1, datetime(2026, 11, 22))
     cli("ingest", "--full")
     *_, entry = (entry for entry in entries_of(cli).values() if entry.kernel_id == 2)
@@ -155,8 +156,8 @@ def test_documents_that_were_only_moved_are_found(cli, pack):
 
 @pytest.mark.parametrize("byte", [b"#", b"\n"])
 def test_a_lost_line_leaves_its_documents_to_the_lines_that_use_them(cli, upstream, log, byte):
-    cli("ingest", "--full")
-    before, (offset, entry), data = entries_of(cli), visit_to(cli, 2), data_of(cli)
+    fetch(cli, "ingest", "--full")
+    before, (offset, entry), data = entries_of(cli), visit_to(cli, 2), data_of(cli, "submissions")
     content = log.read_bytes()
     position = content.index(b'"location":"', offset) + 15
     log.write_bytes(content[:position] + byte + content[position + 1 :])
@@ -167,7 +168,7 @@ def test_a_lost_line_leaves_its_documents_to_the_lines_that_use_them(cli, upstre
     assert [row["location"] for row in rows if row["kind"] != "read"] == [f"{log}, byte {offset}"]
     del before[offset]
     assert {offset: entry for offset, entry in entries_of(cli).items() if entry.reads} == before
-    assert data_of(cli)["submissions"] == data["submissions"]  # From the second visit, which stored nothing.
+    assert data_of(cli, "submissions") == data  # From the second visit, which stored nothing.
     assert_mirrors(cli, upstream)
 
 
@@ -266,11 +267,9 @@ def test_an_older_backup_mends_a_pack_and_the_log_without_loss(cli, upstream, lo
     backup = shutil.copytree(cli.data_dir / "archive", tmp_path / "backup")
     upstream.submit(1, 1, speedup=9)
     cli("ingest")
-    before = cli.views()
     flip(pack, 60)
     flip(log, 60)
     shutil.copyfile(backup / "packs" / pack.name, pack)
     subprocess.run(["dd", f"if={backup / log.name}", f"of={log}", "conv=notrunc"], check=True)
     cli("verify")
-    cli("rebuild")
-    assert cli.views() == before
+    assert_replays(cli)

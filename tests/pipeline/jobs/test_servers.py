@@ -9,11 +9,13 @@ import pytest
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.fetching import fetch, fetched_ids
 from tests.support.operations import UNAVAILABLE, assert_boards_equal, assert_mirrors, public_ids, status_of, stored_ids
 
 COLLECTIONS = {1: "l1", 2: "l2", 3: "quant", 4: "flashinfer-bench"}
 
 
+@pytest.mark.usefixtures("no_backoff")
 @needs_real_data
 @pytest.mark.parametrize(
     "habits",
@@ -36,6 +38,7 @@ def test_the_shared_server_with_its_quirks(cli, habits):
     assert stored_ids(cli) == sorted(row["id"] for key in kept for row in server.listed(key))
 
 
+@pytest.mark.usefixtures("no_backoff")
 def test_a_flaky_stand_in(cli):
     upstream, random, failed = generate(seed=3, kernels=6, submissions=700), Random(0), set()
     faults = [UNAVAILABLE, Reply(429, {"retry-after": "0"}), Reply(reset=True), Reply(body=b"<html>"), Reply(body=b"{")]
@@ -56,8 +59,8 @@ def test_a_stand_in_that_lists_only_its_newest_rows(cli):
     upstream = generate(seed=3, kernels=6, submissions=700)
     upstream.window = 50
     with StandIn(upstream).serving() as cli.env["PIPELINE_BASE_URL"]:
-        cli("ingest")
-        assert len(stored_ids(cli)) == 6 * 50
+        fetch(cli, "ingest")
+        assert len(fetched_ids(cli)) == 6 * 50
         for _ in range(10):  # Rows that slide out of the window stay eligible.
             upstream.submit(1, 1)
         cli("ingest")

@@ -20,7 +20,7 @@ from schemas.clock import utc_now
 from tests.support.cli import Cli
 from tests.support.saved import page, save
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_builds", "no_backoff")]
 
 KERNELS = (1, 2, 3)
 FIELDS = ("status", "sol_score", "latency_ms", "is_disqualified")

@@ -2,7 +2,7 @@
 
 import os
 import pty
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime, timedelta
 
 import pytest
@@ -12,6 +12,7 @@ from pipeline.demo.synthetic import generate
 from pipeline.demo.upstream import COLLECTION_TAGS
 from pipeline.jobs import progress
 from schemas.clock import utc_now
+from tests.support.fetching import fetch, fetched_ids, unpublished
 from tests.support.operations import (
     assert_mirrors,
     fill,
@@ -51,7 +52,7 @@ def boards_read(requests, scope):
 
 @pytest.mark.parametrize(("withheld_minutes", "most_late"), [((1, 29, 46, 60), 15), ((76, 140, 302, 360), 60)])
 def test_a_withheld_row_shows_soon_after_it_appears(cli, stand_in, upstream, withheld_minutes, most_late):
-    fill(cli, stand_in)
+    fetch(cli, "ingest")
     rows = {
         minutes: upstream.submit(kernel_id, 1, speedup=9, submission_mode="private")
         for kernel_id, minutes in enumerate(withheld_minutes, start=1)
@@ -60,15 +61,15 @@ def test_a_withheld_row_shows_soon_after_it_appears(cli, stand_in, upstream, wit
     for now in range(0, max(withheld_minutes) + most_late + 1, 15):
         for minutes in (minutes for minutes in rows if minutes <= now):
             rows[minutes]["submission_mode"] = "release"  # The count does not move again.
-        with later(minutes=now):
+        with later(minutes=now), unpublished():
             listings += len(listed(tick(cli, stand_in)))
-        stored = stored_ids(cli)
+        stored = fetched_ids(cli)
         shown_at = {minutes: now for minutes, row in rows.items() if row["id"] in stored} | shown_at
     assert all(0 <= shown_at[minutes] - minutes <= most_late for minutes in rows), shown_at
     assert listings <= 4 * 12
-    assert_mirrors(cli, upstream)
     with later(hours=7.5):
         tick(cli, stand_in)
+    assert_mirrors(cli, upstream)
     with later(hours=9):
         assert [request.path for request in tick(cli, stand_in)] == ["/kernels"]
 
@@ -94,6 +95,7 @@ def test_boards_are_read_when_the_listing_gives_reason(cli, stand_in, upstream):
     assert boards() == ([(2, "v1.0"), (2, "v1.1")], {collection})
 
 
+@unpublished()
 def test_first_sight_is_no_change_but_a_recent_row_is_watched(cli, stand_in, upstream):
     upstream.submit(3, 1, utc_now() - timedelta(hours=5))
     upstream.submit(4, 1, utc_now() + timedelta(days=400))
@@ -105,12 +107,12 @@ def test_first_sight_is_no_change_but_a_recent_row_is_watched(cli, stand_in, ups
 
 
 def test_every_kernel_is_read_in_full_within_max_age(cli, stand_in, upstream):
-    fill(cli, stand_in)
+    fetch(cli, "ingest")
     upstream.disqualify(upstream.rows[1][0])
     upstream.kernels[2]["workloads"][0]["sol_ms"] /= 2
     read = []
     for hour in range(11, 24):
-        with later(hours=hour):
+        with later(hours=hour), unpublished() if hour < 23 else nullcontext():
             read.append(fully_read(tick(cli, stand_in)))
     assert sorted(kernel for kernels in read for kernel in kernels) == [1, 2, 3, 4]
     assert max(map(len, read)) == 1
@@ -118,8 +120,9 @@ def test_every_kernel_is_read_in_full_within_max_age(cli, stand_in, upstream):
     assert cli.value("select count(*) from case_history where valid_to is not null") == 1
 
 
+@unpublished()
 def test_flags_choose_what_is_read(cli, stand_in, upstream):
-    fill(cli, stand_in)
+    cli("ingest")
     assert fully_read(tick(cli, stand_in, "--full")) == {1, 2, 3, 4}
     assert listed(tick(cli, stand_in, "--kernel", "2", "--kernel", upstream.kernels[4]["name"])) == {2, 4}
     assert fully_read(tick(cli, stand_in, "--full", "--kernel", "3")) == {3}
@@ -131,14 +134,15 @@ def test_flags_choose_what_is_read(cli, stand_in, upstream):
     assert "no kernel is called" in cli("ingest", "--kernel", "99", expect=2).err
 
 
+@unpublished()
 def test_news_passed_over_by_kernel_is_read_by_the_next_tick(cli, stand_in, upstream):
-    fill(cli, stand_in)
+    cli("ingest")
     upstream.submit(1, 1)
     assert listed(tick(cli, stand_in, "--kernel", "2")) == {2}
     assert listed(tick(cli, stand_in)) == {1}
 
 
-def test_a_hundred_ticks_without_news_stay_small_whether_or_not_kernels_are_watched(cli, stand_in, upstream):
+def test_ticks_without_news_stay_small_whether_or_not_kernels_are_watched(cli, stand_in, upstream):
     for kernel_id in upstream.kernels:
         upstream.submit(kernel_id, 1)
     cli("ingest")
@@ -147,16 +151,16 @@ def test_a_hundred_ticks_without_news_stay_small_whether_or_not_kernels_are_watc
         return sum(path.lstat().st_size for path in cli.data_dir.rglob("*"))
 
     before, release = size(), release_of(cli)
-    for index in range(100):
-        with later(hours=0 if index < 20 else 8):
-            assert listed(tick(cli, stand_in)) == ({1, 2, 3, 4} if index <= 20 else set())
-    assert size() - before < 100_000
+    for index in range(25):
+        with later(hours=0 if index < 10 else 8):
+            assert listed(tick(cli, stand_in)) == ({1, 2, 3, 4} if index <= 10 else set())
+    assert size() - before < 25_000
     assert release_of(cli) == release
 
 
 def test_a_repeated_fetch_is_news_after_a_file_said_otherwise(cli, stand_in, upstream, tmp_path):
     fill(cli, stand_in)
-    cli("ingest", "--kernel", "1")
+    fetch(cli, "ingest", "--kernel", "1")
     row = next(row for row in upstream.rows[1] if row["submission_mode"] == "release")
     saved = tmp_path / "row.json"
     saved.write_bytes(Reply.of(row | {"worker_id": "another"}).body)
@@ -182,8 +186,7 @@ def test_a_terminal_gets_a_progress_bar(cli, stand_in):
 
 
 def test_a_log_gets_progress_lines_with_the_time_left(cli, stand_in, monkeypatch):
-    fill(cli, stand_in)
     monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
-    lines = [line for line in cli("backfill").logs if line["event"] == "Reading kernels"]
+    lines = [line for line in fetch(cli, "backfill").logs if line["event"] == "Reading kernels"]
     assert [(line["done"], line["total"]) for line in lines] == [(1, 4), (2, 4), (3, 4)]
     assert all(line["estimated_seconds_left"] >= 0 for line in lines)

@@ -8,6 +8,7 @@ import pytest
 from pipeline.normalize.definition_manifests import definition_manifests
 from schemas.api import Kernel
 from tests.support.cli import READ_COLUMNS
+from tests.support.fetching import fetch
 from tests.support.kernelindex import SyntheticRun, digest, export_zst, page_text
 from tests.support.saved import page, reply, save
 
@@ -45,8 +46,9 @@ def test_the_api_wins_in_any_order_and_the_disagreement_is_visible(cli, tmp_path
     views = []
     for index, order in enumerate(list(permutations(files))[::5]):
         own = cli.sibling(f"order-{index}")
-        for path in order:
-            own("load", path)
+        for path in order[:-1]:
+            fetch(own, "load", path)
+        own("load", order[-1])
         views.append(own.views(without=READ_COLUMNS))
     assert views[0] == views[1]
     assert own.query("select published_sol_score, source from submissions order by submission_id") == [
@@ -97,7 +99,7 @@ def test_a_page_whose_comparison_key_is_wrong_is_quarantined(cli, tmp_path, upst
 def test_a_retraction_is_honoured_but_does_not_overrule_nvidias_board(cli, tmp_path, upstream, republish):
     upstream.rows[1].clear()
     run = republish(upstream.submit(1, 1, datetime(2026, 8, 1)), retracted_at="2026-09-01T00:00:00.000Z")
-    cli("load", written(tmp_path / "export", export_zst([run])))
+    fetch(cli, "load", written(tmp_path / "export", export_zst([run])))
     cli("load", written(tmp_path / "page", page_text(run)))
     assert cli.query("select is_eligible, ineligible_reason from submissions") == [(False, "retracted")]
     assert cli.query("select kind from changes where detail like '% was retracted.'") == [("withdrawal",)]

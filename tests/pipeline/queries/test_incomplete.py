@@ -10,6 +10,7 @@ from pipeline.demo.synthetic import generate
 from tests.pipeline.queries.test_score import trials
 from tests.support.cli import Cli
 from tests.support.kernelindex import SyntheticRun, page_text, run_json
+from tests.support.prebuilt import prebuilt
 from tests.support.saved import reply, save
 
 UPSTREAM = generate(seed=2, kernels=8, users=8, submissions=640)
@@ -20,10 +21,9 @@ def doubts(text):
     return [line for line in text.splitlines() if "incomplete" in line]
 
 
-@pytest.fixture(scope="module")
-def one_board(tmp_path_factory):
+@prebuilt
+def one_board(folder):
     """The definitions, the board of l1, one kernel's board, and one row of another kernel."""
-    folder = tmp_path_factory.mktemp("one-board")
     for key, kernel in UPSTREAM.kernels.items():
         save(folder / "saved" / f"{key}.json", kernel)
     for path in ("/collections", "/leaderboard/collection/1/B200", f"/leaderboard/kernel/{READ}/B200"):
@@ -35,11 +35,11 @@ def one_board(tmp_path_factory):
     return cli
 
 
-@pytest.fixture(scope="module")
-def newest_rows(tmp_path_factory):
+@prebuilt
+def newest_rows(folder):
     """A first ingest of listings that are cut."""
     with StandIn(replace(UPSTREAM, window=50)).serving() as url:
-        cli = Cli(tmp_path_factory.mktemp("window") / "data", {"PIPELINE_BASE_URL": url})
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
         cli("ingest")
     return cli
 

@@ -4,7 +4,6 @@ import re
 
 import pytest
 
-from tests.support.cli import Cli
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.kernelindex import SyntheticRun, export_zst, page_text
 from tests.support.saved import reply, save
@@ -32,13 +31,6 @@ def embedded_json(page):
 
 def digest(story, name, column="run_digest"):
     return story.cli.value(f"select {column} from submissions where submission_id = ?", getattr(story.ids, name))
-
-
-@pytest.fixture(scope="module")
-def pages_alone(tmp_path_factory):
-    cli = Cli(tmp_path_factory.mktemp("pages") / "data")
-    cli("load", REAL_DATA / "run-pages")
-    return cli
 
 
 @needs_real_data
@@ -219,7 +211,8 @@ def test_an_id_that_boards_share_needs_its_kernel(cli, upstream, tmp_path):
     for key in (1, 2):
         board = reply(upstream, f"/leaderboard/kernel/{key}/B200")
         next(row for row in board["rankings"] if row["rank"] == 1)["submission_id"] = 7000
-        cli("load", save(tmp_path / f"{key}.json", board))
+        save(tmp_path / f"boards/{key}.json", board)
+    cli("load", tmp_path / "boards")
     assert f"@{upstream.kernels[2]['name']}" in cli("show", 7000, expect=2).err
     cli("load", save(tmp_path / "row.json", upstream.submit(3, 1, id=7000)))
     for flags, key in (([], 3), (["--kernel", 2], 2)):

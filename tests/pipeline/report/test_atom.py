@@ -7,6 +7,7 @@ import pytest
 
 from pipeline.report import atom
 from pipeline.text.escaping import printable
+from tests.support.operations import fill
 
 
 def read_feed(site):
@@ -43,7 +44,7 @@ def test_ids_last_and_a_cut_is_told(cli, upstream, stand_in, tmp_path, monkeypat
         return read_feed(tmp_path / "site")
 
     monkeypatch.setattr(atom, "MOST_EVENTS", 2)
-    cli("ingest")
+    fill(cli, stand_in)
     earlier, later = feed_after_renaming(1, 2), feed_after_renaming(3)
     assert earlier.findtext("{*}id") == later.findtext("{*}id")
     new, kept = of_entries(later, "id")

@@ -12,7 +12,8 @@ from selectolax.lexbor import LexborHTMLParser
 from pipeline.demo.server import Reply
 from pipeline.text.escaping import printable
 from schemas.logs import JobRecord
-from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.fetching import fetch
+from tests.support.operations import fill
 from tests.support.saved import save
 from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of, unpacked
 from warehouse.archive.layout import DataDir
@@ -107,7 +108,7 @@ def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(cli, upst
 
 
 def test_recent_changes_tell_each_result_once(cli, upstream, stand_in, tmp_path):
-    cli("ingest")
+    fill(cli, stand_in)
     leader, *others = upstream.ranking(1, "B200", "v1.1")
     upstream.submit(1, 50, speedup=50)
     upstream.rename(leader["user_id"], "synthetic-renamed")
@@ -141,7 +142,7 @@ def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
         LineLog(DataDir(cli.data_dir).journal, JobRecord).append(job)
         return page(report(cli, tmp_path) / "index.html").css_first("main").text()
 
-    cli("ingest")
+    fill(cli, stand_in)
     text = index_after("ingest", 1, "ok")  # No news, so nothing was published.
     assert "As of 2031-01-01 00:00 UTC" in text and "out of date" not in text
     assert "2031-01-02" not in index_after("rebuild", 2, "ok")
@@ -156,10 +157,10 @@ def test_the_notice_stays_while_a_kernel_fails(cli, upstream, stand_in, tmp_path
             for path in report(cli, tmp_path).rglob("*.html")
         }
 
-    cli("ingest")
+    fill(cli, stand_in)
     stand_in.intercept = lambda request: Reply(403) if request.query.get("kernel_id") == "2" else None
-    cli("ingest", "--full", expect=3)
-    cli("ingest", "--kernel", "1")
+    fetch(cli, "ingest", "--full", expect=3)
+    fetch(cli, "ingest", "--kernel", "1")
     cli("load", save(tmp_path / "row.json", upstream.submit(3, 1)))
     [(on_every_page,)] = notices()
     assert "kernel 2 could not be read since" in on_every_page
@@ -205,7 +206,7 @@ def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_sit
 
 
 def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
-    cli("ingest")
+    fill(cli, stand_in)
     assert not page(report(cli, tmp_path) / "index.html").css(".banner")
     DataDir(cli.data_dir).demo_marker.touch()
     cli("report", "--out", cli.data_dir / "report")
@@ -274,10 +275,9 @@ def test_the_real_snapshot(real_warehouse, real_site):
     assert boards == real_warehouse.value("select count(*) from leaderboard")
 
 
-@needs_real_data
-@pytest.mark.parametrize("source", ["run-pages", "kernelindex"])
-def test_republished_runs_alone_have_neither_ids_nor_bounds(cli, tmp_path, source):
-    cli("load", REAL_DATA / source)
+@pytest.mark.parametrize("warehouse", ["pages_alone", "export_alone"])
+def test_republished_runs_alone_have_neither_ids_nor_bounds(request, tmp_path, warehouse):
+    cli = request.getfixturevalue(warehouse)
     site = report(cli, tmp_path)
     users = list(site.glob("users/*"))
     assert len(users) == cli.value("select count(distinct username) from submissions")
