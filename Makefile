@@ -28,6 +28,8 @@ demo: $(VENV)/.has-runtime
 test: MARKS := not slow
 test-slow: MARKS := slow
 test test-slow: $(VENV)/.has-dev $(VENV_DUCKDB_14)/.has-duckdb-$(OLDEST_DUCKDB)
+	@# The commands that the tests spawn would each compile the source where Python may not write bytecode.
+	$(RUN) compileall -q pipeline schemas sources warehouse
 	DUCKDB_14_PYTHON="$$(pwd)/$(VENV_DUCKDB_14)/bin/python" $(RUN) pytest -n auto --dist worksteal -m '$(MARKS)' $(ARGS)
 
 test-oldest: $(VENV_OLDEST)/.has-oldest

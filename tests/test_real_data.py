@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.cli import READ_COLUMNS
 from tests.support.documents import REAL_DATA, needs_real_data
-from tests.support.operations import start_from
+from tests.support.operations import release_of, start_from
 
 pytestmark = needs_real_data
 
@@ -48,13 +48,13 @@ def test_ingest_gives_the_expected_digests_in_any_time_zone_and_then_adds_nothin
         try:
             cli.env |= {"PIPELINE_BASE_URL": server.stdout.readline().strip(), "TZ": "Pacific/Chatham"}
             assert cli.spawn("ingest").wait() == 0
-            first = cli.view_digests()
+            first = release_of(cli)
             assert "No news" in cli("ingest", "--full").out
         finally:
             server.kill()
     assert counts(cli) == [235, 3957, 710]
     assert digests_of(cli) == expected_digests()[1]
-    assert cli.view_digests() == first
+    assert release_of(cli) == first
 
 
 def test_the_snapshot_gives_the_expected_digests(real_warehouse):

@@ -71,7 +71,7 @@ def test_an_open_session_fails_nothing_and_keeps_its_release(cli, upstream, pyth
     assert len(list(held.parent.iterdir())) == 2
 
 
-@pytest.mark.parametrize("ending", ["closed", "killed"])
+@pytest.mark.parametrize("ending", ["closed", pytest.param("killed", marks=pytest.mark.slow)])
 def test_a_release_that_was_written_to_is_replaced_and_kept(cli, python, ending):
     written, before = release_of(cli), data_of(cli)
     with session(python, cli.data_dir / "warehouse.duckdb", "read-write") as ask:

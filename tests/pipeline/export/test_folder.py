@@ -6,9 +6,26 @@ from pathlib import Path
 
 import pytest
 
+from pipeline.demo.synthetic import generate
 from pipeline.export.folder import replacing
+from tests.support.cli import Cli
+from tests.support.prebuilt import prebuilt
+from tests.support.saved import save_snapshot
 from tests.support.sharing import files_of
 from warehouse.archive.layout import DataDir
+
+
+@prebuilt
+def small_warehouse(folder):
+    cli = Cli(folder / "data")
+    cli("load", save_snapshot(folder / "saved", generate(kernels=1, users=2, submissions=4)))
+    return cli
+
+
+@pytest.fixture
+def share(small_warehouse):
+    """Folders are handled alike whatever is shared, and sharing everything spares the build of a public copy."""
+    return lambda *arguments, **options: small_warehouse(*arguments, "--include-private", **options)
 
 
 def write(out, **files):
@@ -17,22 +34,21 @@ def write(out, **files):
             (draft / name).write_text(text)
 
 
-def test_an_export_replaces_the_last_and_keeps_other_files(demo_warehouse, tmp_path):
+def test_an_export_replaces_the_last_and_keeps_other_files(share, tmp_path):
     (tmp_path / "mine.csv").write_text("mine")
-    demo_warehouse("report", "--out", tmp_path)
+    share("report", "--out", tmp_path)
     for format in ("csv", "manifests", "parquet", "parquet"):
-        demo_warehouse("export", "--out", tmp_path, "--format", format)
+        share("export", "--out", tmp_path, "--format", format)
     assert [path.name for path in tmp_path.glob("*.csv")] == ["mine.csv"]
     assert not list(tmp_path.glob("*.jsonl")) and not (tmp_path / "schemas").exists()
     assert (tmp_path / "index.html").exists() and (tmp_path / "leaderboard.parquet").exists()
 
 
-def test_a_smaller_report_leaves_no_stale_page(demo_warehouse, cli, stand_in, tmp_path):
-    cli("ingest")
-    demo_warehouse("report", "--out", tmp_path / "used")
+def test_a_smaller_report_leaves_no_stale_page(demo_warehouse, share, tmp_path):
+    demo_warehouse("report", "--out", tmp_path / "used", "--include-private")
     (tmp_path / "used/users/mine.html").write_text("mine")
-    cli("report", "--out", tmp_path / "used")
-    cli("report", "--out", tmp_path / "fresh")
+    share("report", "--out", tmp_path / "used")
+    share("report", "--out", tmp_path / "fresh")
     assert files_of(tmp_path / "used") == files_of(tmp_path / "fresh") | {"users/mine.html": b"mine"}
 
 
@@ -40,47 +56,47 @@ def test_a_smaller_report_leaves_no_stale_page(demo_warehouse, cli, stand_in, tm
     ("command", "name"),
     [("report", "index.html"), ("report", "users"), ("export", "SHA256SUMS"), ("export", "cases.parquet")],
 )
-def test_a_file_in_the_way_is_refused_before_anything_is_written(demo_warehouse, tmp_path, command, name):
+def test_a_file_in_the_way_is_refused_before_anything_is_written(share, tmp_path, command, name):
     (tmp_path / name).write_text("mine")
-    [line] = demo_warehouse(command, "--out", tmp_path, expect=2).logs
+    [line] = share(command, "--out", tmp_path, expect=2).logs
     assert f"{tmp_path / name} is in the way" in line["event"]
     assert list(tmp_path.iterdir()) == [tmp_path / name] and (tmp_path / name).read_text() == "mine"
 
 
-def test_a_file_that_was_edited_is_no_longer_ours(demo_warehouse, tmp_path):
-    demo_warehouse("export", "--out", tmp_path, "--format", "csv")
+def test_a_file_that_was_edited_is_no_longer_ours(share, tmp_path):
+    share("export", "--out", tmp_path, "--format", "csv")
     (tmp_path / "cases.csv").write_text("edited")
-    demo_warehouse("export", "--out", tmp_path, "--format", "csv", expect=2)
-    assert "kept" in demo_warehouse("export", "--out", tmp_path, "--format", "parquet").err
+    share("export", "--out", tmp_path, "--format", "csv", expect=2)
+    assert "kept" in share("export", "--out", tmp_path, "--format", "parquet").err
     assert (tmp_path / "cases.csv").read_text() == "edited"
 
 
-def test_a_linked_folder_is_not_written_through(demo_warehouse, tmp_path):
+def test_a_linked_folder_is_not_written_through(share, tmp_path):
     for name in ("out", "elsewhere"):
         (tmp_path / name).mkdir()
     (tmp_path / "out/users").symlink_to(tmp_path / "elsewhere")
-    demo_warehouse("report", "--out", tmp_path / "out", expect=2)
+    share("report", "--out", tmp_path / "out", expect=2)
     assert files_of(tmp_path / "elsewhere") == {}
 
 
 @pytest.mark.parametrize("place", [".", "archive", "archive/packs/new", "releases", "private", "scratch", "job.lock"])
-def test_the_data_directory_is_refused(demo_warehouse, place):
-    before = set(demo_warehouse.data_dir.rglob("*"))
+def test_the_data_directory_is_refused(small_warehouse, share, place):
+    before = set(small_warehouse.data_dir.rglob("*"))
     for command in ("report", "export"):
-        result = demo_warehouse(command, "--out", demo_warehouse.data_dir / place, expect=2)
+        result = share(command, "--out", small_warehouse.data_dir / place, expect=2)
         assert "belongs to the data directory" in result.err
-    assert set(demo_warehouse.data_dir.rglob("*")) == before
+    assert set(small_warehouse.data_dir.rglob("*")) == before
 
 
 @pytest.mark.parametrize("command", ["report", "export"])
-def test_clear_refusals(demo_warehouse, cli, tmp_path, command):
+def test_clear_refusals(share, cli, tmp_path, command):
     (tmp_path / "file").touch()
-    assert "is a file" in demo_warehouse(command, "--out", tmp_path / "file", expect=2).err
-    assert "Not a directory" in demo_warehouse(command, "--out", tmp_path / "file/below", expect=1).err
+    assert "is a file" in share(command, "--out", tmp_path / "file", expect=2).err
+    assert "Not a directory" in share(command, "--out", tmp_path / "file/below", expect=1).err
     assert "`pipeline ingest` fills one" in cli(command, "--out", tmp_path / "out", expect=1).err
     assert not (tmp_path / "out").exists()
     with replacing(tmp_path / "out", command, DataDir(cli.data_dir)):
-        assert "another command is writing" in demo_warehouse(command, "--out", tmp_path / "out", expect=75).err
+        assert "another command is writing" in share(command, "--out", tmp_path / "out", expect=75).err
 
 
 def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):

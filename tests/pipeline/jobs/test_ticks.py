@@ -62,11 +62,13 @@ def test_a_withheld_row_shows_soon_after_it_appears(cli, stand_in, upstream, wit
         for minutes in (minutes for minutes in rows if minutes <= now):
             rows[minutes]["submission_mode"] = "release"  # The count does not move again.
         with later(minutes=now), unpublished():
-            listings += len(listed(tick(cli, stand_in)))
-        stored = fetched_ids(cli)
-        shown_at = {minutes: now for minutes, row in rows.items() if row["id"] in stored} | shown_at
+            kernels = listed(tick(cli, stand_in))
+        listings += len(kernels)
+        served = [minutes for minutes, row in rows.items() if minutes <= now and row["kernel_id"] in kernels]
+        shown_at = dict.fromkeys(served, now) | shown_at
     assert all(0 <= shown_at[minutes] - minutes <= most_late for minutes in rows), shown_at
     assert listings <= 4 * 12
+    assert {row["id"] for row in rows.values()} <= set(fetched_ids(cli))
     with later(hours=7.5):
         tick(cli, stand_in)
     assert_mirrors(cli, upstream)

@@ -19,6 +19,9 @@ from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of, u
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 
+# For pages that are the same either way. It spares the build of a public copy.
+UNFILTERED = "--include-private"
+
 
 def page(path):
     return LexborHTMLParser(path.read_text(encoding="utf-8"))
@@ -35,9 +38,9 @@ def panel(path, name):
     return page(path).css_first(f'div[data-stack="{name}"]')
 
 
-def report(cli, tmp_path):
+def report(cli, tmp_path, *flags):
     out = tmp_path / "site"
-    assert str(out / "index.html") in cli("report", "--out", out).out
+    assert str(out / "index.html") in cli("report", "--out", out, *flags).out
     assert_sound(out)
     return out
 
@@ -92,7 +95,7 @@ def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(cli, upst
     upstream.submit(1, 50, speedup=500)
     upstream.submit(1, 51, speedup=0.01)
     cli("ingest")
-    group = panel(report(cli, tmp_path) / "definitions/1.html", "B200_v1.1")
+    group = panel(report(cli, tmp_path, UNFILTERED) / "definitions/1.html", "B200_v1.1")
     [(name, bound, baseline)] = cli.query(
         "select definition, sol_geomean_ms, baseline_geomean_ms from definitions where definition_id = 1"
     )
@@ -129,7 +132,7 @@ def test_a_name_that_is_also_a_word_is_linked_where_it_is_the_name(cli, upstream
     upstream.submit(1, 50, speedup=40)
     upstream.submit(1, 51, speedup=50)
     cli("ingest")
-    cell = page(report(cli, tmp_path) / "index.html").css_first('[aria-label="Recent changes"] td.prose')
+    cell = page(report(cli, tmp_path, UNFILTERED) / "index.html").css_first('[aria-label="Recent changes"] td.prose')
     html = cell.html.replace("#B200_v1.1", "")
     assert '<a href="users/51.html">record</a> took the record from <a href="users/50.html">the</a> with' in html
 
@@ -207,7 +210,7 @@ def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_sit
 
 def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
     fill(cli, stand_in)
-    assert not page(report(cli, tmp_path) / "index.html").css(".banner")
+    assert not page(report(cli, tmp_path, UNFILTERED) / "index.html").css(".banner")
     DataDir(cli.data_dir).demo_marker.touch()
     cli("report", "--out", cli.data_dir / "report")
     pages = [page(path) for path in (cli.data_dir / "report").rglob("*.html")]
@@ -263,7 +266,7 @@ def test_results_without_definitions_or_users_without_results(cli, upstream, tmp
 def test_definitions_without_results(cli, upstream, tmp_path):
     (tmp_path / "kernel.json").write_text(json.dumps(upstream.kernels[1]))
     cli("load", tmp_path / "kernel.json")
-    site = report(cli, tmp_path)
+    site = report(cli, tmp_path, UNFILTERED)
     assert "No ranked result" in page(site / "index.html").text()
     assert len(table(page(site / "definitions/1.html"), "Cases")) == len(upstream.kernels[1]["workloads"])
 
