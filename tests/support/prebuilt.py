@@ -4,6 +4,7 @@ import inspect
 import os
 import pickle
 import shutil
+import zlib
 
 import pytest
 from filelock import FileLock
@@ -26,7 +27,8 @@ def prebuilt(make):
     _, *needs = inspect.signature(make).parameters
 
     def fixture(request, tmp_path_factory):
-        name = f"{make.__module__}.{make.__name__}"
+        # Paths show in what commands print, where a module's name could pass for a word that a test looks for.
+        name = f"{make.__name__}-{zlib.crc32(make.__module__.encode())}"
         fixtures = [request.getfixturevalue(need) for need in needs]
         return once(tmp_path_factory.getbasetemp(), name, lambda folder: make(folder, *fixtures))
 

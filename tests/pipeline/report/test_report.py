@@ -210,7 +210,7 @@ def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_sit
 
 def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
     fill(cli, stand_in)
-    assert not page(report(cli, tmp_path, UNFILTERED) / "index.html").css(".banner")
+    assert not page(report(cli, tmp_path) / "index.html").css(".banner")
     DataDir(cli.data_dir).demo_marker.touch()
     cli("report", "--out", cli.data_dir / "report")
     pages = [page(path) for path in (cli.data_dir / "report").rglob("*.html")]
