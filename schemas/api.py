@@ -11,6 +11,7 @@ from schemas.validation import Input, Measure, Moment, Name, Natural, Text
 IN_FLIGHT_STATUSES = frozenset({"QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT"})
 COLLECTION_OF_TAG = {"L1": "l1", "L2": "l2", "Quant": "quant", "FlashInfer-Bench": "flashinfer-bench"}
 
+DEFAULT_GPUS = ("B200",)  # Whose boards are read, of a kernel or a collection that names none.
 PUBLIC_MODE = "release"
 
 KernelName = Annotated[str, Field(min_length=1, max_length=200)]
@@ -27,8 +28,13 @@ class KernelSummary(Input):
     submission_count: Natural | None = None
 
     @property
+    def collections(self) -> list[str]:
+        """Those that its tags name."""
+        return list(dict.fromkeys(COLLECTION_OF_TAG[tag] for tag in self.tags or () if tag in COLLECTION_OF_TAG))
+
+    @property
     def collection(self) -> str | None:
-        return next((COLLECTION_OF_TAG[tag] for tag in self.tags or () if tag in COLLECTION_OF_TAG), None)
+        return next(iter(self.collections), None)
 
 
 class KernelAxis(Input):

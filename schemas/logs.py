@@ -57,6 +57,14 @@ class Note(Line):
     text: str
 
 
+class AbsentBoard(NamedTuple):
+    """A kernel's board that was asked for, and that the server said does not exist."""
+
+    kernel_id: int
+    gpu: str
+    stack: str
+
+
 class Entry(Line):
     """Reads that belong together, such as one fetch of a kernel. An entry is archived whole or not at all."""
 
@@ -76,6 +84,8 @@ class Entry(Line):
     is_merged: bool = False  # From another collector's archive. Its times are final.
     is_signed_in: bool | None = None  # Whether the token went with its reads. None for files, and in older archives.
     made_private: list[int] = []  # Submissions that were public, and that a merged collector has since read as private.
+    absent_boards: list[AbsentBoard] = []
+    has_lost_reads: bool = False  # It marks the moment at which earlier reads were found to be lost.
 
     @property
     def file_dates(self) -> set[datetime]:
@@ -103,6 +113,7 @@ class JobRecord(Line):
     message: str | None = None
     site_submissions: int | None = None  # How many the list of kernels counted.
     cache_age_s: int = 0  # The longest that a cache had held a list of kernels, a listing or a board that it read.
+    clock_offset_s: int = 0  # The server's clock less ours, if the job saw that they disagree.
 
     @property
     def has_succeeded(self) -> bool:
@@ -141,6 +152,22 @@ class FeedEvent(Line):
     is_complete: bool | None = None
 
 
+class ToldRank(Line):
+    """A user's place as the feed has left it: on a kernel's board, or in standings. A null rank is no place."""
+
+    definition_id: int | None = None
+    collection: str | None = None
+    gpu: str | None = None
+    stack_version: str | None = None
+    user_id: int | None = None
+    username: str | None = None
+    rank: int | None = None
+    submission_id: int | None = None
+    sol_score: float | None = None
+    latency_ms: float | None = None
+    submitted_at: datetime | None = None
+
+
 class FeedBatch(Line):
     """The events of one release, which may be none."""
 
@@ -148,3 +175,5 @@ class FeedBatch(Line):
     seen_at: datetime
     log_offset: int  # With this batch, the feed has accounted for the read log up to here.
     events: list[FeedEvent] = []
+    fingerprint: str | None = None  # Of the code that built the release.
+    told_ranks: list[ToldRank] = []  # Those that the release has otherwise, only because reads were lost.

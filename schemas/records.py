@@ -29,6 +29,13 @@ class KernelList:
 
 
 @dataclass(frozen=True, slots=True)
+class CollectionList:
+    """The same for /collections."""
+
+    ids: list[int]
+
+
+@dataclass(frozen=True, slots=True)
 class KernelBoard:
     head: KernelBoardHead
     rows: list[KernelBoardRow]
@@ -122,6 +129,7 @@ Record = (
     | KernelList
     | Kernel
     | Collection
+    | CollectionList
     | Submission
     | SubmissionDetail
     | KernelBoard

@@ -1,6 +1,7 @@
 """The tables of facts, from which the SQL models are built."""
 
 import re
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ KEYS = {
     "observations": ("read_id", "position"),
     "submission_observations": ("read_id", "position"),
     "kernels": ("content_id",),
-    "kernel_lists": ("content_id",),
+    "id_lists": ("content_id",),
     "collections": ("content_id",),
     "definitions": ("content_id",),
     "submissions": ("content_id",),
@@ -22,10 +23,13 @@ KEYS = {
     "board_rows": ("row_id",),
     "board_references": ("content_id", "name"),
     "listing_spans": ("read_id", "position"),
+    "republished_claims": ("read_id", "position"),
     "runs": ("content_id", "workload_digest"),
     "manifests": ("digest",),
     "quarantine": ("content_id", "is_private"),
     "drift": ("content_id", "is_private"),
+    "usual_fields": ("read_id", "position"),
+    "losses": ("lost_at",),
     "notes": ("note_id",),
     "feed_batches": ("batch_id",),
     "feed_events": ("cursor",),
@@ -47,9 +51,11 @@ def create_facts(connection: DuckDBPyConnection) -> None:
     connection.execute(_definitions())
 
 
-def columns_of(table: str) -> list[str]:
+@cache
+def columns_of(table: str) -> frozenset[str]:
     [columns] = re.findall(rf"create table facts\.{table} \((.*?)\);", _definitions(), re.DOTALL)
-    return [column.split()[0] for column in columns.split(",")]
+    without_structs = re.sub(r"\(.*?\)", "", columns, flags=re.DOTALL)
+    return frozenset(column.split()[0] for column in without_structs.split(","))
 
 
 def progress_of(connection: DuckDBPyConnection) -> Progress:

@@ -42,6 +42,12 @@ class LiveContent(NamedTuple):
     content_id: int
     read_at: datetime
     sequence: int
+    listed_from: datetime | None = None  # As in facts.observations.
+
+
+class IdList(NamedTuple):
+    ids: set[int]
+    read_at: datetime
 
 
 class Span(NamedTuple):
@@ -132,7 +138,7 @@ class KnownState:
     def contents(self) -> dict[tuple[str, str], LiveContent]:
         """By kind and subject."""
         rows = self._query(
-            """select kind, subject, content_id, read_at, sequence
+            """select kind, subject, content_id, read_at, sequence, listed_from
             from facts.observations inner join facts.reads using (read_id)
             where origin = 'live'
             qualify row_number() over (partition by kind, subject order by sequence desc, position desc) = 1"""
@@ -182,14 +188,13 @@ class KnownState:
 
     @cached_property
     def entrants(self) -> dict[str, dict[int, float]]:
-        """By board, the score of each user when it was last read live and not empty."""
+        """By board, the score of each user when it was last read live."""
         rows = self._query(
             """with latest as (
                 select subject, arg_max(content_id, sequence) as content_id
                 from facts.observations
                 inner join facts.reads using (read_id)
-                inner join facts.boards using (content_id)
-                where origin = 'live' and row_count > 0
+                where origin = 'live' and kind = 'board'
                 group by subject
             )
             select subject, list(user_id) as users, list(sol_score) as scores from rows_on('latest') group by subject"""
@@ -211,15 +216,29 @@ class KnownState:
         return fields
 
     @cached_property
-    def listed_kernels(self) -> set[int]:
-        """The ids in the last live list of kernels."""
-        rows = self._query(
-            """select unnest(arg_max(kernel_ids, sequence)) as kernel_id
+    def id_lists(self) -> defaultdict[str, list[IdList]]:
+        """By kind, each recorded version of the live list of kernels or of collections."""
+        lists = defaultdict(list)
+        for row in self._query(
+            """select kind, ids, read_at
             from facts.observations
             inner join facts.reads using (read_id)
-            inner join facts.kernel_lists using (content_id)"""
-        )
-        return {row["kernel_id"] for row in rows}
+            inner join facts.id_lists using (content_id)
+            order by sequence"""
+        ):
+            lists[row["kind"]].append(IdList(set(row["ids"]), row["read_at"]))
+        return lists
+
+    @property
+    def listed_kernels(self) -> set[int]:
+        """The ids in the last live list of kernels."""
+        lists = self.id_lists["kernel list"]
+        return lists[-1].ids if lists else set()
+
+    @cached_property
+    def lost_at(self) -> datetime:
+        """When reads were last found to be lost."""
+        return max((row["lost_at"] for row in self._query("from facts.losses")), default=datetime.min)
 
     @cached_property
     def set_aside(self) -> set[tuple[int, bool]]:

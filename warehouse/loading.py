@@ -8,13 +8,13 @@ from typing import BinaryIO
 import orjson
 from duckdb import DuckDBPyConnection
 
-from warehouse.facts import KEYS
+from warehouse.facts import KEYS, columns_of
 
 Row = Mapping[str, object]
 
 
 class BulkLoader:
-    """Rows on their way into the tables of `facts`. Absent columns are null, and unknown ones are ignored."""
+    """Rows on their way into the tables of `facts`. Absent columns are null, and unknown ones are refused."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -23,6 +23,8 @@ class BulkLoader:
         self._longest_line = 2**20
 
     def add(self, table: str, row: Row) -> None:
+        if not columns_of(table).issuperset(row):
+            raise LookupError(f"facts.{table} has no column {', '.join(sorted(row.keys() - columns_of(table)))}")
         if table not in self._files:
             self._directory.mkdir(parents=True, exist_ok=True)
             self._files[table] = self._path(table).open("wb", buffering=2**18)

@@ -5,10 +5,10 @@ A folder is a stage, and a model reads only its own stage and earlier ones:
     staging   the facts that count, with corrected reads and refuted claims taken out
     history   the versions of each thing over time, and its current state
     results   scores, and the results that can be ranked
-    ranking   ranks, now and in the past
+    ranking   the timeline of entries, the audit and the doubts, and the ranks that follow
     views     what users query
 
-A file opens with a comment: a description, `Grain:` (the columns that identify a row, or `none`) and `Storage:`.
+A file opens with a comment: a description, `Grain:` (the columns that identify a row) and `Storage:`.
 
     temporary   temp.name, dropped after the build
     table       core.name, stored but not part of the contract
@@ -28,6 +28,7 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
+from warehouse.feed import kinds
 from warehouse.quoting import text_literal
 
 _SQL = Path(__file__).with_name("sql")
@@ -45,7 +46,7 @@ class Model:
     text: str
     description: str
     storage: str  # temporary, table, view or macro
-    grain: tuple[str, ...]  # Empty if no columns identify a row. A null counts as a value.
+    grain: tuple[str, ...]  # Empty for a macro. A null counts as a value.
     column_notes: dict[str, str]
 
     @classmethod
@@ -57,8 +58,8 @@ class Model:
         fields = {match[1]: match[2] for line in header if (match := _HEADER_FIELD.fullmatch(line))}
         grain, storage = fields.pop("Grain", None), fields.pop("Storage", None)
         if grain is None or storage not in ("temporary", "table", "view"):
-            raise ValueError(f"{stage}/{name}.sql must state `Grain: columns|none` and `Storage: temporary|table|view`")
-        return cls(stage, name, text, description, storage, () if grain == "none" else tuple(grain.split(", ")), fields)
+            raise ValueError(f"{stage}/{name}.sql must state `Grain: columns` and `Storage: temporary|table|view`")
+        return cls(stage, name, text, description, storage, tuple(grain.split(", ")), fields)
 
     @property
     def sql_name(self) -> str:
@@ -75,7 +76,7 @@ class Model:
 def models() -> list[Model]:
     """Every model and macro, each after those that it uses."""
     paths = sorted(_SQL.glob("*/*.sql"))
-    parsed = [Model.parse(path.parent.name, path.stem, path.read_text(encoding="utf-8")) for path in paths]
+    parsed = [Model.parse(path.parent.name, path.stem, _text_of(path)) for path in paths]
     by_name = {model.sql_name: model for model in parsed}
     graph = {name: sorted(model.references & by_name.keys()) for name, model in by_name.items()}
     return [by_name[name] for name in TopologicalSorter(graph).static_order()]
@@ -86,7 +87,6 @@ def build_models(connection: DuckDBPyConnection) -> None:
     core = "from duckdb_schemas() where database_name = current_database() and schema_name = 'core'"
     is_first_build = not connection.execute(core).fetchall()
     connection.execute("create schema if not exists core")
-    glossary = tomllib.loads((_SQL / "columns.toml").read_text(encoding="utf-8"))
     for model in models():
         match model.storage:
             case "macro" if is_first_build:
@@ -95,12 +95,13 @@ def build_models(connection: DuckDBPyConnection) -> None:
                 connection.execute(f"comment on {kind} {model.name} is {text_literal(model.description)}")
             case "view" if is_first_build:
                 connection.execute(f"create view {model.name} as\n{model.text}")
-                _comment_view(connection, model, glossary)
             case "table":
                 connection.execute(f"create or replace table {model.sql_name} as\n{model.text}")
             case "temporary":
                 connection.execute(f"create temporary table {model.name} as\n{model.text}")
     connection.execute(";".join(f"drop table {model.sql_name}" for model in models() if model.storage == "temporary"))
+    if is_first_build:
+        _comment_views(connection)
 
 
 def create_macro(connection: DuckDBPyConnection, name: str) -> None:
@@ -108,11 +109,22 @@ def create_macro(connection: DuckDBPyConnection, name: str) -> None:
     connection.execute((_SQL / "macros" / f"{name}.sql").read_text(encoding="utf-8"))
 
 
-def _comment_view(connection: DuckDBPyConnection, model: Model, glossary: dict[str, str]) -> None:
-    notes = glossary | model.column_notes
-    statements = [f"comment on view {model.name} is {text_literal(model.description)}"]
-    for column in connection.table(model.name).columns:
-        if column not in notes:
-            raise LookupError(f"describe {model.name}.{column} in the view's header or in columns.toml")
-        statements.append(f'comment on column {model.name}."{column}" is {text_literal(notes[column])}')
+def _text_of(path: Path) -> str:
+    """The view `feed` takes its kinds from their one list."""
+    text = path.read_text(encoding="utf-8")
+    return text.replace("{{ names_of_the_kinds }}", kinds.NAMES).replace("{{ sentence_of_each_kind }}", kinds.SENTENCES)
+
+
+def _comment_views(connection: DuckDBPyConnection) -> None:
+    glossary = tomllib.loads((_SQL / "columns.toml").read_text(encoding="utf-8"))
+    views = {model.name: model for model in models() if model.storage == "view"}
+    statements = [f"comment on view {name} is {text_literal(view.description)}" for name, view in views.items()]
+    for name, column in connection.execute(
+        """select table_name, column_name from duckdb_columns()
+        where database_name = current_database() and schema_name = 'main' and list_contains(?, table_name)""",
+        [list(views)],
+    ).fetchall():
+        if (note := views[name].column_notes.get(column, glossary.get(column))) is None:
+            raise LookupError(f"describe {name}.{column} in the view's header or in columns.toml")
+        statements.append(f'comment on column {name}."{column}" is {text_literal(note)}')
     connection.execute(";".join(statements))

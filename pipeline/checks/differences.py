@@ -15,7 +15,9 @@ QUERIES = {
     # A published score is rounded to six decimals. Incomplete standings are bound to differ, which is said once.
     "standings": """
         with compared as (
-            from standings qualify count(published_rank) over (partition by collection, gpu, stack_version) > 0
+            select standings.* replace (is_complete(without_disputes(doubts), null, null) as is_complete)
+            from standings inner join core.collection_doubts using (collection, gpu, stack_version)
+            qualify count(published_rank) over (partition by collection, gpu, stack_version) > 0
         )
 
         (

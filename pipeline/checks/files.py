@@ -10,7 +10,7 @@ from schemas.logs import FeedBatch, JobRecord, StoredDocument
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
-from warehouse.feed import batch_ids
+from warehouse.feed.log import batch_ids
 from warehouse.releases import publishing
 
 _BAD_LINE = "the line does not match its checksum"

@@ -17,6 +17,14 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError
 
+_DISPUTED_BOARDS = """select distinct concat_ws(' ', definition, gpu, stack_version)
+    from core.disputes inner join core.doubts using (group_id) order by all"""
+_DISPUTED_STANDINGS = """select concat_ws(' ', collection, gpu, stack_version)
+    from core.collection_doubts where is_disputed order by all"""
+# Kernels that have no board at all may be those that `--kernel` always leaves out.
+_TO_REREAD = """select definition from core.kernels_to_reread
+    where definition in (select name from core.boards where origin = 'live') order by all"""
+
 
 class Item(NamedTuple):
     item: str
@@ -45,8 +53,9 @@ class Status:
         try:
             with open_warehouse(data_dir) as connection:
                 self._contents, self._fault = list(_contents(connection, site_count)), None
+                self._to_reread = _names(connection, _TO_REREAD)
         except (NoWarehouseError, DamagedWarehouseError) as error:
-            self._contents, self._fault = [], str(error)
+            self._contents, self._fault, self._to_reread = [], str(error), []
 
     def items(self) -> list[Item]:
         release = self._data_dir.private_copy()
@@ -74,16 +83,20 @@ class Status:
             return f"stale: a cache answered the last job with a copy made {self._ago(made_at)}"
         if stale := [str(key) for key, since in self._schedule.behind().items() if self._now - since > max_age]:
             return f"stale: no fetch has succeeded for longer than --max-age, on kernel {first_few(stale)}"
+        if self._to_reread:
+            return f"stale: reads were lost, and no ingest has yet read {first_few(self._to_reread)} again"
         return self._fault
 
     def current_at(self) -> datetime | None:
-        """The moment that the last success told of, which a cache makes earlier."""
+        """When the last successful job ended, less the time for which a cache had held its replies."""
         return self._fresh_at and self._fresh_at - self._cache_age
 
     def setback(self) -> str | None:
         """Why some data may be older than `current_at`, or is no longer kept current. It quotes no row."""
         if self._schedule.drift():
             return "the API's latest replies could not be used"
+        if self._to_reread:
+            return "some reads were lost, and have not been made again"
         behind = {} if self._running else self._schedule.behind()  # A running job has yet to read what it planned.
         if kernels := sorted({*self._schedule.failing(), *behind}):
             since = f" since {spell_minute(min(behind.values()))} UTC" if behind else ""
@@ -155,3 +168,10 @@ def _contents(connection: DuckDBPyConnection, site_count: int | None) -> Iterato
     yield Item("quarantined_rows", quarantined, reason and f"latest: {reason}")
     yield Item("drift_fields", len(drift), first_few(sorted(drift)) or None)
     yield Item("site_submissions", site_count, "the site's own count, which may include private rows")
+    for item, query in (("disputed_boards", _DISPUTED_BOARDS), ("disputed_standings", _DISPUTED_STANDINGS)):
+        disputed = _names(connection, query)
+        yield Item(item, len(disputed), first_few(disputed) or None)
+
+
+def _names(connection: DuckDBPyConnection, query: str) -> list[str]:
+    return [name for (name,) in connection.execute(query).fetchall()]

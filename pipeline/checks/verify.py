@@ -9,6 +9,7 @@ import duckdb
 
 from pipeline.checks import differences, facts, manifests
 from pipeline.checks.files import ArchiveChecks, check_private_copy, check_published
+from pipeline.checks.leaders import check_leaders
 from pipeline.release.connection import open_warehouse
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError
@@ -46,6 +47,7 @@ def verify(data_dir: DataDir) -> Iterator[Finding]:
             "references": manifests.check_references,
             "submission digests": manifests.check_submissions,
             "comparison keys": manifests.check_comparison_keys,
+            "leaders": check_leaders,
         }.items():
             yield from _run(name, partial(check, connection))
         for name, query in differences.QUERIES.items():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from pipeline.demo.totals import Json, benchmark_results, board_speedup, column, geomean
-from pipeline.demo.upstream import COLLECTION_TAGS, Upstream, listed_at
+from pipeline.demo.upstream import Upstream, listed_at
 from schemas.api import COLLECTION_OF_TAG
 from schemas.clock import parse_time
 
@@ -43,9 +43,9 @@ class Endpoints:
             case ["kernels", key]:
                 return self.upstream.kernels[_known(key, self.upstream.kernels)]
             case ["collections"]:
-                return {"collections": [self._collection(key) for key in COLLECTION_TAGS]}
+                return {"collections": [self._collection(key) for key in self.upstream.collections]}
             case ["collections", key]:
-                collection_id = _known(key, COLLECTION_TAGS)
+                collection_id = _known(key, self.upstream.collections)
                 return self._collection(collection_id) | {"kernel_ids": self.upstream.members(collection_id)}
             case ["submissions"]:
                 return self._page()
@@ -54,7 +54,7 @@ class Endpoints:
             case ["leaderboard", "kernel", key, gpu]:
                 return self._kernel_board(_known(key, self.upstream.kernels), gpu)
             case ["leaderboard", "collection", key, gpu]:
-                return self._collection_board(_known(key, COLLECTION_TAGS), gpu)
+                return self._collection_board(_known(key, self.upstream.collections), gpu)
         raise RefusedError(404, "Not Found")
 
     @property
@@ -76,7 +76,7 @@ class Endpoints:
     def _stats(self) -> Json:
         return {
             "total_kernels": len(self.upstream.kernels),
-            "total_collections": len(COLLECTION_TAGS),
+            "total_collections": len(self.upstream.collections),
             "total_submissions": self._count(self.upstream.rows),
             "total_users": len(self.upstream.usernames),
         }
@@ -86,10 +86,10 @@ class Endpoints:
         return summary | {"submission_count": self._count([kernel["id"]])}
 
     def _collection(self, collection_id: int) -> Json:
-        tag, members = COLLECTION_TAGS[collection_id], self.upstream.members(collection_id)
+        tag, members = self.upstream.collections[collection_id], self.upstream.members(collection_id)
         return {
             "id": collection_id,
-            "name": COLLECTION_OF_TAG[tag],
+            "name": COLLECTION_OF_TAG.get(tag, tag.lower()),
             "title": f"Synthetic {tag}",
             "gpu_types": sorted({gpu for key in members for gpu in self.upstream.kernels[key]["gpu_types"]}),
             "kernel_count": len(members),

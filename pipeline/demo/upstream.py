@@ -24,6 +24,7 @@ class Upstream:
     timings: dict[int, Timings] = field(default_factory=dict)  # By submission id.
     usernames: dict[int, str] = field(default_factory=dict)
     tokens: dict[str, int] = field(default_factory=dict)  # The user id of each bearer token.
+    collections: dict[int, str] = field(default_factory=COLLECTION_TAGS.copy)  # By id, the tag of its kernels.
     default_stack: str = "v1.1"
     window: int | None = None  # Only a kernel's newest rows are listed, whatever the filters.
     cap: int | None = None  # A listing stops after this many of the rows that match its filters.
@@ -105,7 +106,7 @@ class Upstream:
         """The kernel ids of a collection; None stands for all kernels."""
         if collection_id is None:
             return list(self.kernels)
-        return [key for key, kernel in self.kernels.items() if COLLECTION_TAGS[collection_id] in kernel["tags"]]
+        return [key for key, kernel in self.kernels.items() if self.collections[collection_id] in kernel["tags"]]
 
     def ranking(self, kernel_id: int, gpu: str, stack: str) -> list[Json]:
         """The entrants of a kernel's board: each user's best eligible result, the newer first on a tie."""

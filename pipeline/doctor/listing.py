@@ -7,9 +7,10 @@ from pipeline.doctor.sample import Sample
 from pipeline.doctor.verdict import REPORT, Verdict, not_checked
 from pipeline.text.formatting import counted
 from schemas.api import KernelSummary
+from schemas.limits import PAGE_SIZE
 from sources.http.errors import RefusedError
 from sources.sol_execbench.api import Api
-from sources.sol_execbench.listing import PAGE_SIZE, Listing, get_page
+from sources.sol_execbench.listing import Listing, get_page
 from sources.sol_execbench.older_rows import DateFilter
 
 _NO_LISTING = not_checked("no listing could be read")

@@ -38,6 +38,7 @@ class Archiver:
             self._check_clock(fetch.replies[0])
         reads = [self._store(reply) for reply in fetch.replies]
         fields["is_signed_in"] = any(reply.is_signed_in for reply in fetch.replies)
+        fields["absent_boards"] = fetch.absent_boards
         content = repr(([(read.location, read.document) for read in reads], fields))
         digest, now = hashlib.sha256(content.encode()).hexdigest()[:16], utc_now()
         last, logged_at = self._schedule.last_logged.pop(fetch.subject, (None, now))
@@ -45,7 +46,7 @@ class Archiver:
         if digest != last or not timedelta(0) <= now - logged_at < self._repeat_after:
             records, logged_at = [reply.records for reply in fetch.replies], now
             findings = self._job.add(records, reads=reads, clock_offset_s=self._clock_offset_s, **fields)
-        # What was not taken at its word, or is older than it seems, must be judged again next time.
+        # Log the next fetch even if its bytes are the same, because this one was held back, quarantined or cached.
         if not (findings.unusable or findings.is_doubtful or any(read.age_s for read in reads)):
             self._schedule.last_logged[fetch.subject] = digest, logged_at
         return findings
@@ -67,6 +68,7 @@ class Archiver:
         difference = (reply.served_at - reply.read_at).total_seconds()
         offset = round(difference - min(0, max(difference, -reply.age_s)))
         self._clock_offset_s = offset if abs(offset) > CLOCK_TOLERANCE.total_seconds() else 0
+        self._job.record.clock_offset_s = self._clock_offset_s
         if self._clock_offset_s:
             log.warning(
                 f"this machine's clock is {timedelta(seconds=abs(offset))} {'behind' if offset > 0 else 'ahead of'} "

@@ -11,10 +11,10 @@ from pipeline.jobs.job import Job
 from pipeline.jobs.load import Selection, load
 from pipeline.jobs.schedule import Backfill, Schedule
 from schemas.api import KernelSummary
+from schemas.limits import PAGE_SIZE
 from schemas.logs import Period
 from sources.kernelindex import EXPORT_PATH
 from sources.sol_execbench.fetches import KernelPlan
-from sources.sol_execbench.listing import PAGE_SIZE
 
 
 def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:

@@ -62,7 +62,10 @@ class Crawl:
         kernels = {kernel.id: kernel for kernel in fetches.kernels_listed(reply)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
         wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
-        self.schedule.unusable = self._keep(Fetch("kernels", [reply])).unusable
+        findings = self._keep(Fetch("kernels", [reply]))
+        if findings.has_changed_standings:
+            self.schedule.owed_collections.add(None)
+        self.schedule.unusable = findings.unusable
         if self.schedule.unusable:
             self.failures.append(f"the list of kernels: {self.schedule.unusable}")
         if kernels:
@@ -130,6 +133,8 @@ class Crawl:
             raise OutageError(f"cannot read the API at {self.api.location}: {self.failures[0]}")
         if not self._has_succeeded(listed):
             return
+        # A kernel is owed under its first collection, but may be in others too.
+        owed = owed.union(*(kernel.collections for kernel in self.kernels if kernel.collection in owed))
         collections = [
             record
             for record in listed.replies[0].records
@@ -205,7 +210,7 @@ class Crawl:
             self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
         self.schedule.stacks |= fetch.stacks
         self._gpu_stacks[plan.kernel.collection] |= fetch.gpu_stacks
-        if findings.has_changed_board:
+        if findings.has_changed_standings:
             self.schedule.owed_collections.add(plan.kernel.collection)
         if state.is_newer_than(fetch):
             findings.is_doubtful = True

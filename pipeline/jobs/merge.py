@@ -113,6 +113,8 @@ class _Copier:
         is_private_note = entry.note and entry.note.submission_id in self.private_ids
         if (is_private_note or _came_by_token(entry)) and not self._include_private:
             return None
+        if entry.has_lost_reads:  # Another collector's loss casts no doubt on our reads.
+            return None
         reads = [copy for read in entry.reads if (copy := self._copy_read(read))]
         if len(reads) < len(entry.reads):
             self._ours.rollback()

@@ -8,7 +8,7 @@ from duckdb import DuckDBPyConnection
 from pipeline import log
 from pipeline.jobs.feed import FeedWriter
 from pipeline.normalize.replay import NewFacts
-from pipeline.release.build import building
+from pipeline.release.build import add_job, building
 from schemas.clock import utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.layout import DataDir
@@ -33,18 +33,17 @@ def prepare_release(
         _complete(record, Counts(), Counts())
         return None
     draft = data_dir.scratch / "draft.duckdb"
-    # Both read the last release, which is slow to open again once the facts have let go of it.
-    before, baseline = _counts_of(last), feed.published_baseline()
-    facts.stop_adding()  # The baseline may be a build of its own, which needs the memory.
-    baseline = baseline or feed.build_baseline()
-    with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0, baseline) as connection:
-        record.events = feed.add_news(connection, facts.loader, record.job_id)
+    before = _counts_of(last)  # Now, since the last release is slow to open again once the facts have let go of it.
+    facts.stop_adding()  # What the feed has told may take a build of its own, which needs the memory.
+    told = feed.told()
+    with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0) as connection:
+        record.events = feed.add_news(connection, facts.loader, record, told)
         after = _counts(connection)
         if before is None:  # What a lost or damaged release held is not news.
             before = after if record.command == "rebuild" or data_dir.private_copy() else Counts()
         record.is_published = True
         _complete(record, before, after)
-        facts.loader.add("jobs", record.model_dump())
+        add_job(facts.loader, record)
     return publishing.prepare(data_dir, draft)
 
 

@@ -12,14 +12,14 @@ from pydantic import TypeAdapter
 
 from pipeline.jobs.lock import locked
 from pipeline.jobs.losses import Loss, losses_of
+from pipeline.jobs.lost_reads import note_lost_reads
 from pipeline.jobs.runner import new_job_id
-from pipeline.jobs.schedule import Schedule
 from schemas.clock import utc_now
 from warehouse.archive.damage import Damage
 from warehouse.archive.format import archive_format, claim_archive
 from warehouse.archive.layout import DataDir
 from warehouse.durable import rewriting, sync
-from warehouse.feed import mend_log
+from warehouse.feed.log import mend_log
 from warehouse.releases import publishing
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
 
@@ -50,12 +50,12 @@ def repair_archive(data_dir: DataDir) -> Repair:
         folder = data_dir.damaged / job_id
         damage.set_aside(folder)
         _write(folder / _LOSSES, _ROWS.dump_json([loss._asdict() for loss in losses], indent=1))
-        if damage.is_log_short or any(loss.kind not in ("journal line", "feed line") for loss in losses):
-            if release:
-                sync(publishing.keep_copy(data_dir, release.path))
-            _make_all_due(data_dir)
+        if release and (damage.is_log_short or any(loss.kind not in ("journal line", "feed line") for loss in losses)):
+            sync(publishing.keep_copy(data_dir, release.path))
         claim_archive(data_dir)
         _write(data_dir.repair_mark, job_id.encode())
+        if damage.is_log_short or any(loss.kind in ("read", "log line") for loss in losses):
+            note_lost_reads(data_dir, job_id)
         if damage.feed.path in damage.files:
             mend_log(damage.feed, release.path if release else None)
         damage.mend(job_id)
@@ -77,19 +77,6 @@ def _unfinished(data_dir: DataDir) -> Repair:
     except (OSError, ValueError):
         return Repair([], None, needs_rebuild=True)
     return Repair(losses, folder, needs_rebuild=True)
-
-
-def _make_all_due(data_dir: DataDir) -> None:
-    """All kernels, since a damaged line cannot be trusted to say which one it was about."""
-    schedule = Schedule.read(data_dir)
-    for state in schedule.kernels.values():
-        state.fully_read_at = None
-    schedule.owed_collections.add(None)
-    schedule.last_logged.clear()
-    schedule.cases_asked.clear()
-    schedule.backfill = None
-    schedule.write(data_dir)
-    sync(data_dir.schedule)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -12,6 +12,7 @@ from pipeline import log
 from pipeline.jobs.feed import FeedWriter
 from pipeline.jobs.job import Job
 from pipeline.jobs.lock import locked
+from pipeline.jobs.lost_reads import note_lost_reads
 from pipeline.jobs.publish import mark_quiet, prepare_release, publish, quiet_until
 from pipeline.jobs.signals import Termination
 from pipeline.normalize.replay import NewFacts
@@ -40,6 +41,8 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         archive.log.restore_newlines()
         last = _last_release(data_dir, command)
         feed = FeedWriter(data_dir, last)
+        if feed.is_ahead_of_reads:
+            note_lost_reads(data_dir, record.job_id)
         is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists() or not feed.follows_release
         base = last if last and last.progress.fingerprint == fingerprint() and not is_anew else None
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))

@@ -15,6 +15,7 @@ from pipeline.normalize.run_manifests import (
 from schemas.canonical import comparison_key
 from schemas.records import Json
 from warehouse import unhashed
+from warehouse.facts import columns_of
 from warehouse.loading import BulkLoader
 
 _RUNS_PER_LOAD = 50_000  # The loader holds each digest in memory until it is loaded.
@@ -59,7 +60,8 @@ def _add_run(run: Json, suite: Json, loader: BulkLoader) -> None:
     key = _key(
         operation, run["workload_digest"], run["protocol_digest"], run["environment_digest"], suite["correctness"]
     )
-    loader.add("runs", run | {"operation_digest": operation, "comparison_key": key})
+    digests = {name: run[name] for name in run.keys() & columns_of("runs")}
+    loader.add("runs", digests | {"operation_digest": operation, "comparison_key": key})
 
 
 @cache

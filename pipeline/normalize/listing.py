@@ -7,8 +7,8 @@ from datetime import datetime
 from pipeline.normalize.current_read import CurrentRead
 from schemas.api import Submission
 from schemas.clock import INSTANT
+from schemas.limits import PAGE_SIZE
 from schemas.logs import Entry, Period
-from sources.sol_execbench.listing import PAGE_SIZE
 from warehouse.known_state import Span
 
 

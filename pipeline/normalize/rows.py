@@ -89,7 +89,7 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
 
 
 def reference_rows(board: KernelBoard | CollectionBoard) -> list[Json]:
-    return [row.model_dump() | {"name": row.username} for row in board.references]
+    return [row.model_dump(exclude={"username"}) | {"name": row.username} for row in board.references]
 
 
 def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[Json]]:
@@ -99,7 +99,7 @@ def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[
         own: Json = {
             "kernel_id": record.id,
             "description": record.description,
-            "collection": record.collection,
+            "collections": record.collections,
             "gpus": record.gpu_types,
             "is_dummy_bound": bool(record.sol_is_dummy),
             "cases": [

@@ -1,11 +1,13 @@
 """Follow submissions through the reads: new versions, withdrawals and their reversal."""
 
 from dataclasses import replace
+from datetime import datetime
 
 from pipeline.normalize import rows
 from pipeline.normalize.current_read import CurrentRead
 from pipeline.normalize.listing import ListedPages, joined
 from schemas.api import Submission
+from schemas.clock import INSTANT
 from schemas.records import Json, Rejected, RepublishedRun
 from warehouse.known_state import KnownState, LiveRow
 from warehouse.loading import BulkLoader
@@ -16,6 +18,9 @@ class SubmissionHistory:
         self._known = known
         self._loader = loader
         self._pages = ListedPages()
+        self.listed_from: datetime | None = (
+            None  # The listing of the current entry has spoken of every row from then on.
+        )
 
     def listed(self, read: CurrentRead, submission: Submission) -> Rejected | None:
         """A row of a live listing is news unless it repeats the last one. Returns a row whose id is taken."""
@@ -73,6 +78,10 @@ class SubmissionHistory:
         if read.entry.is_whole_listing and not (read.is_filtered or read.is_signed_in or None in pages.ids):
             self._withdraw_missing(read, kernel_id, pages)
         self._add_spans(read, kernel_id, pages)
+        if not read.is_filtered and (oldest_at := pages.reaches_back_to) < datetime.max:
+            # A page may end among rows that share one time.
+            unlisted = (row for key, row in self._known.rows_of(kernel_id).items() if key not in pages.ids)
+            self.listed_from = oldest_at + INSTANT * any(row.listed_at == oldest_at for row in unlisted)
 
     def _add_spans(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
         known, is_private = self._known.spans[kernel_id, read.is_signed_in], read.is_signed_in
@@ -83,9 +92,9 @@ class SubmissionHistory:
             before = joined(filter(None, known))
             if (after := joined([*before, span])) != before:
                 known[:] = after
-                self._loader.add(
-                    "listing_spans", read.fact(kernel_id=kernel_id, is_private=is_private, **span._asdict())
-                )
+                is_cut = read.entry.period is not None and span.newest_at == read.entry.period.end - INSTANT
+                row = read.fact(kernel_id=kernel_id, has_newer_rows=is_cut, is_private=is_private, **span._asdict())
+                self._loader.add("listing_spans", row)
 
     def _withdraw_missing(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
         """Withdraw the public rows that the listing lacks although it reaches back past them."""

@@ -9,21 +9,11 @@ from pipeline.render.feed import sentence
 from pipeline.text.escaping import printable
 from pipeline.text.formatting import counted
 from pipeline.text.sql_values import as_json
+from warehouse.feed.kinds import kind_named
 
 _MOST_LINES = 12
 _LONGEST_NAME = 40
 _LONGEST_LINE = 280  # With the lines above, a text stays under the 4,000 characters of one post.
-
-_NOUNS = {
-    "new_stack": "new stack",
-    "new_definition": "new kernel",
-    "record": "record",
-    "disqualification": "disqualification",
-    "withdrawal": "withdrawal",
-    "bound_moved": "moved bound",
-    "rank_changed": "rank change",
-    "rename": "rename",
-}  # The weightiest first.
 
 # Slack has no way to escape formatting, so those characters become look-alikes.
 _REPLACED = str.maketrans(
@@ -48,7 +38,8 @@ def harmless(text: str) -> str:
 
 
 def _lines(feed: Feed) -> Iterator[str]:
-    counts = (counted(feed.counts[kind], noun) for kind, noun in _NOUNS.items() if kind in feed.counts)
+    kinds = sorted(map(kind_named, feed.counts), key=lambda kind: -kind.weight)
+    counts = (counted(feed.counts[kind.name], kind.noun) for kind in kinds)
     yield f"New on the leaderboard: {', '.join(counts)}."
     records = {_move(row) for row in feed.rows if row["kind"] == "record"}
     rows = [row for row in feed.rows if row["kind"] != "rank_changed" or _move(row) not in records]
@@ -76,4 +67,4 @@ def _weight(row: Row, feed: Feed) -> tuple[bool, int, int, int]:
     """What happened to the users who are followed comes first, and of changes of rank the highest and the newest."""
     is_theirs = any(user.user_id == row["user_id"] for user in feed.users)
     best_rank = min(filter(None, (row["rank"], row["previous_rank"])), default=0)
-    return not is_theirs, list(_NOUNS).index(row["kind"]), best_rank, -row["cursor"]
+    return not is_theirs, -kind_named(row["kind"]).weight, best_rank, -row["cursor"]

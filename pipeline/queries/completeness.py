@@ -1,6 +1,5 @@
 """Why an answer may be wrong for want of data, and what helps: one line, or None if the answer is certain."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import product
@@ -15,46 +14,65 @@ Group = tuple[str, str, str]  # A definition, a GPU and a stack.
 group_of = itemgetter("definition", "gpu", "stack_version")
 
 _READ_BOARDS = "select distinct name as definition, gpu, stack_version from core.boards where scope = 'kernel'"
+# Of each board or standings: whether it is complete from $1 to $2, the doubts that still hold, and when the rest ended.
+_INCOMPLETE = """
+select * exclude (doubts),
+    [doubt.reason for doubt in doubts if doubt.ends_at = 'infinity'::timestamp] as reasons,
+    list_max([doubt.ends_at for doubt in doubts if doubt.ends_at < 'infinity'::timestamp]) as complete_since,
+    list_contains([doubt.reason for doubt in doubts], 'not_read') as has_unread,
+    is_complete(doubts, $1::timestamp, $2::timestamp) as is_complete
+from {}
+"""
 _INGEST = "`pipeline ingest` reads every board."
+_READ_AGAIN = "`pipeline ingest --full` reads every board again."
 _GET_HISTORY = "`pipeline backfill` may reach them, and `pipeline merge` adds what another collector has read."
+# What a doubt that still holds says of its boards, and what helps. The gravest comes first.
+_REASONS = {
+    "lost_reads": ("not been read since a repair or a restore lost reads", _INGEST),
+    "not_read": ("not been read whole since the newest result, so results may be missing", _READ_AGAIN),
+    "unconfirmed": ("lost entrants or gone missing, which nothing has confirmed yet", "It is believed after a day."),
+    "disputed": ("other ranks here than when last read from the site", "`pipeline verify` lists the differences."),
+}
+
+Period = tuple[datetime | None, datetime | None]  # From and to, both included. None is now.
 
 
 class Completeness:
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse
         self._read = set(map(group_of, warehouse.rows(_READ_BOARDS)))
-        self._spans: dict[Group, list[Row]] = defaultdict(list)
-        for span in warehouse.select("core.complete_spans"):
-            self._spans[group_of(span)].append(span)
+        self._boards: dict[Period, dict[Group, Row]] = {}
 
     def of_boards(self, groups: Iterable[Group], moment: datetime | None = None) -> str | None:
         """At a moment, or now."""
-        return self._doubt(set(groups), moment or datetime.max, moment or datetime.max)
-
-    def of_history(self, groups: Iterable[Group], since: datetime | None = None) -> str | None:
-        """At every moment from `since` on."""
-        return self._doubt(set(groups), since or datetime.min, datetime.max)
+        return self._doubt(set(groups), (moment, moment))
 
     def of_collection(self, collection: str, on: Sequence[GpuStack], moment: datetime | None = None) -> str | None:
-        return self._collection_doubt(collection, on, moment or datetime.max, moment or datetime.max)
+        return self._collection_doubt(collection, on, (moment, moment))
 
     def of_everything(self, since: datetime | None = None) -> str | None:
         on = gpu_stacks(self._warehouse, "(from core.results union all by name from standings)")
-        return self._collection_doubt("all", on, since or datetime.min, datetime.max)
+        return self._collection_doubt("all", on, (since or datetime.min, None))
 
-    def _collection_doubt(self, collection: str, on: Sequence[GpuStack], start: datetime, end: datetime) -> str | None:
-        members = self._warehouse.column(
-            "select definition from core.counted_definitions where ? in (collection, 'all')", collection
-        )
-        sizes = self._warehouse.select("core.collections", collection=collection)
-        unnamed = max(0, sizes[0]["definition_count"] - len(members)) if sizes else 0
+    def _collection_doubt(self, collection: str, on: Sequence[GpuStack], period: Period) -> str | None:
+        facts = next(iter(self._warehouse.select("core.collections", collection=collection)), None)
+        members = facts["definitions"] if facts else []
+        unnamed = facts["definition_count"] - len(members) if facts else 0
         groups = {(definition, *gpu_stack) for definition, gpu_stack in product(members, on)}
-        doubt = self._doubt(groups, start, end, unnamed * len(on))
-        if doubt is None and not (sizes and sizes[0]["is_size_known"]):
+        if doubt := self._doubt(groups, period, unnamed * len(on)):
+            return doubt
+        if not (facts and facts["is_size_known"]):
             return _line("the list of kernels has not been read, so whole boards may be missing", _INGEST)
-        return doubt
+        for row in self._warehouse.rows(
+            _INCOMPLETE.format("core.collection_doubts where collection = $3"), *period, collection
+        ):
+            if not row["is_complete"] and (row["gpu"], row["stack_version"]) in on:
+                if "disputed" in row["reasons"]:
+                    return _line("the standings that were last read from the site differ from these", _READ_AGAIN)
+                return _line("the site no longer lists this collection", "That is believed after a day.")
+        return None
 
-    def _doubt(self, groups: set[Group], start: datetime, end: datetime, unnamed: int = 0) -> str | None:
+    def _doubt(self, groups: set[Group], period: Period, unnamed: int = 0) -> str | None:
         """`unnamed` more boards belong to definitions that are known only to exist."""
 
         def some(count: int) -> str:
@@ -64,24 +82,23 @@ class Completeness:
         def have(count: int) -> str:
             return f"{some(count)} {'has' if count == 1 else 'have'}"
 
-        doubtful = {group for group in groups if not self._covering(group, start, end)}
-        known_now = {group: span for group in doubtful if (span := self._covering(group, datetime.max, datetime.max))}
-        if count := len(doubtful - known_now.keys() - self._read) + unnamed:
+        if period not in self._boards:
+            rows = self._warehouse.rows(_INCOMPLETE.format("core.doubts"), *period)
+            self._boards[period] = {group_of(row): row for row in rows}
+        known = self._boards[period]
+        doubtful = {group: known[group] for group in groups & known.keys() if not known[group]["is_complete"]}
+        unread = {group for group, row in doubtful.items() if "not_read" in row["reasons"]} - self._read
+        if count := len(unread) + len(groups - known.keys()) + unnamed:
             return _line(f"{have(count)} not been read, so results may be missing", _INGEST)
-        if count := len(doubtful) - len(known_now):
-            reason = f"{have(count)} not been read whole since the newest result, so results may be missing"
-            return _line(reason, "`pipeline ingest --full` reads every board again.")
+        for reason, (what, remedy) in _REASONS.items():
+            if count := sum(reason in row["reasons"] for row in doubtful.values()):
+                return _line(f"{have(count)} {what}", remedy)
         if count := len(doubtful):
-            since = spell_minute(max(span["complete_from"] for span in known_now.values()))
-            verb = "is" if count == 1 else "are"
-            reason = f"earlier submissions may be missing, so {some(count)} {verb} certain only from {since} UTC on"
-            return _line(reason, _GET_HISTORY)
-        return None
-
-    def _covering(self, group: Group, start: datetime, end: datetime) -> Row | None:
-        for span in self._spans[group]:
-            if span["complete_from"] <= start and (span["complete_until"] is None or end < span["complete_until"]):
-                return span
+            since = spell_minute(max(row["complete_since"] for row in doubtful.values()))
+            certain = f"{some(count)} {'is' if count == 1 else 'are'} certain only from {since} UTC on"
+            if any(row["has_unread"] for row in doubtful.values()):
+                return _line(f"earlier submissions may be missing, so {certain}", _GET_HISTORY)
+            return _line(f"results were rescored or removed unseen, so {certain}", "`pipeline backfill` may help.")
         return None
 
 

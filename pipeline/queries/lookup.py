@@ -44,7 +44,7 @@ def kernel_ids(warehouse: Warehouse) -> dict[str, int | None]:
 
 
 def retired_kernels(warehouse: Warehouse) -> list[str]:
-    return warehouse.column("select definition from core.retired_kernels")
+    return warehouse.column("select definition from core.missing_kernels where is_retired")
 
 
 def find_kernel(warehouse: Warehouse, text: str) -> str:

@@ -126,7 +126,7 @@ PROGRESS = f"""
 with means as (
     select collection, gpu, stack_version, day, geomean(times_the_bound) as times_the_bound,
         bool_and(is_complete) as is_complete
-    from daily_progress anti join core.retired_kernels using (definition)
+    from daily_progress anti join (from core.missing_kernels where is_retired) using (definition)
     where times_the_bound > 0 and collection is not null
     group by all
 )
@@ -169,7 +169,7 @@ FIRST_READ = """
 select coalesce(arg_min(job_id, read_id), '') as job_id, coalesce(arg_min(read_at, read_id), '1970-01-01') as read_at
 from core.reads
 """
-COMPLETE_SPANS = "from core.complete_spans order by complete_from"
+DOUBTS = "select definition, gpu, stack_version, unnest(doubts, recursive := true) from core.doubts order by all"
 CASES = "from cases order by case_index"
 BOUNDS = "from core.bounds"
 FORMER_NAMES = "from user_names where valid_to is not null order by valid_from, username"

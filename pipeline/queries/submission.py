@@ -7,7 +7,7 @@ from pipeline.queries.manifests import run_digest_of
 from pipeline.queries.references import COMPARISON_KEY, Reference
 from pipeline.text.formatting import spell_group
 from schemas.errors import UsageError
-from sources.known import LEADERBOARD, SOURCES
+from sources.known import LEADERBOARD, source_named
 
 _LAST_COLUMNS = ("is_complete", "board_submission_id", *INTERVAL)
 _SHARERS = f"""
@@ -62,7 +62,7 @@ def cite(row: Row, digest: str | None, permalink: str | None = None) -> Row:
     """The version of a result that has this run digest. `permalink` is its page in a published report."""
     submission_id = row["submission_id"]
     read = row["sources"][0]
-    source = SOURCES[read["source"]]
+    source = source_named(read["source"])
     if submission_id is not None:  # Not where it was read: a row soon leaves its page of the listing.
         url = source.result_url.format(submission_id=submission_id, run_digest=read["stated_run_digest"])
     elif (read["location"] or "").startswith(("http://", "https://")):

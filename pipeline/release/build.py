@@ -15,26 +15,25 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
 from warehouse.archive.read_log import read_log_size
-from warehouse.facts import Progress
-from warehouse.feed import add_batches, load_baseline
+from warehouse.facts import Progress, columns_of
+from warehouse.feed.log import add_batches
+from warehouse.loading import BulkLoader
 from warehouse.models import build_models
 from warehouse.releases.draft import open_draft
 
 
 @contextmanager
-def building(
-    data_dir: DataDir, facts: NewFacts, draft: Path, feed_from: int = 0, baseline: Path | None = None
-) -> Iterator[DuckDBPyConnection]:
+def building(data_dir: DataDir, facts: NewFacts, draft: Path, feed_from: int = 0) -> Iterator[DuckDBPyConnection]:
     """Yields the draft with its models built. Whatever the body gives the loader is loaded last.
 
-    The draft lacks the feed's log from the offset `feed_from` on, and its news is how it differs from `baseline`.
+    The draft lacks the feed's log from the offset `feed_from` on.
     """
     journal = LineLog(data_dir.journal, JobRecord)
     progress = Progress(read_log_size(data_dir), journal.size(), fingerprint())
     facts.stop_adding()
     loader, base = facts.loader, facts.base
     for job in journal.undamaged(base.progress.journal_offset if base else 0):
-        loader.add("jobs", job.model_dump())
+        add_job(loader, job)
     add_batches(loader, LineLog(data_dir.feed_log, FeedBatch).read(feed_from))
     loader.add("progress", progress._asdict())
     loader.add("timeline", {"latest_at": facts.latest_at})
@@ -42,11 +41,14 @@ def building(
         connection.execute("delete from facts.progress; delete from facts.timeline")
         loader.load_into(connection)
         add_digests(connection, loader)
-        if baseline:
-            load_baseline(connection, baseline)
         build_models(connection)
         yield connection
         loader.load_into(connection)
+
+
+def add_job(loader: BulkLoader, job: JobRecord) -> None:
+    """The rest of a journal's line is for `status`."""
+    loader.add("jobs", job.model_dump(include=set(columns_of("jobs"))))
 
 
 def build_from_archive(data_dir: DataDir, folder: Path, until: int | None = None) -> Path:

@@ -18,6 +18,8 @@ _HELP = {
     "quarantined_rows": "Rows that could not be used.",
     "drift_fields": "Fields that the source has added or dropped.",
     "site_submissions": "How many submissions the site counts.",
+    "disputed_boards": "Kernel boards on which our ranks differ from the newest published ones.",
+    "disputed_standings": "Collections' standings that differ from the newest published ones.",
 }
 _FLAGS = {
     "running_job": ("job_running", "Whether a job is running."),

@@ -16,7 +16,7 @@ from pipeline.text.formatting import (
     spell_speedup,
 )
 from pipeline.text.sql_values import as_text
-from sources.known import LEADERBOARD, SOURCES
+from sources.known import LEADERBOARD, source_named
 
 # A label and its text. Without a label it is a sentence, and without text it is left out.
 Line = tuple[str, str | None]
@@ -199,4 +199,4 @@ def _sources(row: Row) -> Iterator[Line]:
             source["stated_rank"] and f"Rank {source['stated_rank']} among the runs that it holds",
             source["stated_published_at"] and f"published {spell_day(source['stated_published_at'])}",
         ]
-        yield SOURCES[source["source"]].title, " · ".join(filter(None, stated))
+        yield source_named(source["source"]).title, " · ".join(filter(None, stated))

@@ -81,7 +81,7 @@ def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | 
     )
 
 
-def record_chart(records: Sequence[Row], complete_spans: Sequence[Row], now: datetime | None) -> RecordChart | None:
+def record_chart(records: Sequence[Row], doubts: Sequence[Row], now: datetime | None) -> RecordChart | None:
     """The best published score as steps in time. The standing record runs on to `now`."""
     if not records:
         return None
@@ -103,16 +103,20 @@ def record_chart(records: Sequence[Row], complete_spans: Sequence[Row], now: dat
         dates=[(at(moment), moment) for moment in moments],
         scores=[(y(score), f"{score:.{decimals}f}") for score in ticks],
         marks=marks,
-        uncertain=[Span(at(since), at(until)) for since, until in _between(complete_spans, start, end)],
+        uncertain=[Span(at(since), at(until)) for since, until in _doubted(doubts, start, end)],
     )
 
 
-def _between(spans: Sequence[Row], start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
-    """What the spans, which are in order, leave of the time from start to end."""
-    openings = [start, *(span["complete_until"] or end for span in spans)]
-    closings = [*(span["complete_from"] for span in spans), end]
-    gaps = ((max(since, start), min(until, end)) for since, until in zip(openings, closings, strict=True))
-    return [(since, until) for since, until in gaps if since < until]
+def _doubted(doubts: Sequence[Row], start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
+    """What the doubts, which are in order and may overlap, cover of the time from start to end."""
+    spans: list[tuple[datetime, datetime]] = []
+    for doubt in doubts:
+        since, until = max(doubt["starts_at"], start), min(doubt["ends_at"], end)
+        if spans and since <= spans[-1][1]:
+            spans[-1] = spans[-1][0], max(until, spans[-1][1])
+        elif since < until:
+            spans.append((since, until))
+    return spans
 
 
 def log_ticks(low: float, high: float) -> list[float]:

@@ -22,7 +22,7 @@ class Group:
     entries: list[Row]
     records: list[Row]
     bounds: Row | None
-    complete_spans: list[Row]
+    doubts: list[Row]
     last_at: datetime | None  # Of the newest result on this GPU and stack, on any definition.
 
 
@@ -125,14 +125,14 @@ def _definitions(
     completeness: Completeness,
 ) -> dict[str, Definition]:
     records = grouped(warehouse.rows(site.RECORDS), group_of)
-    spans = grouped(warehouse.rows(site.COMPLETE_SPANS), group_of)
+    doubts = grouped(warehouse.rows(site.DOUBTS), group_of)
     cases = grouped(warehouse.rows(site.CASES), itemgetter("definition"))
     bounds = {(row["definition"], row["gpu"]): row for row in warehouse.rows(site.BOUNDS)}
     definitions = {}
     for facts in warehouse.rows(site.DEFINITIONS):
         name = facts["definition"]
         groups = {
-            on: Group(boards[name, *on], records[name, *on], bounds.get((name, on.gpu)), spans[name, *on], last_at)
+            on: Group(boards[name, *on], records[name, *on], bounds.get((name, on.gpu)), doubts[name, *on], last_at)
             for on, last_at in last_results.items()
             if boards[name, *on] or records[name, *on]
         }

@@ -26,7 +26,7 @@ from pipeline.text.formatting import (
     spell_stamp,
 )
 from schemas.version import __version__
-from sources.known import LEADERBOARD, SOURCES
+from sources.known import LEADERBOARD, source_named
 
 
 def environment_for(content: Content, addresses: Addresses) -> Environment:
@@ -56,7 +56,7 @@ def environment_for(content: Content, addresses: Addresses) -> Environment:
         shorten=shorten,
         breakable=breakable,
     )
-    republishers = [SOURCES[name].title for name in content.totals["sources"] if SOURCES[name].is_republisher]
+    republishers = [source.title for source in map(source_named, content.totals["sources"]) if source.is_republisher]
     environment.globals.update(content=content, version=__version__, anchor=anchor, standings_path=standings_path)
     environment.globals.update(charts=charts, timelines=timelines, links=Links(content, addresses))
     environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers, feed_path=atom.PATH)

@@ -9,8 +9,8 @@ from urllib.parse import quote
 
 from pydantic import ValidationError
 
-from schemas.api import COLLECTION_OF_TAG, Collection, Kernel, KernelSummary, Submission
-from schemas.logs import Period
+from schemas.api import COLLECTION_OF_TAG, DEFAULT_GPUS, Collection, Kernel, KernelSummary, Submission
+from schemas.logs import AbsentBoard, Period
 from schemas.records import CollectionBoard, KernelBoard, Rejected
 from schemas.validation import validate
 from sources.http.errors import OutageError, RefusedError, RequestError
@@ -20,7 +20,6 @@ from sources.sol_execbench.older_rows import DateFilter
 
 # No endpoint lists the stacks. Others are learnt from rows and from the board that is served by default.
 KNOWN_STACKS = frozenset({"v1.0", "v1.1"})
-_DEFAULT_GPUS = ("B200",)
 
 GpuStack = tuple[str, str]
 
@@ -36,6 +35,7 @@ class Fetch:
     gpu_stacks: set[GpuStack] = field(default_factory=set)  # Those that have ranked rows, and so must have a board.
     stacks_read: Set[str] = frozenset()  # Those whose boards were asked for.
     rows: list[Submission] = field(default_factory=list)
+    absent_boards: list[AbsentBoard] = field(default_factory=list)
 
     def add(self, reply: Reply) -> None:
         self.replies.append(reply)
@@ -156,21 +156,25 @@ def _read_listing(api: Api, fetch: Fetch, plan: KernelPlan, date_filter: DateFil
 def _read_boards(
     api: Api, fetch: Fetch, owner: KernelSummary | Collection, stacks: Iterable[str], expected: Set[GpuStack]
 ) -> None:
-    kind = "collection board" if isinstance(owner, Collection) else "kernel board"
     for gpu in _gpus(owner):
         for stack in sorted(stacks):
             try:
-                fetch.add(api.get(_board_path(owner, gpu), kind, evaluation_stack_version=stack)[0])
+                fetch.add(api.get(_board_path(owner, gpu), f"{_scope(owner)} board", evaluation_stack_version=stack)[0])
             except RefusedError as refusal:
                 # A board with nothing to show may not exist.
                 if refusal.status not in (400, 404, 422) or (gpu, stack) in expected:
                     raise
+                if refusal.status == 404 and isinstance(owner, KernelSummary):
+                    fetch.absent_boards.append(AbsentBoard(owner.id, gpu, stack))
 
 
 def _gpus(owner: KernelSummary | Collection) -> list[str]:
-    return list(dict.fromkeys(owner.gpu_types or _DEFAULT_GPUS))
+    return list(dict.fromkeys(owner.gpu_types or DEFAULT_GPUS))
+
+
+def _scope(owner: KernelSummary | Collection) -> str:
+    return "collection" if isinstance(owner, Collection) else "kernel"
 
 
 def _board_path(owner: KernelSummary | Collection, gpu: str) -> str:
-    scope = "collection" if isinstance(owner, Collection) else "kernel"
-    return f"/leaderboard/{scope}/{owner.id}/{quote(gpu, safe='')}"
+    return f"/leaderboard/{_scope(owner)}/{owner.id}/{quote(gpu, safe='')}"

@@ -6,12 +6,11 @@ from datetime import datetime
 from enum import Enum, auto
 
 from schemas.api import Submission
-from schemas.limits import MAX_PAGES
+from schemas.limits import MAX_PAGES, PAGE_SIZE
 from schemas.records import Rejected
 from sources.http.errors import RequestError, UnexpectedReplyError
 from sources.sol_execbench.api import Api, Reply
 
-PAGE_SIZE = 50
 # How many rows two pages share, in each walk. Rows with one time may change order between requests, so a walk that
 # misses some is repeated with other page boundaries.
 _OVERLAPS = (2, 14, 25)

@@ -6,10 +6,10 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import datetime
 
 from schemas.clock import INSTANT
-from schemas.limits import MAX_PAGES
+from schemas.limits import MAX_PAGES, PAGE_SIZE
 from sources.http.errors import RefusedError, RequestError
 from sources.sol_execbench.api import Api, Reply
-from sources.sol_execbench.listing import PAGE_SIZE, Listing, Page, get_page
+from sources.sol_execbench.listing import Listing, Page, get_page
 
 _FILTER = "submitted_before_utc"
 # A kernel may really have just one page of public rows, so one empty answer proves nothing.

@@ -10,7 +10,17 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from schemas import api
 from schemas.errors import BadDocumentError, UnrecognisedError
-from schemas.records import CollectionBoard, Drift, Json, KernelBoard, KernelList, Record, Rejected, SubmissionDetail
+from schemas.records import (
+    CollectionBoard,
+    CollectionList,
+    Drift,
+    Json,
+    KernelBoard,
+    KernelList,
+    Record,
+    Rejected,
+    SubmissionDetail,
+)
 from schemas.validation import Model, explain, plausible_id, validate
 
 # Fields that are known and deliberately not kept; anything else but review_* is drift.
@@ -126,6 +136,10 @@ def _id_in(raw: object, field: str) -> int | None:
     return plausible_id(raw.get(field)) if isinstance(raw, dict) else None
 
 
+def _ids_in(raws: list[object]) -> list[int]:
+    return sorted({found for raw in raws if (found := _id_in(raw, "id")) is not None})
+
+
 def _all_if_flawless(model: type[Model], raws: list[Any]) -> list[Model] | None:
     """The usual list, with nothing to mend, reject or report, is validated in one call."""
     try:
@@ -173,7 +187,12 @@ def _submission(validator: _Validator, data: Json) -> Iterator[Record]:
 
 def _kernels(validator: _Validator, data: Json) -> Iterator[Record]:
     yield from validator.many(api.KernelSummary, data, "kernels")
-    yield KernelList(sorted({found for raw in data["kernels"] if (found := _id_in(raw, "id")) is not None}))
+    yield KernelList(_ids_in(data["kernels"]))
+
+
+def _collections(validator: _Validator, data: Json) -> Iterator[Record]:
+    yield from validator.many(api.Collection, data, "collections")
+    yield CollectionList(_ids_in(data["collections"]))
 
 
 def _kernel(validator: _Validator, data: Json) -> Iterator[Record]:
@@ -210,7 +229,7 @@ _PARSERS: dict[str, Callable[[_Validator, Json], Iterator[Record]]] = {
     "leaderboards": lambda validator, data: iter(()),  # An index of the boards, without results.
     "rankings": lambda validator, data: iter(()),  # The top of each collection's board, without scores or user ids.
     "kernels": _kernels,
-    "collections": lambda validator, data: iter(validator.many(api.Collection, data, "collections")),
+    "collections": _collections,
     "submissions": _page,
     "submission": _submission,
     "kernel": _kernel,

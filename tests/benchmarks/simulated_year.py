@@ -17,8 +17,8 @@ from pipeline.demo.synthetic_kernels import synthetic_kernel
 from pipeline.demo.upstream import COLLECTION_TAGS, Upstream
 from pipeline.jobs.runner import new_job_id
 from schemas.clock import utc_now
+from schemas.limits import PAGE_SIZE
 from schemas.logs import Entry, FeedBatch, FeedEvent, JobRecord, Read
-from sources.sol_execbench.listing import PAGE_SIZE
 from sources.sol_execbench.saved import SavedReplies
 from tests.benchmarks.server import serve
 from tests.benchmarks.year import ROWS_A_DAY

@@ -1,4 +1,4 @@
-"""Simulate a year of ticks with faults, against a model, and print what happened."""
+"""Simulate ticks with ordinary events and faults, against a model, and print what happened."""
 
 import argparse
 import shutil
@@ -12,23 +12,30 @@ from tests.support.cli import Cli
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
-    parser.add_argument("--ticks", type=int, default=2200, help="at least this many (default: %(default)s)")
+    parser.add_argument("--ticks", type=int, default=1100, help="at least this many (default: %(default)s)")
     parser.add_argument("--seed", type=int, default=1, help="(default: %(default)s)")
     parser.add_argument("--clean-ticks", type=int, default=18, help="between faults, on average (default: %(default)s)")
+    parser.add_argument(
+        "--limit", choices=["window", "cap"], nargs="+", default=["window", "cap"], help="a run for each"
+    )
     options = parser.parse_args()
+    for limit in options.limit:
+        run(options, limit)
 
+
+def run(options, limit):
     def show_progress():
         if soak.counts["ticks"] % 100 == 0:
             print(f"{soak.counts['ticks']:,} ticks", file=sys.stderr)
 
     scratch = tempfile.mkdtemp(prefix="pipeline-soak-")
-    soak = Soak(Cli(Path(scratch) / "data"), options.seed)
-    print(f"Seed {options.seed}, in {scratch}, which is kept if a check fails.", file=sys.stderr)
+    soak = Soak(Cli(Path(scratch) / "data"), options.seed, limit)
+    print(f"Seed {options.seed} under the {limit}, in {scratch}, which is kept if a check fails.", file=sys.stderr)
     soak.run(options.ticks, options.clean_ticks, show_progress)
     shutil.rmtree(scratch)
     print(f"Every check held for {soak.world.offset.days} simulated days.")
     print(f"{soak.faults.total()} faults of {len(soak.faults)} kinds")
-    for name, count in soak.counts.items():
+    for name, count in [*soak.counts.items(), *soak.world.happened.items(), *sorted(soak.model.checked.items())]:
         print(f"{count:,} {name}")
 
 

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, timedelta
@@ -15,12 +16,14 @@ from random import Random
 
 from pipeline.demo.server import StandIn
 from tests.soak.faults import Fault, catalogue
-from tests.soak.world import TOKEN, World
+from tests.soak.model import Model
+from tests.soak.world import EVENTS, TOKEN, World
 from tests.support.operations import flip, later
 
 # They average 4.6 hours, so that 2,000 ticks span a year. Two of them stay under the day for which a board is held.
 INTERVALS = [timedelta(hours=hours) for hours in (0.25, 1, 6, 11)]
 MONITOR = ("status", "--max-age", "10m")  # Shorter than any interval, so one bad tick must trip it.
+HELD_BACK = "from core.doubts where list_contains([d.reason for d in doubts if d.ends_at = 'infinity'], 'unconfirmed')"
 
 # Runs an ingest under a moved clock, and kills itself just before its nth operation on the data directory.
 KILLED = """
@@ -41,14 +44,16 @@ with later(seconds=float(sys.argv[2])):
 
 
 class Soak:
-    def __init__(self, cli, seed):
+    def __init__(self, cli, seed, limit):
         self.counts = Counter()
         self.faults = Counter()
         self._cli = cli
         self._random = Random(seed)
-        self.world = World(self._random)
+        self.world = World(self._random, limit)
+        self.model = Model(self.world, Random(seed))
         self._server = StandIn(self.world.upstream, self._answer)
         self._fault = Fault()
+        self._on_tick = lambda: None
         self._served = {}  # The public ids on each page that was served intact to a job that lived, by its digest.
         self._pages = {}  # The same, for the running job.
 
@@ -57,13 +62,32 @@ class Soak:
         names = list(catalogue(self._random, None, timedelta(0)))
         self._random.shuffle(names)
         self._on_tick = on_tick
-        with self._server.serving() as url:
-            self._cli.env |= {"PIPELINE_BASE_URL": url, "SOL_EXECBENCH_TOKEN": TOKEN, "PIPELINE_TIMEOUT": "3"}
-            self._clean_full_read("the first ingest")
+        with self._collecting():
             for name in cycle(names):
                 if self.counts["ticks"] >= ticks and len(self.faults) == len(names):
                     break
                 self._episode(name, self._random.randint(0, 2 * clean_ticks_per_fault))
+                if self.faults.total() % 8 == 0:
+                    self._clean_day()
+
+    def run_ordinary(self, rounds):
+        """No faults, and in each round every ordinary event, in a random order and two to a tick."""
+        with self._collecting():
+            for _ in range(rounds):
+                events = self._random.sample([*EVENTS, "submit", "disqualify", "rescore"], len(EVENTS) + 3)
+                for pair in zip(events[::2], events[1::2], strict=False):
+                    self.world.pass_time(self._random.choice(INTERVALS), events=0)
+                    for name in pair:
+                        self.world.happen(name)
+                    self._tick(Fault(), " and ".join(pair), *self._random.choice([(), ("--full",)]), is_clean=True)
+
+    @contextmanager
+    def _collecting(self):
+        with self._server.serving() as url:
+            self._cli.env |= {"PIPELINE_BASE_URL": url, "SOL_EXECBENCH_TOKEN": TOKEN, "PIPELINE_TIMEOUT": "3"}
+            self._tick(Fault(), "the first ingest", is_clean=True)
+            yield
+            self._clean_day()
         self._check_the_end()
 
     def _episode(self, name, clean_ticks):
@@ -78,17 +102,19 @@ class Soak:
             fault = catalogue(self._random, cache, self.world.now - cached_at)[name]
             self._tick(fault, name, *self._random.choice([(), ("--full",)]))
         self.world.offset += INTERVALS[0]
-        self._clean_full_read(name)
+        self._tick(Fault(), f"a clean full read after {name}", "--full", is_clean=True)
 
     def _pass_time(self):
-        self.world.pass_time(self._random.choice(INTERVALS))
+        self.world.pass_time(self._random.choice(INTERVALS), events=self._random.choice([0, 0, 1, 2]))
 
-    def _clean_full_read(self, after):
-        self.world.note_full_read()
-        self._tick(Fault(), f"a clean full read after {after}", "--full", is_clean=True)
+    def _clean_day(self):
+        self._tick(Fault(), "the start of a clean day", "--full", is_clean=True)
+        self.world.offset += timedelta(days=1)
+        self._tick(Fault(), "the end of a clean day", is_clean=True, expects_all_complete=True)
 
-    def _tick(self, fault, name, *flags, is_clean=False):
+    def _tick(self, fault, name, *flags, is_clean=False, expects_all_complete=False):
         self.counts["ticks"] += 1
+        self.world.offset += timedelta(seconds=1)
         if fault.remakes_kernel:
             self.world.remake_kernel()
         if fault.flips_byte_in:
@@ -97,14 +123,23 @@ class Soak:
         if self._ingest(fault, flags):
             self._served |= self._pages
         monitor = self._run(*MONITOR, expect=None)
-        wrong = self.world.wrong_rows(self._cli)
-        where = f"tick {self.counts['ticks']}, {name} {' '.join(flags)}"
-        assert monitor.code or not wrong, f"{where}: the monitor passes, but these rows differ: {wrong}"
-        if monitor.code and is_clean:
-            assert self.world.looks_cut, f"{where}: a false alarm: {monitor.err}"
-            self.counts["clean ticks that held back a board whose last entrant had gone"] += 1
+        # A job that the monitor passes has read all that it had to, so the model may hold it to that.
+        if is_clean or not monitor.code:
+            paths = {request.path for request in self._server.requests}
+            fully_read = {key for key in self.world.upstream.kernels if f"/kernels/{key}" in paths}
+            self.world.note_tick(fully_read | ({None} if "/collections" in paths and flags else set()))
+        with self._cli.connect() as connection:
+            try:
+                self.model.check(connection, expects_all_complete=expects_all_complete)
+                if monitor.code and is_clean:
+                    assert connection.sql(HELD_BACK).fetchall() and not expects_all_complete, (
+                        f"a false alarm: {monitor.err}"
+                    )
+                    self.counts["clean ticks that held back a board which had lost entrants"] += 1
+            except AssertionError as error:
+                error.add_note(f"After tick {self.counts['ticks']}: {name} {' '.join(flags)}")
+                raise
         self.counts["ticks after which the monitor failed"] += bool(monitor.code)
-        self.counts["ticks after which a board was wrong"] += bool(wrong)
         self._server.requests.clear()
         self._on_tick()
 
@@ -129,6 +164,8 @@ class Soak:
                 self.counts["reads that repair named as lost"] += loss["kind"] == "read"
                 self._served.pop(loss["document"], None)
             self._run("verify")
+            with self._cli.connect() as connection:
+                self.model.check(connection)
 
     def _run(self, *arguments, expect=0, clock_error=timedelta(0)):
         with later(seconds=(self.world.offset + clock_error).total_seconds()):

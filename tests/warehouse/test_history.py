@@ -31,6 +31,11 @@ def places(cli, view="leaderboard"):
     return [user for (user,) in cli.query(f"select user_id from {view} order by rank")]
 
 
+def told(cli):
+    query = "select user_id, previous_rank, rank, cause from feed where definition is not null order by 1"
+    return cli.query(query)
+
+
 def events(cli, cause):
     return cli.query("select user_id, previous_rank, rank from rank_events where cause = ? order by 1", cause)
 
@@ -104,13 +109,14 @@ def test_a_moved_bound_is_a_version_of_its_case_and_moves_only_recomputed_scores
 
 
 @pytest.mark.parametrize("window", [None, 1], ids=["listed", "known from the board"])
-def test_a_rescore_is_an_event(cli, upstream, stand_in, window):
+def test_a_rescore_changes_past_boards_too_and_is_an_event(cli, upstream, stand_in, window):
     upstream.window = window
     cli("ingest")
     upstream.rows[1][0]["sol_score"] = 0.75
     cli("ingest", "--full")
-    assert places(cli) == [1, 3, 2]
+    assert places(cli) == places(cli, "leaderboard_as_of('2026-08-31')") == [1, 3, 2]
     assert events(cli, "rescore") == [(2, 2, 3), (3, 3, 2)]
+    assert told(cli) == [(2, 2, 3, "rescore"), (3, 3, 2, "rescore")]
 
 
 def test_a_changed_result_gets_a_new_digest_and_the_old_one_still_resolves(cli, upstream, rows):
@@ -168,7 +174,7 @@ def test_results_known_only_from_boards_are_ranked_and_remembered(cli, upstream,
     assert places(cli, "leaderboard_as_of('2026-08-09')") == [1, 2, 3]
 
 
-def test_a_newer_listing_outranks_a_stale_board_until_the_board_is_read_again(cli, upstream, stand_in, rows):
+def test_a_listing_outranks_a_board_that_is_no_newer_and_the_difference_is_marked(cli, upstream, stand_in, rows):
     stale = Reply.of({"data": reply(upstream, "/leaderboard/kernel/1/B200")})
     upstream.submit(1, 4, datetime(2026, 8, 4), sol_score=0.99)
     upstream.disqualify(rows[1])
@@ -178,14 +184,20 @@ def test_a_newer_listing_outranks_a_stale_board_until_the_board_is_read_again(cl
 
     stand_in.intercept = lambda request: stale if "leaderboard/kernel" in request.path else None
     cli("ingest", "--full")
-    assert places(cli) == [2, 3]
+    assert cli.query("select user_id, is_complete from leaderboard order by rank") == [
+        (4, False),
+        (2, False),
+        (3, False),
+    ]
 
 
-def test_an_empty_board_after_a_filled_one_is_ignored(cli, upstream, stand_in, rows):
+def test_an_empty_board_after_a_filled_one_is_held_back(cli, upstream, stand_in, rows):
     empty = Reply.of({"data": reply(upstream, "/leaderboard/kernel/1/B200") | {"rankings": []}})
     stand_in.intercept = lambda request: empty if "leaderboard/kernel" in request.path else None
-    assert "empty board" in cli("ingest", "--full").err
-    assert cli.query("select rank, published_rank from leaderboard order by 1") == [(1, 1), (2, 2), (3, 3)]
+    assert "held back a board" in cli("ingest", "--full").err
+    assert cli.query("select rank, published_rank, is_complete from leaderboard order by 1") == [
+        (n, n, False) for n in (1, 2, 3)
+    ]
 
 
 def bounds(cli):

@@ -1,5 +1,6 @@
 """Each test edits a copy of the source, as a later version might, and runs that on an existing data directory."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,24 @@ for line in sys.argv[1:]:
         main(line.split())
     except SystemExit as stop:
         assert not stop.code, line
+"""
+
+MIRROR = """
+from schemas.api import Submission
+from schemas.validation import validate
+from sources.source import Source
+
+HOME = "https://mirror.invalid"
+
+class Mirror:
+    name, authority = "mirror", 1
+    source = Source("mirror", "Synthetic Mirror", "Mirror", "Nobody", HOME, HOME + "/{submission_id}", True)
+
+    def recognises(self, document):
+        return "mirrored" in document.head
+
+    def parse(self, document):
+        return (validate(Submission, item.value["mirrored"]) for item in document.items())
 """
 
 
@@ -87,3 +106,45 @@ def test_a_deleted_macro(cli, upstream, version):
     (version.root / "warehouse/sql/macros/headroom.sql").unlink()
     version.run_two_jobs(upstream)
     assert cli.value(macros) == 0
+
+
+def test_the_audit_marks_a_broken_rule_and_the_upgrade_that_mends_it_tells_corrections(cli, upstream, version):
+    for user_id in (31, 32):
+        upstream.submit(1, user_id, sol_score=0.99, speedup=user_id)
+    # The older result wins a tie.
+    version.edit("warehouse/sql/macros/rank_order.sql", "submitted_at::timestamp", "-epoch(submitted_at::timestamp)")
+    version.run("ingest")
+    leader = "select user_id, is_complete from leaderboard where published_sol_score = 0.99 order by rank limit 1"
+    assert cli.query(leader) == [(31, False)]
+    assert cli.query("select incomplete_reason from coverage where not is_complete") == [("disputed",)]
+    assert cli.query("select distinct collection from standings where not is_complete order by 1") == [
+        ("all",),
+        ("l1",),
+    ]
+
+    cursor = cli.value("select max(cursor) from feed")
+    cli("rebuild")
+    assert cli.query(leader) == [(32, True)]
+    told = "select distinct user_id, cause, caused_by_user_id from feed where cursor > ? order by 1"
+    assert cli.query(told, cursor) == [(31, "correction", None), (32, "correction", None)]
+
+
+def test_a_new_kind_of_event_and_a_new_source_each_take_one_entry_in_a_list(cli, upstream, version):
+    version.edit(
+        "warehouse/feed/kinds.py",
+        '        Kind("rename"',
+        '        Kind("ping", "ping", 1, "\'Ping.\'"),\n        Kind("rename"',
+    )
+    (version.root / "warehouse/feed/sql/kinds/ping.sql").write_text("select 1 as user_id")
+    (version.root / "sources/mirror.py").write_text(MIRROR)
+    version.edit(
+        "sources/registry.py", "from sources.protocol", "from sources.mirror import Mirror\nfrom sources.protocol"
+    )
+    version.edit("sources/registry.py", "= (CatalogExport(),", "= (Mirror(), CatalogExport(),")
+    row = upstream.submit(1, 31, speedup=9)
+    (version.root / "row.json").write_text(json.dumps({"mirrored": row}))
+    cli.env["PIPELINE_WEBHOOK_URL"] = cli.env["PIPELINE_BASE_URL"]
+    said = version.run(
+        "load row.json", f"show {row['id']}", f"show {row['id']} --cite", "feed", "notify --after 0 --dry-run"
+    )
+    assert "via Synthetic Mirror" in " ".join(said.split()) and "Ping." in said and "1 ping" in said

@@ -1,4 +1,5 @@
--- Facts are only appended. A content table holds each distinct value once, under a 64-bit hash (content_id);
+-- Facts are only appended to, except for the two one-row tables at the top, which each build replaces.
+-- A content table holds each distinct value once, under a 64-bit hash (content_id);
 -- an observation says that a read saw it. There are no keys, which would triple the load time: the loader skips
 -- known content, and `pipeline verify` checks uniqueness.
 create schema facts;
@@ -27,19 +28,25 @@ create table facts.reads (
 );
 
 -- Observations of all but submissions. The subject names the thing within its kind.
-create table facts.observations (read_id bigint, position integer, kind varchar, subject varchar, content_id bigint);
+-- For a kernel's board, listed_from says that the same fetch listed every row that was submitted from then on.
+create table facts.observations (
+    read_id bigint, position integer, kind varchar, subject varchar, content_id bigint, listed_from timestamp
+);
 
-create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collection varchar);
+-- When reads were found to be lost, by a repair or after a restore.
+create table facts.losses (lost_at timestamp);
 
--- The ids in a live reply of /kernels.
-create table facts.kernel_lists (content_id bigint, kernel_ids bigint[]);
+create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collections varchar[]);
+
+-- The ids in a live reply of /kernels or /collections.
+create table facts.id_lists (content_id bigint, ids bigint[]);
 
 create table facts.collections (
-    content_id bigint, collection_id bigint, name varchar, kernel_count bigint, kernel_ids bigint[]
+    content_id bigint, collection_id bigint, name varchar, kernel_count bigint, kernel_ids bigint[], gpus varchar[]
 );
 
 create table facts.definitions (
-    content_id bigint, kernel_id bigint, name varchar, description varchar, collection varchar, tags varchar[],
+    content_id bigint, kernel_id bigint, name varchar, description varchar, collections varchar[], tags varchar[],
     gpus varchar[], family varchar, is_dummy_bound boolean, dtypes varchar[], correctness varchar,
     operation_digest varchar, operation_metadata varchar, workload_digest varchar, workload_metadata varchar,
     cases struct(axes varchar, baseline_ms double, sol_ms double)[]
@@ -93,16 +100,17 @@ create table facts.board_references (
 
 -- A stretch of a kernel's live listing that was read without a hole: every row submitted after oldest_at and up to
 -- newest_at. is_from_start says that the listing had nothing older either. An empty listing has no times.
+-- has_newer_rows says that a backfill of certain days left the rows after newest_at out.
 create table facts.listing_spans (
     read_id bigint, position integer, kernel_id bigint, oldest_at timestamp, newest_at timestamp, is_from_start boolean,
-    is_private boolean
+    has_newer_rows boolean, is_private boolean
 );
 
 -- What a republishing source says of a run. The comparison key may be only a prefix.
 create table facts.republished_claims (
-    read_id bigint, submission_id bigint, content_id bigint, run_digest varchar, implementation_digest varchar,
-    workload_digest varchar, protocol_digest varchar, environment_digest varchar, comparison_key varchar,
-    run_id varchar, rank bigint, published_at timestamp
+    read_id bigint, position integer, submission_id bigint, content_id bigint, run_digest varchar,
+    implementation_digest varchar, workload_digest varchar, protocol_digest varchar, environment_digest varchar,
+    comparison_key varchar, run_id varchar, rank bigint, published_at timestamp
 );
 
 -- The digests of one version of a submission under one version of its definition.
@@ -120,32 +128,33 @@ create table facts.manifests (
 
 -- A row that was first read in private and then in public is here twice, as is such a field in facts.drift.
 create table facts.quarantine (
-    content_id bigint, read_id bigint, locator varchar, reason varchar, raw varchar, submission_id bigint,
-    is_private boolean
+    content_id bigint, read_id bigint, position integer, locator varchar, reason varchar, raw varchar,
+    submission_id bigint, is_private boolean
 );
 
 -- The fields that a kernel's live rows of one kind have come with, and are therefore expected to.
-create table facts.usual_fields (read_id bigint, subject varchar, fields varchar[]);
+create table facts.usual_fields (read_id bigint, position integer, subject varchar, fields varchar[]);
 
-create table facts.drift (content_id bigint, read_id bigint, subject varchar, field varchar, is_private boolean);
+create table facts.drift (
+    content_id bigint, read_id bigint, position integer, subject varchar, field varchar, is_private boolean
+);
 
 create table facts.notes (
     note_id bigint, noted_at timestamp, submission_id bigint, run_digest varchar, kind varchar, text varchar
 );
 
 -- The lines of the feed's log, by their offsets, and their events.
-create table facts.feed_batches (batch_id bigint, job_id varchar, seen_at timestamp, log_offset bigint);
+create table facts.feed_batches (
+    batch_id bigint, job_id varchar, seen_at timestamp, log_offset bigint, fingerprint varchar,
+    told_ranks struct(
+        definition_id bigint, collection varchar, gpu varchar, stack_version varchar, user_id bigint, username varchar,
+        rank bigint, submission_id bigint, sol_score double, latency_ms double, submitted_at timestamp
+    )[]
+);
 
 create table facts.feed_events (
     batch_id bigint, cursor bigint, kind varchar, definition_id bigint, definition varchar, collection varchar,
     gpu varchar, stack_version varchar, user_id bigint, username varchar, previous_rank bigint, rank bigint,
     submission_id bigint, sol_score double, cause varchar, caused_by_user_id bigint, caused_by_username varchar,
     previous_username varchar, remark varchar, is_complete boolean
-);
-
--- core.feed_state as it was when the feed was last written. It has rows only during a build.
-create table facts.feed_baseline (
-    subject varchar, definition_id bigint, definition varchar, collection varchar, gpu varchar, stack_version varchar,
-    user_id bigint, username varchar, rank bigint, result_id bigint, sol_score double, happened_at timestamp,
-    state varchar, remark varchar, is_complete boolean, read_level integer, sol_ms double[], baseline_ms double[]
 );

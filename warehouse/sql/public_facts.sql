@@ -180,6 +180,7 @@ select batch_id, job_id, seen_at from published.facts.feed_batches semi join sha
 
 -- These hold only what the site tells everybody.
 create view shared.kernels as select * from published.facts.kernels;
-create view shared.kernel_lists as select * from published.facts.kernel_lists;
+create view shared.id_lists as select * from published.facts.id_lists;
+create view shared.losses as select * from published.facts.losses;
 create view shared.collections as select * from published.facts.collections;
 create view shared.definitions as select * from published.facts.definitions;

@@ -31,7 +31,7 @@ def found(cli, result="fault"):
 
 def test_a_sound_directory_passes_every_check(filled):
     rows = filled("verify", "--format", "json").rows
-    assert [row["result"] for row in rows] == ["ok"] * 17
+    assert [row["result"] for row in rows] == ["ok"] * 18
 
 
 def test_nothing_to_verify(cli):
@@ -119,7 +119,7 @@ def test_a_wrong_row(filled, change, check, text):
     assert text in found(filled)[check]
 
 
-def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in):
+def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in, upstream):
     def without_the_leader(request):
         if request.path not in ("/leaderboard/kernel/1/B200", "/leaderboard/collection/2/B200"):
             return None
@@ -134,9 +134,14 @@ def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in):
     stand_in.intercept = without_the_leader
     filled("ingest", "--full")
     differences = found(filled, "difference")
-    assert "rank 1, published 2" in differences["leaderboard ranks"]
+    assert "rank 1, published none" in differences["leaderboard ranks"]
     assert "published none" in differences["standings"]
-    assert f"submission {leader}: it is eligible" in differences["left out"]
+    assert "left out" not in differences
+
+    upstream.window = 1  # Now the board alone speaks of the leader.
+    upstream.submit(1, 9, status="FAILED")
+    filled("ingest", "--full")
+    assert f"submission {leader}: it is eligible" in found(filled, "difference")["left out"]
 
 
 def test_a_republisher_that_disagrees_is_a_difference(filled, tmp_path):

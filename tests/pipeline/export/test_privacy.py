@@ -134,7 +134,7 @@ def test_credentials_never_reach_the_archive(secretive):
 
 def test_the_public_record_is_whole_and_a_view_added_later_cannot_leak(secretive, monkeypatch):
     cli = secretive.cli
-    careless = "-- Grain: none\n-- Storage: view\nselect distinct username from facts.submission_observations"
+    careless = "-- Grain: username\n-- Storage: view\nselect distinct username from facts.submission_observations"
     all_models = [*models.models(), models.Model.parse("views", "careless", careless)]
     monkeypatch.setattr(models, "models", lambda: all_models)
     with open_release(DataDir(cli.data_dir)) as release, shareable(release, Sharing()) as shared:

@@ -113,13 +113,15 @@ class TestABoardThatIsCutShort:
 
     @pytest.mark.parametrize("lost", [1, 15])
     def test_is_held_back_until_it_recovers(self, cli, stand_in, upstream, entries, lost):
-        before = data_of(cli)
+        ranks = "select * exclude (is_complete) from leaderboard order by all"
+        before = cli.query(ranks)
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - lost)
         assert "held back" in fetch(cli, "ingest", "--full").err
         with later(hours=3):
             cli("ingest")
             assert "on kernel 1" in cli("status", "--max-age", "2h", expect=1).err
-        assert data_of(cli) == before
+        assert cli.query(ranks) == before
+        assert cli.query("select distinct incomplete_reason from coverage where not is_complete") == [("unconfirmed",)]
         stand_in.intercept = None
         with later(hours=4), unpublished():
             cli("ingest")
@@ -127,15 +129,20 @@ class TestABoardThatIsCutShort:
         self.cut(stand_in, 12)
         with later(hours=30):  # A second cut has a day of its own.
             cli("ingest")
-        assert data_of(cli) == before
+        assert cli.query(ranks) == before
 
-    def test_is_believed_after_a_day(self, cli, stand_in, entries):
+    @pytest.mark.parametrize(("window", "expected"), [(1, (12, True)), (None, (24, False))])
+    def test_is_believed_after_a_day_unless_the_listing_has_the_rows(
+        self, cli, stand_in, upstream, entries, window, expected
+    ):
+        upstream.window = window
+        upstream.submit(1, 1, status="FAILED")
         self.cut(stand_in, 12)
         fetch(cli, "ingest", "--full")
         with later(hours=25):
             cli("ingest")
-        size = "select count(*) from leaderboard where definition like '001%' and stack_version = 'v1.1'"
-        assert cli.value(size) == 12
+        size = "select entrant_count, is_complete from coverage where definition like '001%' and stack_version = 'v1.1'"
+        assert cli.query(size) == [expected]
         assert_replays(cli)
 
     def test_is_believed_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):

@@ -129,8 +129,7 @@ class World:
         query = """select definition, stack_version, bool_and(is_complete),
             list((user_id, published_sol_score) order by rank) from leaderboard_as_of(?) group by all"""
         # An empty board has no row to carry the flag.
-        certain = """select definition, stack_version from core.complete_spans
-            where complete_from <= $1 and $1 < coalesce(complete_until, 'infinity')"""
+        certain = """select definition, stack_version from core.doubts where is_complete(doubts, $1, $1)"""
         with collector.cli.connect() as connection:
             for moment in [*collector.truth.moments(self.random), collector.truth.at]:
                 rows = connection.execute(query, [moment]).fetchall()

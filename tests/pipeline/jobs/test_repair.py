@@ -108,7 +108,7 @@ def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, p
     assert [loss["location"] for loss in json.loads(set_aside(cli, "lost.json"))] == [read.location]
     assert [path.read_bytes() for path in cli.data_dir.glob("releases/kept-*")] == [release]
     after = entries_of(cli)
-    assert after.keys() == before.keys()
+    assert [offset for offset, entry in after.items() if not entry.has_lost_reads] == list(before)
     assert sorted(reads_of(after.values()) + lost_reads([row])) == reads_of(before.values())
     unpacked = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(pack.read_bytes()), read_across_frames=True)
     assert len(unpacked.read()) == sum(stored.size_bytes for entry in after.values() for stored in entry.stored)
@@ -234,13 +234,16 @@ def test_a_damaged_warehouse_beside_a_sound_archive_is_rebuilt(cli):
 
 
 def test_a_repair_can_be_undone_when_a_pack_turns_up(cli, pack, log):
-    before, content = cli.views(), pack.read_bytes()
+    views = ("submissions", "submission_history", "case_history", "manifests", "provenance")
+    before = data_of(cli, *views)
+    content = pack.read_bytes()
     pack.unlink()
     assert "Lost: " in cli("repair").out
     pack.write_bytes(content)
     log.write_bytes(set_aside(cli, log.name))
     cli("rebuild")
-    assert cli.views() == before
+    assert data_of(cli, *views) == before
+    assert cli.query("select distinct incomplete_reason from coverage") == [("lost_reads",)]  # As after any restore.
 
 
 @pytest.mark.slow

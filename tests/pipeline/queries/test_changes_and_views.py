@@ -52,7 +52,7 @@ def test_a_users_changes_include_being_passed(story):
 
 def test_the_table_joins_the_overtakes_of_one_result_and_says_when_it_is_cut(story):
     assert "lab passed Synthetic-01 and synthetic-01 to take rank 1." in story.cli("changes").out
-    assert story.cli("changes", "--limit", 2).out.endswith("--limit 0 shows all.\n")
+    assert story.cli("changes", "--limit", 2).out.count("--limit 0 shows all.\n") == 1
     assert changes(story, "--limit", 2) == changes(story, "--limit", 0)[:2]
 
 
@@ -126,7 +126,6 @@ def test_a_rescore_and_a_vanished_board_row_are_news(cli, upstream, stand_in):
     since = utc_now().isoformat()
     cli("ingest", "--full")
     assert {row["detail"] for row in cli("changes", "--since", since, "--format", "json").rows} == {
-        "synthetic-02 took the record from synthetic-01 with 0.8000 after a rescore.",
         "synthetic-02 passed synthetic-01 to take rank 1 after a rescore.",
         "The board no longer shows synthetic-03 with 0.5000.",
     }

@@ -79,7 +79,8 @@ def test_the_past_is_not_certain_under_the_limit(newest_rows, story, question):
     [line] = doubts(newest_rows(*question).out)
     assert "certain only from" in line and "`pipeline backfill`" in line and "`pipeline merge`" in line
     assert not any(row["is_complete"] for row in newest_rows(*question, "--format", "json").rows[-1:])
-    assert not doubts(story.cli(*question).out)
+    # The story's listing is whole, but nothing says when its vanished row went.
+    assert ["removed unseen" in line for line in doubts(story.cli(*question).out)] == [True] * (question == ["changes"])
 
 
 def test_the_report_marks_the_boards_that_were_not_read_and_no_others(one_board, tmp_path):

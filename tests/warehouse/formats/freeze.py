@@ -60,7 +60,7 @@ def anonymous(member):
 
 if __name__ == "__main__":
     # With a fingerprint of its own, it stands for an earlier version even while the code is the same.
-    with tempfile.TemporaryDirectory() as folder, mock.patch("pipeline.release.fingerprint._FOLDERS", ()):
+    with tempfile.TemporaryDirectory() as folder, mock.patch("pipeline.release.fingerprint._COVERED", ()):
         frozen = Cli(Path(folder) / "data")
         fill(frozen)
         for release in (frozen.data_dir / "releases").iterdir():

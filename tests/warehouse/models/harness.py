@@ -34,6 +34,16 @@ def on_boards(table, **same_in_every_row):
     return {"facts.boards": list(boards.values()), "facts.board_rows": board_rows}
 
 
+def doubted(*spans, reason="not_read", **board):
+    """A row of `doubts` or `collection_doubts`. Each span is like "3 5", and "-" is no limit."""
+    doubts = []
+    for start, end in map(str.split, spans):
+        starts_at = "-infinity" if start == "-" else _cell(start, "TIMESTAMP")
+        ends_at = "infinity" if end == "-" else _cell(end, "TIMESTAMP")
+        doubts.append(f"{{starts_at: '{starts_at}', ends_at: '{ends_at}', reason: {reason}}}")
+    return [board | {"doubts": f"[{', '.join(doubts)}]"}]
+
+
 def inputs_of(model):
     """The tables and views that it reads, itself or through macros."""
     found = {name for name in model.references if name.startswith("facts.")}
@@ -60,8 +70,11 @@ class Harness:
         [(value,)] = self.connection.execute(f"select {expression}").fetchall()
         return value
 
-    def check(self, subject, given, expect, with_clause=""):
-        """`subject` is a model's name or a call of a table macro. Only the columns that `expect` names are compared."""
+    def check(self, subject, given, expect, with_clause="", select="from subject"):
+        """`subject` is a model's name or a call of a table macro. Only the columns that `expect` names are compared.
+
+        `select` may reshape the model's rows first.
+        """
         model = MODELS[subject.partition("(")[0]]
         assert given.keys() - {"trials"} <= inputs_of(model)
         expect = rows(expect) if isinstance(expect, str) else expect
@@ -70,7 +83,8 @@ class Harness:
             for table, given_rows in given.items():
                 self._insert(table, rows(given_rows) if isinstance(given_rows, str) else given_rows)
             query = f"{with_clause} from {subject}" if model.storage == "macro" else model.text
-            self.connection.execute(f"create table actual as\n{query}; create table expected as from actual limit 0")
+            self.connection.execute(f"create table subject as\n{query}; create table actual as {select}")
+            self.connection.execute("create table expected as from actual limit 0")
             self._insert("expected", expect)
             columns = list(expect[0]) if expect else ["*"]
             actual, expected = self._read("actual", columns), self._read("expected", columns)

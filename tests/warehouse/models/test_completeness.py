@@ -1,18 +1,11 @@
 import pytest
 
-from tests.warehouse.models.harness import on_boards, rows
+from tests.warehouse.models.harness import doubted, on_boards, rows
 
-GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1.1"}
+STACK = {"gpu": "B200", "stack_version": "v1.1"}
+GROUP = {"definition": "a", **STACK}
 AFTER_3 = "2026-08-03T00:00:00.000001"
-
-
-def test_a_stretch_of_a_listing_outlives_its_read(check):
-    given = {
-        "facts.listing_spans": "read_id kernel_id \n 1 7 \n 2 7",
-        "core.kernels": "kernel_id definition \n 7 a",
-        "core.reads": "read_id read_at \n 1 5",
-    }
-    check("listing_reads", given, "definition read_at \n a 5 \n a -")
+EACH_DOUBT = "select unnest(doubts, recursive := true) from subject"
 
 
 def test_stretches_join_if_they_overlap_or_touch(check):
@@ -35,7 +28,7 @@ def test_an_older_result_shows_that_a_listing_was_cut(check):
     reads = "definition oldest_at newest_at \n whole 3 5 \n cut 3 5 \n empty - - \n hidden - -"
     given = {
         "temp.listing_reads": rows(reads, is_from_start=True),
-        "core.results": "definition submitted_at \n whole 3 \n cut 2 \n hidden 9",
+        "temp.latest_words": "definition submitted_at \n whole 3 \n cut 2 \n hidden 9",
     }
     expect = "definition oldest_at hole_from \n whole -infinity - \n cut 3 -infinity \n empty -infinity -"
     check("listed_spans", given, expect)
@@ -46,8 +39,8 @@ def test_a_definition_has_a_group_on_every_gpu_but_does_not_run_on_all(check):
         "core.known_definitions": "definition \n a \n unread",
         "core.current_definitions": "definition gpus \n a [B200]",
         "core.boards": "gpu stack_version \n B200 v1.1",
-        "core.scored_submissions": "gpu stack_version \n H100 v1.1 \n A100 v1.1",
-        "core.results": "definition gpu stack_version submitted_at \n a A100 v1.1 3",
+        "temp.current_submissions": "gpu stack_version \n H100 v1.1 \n A100 v1.1",
+        "temp.latest_words": "definition gpu stack_version submitted_at \n a A100 v1.1 3",
     }
     expect = """
         definition gpu  is_never_run
@@ -57,17 +50,17 @@ def test_a_definition_has_a_group_on_every_gpu_but_does_not_run_on_all(check):
         unread     B200 false
         unread     H100 false
         unread     A100 false"""
-    check("possible_groups", given, expect)
+    check("groups", given, expect)
 
 
-def doubts(boards, listed="", last_result_at=None):
-    group = {"definition": "a", "group_id": 1, "is_never_run": False, "last_result_at": last_result_at}
+def listing_and_boards(boards, listed="", last_result_at=None, has_newer_rows=False):
+    boards = rows(f"origin valid_from unread_users \n {boards}", group_id=1, scope="kernel")
     return {
-        "temp.possible_groups": [group],
-        "temp.listed_spans": rows(f"hole_from oldest_at newest_at found_at \n {listed}", definition="a"),
-        "core.boards": rows(
-            f"content_id origin valid_from valid_to unread_users \n {boards}", group_id=1, scope="kernel"
+        "temp.groups": [{"definition": "a", "group_id": 1, "is_never_run": False, "last_result_at": last_result_at}],
+        "temp.listed_spans": rows(
+            f"hole_from oldest_at newest_at found_at \n {listed}", definition="a", has_newer_rows=has_newer_rows
         ),
+        "core.boards": [board | {"version": version} for version, board in enumerate(boards, 1)],
     }
 
 
@@ -76,140 +69,199 @@ def doubts(boards, listed="", last_result_at=None):
     [
         ("", "- -infinity 9 10", 9, ""),
         ("", "", None, "-infinity infinity"),
-        ("1 dated 4 6 [] \n 2 undated 6 - []", "", 3, "-infinity 6"),
-        ("1 dated 4 - []", "", 5, "-infinity infinity"),  # A result is newer than the only board.
-        ("1 dated 4 6 [] \n 2 dated 6 - [7]", "", 3, "-infinity infinity"),
-        ("1 live 10 12 [] \n 2 live 12 - []", "-infinity 5 9 10", 9, "-infinity 10"),
-        ("1 live 10 12 [7] \n 2 live 12 - []", "-infinity 5 9 10", 9, "-infinity 12"),
-        ("1 dated 4 7 [] \n 2 dated 7 10 [] \n 3 live 10 - []", "-infinity 5 9 10", 9, "-infinity 7"),
-        ("1 undated 7 10 [] \n 2 live 10 - []", "-infinity 5 9 10", 9, "-infinity 10"),
-        ("1 live 8 11 [] \n 2 live 11 - []", "- -infinity 3 4 \n 3 7 9 10", 9, f"{AFTER_3} 11"),
-        ("1 live 4 - []", "- -infinity 3 4 \n 3 7 9 10", 9, f"{AFTER_3} infinity"),
-        ("1 live 4 8 [] \n 2 live 8 - []", "- -infinity 3 4", 6, f"{AFTER_3} 8"),
-        ("1 live 4 8 [] \n 2 dated 8 - []", "- -infinity 3 4", 3, f"{AFTER_3} 8"),  # A result may have come and gone.
+        ("dated 4 [] \n undated 6 []", "", 3, "-infinity 6"),
+        ("dated 4 []", "", 5, "-infinity infinity"),  # A result is newer than the only board.
+        ("dated 4 [] \n dated 6 [7]", "", 3, "-infinity infinity"),
+        ("live 10 [] \n live 12 []", "-infinity 5 9 10", 9, "-infinity 10"),
+        ("live 10 [7] \n live 12 []", "-infinity 5 9 10", 9, "-infinity 12"),
+        ("dated 4 [] \n dated 7 [] \n live 10 []", "-infinity 5 9 10", 9, "-infinity 7"),
+        ("undated 7 [] \n live 10 []", "-infinity 5 9 10", 9, "-infinity 10"),
+        ("live 8 [] \n live 11 []", "- -infinity 3 4 \n 3 7 9 10", 9, "3 11"),
+        ("live 4 []", "- -infinity 3 4 \n 3 7 9 10", 9, "3 infinity"),
+        ("live 4 [] \n live 8 []", "- -infinity 3 4", 6, "3 8"),
+        ("live 4 [] \n dated 8 []", "- -infinity 3 4", 3, "3 8"),  # A result may have come and gone.
     ],
 )
-def test_a_hole_is_a_doubt_until_a_whole_board_is_read_after_it(check, boards, listed, last_result_at, expect):
-    check("uncertain_spans", doubts(boards, listed, last_result_at), f"uncertain_from uncertain_until \n {expect}")
+def test_a_hole_is_open_until_a_whole_board_is_read_after_it(check, boards, listed, last_result_at, expect):
+    check("holes", listing_and_boards(boards, listed, last_result_at), f"hole_from closed_at \n {expect}")
 
 
-@pytest.mark.parametrize(
-    ("listed", "ended_at", "is_contradicted", "expect"),
-    [
-        ("- -infinity 2 3", 5, False, ""),
-        ("- -infinity 2 3", 8, True, f"{AFTER_3} 8"),
-        ("-infinity 2 2 3", 5, False, "-infinity 3 \n 5 8"),  # The user's next best may be in the hole.
-    ],
-)
-def test_the_end_of_a_shown_result_may_be_a_doubt(check, listed, ended_at, is_contradicted, expect):
-    result = {"user_id": 7, "sol_score": 0.5, "latency_ms": 1, "submitted_at": 1}
-    given = doubts("1 live 3 8 [] \n 2 live 8 - []", listed) | {
-        **on_boards("content_id \n 1", **result),
-        "core.results": [
-            result | {"result_id": 1, "group_id": 1, "ended_at": ended_at, "is_contradicted": is_contradicted}
-        ],
-    }
-    check("uncertain_spans", given, f"uncertain_from uncertain_until \n {expect}")
-
-
-@pytest.mark.parametrize(("sol_score", "expect"), [(0.4, "-infinity 6"), (0.6, "-infinity infinity")])
-def test_an_undated_board_is_out_of_date_if_it_lacks_a_later_and_better_result(check, sol_score, expect):
-    given = doubts("1 undated 6 - []", last_result_at=3) | {
-        **on_boards("content_id user_id sol_score submitted_at \n 1 7 0.5 2"),
-        "core.results": f"group_id user_id sol_score submitted_at is_current \n 1 7 {sol_score} 3 true",
-    }
-    check("uncertain_spans", given, f"uncertain_from uncertain_until \n {expect}")
-
-
-def test_a_backfill_of_some_days_tells_nothing_of_the_later_ones(check):
-    given = doubts("1 live 9 - []", "- -infinity 2026-08-03T23:59:59.999999 9", last_result_at=2)
-    check("uncertain_spans", given, "uncertain_from uncertain_until \n 4 9")
+@pytest.mark.parametrize(("has_newer_rows", "expect"), [(True, "3 9"), (False, "")])
+def test_a_backfill_of_some_days_tells_nothing_of_the_later_ones(check, has_newer_rows, expect):
+    check(
+        "holes",
+        listing_and_boards("live 9 []", "- -infinity 3 9", 2, has_newer_rows),
+        f"hole_from closed_at \n {expect}",
+    )
 
 
 def test_a_row_that_slid_out_of_the_listing_in_flight_is_a_hole(check):
     submissions = """
-        submission_id status  submitted_at live_since
-        1             RUNNING 2            3
-        2             FAILED  2            3
-        3             RUNNING 5            6  # The later read still reached it.
-        4             RUNNING 2            8  # A backfill found it in flight still."""
-    given = {
-        "core.scored_submissions": rows(submissions, definition="a", ineligible_reason="not_completed"),
+        status  submitted_at live_since
+        RUNNING 2            3
+        FAILED  3            3
+        RUNNING 5            6  # The later read still reached it.
+        RUNNING 1            8  # A backfill found it in flight still."""
+    given = listing_and_boards("live 3 [] \n live 8 []", "- -infinity 6 3") | {
+        "temp.current_submissions": rows(submissions, definition="a", group_id=1, ineligible_reason="not_completed"),
         "temp.listing_reads": rows("read_at oldest_at \n 3 1 \n 7 4", definition="a", is_from_start=False),
     }
-    check("lost_results", given, "submission_id found_at \n 1 7")
-    given = doubts("1 live 3 8 [] \n 2 live 8 - []", "- -infinity 6 3")
-    given["temp.lost_results"] = "group_id submitted_at found_at \n 1 2 7"
-    check("uncertain_spans", given, "uncertain_from uncertain_until \n 2 8")
+    check("holes", given, "hole_until closed_at \n 2 8")
 
 
-@pytest.mark.parametrize(("stacks", "is_complete"), [("v1.0 \n v1.1", True), ("v1.1 \n v1.2", False)])
-def test_two_stacks_are_compared_for_certain_if_both_boards_are_known(check, stacks, is_complete):
-    spans = rows(f"stack_version \n {stacks}", definition="a", gpu="B200")
-    check("stack_comparison", {"leaderboard": [GROUP], "core.complete_spans": spans}, [{"is_complete": is_complete}])
-
-
-def test_a_board_is_complete_between_its_doubts(check):
+@pytest.mark.parametrize(
+    ("published", "unread", "disputed"),
+    [
+        pytest.param("1 1 0.9 \n 2 2 0.8", [], [], id="the same"),
+        pytest.param("2 1 0.9 \n 1 2 0.8", [], [1, 2], id="another order"),
+        pytest.param("1 1 0.9 \n 2 2 0.7", [], [2], id="another score"),
+        pytest.param("1 1 0.9 \n 2 2 0.8 \n 3 3 0.1", [], [3], id="an entrant whom we lack"),
+        pytest.param("1 1 0.9", [], [2], id="an entrant whom it lacks"),
+        pytest.param("1 1 0.9", [2], [], id="whose row is quarantined"),
+    ],
+)
+def test_the_audit_holds_our_board_against_the_newest_published_one(check, published, unread, disputed):
     given = {
-        "temp.possible_groups": "group_id definition \n 1 always \n 2 never \n 3 between",
-        "temp.uncertain_spans": """
-            group_id uncertain_from uncertain_until
-            2        -infinity      infinity
-            3        -infinity      3
-            3        5              9
-            3        6              7
-            3        9              10""",
+        "core.results": """
+            result_id group_id entrant_id user_id sol_score sort_key
+            1         1        1          1       0.9       2
+            2         1        2          2       0.8       1
+            3         2        1          1       0.5       1""",
+        "core.entries": "result_id \n 1 \n 2 \n 3",
+        "core.boards": rows("content_id valid_to \n 1 - \n 2 5", group_id=1, scope="kernel", unread_users=unread),
+        **on_boards(f"rank user_id sol_score \n {published}", content_id=1),
     }
-    expect = "definition complete_from complete_until \n always -infinity - \n between 3 5 \n between 10 -"
-    check("complete_spans", given, expect)
+    check("disputes", given, [{"entrant_id": key} for key in disputed])
 
 
-def test_standings_are_complete_while_every_board_of_a_collection_of_known_size_is(check):
+BOARDS = rows("read_id valid_from \n 1 3 \n 2 8", group_id=1, subject="k", scope="kernel", unread_users=[])
+HOLE = {"temp.holes": "group_id hole_from closed_at \n 1 -infinity 3"}
+
+
+def ended(at, left_out_since=None, is_end_stated=False):
+    """An entry that the first of two boards showed."""
+    result = {"result_id": 1, "group_id": 1}
+    return {
+        "core.entries": [result | {"valid_from": 1, "valid_to": at}],
+        "core.results": [result | {"ended_at": at, "is_current": False, "left_out_since": left_out_since}],
+        "temp.latest_words": [result | {"shown_at": 3, "is_end_stated": is_end_stated}],
+        "temp.shown_results": [result | {"first_read_at": 3, "last_read_at": 3, "left_at": 8}],
+    }
+
+
+@pytest.mark.parametrize(
+    ("given", "expect"),
+    [
+        pytest.param({}, "", id="none"),
+        pytest.param({"temp.holes": "group_id hole_from closed_at \n 1 3 8"}, f"not_read {AFTER_3} 8", id="a hole"),
+        pytest.param(ended(5, is_end_stated=True), "", id="a dated disqualification"),
+        pytest.param(
+            ended(5, is_end_stated=True) | HOLE,
+            "not_read -infinity 3 \n not_read 5 8",
+            id="the next best may be in a hole",
+        ),
+        pytest.param(ended(8, left_out_since=8), f"undated_removal {AFTER_3} 8", id="dropped by a board"),
+        pytest.param(
+            {
+                "temp.rescores": "group_id rescored_at is_new_scale \n 1 8 true \n 1 9 false",
+                "temp.latest_words": rows("submitted_at scored_at \n 1 8 \n 2 5 \n 4 -", group_id=1),
+            },
+            "mixed_scales 2 8",
+            id="a rescore that reached only some rows",
+        ),
+        pytest.param(
+            {
+                "temp.subject_versions": rows(
+                    "read_id valid_from \n 7 5 \n 9 9", subject="k", kind="held board", origin="live"
+                )
+            },
+            "unconfirmed 5 8 \n unconfirmed 9 infinity",
+            id="boards that were held back",
+        ),
+        pytest.param(
+            {"core.missing_kernels": "definition missing_since is_retired \n a 9 false"},
+            "unconfirmed 9 infinity",
+            id="a missing kernel",
+        ),
+        pytest.param({"core.kernels_to_reread": "definition \n a"}, "lost_reads -infinity infinity", id="a loss"),
+        pytest.param({"core.disputes": "group_id disputed_from \n 1 4 \n 1 2"}, "disputed 2 infinity", id="the audit"),
+    ],
+)
+def test_each_doubt_has_its_reason_and_its_span(check, given, expect):
+    given = {"temp.groups": "group_id definition \n 1 a", "core.boards": BOARDS} | given
+    check("doubts", given, f"reason starts_at ends_at \n {expect}", select=EACH_DOUBT)
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "expect"),
+    [(2, 2, True), (3, 3, False), (2, 3, False), (5, 6, True), (5, None, False), (None, None, False), (1, 6, False)],
+)
+def test_a_time_is_complete_if_no_doubt_touches_it(call, since, until, expect):
+    [given] = doubted("3 5", "7 -")
+    doubts = (
+        f"""'{given["doubts"].replace("'", '"')}'::struct(starts_at timestamp, ends_at timestamp, reason varchar)[]"""
+    )
+    since, until = (f"timestamp '2026-08-0{day}'" if day else "null" for day in (since, until))
+    assert call(f"is_complete({doubts}, {since}, {until})") is expect
+
+
+def test_standings_have_the_doubts_of_their_boards_and_their_own(check):
     given = {
-        "core.counted_definitions": "definition collection \n a l1 \n b l1 \n c l2 \n d quant",
+        "temp.groups": [STACK],
         "core.collections": """
-            collection definition_count is_size_known
-            l1         2                true
-            l2         2                true
-            quant      1                false
-            all        5                true""",
-        "core.complete_spans": rows(
-            "definition complete_from complete_until \n a -infinity - \n b 3 5 \n b 7 - \n c 1 - \n d 1 - \n old 1 -",
-            gpu="B200",
-            stack_version="v1.1",
-        ),
+            collection definitions definition_count is_size_known missing_since
+            l1         [a,b]       2                true          -
+            unnamed    [b]         2                true          -
+            unsized    [b]         1                false         -
+            missing    [b]         1                true          6
+            empty      []          0                true          -""",
+        "core.doubts": doubted("- 3", **GROUP)
+        + doubted(definition="b", **STACK)
+        + doubted("- -", definition="c", **STACK),
     }
-    check("complete_collection_spans", given, "collection complete_from complete_until \n l1 3 5 \n l1 7 -")
+    expect = """
+        collection reason      starts_at ends_at
+        l1         not_read    -infinity 3
+        unnamed    not_read    -infinity infinity
+        unsized    not_read    -infinity infinity
+        missing    unconfirmed 6         infinity"""
+    check("collection_doubts", given, expect, select=EACH_DOUBT.replace("select", "select collection,"))
 
 
-@pytest.mark.parametrize(("day", "is_complete"), [(2, False), (3, True), (5, False), (None, False)])
-def test_a_ranking_is_complete_within_a_span(check, day, is_complete):
+@pytest.mark.parametrize(
+    ("published", "is_disputed"), [("1 1 0.5", False), ("1 1 0.6", True), ("2 1 0.5", True), ("1 2 0.5", True)]
+)
+def test_standings_that_differ_from_the_published_ones_are_disputed_and_so_are_the_overall_ones(
+    check, published, is_disputed
+):
     given = {
-        "core.results": rows("result_id submitted_at is_current \n 1 1 true", **GROUP),
-        "core.complete_spans": rows("complete_from complete_until \n 3 5", **GROUP),
+        "temp.groups": [STACK],
+        "core.collections": rows("collection \n l1 \n all", definitions="[a]", definition_count=1, is_size_known=True),
+        "core.results": [GROUP | {"result_id": 1, "user_id": 1, "sol_score": 0.5}],
+        "core.entries": "result_id \n 1",
+        "core.name_periods": "user_id \n 1 \n 2",
+        "core.boards": [STACK | {"scope": "collection", "name": "l1", "content_id": 1, "valid_from": 5}],
+        **on_boards(f"rank user_id sol_score \n {published}", content_id=1),
     }
-    moment = f"'2026-08-0{day}'" if day else "null"
-    check(f"ranked_results({moment}::timestamp)", given, [{"is_complete": is_complete}])
+    expect = [{"collection": name, "reason": "disputed"} for name in ("l1", "all") if is_disputed]
+    check("collection_doubts", given, expect, select=EACH_DOUBT.replace("select", "select collection,"))
 
 
-def test_a_record_is_certain_if_the_board_was_just_before_it_too(check):
+@pytest.mark.parametrize(("stack", "is_complete"), [("v1.0", True), ("v1.2", False)])
+def test_two_stacks_are_compared_for_certain_if_both_boards_are_known(check, stack, is_complete):
+    doubts = doubted(**GROUP) + doubted(**GROUP | {"stack_version": stack})
+    check("stack_comparison", {"leaderboard": [GROUP], "core.doubts": doubts}, [{"is_complete": is_complete}])
+
+
+def test_coverage_says_since_when_a_board_is_certain_or_why_it_is_not(check):
     given = {
-        "core.results": rows("result_id \n 1", **GROUP),
-        "core.record_periods": "result_id happened_at \n 1 3 \n 1 4 \n 1 5",
-        "core.complete_spans": rows("complete_from complete_until \n 3 5", **GROUP),
+        "core.scored_submissions": rows("definition submitted_at \n a 2 \n b 2 \n c 2", **STACK),
+        "core.doubts": doubted(**GROUP)
+        + doubted("- 3", "4 5", definition="b", **STACK)
+        + doubted("6 -", reason="disputed", definition="c", **STACK),
     }
-    check("records", given, "happened_at is_complete \n 3 false \n 4 true \n 5 false")
-
-
-def test_coverage_dates_the_span_that_is_still_open(check):
-    same = {"gpu": "B200", "stack_version": "v1.1"}
-    given = {
-        "core.scored_submissions": rows("definition submitted_at \n a 2 \n b 2 \n c 2", **same),
-        "core.complete_spans": rows(
-            "definition complete_from complete_until \n a -infinity - \n b 5 - \n c 5 6", **same
-        ),
-    }
-    check("coverage", given, "definition complete_since \n a 2 \n b 5 \n c -")
+    expect = "definition complete_since is_complete incomplete_reason \n a 2 true - \n b 5 true - \n c - false disputed"
+    check("coverage", given, expect)
 
 
 def test_reference_rows_are_those_of_the_latest_boards(check):

@@ -73,55 +73,6 @@ def test_a_name_stands_for_the_kernel_that_has_it_now_and_then_for_the_first(che
     check("kernel_aliases", {"temp.kernel_names": names}, "name kernel_id \n a 2 \n b 3")
 
 
-def test_a_kernel_has_a_unique_name_and_the_best_known_collection(check):
-    given = {
-        "temp.kernel_names": "kernel_id name preference \n 1 new 1 \n 1 former 5 \n 2 new 1 \n 3 c 4 \n 4 d 4",
-        "temp.subject_versions": "content_id valid_to \n 1 - \n 2 - \n 3 - \n 4 5",
-        "facts.definitions": "content_id kernel_id collection \n 1 1 quant \n 4 4 quant",
-        "facts.kernels": "content_id kernel_id collection \n 2 1 l2 \n 3 2 l2",
-        "temp.current_collections": "collection kernel_ids \n l1 [1,2,3]",
-    }
-    expect = """
-        kernel_id definition aliases      collection
-        1         new        [former,new] quant
-        2         'new#2'    [new]        l2
-        3         c          [c]          l1
-        4         d          [d]          -"""
-    check("kernels", given, expect)
-
-
-@pytest.mark.parametrize(("listed", "names"), [("[2]", "1 'a#1' \n 2 a"), ("[1,2]", "1 a \n 2 'a#2'")])
-def test_a_shared_name_goes_to_the_kernel_that_is_still_listed(check, listed, names):
-    given = {
-        "temp.kernel_names": "kernel_id name \n 1 a \n 2 a",
-        "temp.subject_versions": "content_id valid_to \n 1 5 \n 2 -",
-        "facts.kernel_lists": f"content_id kernel_ids \n 1 [1] \n 2 {listed}",
-    }
-    check("kernels", given, f"kernel_id definition \n {names}")
-
-
-def test_a_collection_is_as_last_read(check):
-    given = {
-        "temp.subject_versions": "content_id valid_to \n 1 5 \n 2 -",
-        "facts.collections": "content_id name kernel_count \n 1 l1 3 \n 2 l1 4",
-    }
-    check("current_collections", given, "collection kernel_count \n l1 4")
-
-
-@pytest.mark.parametrize(
-    ("stated", "retired"),
-    [("1 live collection", ["b"]), ("2 live collection", []), ("1 dated collection", []), ("1 live members", [])],
-)
-def test_an_unlisted_kernel_is_retired_if_its_collection_states_the_size_left(check, stated, retired):
-    given = {
-        "temp.subject_versions": "content_id valid_to \n 1 5 \n 2 -",
-        "facts.kernel_lists": "content_id kernel_ids \n 1 [1,2,3] \n 2 [1]",
-        "core.kernels": "kernel_id definition collection \n 1 a l1 \n 2 b l1 \n 3 c l2",
-        "temp.current_collections": rows(f"kernel_count origin kind \n {stated}", collection="l1"),
-    }
-    check("retired_kernels", given, [{"definition": name} for name in retired])
-
-
 def test_a_republished_definition_counts_until_the_kernels_own_is_read(check):
     given = {
         "core.reads": "read_id \n 1",
@@ -145,7 +96,7 @@ def test_cases_are_numbered_from_zero(check):
 def test_a_definition_has_the_geometric_means_of_its_last_cases(check):
     given = {
         "temp.definition_versions": f"definition valid_to cases \n a 5 [] \n a - {TWO_CASES} \n b - []",
-        "core.retired_kernels": "definition \n b",
+        "core.missing_kernels": "definition is_retired \n a false \n b true",
     }
     expect = "definition case_count baseline_geomean_ms sol_geomean_ms is_retired \n a 2 4 0.5 false \n b 0 - - true"
     check("current_definitions", given, expect)
@@ -195,79 +146,6 @@ def test_a_shared_manifest_is_described_by_a_current_definition_from_the_api(che
     }
     expect = "digest metadata \n op c-current \n suite-1 former \n suite-2 republished \n suite-3 current"
     check("manifest_metadata", given, expect)
-
-
-def test_an_empty_board_counts_only_before_a_filled_one(check):
-    given = {
-        "core.reads": "read_id read_at \n 1 1 \n 2 2 \n 3 3 \n 4 4",
-        "core.kernels": "kernel_id definition \n 1 current",
-        "facts.boards": """
-            content_id scope      scope_id name   row_count
-            10         kernel     1        former 0
-            11         kernel     1        former 3
-            12         collection 1        l1     0""",
-        "temp.subject_versions": """
-            subject version read_id valid_from content_id
-            k       1       1       1          10
-            k       2       2       2          11
-            k       3       3       3          10
-            k       4       4       4          11
-            c       1       4       4          12""",
-    }
-    expect = "name version valid_from valid_to \n current 1 1 2 \n current 2 2 4 \n current 4 4 - \n l1 1 4 -"
-    check("boards", given, expect)
-
-
-def test_a_board_result_is_kept_once_per_score(check):
-    given = {
-        "core.boards": rows(
-            """
-            content_id scope      version valid_from valid_to
-            1          kernel     1       1          2
-            2          kernel     2       2          -
-            3          collection 1       2          -""",
-            group_id=1,
-        ),
-        **on_boards("""
-            content_id user_id sol_score submitted_at
-            1          1       0.5       1
-            2          1       0.5       1
-            1          2       0.5       1
-            2          2       0.4       1             # Rescored.
-            1          3       0.5       1
-            2          3       0.6       2             # A new result.
-            3          4       0.9       1"""),
-    }
-    expect = """
-        user_id sol_score first_read_at is_on_latest is_revised
-        1       0.5       1             true         false
-        2       0.5       1             false        true
-        2       0.4       2             true         false
-        3       0.5       1             false        false
-        3       0.6       2             true         false"""
-    check("board_results", given, expect)
-
-
-@pytest.mark.parametrize(
-    ("second", "third", "stands"),
-    [("[1]", "[1]", True), ("[1]", "[null]", True), ("[1]", "[2]", False), ("[]", "[1]", False)],
-)
-def test_a_board_row_stands_while_its_users_later_rows_are_quarantined(check, second, third, stands):
-    boards = f"content_id version valid_to unread_users \n 1 1 2 [] \n 2 2 3 {second} \n 3 3 - {third}"
-    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), **on_boards("content_id user_id \n 1 1")}
-    check("board_results", given, [{"is_on_latest": stands}])
-
-
-def test_a_board_result_is_as_last_shown_and_only_a_users_last_one_is_carried(check):
-    boards = "content_id version valid_to unread_users \n 1 1 2 [] \n 2 2 3 [] \n 3 3 4 [] \n 4 4 - [1]"
-    board_rows = """
-        content_id sol_score submitted_at fast_1_count fast_1_total
-        1          0.4       1            1            5
-        2          0.5       2            2            5
-        3          0.5       3            3            6"""
-    given = {"core.boards": rows(boards, group_id=1, scope="kernel"), **on_boards(board_rows, user_id=1)}
-    expect = "sol_score submitted_at fast_1_count fast_1_total is_on_latest \n 0.4 1 1 5 false \n 0.5 3 3 6 true"
-    check("board_results", given, expect)
 
 
 def test_the_name_that_a_job_read_last_is_current(check):
@@ -350,7 +228,7 @@ def test_a_submission_has_one_reason_to_be_ineligible_and_the_suite_of_its_run(c
             kernel_name="a",
         ),
         "core.submission_versions": "content_id is_withdrawn \n 1 false \n 2 true \n 3 false \n 4 true \n 5 false",
-        "core.current_definitions": "definition workload_digest \n a ours",
+        "temp.definition_versions": "definition workload_digest \n a ours",
         "core.republished_runs": "content_id workload_digest \n 1 theirs \n 3 theirs",
     }
     expect = """
@@ -410,3 +288,124 @@ def test_timings_of_an_earlier_evaluation_are_left_out(check):
             4          3             -""",
     }
     check("timings", given, "content_id run_id \n 2 1 \n 4 3")
+
+
+def test_a_kernel_has_a_unique_name_and_every_collection_that_the_newest_words_give_it(check):
+    given = {
+        "temp.kernel_names": "kernel_id name preference \n 1 new 1 \n 1 former 5 \n 2 new 1 \n 3 c 4 \n 4 d 4",
+        "temp.subject_versions": """
+            content_id origin  valid_from valid_to
+            1          live    1          -
+            2          live    2          -
+            3          live    1          -
+            4          live    1          5
+            5          undated 9          -""",
+        "facts.definitions": "content_id kernel_id collections \n 1 1 [quant] \n 4 4 [quant] \n 5 2 [quant]",
+        "facts.kernels": "content_id kernel_id collections \n 2 1 [l2,l1] \n 3 2 [l2]",
+        "temp.current_collections": "collection kernel_ids \n l1 [2,3] \n contest [1]",
+    }
+    expect = """
+        kernel_id definition aliases      collection collections
+        1         new        [former,new] l2         [l2,l1,contest]
+        2         'new#2'    [new]        l2         [l2]
+        3         c          [c]          l1         [l1]
+        4         d          [d]          -          []"""
+    check("kernels", given, expect)
+
+
+@pytest.mark.parametrize(("missing_since", "names"), [(5, "1 'a#1' \n 2 a"), ("-", "1 a \n 2 'a#2'")])
+def test_a_shared_name_goes_to_the_kernel_that_is_still_listed(check, missing_since, names):
+    given = {
+        "temp.kernel_names": "kernel_id name \n 1 a \n 2 a",
+        "temp.list_members": rows(f"id missing_since \n 1 {missing_since} \n 2 -", kind="kernel list"),
+    }
+    check("kernels", given, f"kernel_id definition \n {names}")
+
+
+def test_a_collection_is_as_its_newest_word_has_it(check):
+    given = {
+        "temp.subject_versions": "content_id origin valid_from valid_to \n 1 live 1 5 \n 2 live 5 - \n 3 live 2 -",
+        "facts.collections": rows("content_id kernel_count kernel_ids \n 1 3 - \n 2 1 - \n 3 2 [7,8]", name="l1"),
+    }
+    check("current_collections", given, "collection stated_size kernel_ids \n l1 1 [7,8]")
+
+
+def test_an_id_has_stayed_away_once_a_list_lacks_it_a_day_later(check):
+    given = {
+        "temp.subject_versions": "content_id valid_from valid_to \n 1 1 2 \n 2 2 3 \n 3 3 -",
+        "facts.id_lists": "content_id ids \n 1 [1,2,3,4] \n 2 [1,3] \n 3 [1,4]",
+    }
+    check("list_members", given, "id missing_since has_stayed_away \n 1 - false \n 2 2 true \n 3 3 false \n 4 - false")
+
+
+@pytest.mark.parametrize(
+    ("stated", "member", "is_retired"),
+    [
+        pytest.param("1 live", "2 false", True, id="its collection states the size that is left"),
+        pytest.param("2 live", "2 false", False, id="its collection still counts it"),
+        pytest.param("1 dated", "2 false", False, id="only a file confirms it"),
+        pytest.param("2 live", "2 true", True, id="it has stayed away"),
+        pytest.param("2 live", "9 false", True, id="no live list ever had it"),
+    ],
+)
+def test_when_a_missing_kernel_is_retired(check, stated, member, is_retired):
+    given = {
+        "core.kernels": "kernel_id definition collections is_listed \n 1 a [l1] true \n 2 b [l1] false",
+        "temp.list_members": rows(f"id has_stayed_away \n {member}", kind="kernel list", missing_since=5),
+        "temp.current_collections": rows(f"stated_size origin \n {stated}", collection="l1"),
+    }
+    check("missing_kernels", given, [{"definition": "b", "is_retired": is_retired}])
+
+
+def test_a_collection_that_is_gone_confirms_that_its_kernels_are(check):
+    given = {
+        "core.kernels": "kernel_id definition collections is_listed \n 2 b [l2] false",
+        "temp.list_members": rows(
+            "kind \n 'kernel list' \n 'collection list'", id=2, missing_since=5, has_stayed_away=False
+        ),
+        "temp.current_collections": "collection_id collection stated_size origin \n 2 l2 1 live",
+    }
+    check("missing_kernels", given, "is_retired \n true")
+
+
+def test_after_a_loss_a_kernel_waits_for_a_live_read_of_its_boards(check):
+    given = {
+        "facts.losses": "lost_at \n 2 \n 5",
+        "core.reads": "origin \n live",
+        "core.kernels": "definition \n before \n after \n saved \n never \n retired",
+        "core.missing_kernels": "definition is_retired \n retired true",
+        "core.boards": rows("name origin valid_from \n before live 4 \n after live 6 \n saved dated 6", scope="kernel"),
+    }
+    check("kernels_to_reread", given, "definition \n before \n saved \n never")
+    check("kernels_to_reread", given | {"facts.losses": []}, [])
+
+
+def test_a_saved_board_that_is_empty_counts_only_before_a_filled_one(check):
+    given = {
+        "core.reads": "read_id read_at \n 1 1 \n 2 2 \n 3 3 \n 4 4",
+        "core.kernels": "kernel_id definition \n 1 current",
+        "facts.boards": """
+            content_id scope      scope_id name   row_count
+            10         kernel     1        former 0
+            11         kernel     1        former 3
+            12         collection 1        l1     0""",
+        "temp.subject_versions": """
+            subject version origin read_id valid_from content_id
+            k       1       dated  1       1          10
+            k       2       dated  2       2          11
+            k       3       dated  3       3          10
+            k       4       live   4       4          10
+            c       1       dated  4       4          12""",
+    }
+    expect = "name version valid_from valid_to \n current 1 1 2 \n current 2 2 4 \n current 3 4 - \n l1 1 4 -"
+    check("boards", given, expect)
+
+
+def test_a_row_has_a_span_for_each_run_of_boards_that_show_it(check):
+    boards = "content_id version valid_from valid_to \n 1 1 1 2 \n 1 2 2 3 \n 2 3 3 4 \n 1 4 4 -"
+    given = {
+        "core.boards": rows(boards, group_id=1, scope="kernel"),
+        **on_boards("content_id sol_score \n 1 0.9 \n 2 0.5"),
+    }
+    expect = "sol_score first_read_at last_read_at left_at \n 0.9 1 2 3 \n 0.5 3 3 4 \n 0.9 4 4 -"
+    check("board_spans", given, expect)

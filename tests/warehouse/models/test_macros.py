@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import doubted, rows
 
 GROUP = {"gpu": "B200", "stack_version": "v1"}
 
@@ -25,7 +25,7 @@ GROUP = {"gpu": "B200", "stack_version": "v1"}
 def test_a_submission_is_rankable_if_it_is_public_and_has_a_result(call, arguments, reason):
     assert call(f"has_result({arguments})") is (reason is None)
     assert call(f"unrankable_reason(false, {arguments})") == reason
-    assert call(f"unrankable_reason('private', {arguments})") == "private"
+    assert call(f"unrankable_reason(true, {arguments})") == "private"
 
 
 @pytest.mark.parametrize(
@@ -257,12 +257,10 @@ def test_a_trial_takes_the_place_of_a_result_that_it_ties(check):
     check("trial_scores('trials', 'v1')", given, expect)
 
 
-@pytest.mark.parametrize(("span", "expect"), [("v1 -", "1 true"), ("v1 5", "- false"), ("v2 -", "- false")])
+@pytest.mark.parametrize(("span", "expect"), [("v1 - 5", "1 true"), ("v1 5 -", "- false"), ("v2 - 5", "- false")])
 def test_a_trial_is_first_on_an_empty_board_but_not_on_an_unread_one(check, span, expect):
     given = trial_inputs("""run_id axes status latency_ms \n 1 '{"N": 0}' PASSED 2""", case_count=1)
-    given["core.complete_spans"] = rows(
-        f"stack_version complete_until \n {span}", definition="a", gpu="B200", complete_from=1
-    )
+    given["core.doubts"] = doubted(span[3:], definition="a", gpu="B200", stack_version=span[:2])
     check("trial_scores('trials', 'v1')", given, f"rank is_complete \n {expect}")
 
 
@@ -270,8 +268,10 @@ def test_a_trial_is_first_on_an_empty_board_but_not_on_an_unread_one(check, span
 def test_headroom_covers_every_counted_definition(check, who):
     given = {
         "user_names": "user_id username valid_to \n 1 ann - \n 2 ann 5 \n 2 bob -",
-        "core.counted_definitions": rows("definition \n led \n behind \n untried \n empty \n unread", collection="l1"),
-        "core.complete_spans": rows("definition \n empty", **GROUP),
+        "core.known_definitions": rows(
+            "definition \n led \n behind \n untried \n empty \n unread", collection="l1", is_counted=True
+        ),
+        "core.doubts": doubted(definition="empty", **GROUP),
         "core.collections": "collection definition_count \n l1 5 \n all 10",
         "core.bounds": "definition gpu baseline_geomean_ms sol_geomean_ms \n behind B200 3 1 \n empty B200 3 1",
         "leaderboard": rows(
@@ -307,7 +307,10 @@ def test_headroom_covers_every_counted_definition(check, who):
 @pytest.mark.parametrize(("team", "expect"), [("1", "bob 1 0"), ("user_id", "ann 2 0.3 \n bob 1 0")])
 def test_each_team_has_its_own_headroom(check, team, expect):
     board = "rank user_id username published_sol_score \n 1 2 bob 0.8 \n 2 1 ann 0.5"
-    given = {"core.counted_definitions": "definition \n a", "leaderboard": rows(board, definition="a", **GROUP)}
+    given = {
+        "core.known_definitions": "definition is_counted \n a true \n b false",
+        "leaderboard": rows(board, definition="a", **GROUP),
+    }
     members = f"with members as (select user_id, username, {team} as team from leaderboard)"
     check("team_headroom('members')", given, f"username rank gap_to_first \n {expect}", members)
 

@@ -1,4 +1,4 @@
-from tests.warehouse.models.harness import on_boards, rows
+from tests.warehouse.models.harness import doubted, rows
 
 GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1"}
 DAYS = [{"day": f"2026-08-0{n}", "day_number": n, "ends_at": f"2026-08-0{n} 23:59:59.999999"} for n in (1, 2, 3, 4)]
@@ -16,36 +16,6 @@ def test_an_absurd_date_adds_a_year_of_days_at_most(check):
     check("days", given, [{"day_number": n + 1} for n in range(367)])
 
 
-def test_the_board_settles_which_of_equal_scores_is_the_entry(call):
-    assert call("entry_order(0.5, true, false, 1) > entry_order(0.5, false, false, 2)")
-    assert call("entry_order(0.6, false, false, 1) > entry_order(0.5, true, true, 2)")
-
-
-def test_a_best_result_stands_until_it_is_beaten_and_may_come_back(check):
-    results = """
-        result_id submission_id entrant_id sol_score submitted_at ended_at
-        1         1             1          0.5       1            -
-        2         2             1          0.4       2            -         # Never the best.
-        3         3             1          0.9       3            5
-        4         4             1          0.6       7            -
-        5         5             2          0.7       2            4
-        6         6             2          0.3       6            -
-        7         7             2          0.9       8            8         # Never counted."""
-    given = {
-        "core.results": rows(results, **GROUP, group_id=1),
-        "core.complete_spans": rows("complete_from complete_until \n 2 5 \n 6 -", **GROUP),
-    }
-    expect = """
-        submission_id valid_from valid_to is_complete
-        1             1          3        false
-        3             3          5        true
-        1             5          7        false
-        4             7          -        true
-        5             2          4        true
-        6             6          -        true"""
-    check("leaderboard_history", given, expect)
-
-
 def test_daily_standings_are_those_of_the_days_end(check):
     spans = """
         definition user_id published_sol_score submitted_at valid_from            valid_to
@@ -58,9 +28,8 @@ def test_daily_standings_are_those_of_the_days_end(check):
     given = {
         "leaderboard_history": rows(spans, **stack),
         "core.days": DAYS,
-        "core.retired_kernels": "definition \n retired",
-        "core.collections": "collection definition_count \n all 2",
-        "core.complete_collection_spans": rows("collection complete_from complete_until \n all 2 4", **stack),
+        "core.collections": "collection definition_count definitions \n all 2 [a,b]",
+        "core.collection_doubts": doubted("- 2", "4 -", collection="all", **stack),
     }
     expect = """
         day        rank user_id sol_score solved_count is_complete
@@ -73,35 +42,19 @@ def test_daily_standings_are_those_of_the_days_end(check):
     check("standings_history", given, expect)
 
 
-def test_past_standings_take_the_board_and_the_certainty_of_their_moment(check):
-    stack = {"gpu": "B200", "stack_version": "v1"}
-    boards = "content_id valid_from valid_to \n 1 1 3 \n 2 3 -"
-    results = "result_id entrant_id user_id sol_score submitted_at \n 1 1 1 0.5 1 \n 2 2 2 0.6 3"
-    given = {
-        "core.results": rows(results, **GROUP, group_id=1),
-        "core.collections": "collection definition_count \n all 2",
-        "core.boards": rows(boards, scope="collection", name="all", **stack),
-        **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8"),
-        "core.name_periods": "user_id \n 1",
-        "core.complete_collection_spans": rows("collection complete_from \n all 3", **stack),
-    }
-    header = "rank user_id sol_score published_rank is_complete \n"
-    check("standings_as_of('2026-08-02')", given, header + "1 1 0.25 7 false")
-    check("standings_as_of('2026-08-03')", given, header + "1 2 0.3 - true \n 2 1 0.25 8 true")
-
-
 def test_progress_shows_the_record_at_each_days_end(check):
     given = {
-        "core.record_periods": """
-            result_id happened_at           held_until
-            1         1                     2
-            2         2                     "2026-08-02 12:00:00"
-            3         "2026-08-02 12:00:00" 3
-            1         4                     -""",
-        "core.results": rows("result_id submission_id latency_ms \n 1 1 8 \n 2 2 6 \n 3 3 3", **GROUP),
+        "core.top_10": """
+            happened_at           results_before results_after
+            1                     -              [1]
+            2                     [1]            [2]
+            "2026-08-02 12:00:00" [2]            [3]
+            3                     [3]            -
+            4                     -              [1]""",
+        "core.results": rows("result_id submission_id latency_ms \n 1 1 8 \n 2 2 6 \n 3 3 3", **GROUP, group_id=1),
         "core.days": DAYS,
         "core.bounds": "definition gpu sol_geomean_ms \n a B200 2",
-        "core.complete_spans": rows("complete_from \n 2", **GROUP),
+        "core.doubts": doubted("- 2", group_id=1),
     }
     expect = """
         day        submission_id times_the_bound is_complete
@@ -109,3 +62,12 @@ def test_progress_shows_the_record_at_each_days_end(check):
         2026-08-02 3             1.5             true
         2026-08-04 1             4               true"""
     check("daily_progress", given, expect)
+
+
+def test_a_span_of_history_is_complete_if_no_doubt_touches_it(check):
+    given = {
+        "core.entries": rows("valid_from valid_to \n 1 3 \n 3 5 \n 5 7 \n 7 -", result_id=1, group_id=1),
+        "core.results": "result_id group_id \n 1 1",
+        "core.doubts": doubted("- 2", "5 6", group_id=1),
+    }
+    check("leaderboard_history", given, "valid_from is_complete \n 1 false \n 3 true \n 5 false \n 7 true")

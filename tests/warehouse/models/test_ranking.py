@@ -1,219 +1,156 @@
-from tests.warehouse.models.harness import on_boards, rows
+from tests.warehouse.models.harness import doubted, on_boards, rows
+
+STACK = {"gpu": "B200", "stack_version": "v1"}
 
 
-def test_each_entrants_best_current_result_is_ranked_beside_its_published_rank(check):
-    given = {
-        "core.results": """
-            result_id submission_id group_id entrant_id user_id sol_score sort_key is_current
-            1         1             1        1          1       0.9       5        false
-            2         2             1        1          1       0.6       2        true
-            3         3             1        1          1       0.5       1        true
-            4         4             1        -1         -       0.7       3        true
-            5         5             1        -2         -       0.8       4        true
-            6         6             2        1          1       0.1       1        true""",
-        "core.boards": rows("content_id valid_to \n 1 5 \n 2 -", group_id=1, scope="kernel"),
-        **on_boards("content_id user_id rank \n 1 1 1 \n 2 1 4"),
-    }
-    check("current_ranks", given, "submission_id rank published_rank \n 5 1 - \n 4 2 - \n 2 3 4 \n 6 1 -")
-
-
-def test_among_an_entrants_equal_scores_the_one_on_the_board_is_ranked(check):
+def test_a_best_result_is_the_entry_until_it_is_beaten_and_may_come_back(check):
     results = """
-        result_id submission_id entrant_id sort_key is_on_board has_board_time
-        1         1             1          1        true        true
-        2         2             1          2        true        false
-        3         3             2          3        true        false
-        4         4             2          4        false       false
-        5         5             3          5        false       false
-        6         6             3          6        false       false"""
-    given = {"core.results": rows(results, group_id=1, sol_score=0.5, is_current=True)}
-    check("ranked_results(null::timestamp)", given, "submission_id rank \n 6 1 \n 3 2 \n 1 3")
+        result_id entrant_id sol_score submitted_at ended_at
+        1         1          0.5       1            -
+        2         1          0.4       2            -         # Never the best.
+        3         1          0.9       3            5
+        4         1          0.6       7            -
+        5         2          0.7       2            4
+        6         2          0.3       6            -
+        7         2          0.9       8            8         # Never counted."""
+    expect = "result_id valid_from valid_to \n 1 1 3 \n 3 3 5 \n 1 5 7 \n 4 7 - \n 5 2 4 \n 6 6 -"
+    check("entries", {"core.results": rows(results, group_id=1)}, expect)
 
 
-def test_a_past_ranking_has_what_was_submitted_and_had_not_ended(check):
+def test_among_a_users_equal_scores_the_entry_is_the_one_on_the_board(check):
+    results = "result_id entrant_id sort_key is_on_board \n 1 1 1 true \n 2 1 2 false \n 3 2 3 false \n 4 2 4 false"
+    check("entries", {"core.results": rows(results, group_id=1, sol_score=0.5, submitted_at=1)}, "result_id \n 1 \n 4")
+
+
+def test_a_board_has_the_entries_of_its_moment_beside_the_ranks_published_then(check):
     given = {
-        "core.results": rows(
-            """
-            result_id entrant_id user_id sort_key submitted_at ended_at
-            1         1          1       1        5            -
-            2         2          2       2        6            -
-            3         3          3       3        1            5
-            4         4          4       4        1            6""",
-            group_id=1,
-        ),
+        "core.results": rows("result_id user_id sort_key \n 1 1 1 \n 2 2 2 \n 3 3 3 \n 4 4 4", group_id=1),
+        "core.entries": "result_id valid_from valid_to \n 1 5 - \n 2 6 - \n 3 1 5 \n 4 1 6",
         "core.boards": rows("content_id valid_from valid_to \n 1 1 5 \n 2 5 6 \n 3 6 -", group_id=1, scope="kernel"),
         **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8 \n 3 1 9"),
+        "core.doubts": doubted("6 -", group_id=1),
     }
-    check("leaderboard_as_of('2026-08-05 02:00:00+02:00')", given, "user_id rank published_rank \n 4 1 - \n 1 2 8")
+    header = "user_id rank published_rank is_complete \n"
+    check("leaderboard_as_of('2026-08-05 02:00:00+02:00')", given, header + "4 1 - true \n 1 2 8 true")
+    check("current_ranks", given, header + "2 1 - false \n 1 2 9 false")
+
+
+def counting(table):
+    results = [row | STACK | {"result_id": number} for number, row in enumerate(rows(table))]
+    entries = [{"result_id": row["result_id"], "valid_from": row["submitted_at"]} for row in results]
+    return {"core.results": results, "core.entries": entries}
 
 
 def test_standings_add_scores_exactly_and_put_the_newer_first_on_a_tie(check):
-    ranks = """
-        definition collection user_id published_sol_score submitted_at
-        a          l1         1       0.1                 1
-        b          l1         1       0.2                 2             # As floats, 0.1 + 0.2 > 0.3.
-        a          l1         2       0.3                 3
-        c          l2         1       0.5                 1
-        retired    l1         1       0.9                 9"""
-    given = {
-        "core.current_ranks": ranks,
-        "core.retired_kernels": "definition \n retired",
-        "core.collections": "collection definition_count \n l1 3 \n l2 1 \n all 4",
-    }
+    given = counting("""
+        definition user_id sol_score submitted_at
+        a          1       0.1       1
+        b          1       0.2       2             # As floats, 0.1 + 0.2 > 0.3.
+        a          2       0.3       3
+        c          1       0.5       1
+        retired    1       0.9       9""")
+    given["core.collections"] = (
+        "collection definition_count definitions \n l1 3 [a,b] \n contest 2 [b,c] \n all 4 [a,b,c]"
+    )
     expect = """
         collection rank user_id sol_score solved_count last_submitted_at
         l1         1    2       0.1       1            3
         l1         2    1       0.1       2            2
-        l2         1    1       0.5       1            1
+        contest    1    1       0.35      2            2
         all        1    1       0.2       3            2
         all        2    2       0.075     1            3"""
     check("collection_ranks", given, expect)
 
 
-def test_a_user_known_only_from_a_collections_board_has_no_rank_of_ours(check):
-    stack = {"gpu": "B200", "stack_version": "v1"}
-    given = {
-        "core.current_ranks": rows("collection user_id username \n l1 1 ann", **stack),
-        "core.boards": rows("content_id valid_to \n 1 5 \n 2 -", scope="collection", name="l1", **stack),
-        **on_boards("content_id user_id username rank \n 1 1 ann 1 \n 2 1 ann 2 \n 2 2 former 1"),
-        "core.name_periods": "user_id username valid_to \n 1 ann - \n 2 bob - \n 2 former 5",
+def test_standings_take_the_published_board_and_the_certainty_of_their_moment(check):
+    boards = (
+        "name gpu content_id valid_from valid_to \n l1 B200 1 1 3 \n l1 B200 2 3 - \n l1 H100 2 1 - \n gone B200 2 1 -"
+    )
+    given = counting("definition user_id username sol_score submitted_at \n a 1 ann 0.5 1 \n a 2 bob 0.6 3") | {
+        "core.collections": "collection definition_count definitions gpus \n l1 2 [a] [B200]",
+        "core.boards": rows(boards, scope="collection", stack_version="v1"),
+        **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8 \n 2 3 9"),
+        "core.name_periods": "user_id username valid_to \n 1 ann - \n 3 cy - \n 3 former 5",
+        "core.collection_doubts": doubted("- 3", collection="l1", **STACK),
     }
-    expect = "collection username rank published_rank \n l1 ann 1 2 \n l1 bob - 1 \n all ann 1 -"
-    check("collection_ranks", given, expect)
-
-
-def test_totals_at_a_moment_take_the_board_of_that_moment(check):
-    stack = {"gpu": "B200", "stack_version": "v1"}
-    given = {
-        "core.boards": rows("content_id valid_from valid_to \n 1 1 3 \n 2 3 -", scope="collection", name="l1", **stack),
-        **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8"),
-        "core.name_periods": "user_id \n 1",
-    }
-    check("ranked_totals('core.current_ranks', timestamp '2026-08-02')", given, "published_rank \n 7")
-
-
-def test_a_result_is_no_contender_behind_its_entrants_lasting_better_one(check):
-    results = """
-        result_id entrant_id sort_key submitted_at ended_at
-        1         1          5        2            -
-        2         1          4        3            -
-        3         1          3        1            -
-        4         2          7        1            9
-        5         2          6        2            -
-        6         3          8        2            2         # It never counted."""
-    check("contenders", {"core.results": results}, "result_id \n 1 \n 3 \n 4 \n 5")
-
-
-def test_a_result_is_no_contender_behind_ten_lasting_better_ones(check):
-    # The first 15 fill the first four batches. Five of them end, so the tenth best that lasts has the key 10.
-    early = [{"sort_key": 10 * n, "submitted_at": 1, "ended_at": 9 if n > 10 else None} for n in range(1, 16)]
-    late = [{"sort_key": key, "submitted_at": 2} for key in (9, 11)]
-    results = [row | {"group_id": 1, "entrant_id": row["sort_key"]} for row in early + late]
-    check("contenders", {"core.results": results}, [row for row in results if row["sort_key"] != 9])
+    header = "rank username sol_score published_rank is_complete \n"
+    check("standings_as_of('2026-08-02')", given, header + "1 ann 0.25 7 false")
+    check("standings_as_of('2026-08-03')", given, header + "1 bob 0.3 - true \n 2 ann 0.25 8 true \n - cy - 9 true")
 
 
 def test_the_top_10_is_replayed_at_each_arrival_and_departure(check):
-    contenders = """
-        result_id entrant_id sort_key submitted_at ended_at end_cause
-        11        1          1        1            5        withdrawal
-        21        2          2        2            5        disqualification
-        12        1          3        2            4        disqualification"""
+    given = {
+        "core.results": """
+            result_id sort_key ended_at end_cause
+            11        1        5        withdrawal
+            21        2        5        disqualification
+            12        3        4        disqualification""",
+        "core.entries": rows(
+            "result_id entrant_id valid_from valid_to \n 11 1 1 2 \n 12 1 2 4 \n 11 1 4 5 \n 21 2 2 5", group_id=1
+        ),
+    }
     expect = """
         happened_at cause            cause_result_id results_before results_after entrants_after
         1           new_result       11              -              [11]          [1]
         2           new_result       12              [11]           [12,21]       [1,2]
         4           disqualification 12              [12,21]        [21,11]       [2,1]
         5           disqualification 21              [21,11]        -             -"""
-    check("top_10_by_result", {"temp.contenders": rows(contenders, group_id=1)}, expect)
+    check("top_10", given, expect)
 
 
-ELEVEN = [{"group_id": 1, "result_id": n, "entrant_id": n, "sort_key": -n, "submitted_at": 1} for n in range(1, 12)]
+def test_an_entry_below_the_top_10_changes_nothing(check):
+    entries = [{"group_id": 1, "result_id": n, "entrant_id": n, "valid_from": 1 + n // 11} for n in range(1, 12)]
+    given = {"core.entries": entries, "core.results": [{"result_id": n, "sort_key": -n} for n in range(1, 12)]}
+    check("top_10", given, [{"happened_at": 1, "results_after": list(range(1, 11))}])
 
 
-def test_the_top_10_stops_at_ten(check):
-    expect = [{"results_after": list(range(1, 11))}]
-    check("top_10_by_result", {"temp.contenders": ELEVEN}, expect)
-    given = {"core.results": ELEVEN, "temp.rescores": "group_id changed_at \n 1 2"}
-    check("top_10_by_rescore", given, expect)
+RESULTS = "result_id username sol_score \n 11 ann 0.9 \n 12 ann 0.95 \n 21 bob 0.8 \n 31 cy 0.7 \n 41 di 0.85"
 
 
-def test_a_job_gives_a_result_one_rescore_from_its_first_score_to_its_last(check):
+def test_each_entrant_whose_place_changed_has_a_rank_event(check):
+    changes = "entrants_before results_before entrants_after results_after \n [1,2,3] [11,21,31] [1,4,2] [12,41,21]"
+    given = {"core.top_10": rows(changes, cause_result_id=41), "core.results": RESULTS}
+    check(
+        "rank_events", given, "username previous_rank rank caused_by_username \n di - 2 di \n bob 2 3 di \n cy 3 - di"
+    )
+
+
+def test_a_record_holds_until_first_place_changes_and_is_certain_if_the_board_was_just_before_it_too(check):
+    changes = """
+        happened_at results_before results_after
+        1           -              [21]
+        2           [21]           [21,31]
+        3           [21,31]        [11,21]
+        4           [11,21]        [12,21]
+        5           [12,21]        -"""
     given = {
-        "core.reads": "read_id job_id \n 1 a \n 2 b \n 3 c",
-        "core.results": "result_id submission_id \n 1 1",
-        "facts.submissions": "content_id sol_score \n 1 0.5 \n 2 - \n 3 0.6 \n 4 0.7",
-        "core.submission_versions": rows(
-            """
-            version content_id read_id valid_from valid_to
-            1       1          1       1          2
-            2       2          2       2          3
-            3       3          2       3          4
-            4       4          2       4          5
-            5       4          3       5          -""",
-            submission_id=1,
-        ),
+        "core.top_10": rows(changes, group_id=1),
+        "core.results": RESULTS,
+        "core.doubts": doubted("- 3", group_id=1),
     }
-    check("rescores", given, "result_id job_id changed_at old_score new_score \n 1 b 3 0.5 0.7")
-
-
-def test_a_revised_board_row_is_a_rescore_of_a_board_only_result(check):
-    given = {
-        "core.results": rows("result_id submission_id user_id \n -1 - 1 \n 2 2 1", group_id=1, submitted_at=1),
-        "temp.board_results": rows(
-            "last_version job_id first_read_at sol_score is_revised \n 1 a 2 0.5 true \n 2 b 3 0.4 false",
-            group_id=1,
-            user_id=1,
-            submitted_at=1,
-        ),
-    }
-    check("rescores", given, "result_id job_id changed_at old_score new_score \n -1 b 3 0.5 0.4")
+    expect = """
+        username previous_sol_score happened_at held_until is_complete
+        bob      -                  1           3          false
+        ann      0.8                3           4          false
+        ann      0.9                4           5          true"""
+    check("records", given, expect)
 
 
 def test_a_rescore_ranks_what_counted_then_under_both_scores(check):
+    changes = "[{result_id: 11, old_score: 0.9, new_score: 0.7}, {result_id: 11, old_score: 0.7, new_score: 0.5}]"
+    results = """
+        result_id entrant_id sol_score submitted_at ended_at
+        11        1          0.1       1            -         # Rescored again later.
+        12        1          0.6       1            6
+        51        5          0.3       1            -
+        21        2          0.6       2            -
+        31        3          0.8       6            -
+        41        4          0.8       1            5"""
     given = {
-        "temp.rescores": "group_id result_id job_id changed_at old_score new_score \n 1 11 a 5 0.9 0.5",
-        "core.results": rows(
-            """
-            result_id entrant_id sol_score submitted_at ended_at
-            11        1          0.1       1            -         # Rescored again later.
-            12        1          0.6       1            6
-            13        1          0.2       1            -
-            51        5          0.3       1            -
-            21        2          0.6       2            -
-            31        3          0.8       6            -
-            41        4          0.8       1            5""",
-            group_id=1,
-        ),
+        "temp.rescores": [{"group_id": 1, "job_id": "a", "rescored_at": 5, "changes": changes}],
+        "core.results": rows(results, group_id=1),
     }
     expect = """
         happened_at entrants_before results_before entrants_after results_after
         5           [1,2,5]         [11,21,51]     [2,1,5]        [21,12,51]"""
-    check("top_10_by_rescore", given, expect)
-
-
-def test_only_moments_that_changed_the_top_10_are_kept(check):
-    given = {
-        "temp.top_10_by_result": "happened_at results_before results_after \n 1 - [1] \n 2 [1] [1]",
-        "temp.top_10_by_rescore": "happened_at results_before results_after \n 3 [1,2] [2,1] \n 4 [2,1] [2,1]",
-    }
-    check("top_10_changes", given, "happened_at \n 1 \n 3")
-
-
-def test_each_entrant_whose_place_changed_has_a_move(check):
-    changes = """
-        entrants_before results_before entrants_after results_after
-        [1,2,3]         [11,21,31]     [1,4,2]        [12,41,22]"""
-    expect = "result_id previous_rank rank \n 41 - 2 \n 22 2 3 \n 31 3 -"
-    check("rank_moves", {"temp.top_10_changes": changes}, expect)
-
-
-def test_a_record_is_held_until_first_place_changes_or_empties(check):
-    changes = """
-        group_id happened_at results_before results_after
-        1        1           -              [1]
-        1        2           [1]            [1,2]
-        1        3           [1,2]          [3,1]
-        1        5           [3,1]          -
-        2        2           -              [4]"""
-    expect = "result_id previous_result_id happened_at held_until \n 1 - 1 3 \n 3 1 3 5 \n 4 - 2 -"
-    check("record_periods", {"temp.top_10_changes": changes}, expect)
+    check("rescored_top_10", given, expect)

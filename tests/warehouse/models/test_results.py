@@ -75,280 +75,271 @@ def test_a_submission_has_its_users_current_name_and_a_time_in_milliseconds(chec
     check("scored_submissions", given, "username observed_at \n ann '2026-08-02 00:00:00.123' \n stranger 1")
 
 
-def test_a_board_result_stands_alone_unless_a_submission_accounts_for_it(check):
-    same = {"group_id": 1, "sol_score": 0.5, "latency_ms": 1}
+def test_a_newer_board_overrules_a_submissions_flags(check):
     given = {
-        "core.scored_submissions": rows(
-            """
-            submission_id content_id user_id sol_score ineligible_reason unrankable_reason
-            1             10         1       0.5       -                 -
-            2             20         2       0.5       disqualified      -
-            3             30         3       0.5       withdrawn         -
-            4             40         4       0.5       retracted         -
-            5             51         5       0.6       -                 -
-            6             61         6       0.6       -                 -
-            7             70         7       0.5       private           private""",
-            **same,
+        "temp.current_submissions": rows(
+            "submission_id \n 1 \n 2", is_disqualified=True, ineligible_reason="disqualified", latency_ms=1
+        ),
+        "temp.latest_words": "submission_id is_board_newer \n 1 true \n 2 false",
+    }
+    expect = "submission_id is_disqualified ineligible_reason latency_rank \n 1 false - 1 \n 2 true disqualified -"
+    check("scored_submissions", given, expect)
+
+
+def test_a_board_row_is_the_submission_whose_latency_agrees_and_whose_score_or_time_does(check):
+    given = {
+        "core.boards": "group_id subject scope \n 1 k kernel",
+        "temp.current_submissions": rows(
+            "submission_id user_id ineligible_reason \n 1 1 - \n 2 1 - \n 3 2 disqualified \n 4 3 retracted", group_id=1
         ),
         "facts.submissions": rows(
-            "submission_id content_id \n 4 40 \n 5 50 \n 6 60 \n 7 70", sol_score=0.5, latency_ms=1
+            "submission_id submitted_at \n 1 1 \n 2 2 \n 3 1 \n 4 1", latency_ms=1, sol_score=0.5
         ),
-        "temp.board_results": rows(
+        "temp.board_spans": rows(
             """
-            user_id is_on_latest is_revised
-            1       true         false
-            2       true         false
-            3       true         false
-            4       false        false
-            5       true         false       # The board still shows the submission's old score.
-            6       false        false       # It once did.
-            7       false        false
-            8       false        false
-            9       false        true""",
-            **same,
-        ),
-    }
-    check("unmatched_board_results", given, "user_id \n 4 \n 5 \n 8")
-
-
-def test_a_submissions_result_ends_when_it_first_stopped_counting(check):
-    last = "'{sol_score: 0.7, latency_ms: 2, valid_to: 2026-08-04}'"
-    submissions = f"""
-        submission_id ineligible_reason unrankable_reason disqualified_since withdrawn_since last_rankable
-        1             -                 -                 -                  -               -
-        2             disqualified      -                 3                  5               -
-        3             disqualified      -                 5                  3               -
-        4             retracted         -                 3                  -               -
-        5             incorrect         incorrect         -                  -               {last}
-        6             incorrect         incorrect         -                  -               -
-        7             private           private           -                  -               {last}"""
-    given = {
-        "core.reads": "read_id \n 1",
-        "core.scored_submissions": rows(submissions, read_id=1, sol_score=0.5, latency_ms=1),
-    }
-    expect = """
-        result_id sol_score latency_ms ended_at end_cause        is_current
-        1         0.5       1          -        -                true
-        2         0.5       1          3        disqualification false
-        3         0.5       1          3        withdrawal       false
-        4         0.5       1          3        withdrawal       false
-        5         0.7       2          4        withdrawal       false"""
-    check("submission_results", given, expect)
-
-
-def test_a_submission_is_matched_with_the_latest_board_which_may_supply_its_time(check):
-    same = {"group_id": 1, "user_id": 1, "sol_score": 0.5}
-    given = {
-        "core.reads": "read_id \n 1",
-        "temp.board_results": rows("latency_ms submitted_at is_on_latest \n 1 2 true \n 2 2 false", **same),
-        "core.scored_submissions": rows(
-            "submission_id latency_ms submitted_at \n 1 1 2 \n 2 1 3 \n 3 1 - \n 4 2 -",
-            **same,
-            read_id=1,
-            observed_at=9,
-        ),
-    }
-    expect = """
-        result_id is_on_board has_board_time submitted_at
-        1         true        true           2
-        2         true        false          3
-        3         true        false          2
-        4         false       false          9"""
-    check("submission_results", given, expect)
-
-
-def test_a_board_only_result_gets_an_estimate_and_an_id_from_its_own_values(check, call):
-    given = {
-        "core.boards": rows("valid_to \n 5 \n -", group_id=1, name="a", gpu="B200", stack_version="v1", scope="kernel"),
-        "core.kernels": "kernel_id definition \n 4 a",
-        "core.bounds": BOUNDS,
-        "temp.users": "user_id username \n 7 ann",
-        "temp.unmatched_board_results": rows(
-            "sol_score latency_ms submitted_at is_on_latest \n 0.5 3 - false \n 0.9 0.5 1 true",
+            row_id user_id latency_ms sol_score submitted_at
+            1      1       1          0.5       1            # Of two with its figures, the one with its time.
+            2      1       1          0.4       2            # Rescored.
+            3      2       1          0.5       9
+            4      2       1          0.4       9
+            5      2       2          0.5       1
+            6      3       1          0.5       1
+            7      2       1          0.3       9            # Row 4, rescored.""",
             group_id=1,
-            user_id=7,
-            first_read_at=2,
         ),
     }
-    first, second = (call(f"""surrogate_id('[4,"B200","v1",7,{figures}]')""") for figures in ("0.5,3.0", "0.9,0.5"))
-    expect = f"""
-        result_id username recomputed_sol_score score_method is_below_bound submitted_at is_current
-        {first}   ann      0.5                  estimate     false          2            false
-        {second}  ann      1                    estimate     true           1            true"""
-    check("board_only_results", given, expect)
+    select = """select list(row_id order by row_id) as row_ids, min(submission_id) as submission_id
+        from subject group by result_id"""
+    expect = "row_ids submission_id \n [1] 1 \n [2] 2 \n [3] 3 \n [4,7] - \n [5] - \n [6] -"
+    check("shown_results", given, expect, select=select)
+
+
+LISTED = {"submission_id": 1, "group_id": 1, "sol_score": 0.8, "submitted_at": 1, "stated_at": 3, "live_since": 3}
+LISTED |= {"is_private": False, "is_withdrawn": False}
+DISQUALIFIED = {"ineligible_reason": "disqualified", "disqualified_since": 2}
+PRIVATE = {"is_private": True, "ineligible_reason": "private", "unrankable_reason": "private"}
+INCORRECT = {"ineligible_reason": "incorrect", "unrankable_reason": "incorrect"}
+SHOWN = {"result_id": 1, "group_id": 1, "sol_score": 0.7, "last_version": 1, "last_read_at": 5, "last_origin": "live"}
 
 
 @pytest.mark.parametrize(
-    ("submission", "board", "is_contradicted"),
+    ("listed", "shown", "listed_from", "expect"),
     [
-        pytest.param({}, {}, True, id="better than its user's row"),
-        pytest.param({"user_id": 2}, {}, True, id="its user has no row"),
-        pytest.param({"user_id": 2}, {"unread_users": [3]}, True, id="another user's row is quarantined"),
-        pytest.param({"user_id": 2}, {"unread_users": [2]}, False, id="its user's row is quarantined"),
-        pytest.param({"sol_score": 0.5}, {}, False, id="no better than its user's row"),
-        pytest.param({"submitted_at": 5}, {}, False, id="submitted since"),
-        pytest.param({"live_since": 6}, {}, False, id="changed since"),
-        pytest.param({"live_since": None}, {}, True, id="known only from a file"),
-        pytest.param({"ineligible_reason": "withdrawn"}, {}, False, id="not eligible"),
-        pytest.param({}, {"origin": "dated"}, False, id="the board is from a file"),
+        pytest.param({}, {}, 2, "1 0.7 - -", id="a newer board gives the score"),
+        pytest.param({}, {}, 1, "1 0.8 - -", id="unless the listing of its fetch reached the row"),
+        pytest.param({}, {"last_read_at": 2}, 2, "1 0.8 - -", id="an older board does not"),
+        pytest.param({}, {"last_origin": "undated"}, 2, "1 0.8 - -", id="nor does an undated one"),
+        pytest.param({"stated_at": None, "live_since": None}, {}, 1, "1 0.7 - -", id="an undated row gives way"),
+        pytest.param(DISQUALIFIED, {}, 2, "1 0.7 - -", id="reinstated"),
+        pytest.param(DISQUALIFIED, {}, 1, "1 0.8 2 disqualification", id="listed as disqualified, and shown"),
+        pytest.param(PRIVATE, {}, 2, "- 0.7 - -", id="public again"),
+        pytest.param(PRIVATE, {}, 1, "", id="private"),
+        pytest.param(INCORRECT, {}, 1, "", id="never correct"),
+        pytest.param(
+            INCORRECT | {"last_rankable": "{sol_score: 0.6, latency_ms: 2, valid_to: 2026-08-03}"},
+            {},
+            1,
+            "1 0.6 3 withdrawal",
+            id="turned incorrect",
+        ),
+        pytest.param(
+            DISQUALIFIED | {"withdrawn_since": 1},
+            {},
+            1,
+            "1 0.8 1 withdrawal",
+            id="withdrawn before it was disqualified",
+        ),
     ],
 )
-def test_a_live_board_contradicts_a_submission_that_it_should_show(check, submission, board, is_contradicted):
-    usual = {"submission_id": 1, "group_id": 1, "user_id": 1, "sol_score": 0.9, "submitted_at": 1, "live_since": 2}
-    live = {"group_id": 1, "scope": "kernel", "origin": "live", "content_id": 1, "version": 1, "valid_from": 5}
+def test_the_newest_word_on_a_result_wins(check, listed, shown, listed_from, expect):
     given = {
-        "core.scored_submissions": [usual | submission],
-        "core.boards": [live | {"unread_users": []} | board],
-        **on_boards("content_id user_id sol_score \n 1 1 0.5"),
+        "temp.current_submissions": [LISTED | listed],
+        "temp.shown_results": [SHOWN | shown],
+        "core.boards": [{"group_id": 1, "valid_from": 5, "listed_from": listed_from}],
     }
-    check("contradictions", given, [{"result_id": 1, "contradicted_at": 5}] * is_contradicted)
+    check("latest_words", given, f"submission_id sol_score ended_at end_cause \n {expect}")
 
 
-def test_a_contradiction_dates_from_the_first_board_that_stopped_showing_the_result(check):
+def test_a_rescore_is_found_once_however_late_a_row_shows_it(check):
+    shown = """
+        result_id sol_score job_id first_read_at last_read_at
+        -1        0.8       a      1             2
+        -1        0.7       b      3             6
+        -1        0.6       d      7             7
+        -2        0.5       a      1             1
+        -2        0.4       c      5             5            # Its first showing since the rescore.
+        -3        0.5       a      1             1
+        -3        0.5       c      5             5"""
+    check(
+        "rescores",
+        {"temp.shown_results": rows(shown, group_id=1, latency_ms=1)},
+        """
+        job_id rescored_at is_new_scale
+        b      3           true
+        c      5           false
+        d      7           true""",
+    )
     given = {
-        "core.boards": rows(
-            "content_id version valid_from valid_to \n 1 1 2 3 \n 1 2 3 4 \n 2 3 4 6 \n 2 4 6 -",
-            group_id=1,
-            scope="kernel",
-            origin="live",
-            unread_users=[],
-        ),
-        **on_boards("content_id user_id sol_score \n 1 1 0.9 \n 2 1 0.5 \n 1 3 0.9 \n 2 4 0.9"),
-        "temp.board_results": rows(
-            "user_id sol_score \n 1 0.5 \n 4 0.9", group_id=1, latency_ms=1, submitted_at=1, is_on_latest=True
-        ),
-        "core.scored_submissions": rows(
-            "submission_id user_id \n 1 1 \n 2 2", group_id=1, sol_score=0.9, latency_ms=1, submitted_at=1
-        ),
-        "temp.board_only_results": rows(
-            "result_id user_id sol_score \n -3 3 0.9 \n -4 4 0.9 \n -5 4 0.8", group_id=1, submitted_at=1
-        ),
+        "core.reads": "read_id job_id \n 1 a \n 2 b",
+        "temp.current_submissions": "submission_id group_id is_private \n 1 1 false \n 2 2 false",
+        "facts.submissions": """
+            submission_id content_id sol_score latency_ms
+            1             1          0.5       1
+            1             2          0.4       1
+            2             1          0.5       1
+            2             2          0.4       2""",
+        "core.submission_versions": [
+            version | {"submission_id": key}
+            for key in (1, 2)
+            for version in rows("version content_id read_id valid_from valid_to \n 1 1 1 1 2 \n 2 2 2 2 -")
+        ],
     }
-    expect = """
-        result_id contradicted_at is_rescored
-        1         4               true
-        2         2               false        # No board ever showed it.
-        -3        4               false"""
-    check("contradictions", given, expect)
+    check("rescores", given, "group_id is_new_scale \n 1 true \n 2 false")  # The second was timed again.
 
 
 @pytest.mark.parametrize(
-    ("entry", "board", "dropped"),
+    ("result", "board", "rescored_at", "expect"),
     [
-        pytest.param({}, {}, [-1, 2], id="all above the entry that is left"),
-        pytest.param({}, {"content_id": 3, "unread_users": []}, [-1, 2, 3], id="no entry is left"),
-        pytest.param({}, {"content_id": 3, "unread_users": [1]}, [], id="the user's row is quarantined"),
-        pytest.param({}, {"origin": "dated"}, [-1], id="a file speaks only for board rows"),
-        pytest.param({"is_revised": True}, {}, [], id="it was rescored"),
-        pytest.param({"last_version": 3}, {}, [], id="it came back, and was then beaten"),
+        pytest.param({}, {}, 1, "6 6 withdrawal", id="the entry fell below it, however well its user did later"),
+        pytest.param({"sol_score": 0.5}, {}, 1, "", id="no better than the entry"),
+        pytest.param({"sol_score": 0.85}, {}, 1, "4 4 withdrawal", id="the next board should have shown it"),
+        pytest.param({"entrant_id": 2, "user_id": 2}, {}, 3, "4 4 withdrawal", id="its user has no entry"),
+        pytest.param({"listed_at": 6}, {}, 1, "", id="listed in the same fetch"),
+        pytest.param({"listed_at": None}, {}, 1, "6 6 withdrawal", id="known from an undated file"),
+        pytest.param({"listed_at": None, "submitted_at": 7}, {}, 1, "", id="submitted since"),
+        pytest.param({"last_version": 3}, {}, 1, "", id="shown again since"),
+        pytest.param({"ended_at": 2}, {}, 1, "", id="ended by its listing"),
+        pytest.param({}, {"origin": "undated"}, 1, "", id="an undated board"),
+        pytest.param({}, {"origin": "dated"}, 1, "6 6 withdrawal", id="a dated board"),
+        pytest.param({}, {}, 6, "6 2 rescore", id="on the old scale"),
+        pytest.param({}, {}, 7, "6 6 withdrawal", id="rescored later"),
     ],
 )
-def test_results_that_a_board_dropped_stay_gone_when_their_user_does_better(check, entry, board, dropped):
-    live = {"group_id": 1, "scope": "kernel", "origin": "live", "unread_users": []}
-    boards = [live | {"version": n, "valid_from": 2 * n, "content_id": 1} for n in (1, 2, 3, 4)]
-    boards[1] |= {"content_id": 2} | board
-    user = {"group_id": 1, "user_id": 1, "latency_ms": 1}
-    shown = user | {"is_revised": False}
+def test_a_newer_board_drops_a_better_result_that_it_leaves_out(check, result, board, rescored_at, expect):
+    boards = rows("version valid_from \n 1 4 \n 2 6 \n 3 8", group_id=1, scope="kernel", origin="live", unread_users=[])
+    boards[1] |= board
+    user = {"group_id": 1, "user_id": 1}
+    usual = {"result_id": 1, "submission_id": 1, "entrant_id": 1, "sol_score": 0.7, "submitted_at": 1}
     given = {
         "core.boards": boards,
-        **on_boards("content_id user_id sol_score \n 2 1 0.5 \n 3 2 0.5"),
-        "temp.board_results": [
-            shown | {"sol_score": 0.8, "first_read_at": 2, "last_version": 1} | entry,
-            shown | {"sol_score": 0.9, "first_read_at": 8, "last_version": 4},
-        ],
-        "temp.board_only_results": [user | {"result_id": -1, "sol_score": 0.8, "submitted_at": 1}],
-        "core.scored_submissions": rows(
-            """submission_id sol_score submitted_at live_since
-            2             0.7       1            2
-            3             0.5       1            2
-            4             0.7       1            6            # Listed as eligible after the fall.
-            5             0.6       5            -
-            6             0.9       1            2            # Never on a board before the fall.""",
-            **user,
+        "temp.shown_results": rows(
+            "first_version last_version sol_score \n 1 1 0.8 \n 2 2 0.5 \n 3 3 0.9", **user, submitted_at=2
         ),
+        "temp.latest_words": [user | usual | {"listed_at": 3, "scored_at": 3, "is_on_board": False} | result],
+        "temp.rescores": [{"group_id": 1, "rescored_at": rescored_at, "is_new_scale": True}],
     }
-    check("dropped_results", given, [{"result_id": key, "dropped_at": 4} for key in dropped])
+    check("dropped_results", given, f"dropped_at ended_at end_cause \n {expect}")
 
 
-def test_a_dropped_result_is_contradicted_though_the_latest_board_has_better(check):
-    given = {"temp.dropped_results": "result_id dropped_at \n 1 4"}
-    check("contradictions", given, "result_id contradicted_at is_rescored \n 1 4 false")
-
-
-def test_a_contradicted_result_ends_and_a_rescored_one_never_counted(check):
+@pytest.mark.parametrize(("unread", "dropped"), [("[1]", "6"), ("[null]", "6"), ("[2]", "4")])
+def test_a_board_drops_nothing_of_a_user_whose_row_it_may_have_in_quarantine(check, unread, dropped):
     given = {
-        "temp.submission_results": rows("result_id \n 1 \n 2 \n 3", submitted_at=1, is_current=True),
-        "temp.board_only_results": "result_id submitted_at is_current \n -4 1 false",
-        "temp.contradictions": "result_id contradicted_at is_rescored \n 2 5 false \n 3 5 true",
+        "core.boards": rows(
+            f"version valid_from unread_users \n 1 4 {unread} \n 2 6 []", group_id=1, scope="kernel", origin="live"
+        ),
+        "temp.latest_words": "group_id entrant_id user_id sol_score listed_at is_on_board \n 1 1 1 0.5 3 false",
+    }
+    check("dropped_results", given, f"dropped_at \n {dropped}")
+
+
+def test_a_result_ends_by_its_listing_or_by_a_board_and_one_from_a_board_gets_an_estimate(check):
+    given = {
+        "core.bounds": BOUNDS,
+        "core.scored_submissions": "submission_id recomputed_sol_score score_method \n 1 0.6 exact",
+        "temp.latest_words": rows(
+            "result_id submission_id ended_at end_cause \n 1 1 4 disqualification \n -2 - - - \n -3 - - - \n -4 - - -",
+            definition="a",
+            gpu="B200",
+            latency_ms=3,
+        ),
+        "temp.dropped_results": """
+            result_id dropped_at ended_at end_cause  is_on_old_scale
+            -2        5          5        withdrawal false
+            -3        5          2        rescore    true""",
     }
     expect = """
-        result_id ended_at end_cause  is_current is_contradicted contradicted_at
-        1         -        -          true       false           -
-        2         5        withdrawal false      true            5
-        3         1        withdrawal false      true            5
-        -4        -        -          false      false           -"""
+        result_id ended_at end_cause        is_current left_out_since recomputed_sol_score score_method
+        1         4        disqualification false      -              0.6                  exact
+        -2        5        withdrawal       false      5              0.5                  estimate
+        -3        2        rescore          false      -              0.5                  estimate
+        -4        -        -                true       -              0.5                  estimate"""
     check("results", given, expect)
 
 
 def test_the_sort_key_settles_every_tie_within_a_group(check):
+    words = """
+        result_id submission_id user_id sol_score submitted_at
+        1         1             1       0.9       1
+        2         2             1       0.5       3
+        3         3             2       0.5       2            # The board has it above the next two.
+        4         4             3       0.5       2
+        -5        -             3       0.5       2"""
     given = {
-        "temp.submission_results": """
-            result_id submission_id group_id sol_score submitted_at
-            1         1             1        0.9       1
-            2         2             1        0.5       3
-            3         3             1        0.5       2
-            4         4             1        0.5       2
-            5         5             2        0.9       1""",
-        "temp.board_only_results": rows(
-            "result_id user_id latency_ms \n -1 2 3 \n -2 1 1 \n -3 1 2", group_id=1, sol_score=0.5, submitted_at=2
-        ),
+        "temp.latest_words": rows(words, group_id=1),
+        "core.boards": "group_id content_id scope \n 1 1 kernel",
+        **on_boards("content_id user_id rank \n 1 2 2 \n 1 3 3"),
     }
-    check("results", given, "result_id sort_key \n 1 7 \n 2 6 \n 4 5 \n 3 4 \n -1 3 \n -2 2 \n -3 1 \n 5 1")
+    check("results", given, "result_id sort_key \n 1 5 \n 2 4 \n 3 3 \n 4 2 \n -5 1")
 
 
-def test_a_definition_is_known_once_from_any_source(check):
+def test_only_the_leaderboard_disqualifies_and_nothing_private_is_removed(check):
+    submissions = """
+        submission_id is_private ineligible_reason is_disqualified disqualified_since is_withdrawn withdrawn_since
+        1             false      disqualified      true            2                  true         3
+        2             false      retracted         true            2                  false        -
+        3             true       disqualified      true            2                  false        -"""
+    given = {"core.scored_submissions": submissions, "core.results": "result_id left_out_since \n -4 5 \n -5 -"}
+    expect = """
+        result_id kind             how          happened_at
+        1         disqualification disqualified 2
+        1         withdrawal       unlisted     3
+        2         withdrawal       retracted    2
+        -4        withdrawal       'left out'   5"""
+    check("removals", given, expect)
+
+
+def test_a_definition_is_known_from_any_source_and_counts_unless_retired_or_only_ineligible(check):
     given = {
         "core.kernels": "definition kernel_id collection \n a 1 l1 \n b 2 -",
         "core.current_definitions": "definition definition_id collection \n a 1 l1 \n c - -",
-        "core.scored_submissions": "definition \n a \n d \n -",
-        "core.retired_kernels": "definition \n b",
+        "temp.current_submissions": "definition ineligible_reason \n a private \n d - \n e private \n - -",
+        "core.missing_kernels": "definition is_retired \n a false \n b true",
     }
-    expect = (
-        "definition definition_id collection is_retired \n a 1 l1 false \n b 2 - true \n c - - false \n d - - false"
-    )
+    expect = """
+        definition definition_id collection is_retired is_counted
+        a          1             l1         false      true
+        b          2             -          true       false
+        c          -             -          false      true
+        d          -             -          false      true
+        e          -             -          false      false"""
     check("known_definitions", given, expect)
 
 
-def test_a_definition_counts_unless_retired_or_named_only_by_unranked_submissions(check):
-    given = {
-        "core.known_definitions": """
-            definition  definition_id is_retired
-            kernel      1             false
-            retired     2             true
-            republished -             false
-            ranked      -             false
-            unranked    -             false""",
-        "core.current_definitions": "definition \n republished",
-        "core.results": "definition is_current \n ranked true \n retired true \n unranked false",
-    }
-    check("counted_definitions", given, "definition \n kernel \n republished \n ranked")
+MEMBERS = {
+    "core.known_definitions": rows("definition \n a \n b \n c", is_counted=True),
+    "core.kernels": "definition collections \n a [l1,contest] \n b [l1]",
+}
 
 
-def test_a_collection_has_the_greatest_size_that_any_source_gives(check):
-    given = {
-        "core.counted_definitions": "collection \n l1 \n l1 \n l2 \n -",
-        "temp.current_collections": "collection kernel_count kernel_ids \n l1 1 - \n l2 3 - \n quant - [1,2,3,4]",
-        "core.boards": """
-            content_id scope      name  valid_to
-            1          collection other -
-            2          collection other 5
-            2          collection all   -
-            2          kernel     a     -""",
+def test_all_counts_each_definition_once_and_those_that_cannot_be_named(check):
+    check(
+        "collections",
+        MEMBERS,
+        "collection definition_count definitions \n l1 2 [a,b] \n contest 1 [a] \n all 3 [a,b,c]",
+    )
+    given = MEMBERS | {
+        "temp.current_collections": "collection stated_size \n l1 4 \n contest 0",
+        "core.boards": "content_id scope name valid_to \n 1 collection l2 - \n 2 collection l2 5 \n 2 collection l1 -",
         **on_boards("content_id solved_total \n 1 5 \n 2 99"),
     }
-    check("collections", given, "collection definition_count \n l1 2 \n l2 3 \n quant 4 \n other 5 \n all 14")
+    check("collections", given, "collection definition_count \n l1 4 \n contest 1 \n l2 5 \n all 9")
 
 
-def test_all_includes_definitions_of_no_known_collection(check):
-    given = {"core.counted_definitions": "collection \n l1 \n - \n -"}
-    check("collections", given, "collection definition_count \n l1 1 \n all 3")
+def test_a_missing_collection_is_gone_with_its_kernels_or_after_a_day(check):
+    given = MEMBERS | {
+        "temp.current_collections": "collection_id collection stated_size \n 1 l1 2 \n 2 l2 7 \n 3 contest 1",
+        "temp.list_members": rows(
+            "id has_stayed_away \n 1 false \n 2 false \n 3 true", kind="collection list", missing_since=5
+        ),
+    }
+    check("collections", given, "collection definition_count missing_since \n l1 2 5 \n all 3 -")

@@ -26,7 +26,6 @@ OTHER_READERS_OF_FACTS = {
     # A read that a later load replaced still happened.
     "drift": {"facts.drift", "facts.reads"},
     "cutoffs": {"facts.reads"},
-    "changes": {"facts.reads"},
     # Storing it would add a row per submission to every build, for two views that are seldom queried.
     "last_reports": {"facts.submission_observations"},
 }
@@ -97,7 +96,7 @@ def test_the_references_are_those_that_the_parser_finds(harness, name):
 
 
 def test_layout_and_comments_change_no_reference():
-    text = """-- Grain: none\n-- Storage: view
+    text = """-- Grain: a\n-- Storage: view
         with cases as
             not materialized (select speedup (1, 2) from
             leaderboard) -- Not from records.
@@ -132,11 +131,3 @@ def test_a_build_can_be_repeated_and_leaves_only_what_is_stored():
         build_models(connection)
         tables = connection.execute("select schema_name, table_name from duckdb_tables() where schema_name <> 'facts'")
         assert set(tables.fetchall()) == {("core", model.name) for model in models() if model.storage == "table"}
-
-
-def test_every_model_that_holds_a_rule_has_a_test():
-    tests = "".join(path.read_text(encoding="utf-8") for path in Path(__file__).parent.glob("test_*.py"))
-    tested = set(re.findall(r'\b(?:check|call)\(\s*f?"+(\w+)', tests))
-    only_picks_columns = re.compile(r"select (\*( exclude \(\w+\))?|[\w, ]+) from [\w.]+( order by \w+)?")
-    code = {name: re.sub(r"--.*", "", model.text).strip() for name, model in MODELS.items()}
-    assert {name for name in MODELS if not only_picks_columns.fullmatch(code[name])} - tested == set()

@@ -1,8 +1,9 @@
 import json
 
-from tests.warehouse.models.harness import rows
+from tests.warehouse.models.harness import doubted, rows
 
-GROUP = {"definition": "a", "gpu": "B200", "stack_version": "v1"}
+STACK = {"gpu": "B200", "stack_version": "v1"}
+GROUP = {"definition": "a", **STACK}
 
 
 def test_anomalies_are_of_eligible_results_and_of_complete_ranks(check):
@@ -18,13 +19,12 @@ def test_anomalies_are_of_eligible_results_and_of_complete_ranks(check):
         "left_out": "submission_id \n 4",
         "core.bounds": "definition gpu sol_geomean_ms \n a B200 2",
         "core.bounds_versions": "definition bounds_id baselines_ms sols_ms baseline_geomean_ms \n a 1 [4,4] [2,2] 4",
-        "leaderboard": """
-            submission_id rank published_rank is_complete
-            6             1    2              true
-            7             2    2              true
-            8             3    -              true
-            9             1    2              false""",
-        "standings": "rank published_rank is_complete \n 4 3 true \n 1 5 false",
+        "leaderboard": rows(
+            "submission_id definition rank published_rank \n 6 a 1 2 \n 7 a 2 2 \n 8 a 3 - \n 9 b 1 2", **STACK
+        ),
+        "core.doubts": doubted("- -", reason="disputed", **GROUP) + doubted("- -", definition="b", **STACK),
+        "standings": rows("collection rank published_rank \n l1 4 3 \n l2 1 5", **STACK),
+        "core.collection_doubts": doubted(collection="l1", **STACK) + doubted("- -", collection="l2", **STACK),
     }
     expect = """
         kind           submission_id published expected
@@ -40,6 +40,7 @@ def test_anomalies_are_of_eligible_results_and_of_complete_ranks(check):
 def test_coverage_counts_groups_with_only_submissions_or_only_a_board(check):
     given = {
         "core.scored_submissions": rows("definition \n a \n a \n b \n -", gpu="B200", stack_version="v1"),
+        "core.results": rows("definition \n a \n c", gpu="B200", stack_version="v1"),
         "core.current_ranks": rows("definition submission_id \n a 1 \n a - \n c -", gpu="B200", stack_version="v1"),
     }
     expect = """
@@ -93,8 +94,8 @@ def test_a_job_is_shown_as_it_ended(check):
     check("ingest_runs", {"facts.jobs": jobs}, "job_id outcome \n a ok \n b interrupted")
 
 
-def test_only_contradicted_submissions_are_left_out(check):
-    results = "submission_id is_contradicted contradicted_at \n 1 true 5 \n 2 false - \n - true 5"
+def test_only_submissions_that_a_board_dropped_are_left_out(check):
+    results = "submission_id left_out_since \n 1 5 \n 2 - \n - 5"
     check("left_out", {"core.results": results}, "submission_id left_out_since \n 1 5")
 
 
@@ -137,25 +138,10 @@ def test_a_placing_has_a_rank_only_if_it_is_its_users_entry(check):
         1             1       2    2         2        -                   0.2
         2             1       -    2         2        -                   0.4
         3             3       -    -         2        -                   -"""
-    check("placings", given | {"core.complete_spans": [GROUP]}, rows(expect, is_complete=True))
+    check("placings", given | {"core.doubts": doubted(**GROUP)}, rows(expect, is_complete=True))
     # Whoever leads the results on record may be far from first place.
     expect = "user_id gap_to_first \n 2 - \n 1 0.2 \n 1 0.4 \n 3 -"
     check("placings", given, rows(expect, is_complete=False))
-
-
-RESULTS = "result_id username sol_score \n 1 ann 0.5 \n 2 bob 0.6"
-
-
-def test_a_rank_event_names_its_user_and_who_caused_it(check):
-    moves = "result_id cause_result_id rank \n 1 2 2 \n 2 - 1"
-    expect = "username rank caused_by_username \n ann 2 bob \n bob 1 -"
-    check("rank_events", {"core.results": RESULTS, "core.rank_moves": moves}, expect)
-
-
-def test_a_record_names_its_holder_and_the_one_before(check):
-    periods = "result_id previous_result_id \n 1 - \n 2 1"
-    expect = "username previous_username previous_sol_score \n ann - - \n bob ann 0.5"
-    check("records", {"core.results": RESULTS, "core.record_periods": periods}, expect)
 
 
 def test_the_two_stacks_stand_side_by_side(check):
@@ -224,43 +210,6 @@ def test_passing_a_user_is_news_but_moving_up_after_a_removal_is_not(check):
     check("changes", {"rank_events": rows(events, **GROUP)}, expect)
 
 
-def test_a_public_removal_is_news_while_it_stands(check):
-    history = """
-        submission_id version valid_from valid_to is_disqualified is_withdrawn is_private
-        1             1       1          2        false           false        false
-        1             2       2          3        false           true         false
-        1             3       3          -        false           true         false
-        2             1       1          2        true            false        false
-        2             2       2          -        false           false        false
-        3             1       1          2        true            false        false
-        3             2       2          -        true            false        true"""
-    given = {
-        "submission_history": history,
-        "core.results": "submission_id is_contradicted ended_at \n 4 true 5 \n 5 false 5",
-    }
-    check("changes", given, "kind submission_id happened_at \n withdrawal 1 2 \n withdrawal 4 5")
-
-
-def test_only_the_leaderboard_itself_disqualifies(check):
-    history = "submission_id source disqualified_at \n 1 own 1 \n 2 copy -"
-    given = {
-        "facts.reads": "source is_republished \n own false \n copy true",
-        "submission_history": rows(
-            history,
-            username="ann",
-            valid_from=2,
-            is_private=False,
-            is_disqualified=True,
-            disqualification_reason="Late.",
-        ),
-    }
-    expect = """
-        kind             happened_at detail
-        disqualification 1           'Submission 1 of ann was disqualified: Late.'
-        withdrawal       2           'Submission 2 of ann was retracted.'"""
-    check("changes", given, expect)
-
-
 def test_a_rename_is_news_only_of_a_user_with_something_public(check):
     given = {
         "user_names": "user_id username valid_from valid_to \n 1 old 1 2 \n 1 new 2 - \n 2 a 1 2 \n 2 b 2 -",
@@ -283,3 +232,27 @@ def test_moved_bounds_are_one_piece_of_news_per_definition(check):
     )
     expect = [{"kind": "bound_moved", "happened_at": 3, "detail": detail}]
     check("changes", {"case_history": rows(history, definition="a")}, expect)
+
+
+def test_a_removal_is_told_in_the_words_of_its_kind(check):
+    removals = """
+        submission_id how          disqualification_reason
+        1             disqualified Late.
+        2             retracted    -
+        3             unlisted     -
+        -             'left out'   -"""
+    expect = """
+        detail
+        'Submission 1 of ann was disqualified: Late.'
+        'Submission 2 of ann was retracted.'
+        'Submission 3 of ann is no longer listed.'
+        'The board no longer shows ann with 0.5000.'"""
+    check("changes", {"core.removals": rows(removals, username="ann", sol_score=0.5)}, expect)
+
+
+def test_a_placing_has_the_score_that_a_board_has_since_given_it(check):
+    given = {
+        "submissions": rows("submission_id published_sol_score \n 1 0.8", **GROUP),
+        "core.results": "submission_id sol_score is_current \n 1 0.72 true",
+    }
+    check("placings", given, "published_sol_score \n 0.72")

@@ -1,7 +1,8 @@
 -- One row per reference row of a latest board.
--- Grain: none
+-- Grain: subject, name
 -- Storage: table
 select
+    boards.subject,
     boards.scope,
     boards.name as board_name,
     boards.gpu,

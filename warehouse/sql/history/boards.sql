@@ -1,5 +1,5 @@
--- One row per observation of a kernel or collection board, valid until the next. An empty board read after a filled
--- one is taken for a glitch and left out.
+-- One row per observation of a kernel or collection board, valid until the next. A saved board that is empty after a
+-- filled one is left out, since no later read can confirm it. The normalizer holds back a live one.
 -- Grain: subject, version
 -- Storage: table
 with credible as (
@@ -7,7 +7,9 @@ with credible as (
     from temp.subject_versions as versions
     inner join facts.boards using (content_id)
     inner join core.reads using (read_id)
-    qualify row_count > 0 or max(row_count) over (partition by subject order by reads.read_at, version) = 0
+    qualify row_count > 0
+        or versions.origin = 'live'
+        or max(row_count) over (partition by subject order by reads.read_at, version) = 0
 )
 
 select
@@ -19,11 +21,14 @@ select
     hash(kernels.definition, credible.gpu, credible.stack_version) as group_id,
     credible.content_id,
     credible.unread_users,
+    credible.listed_from,
     credible.origin,
-    credible.version,
+    credible.read_id,
     credible.job_id,
     credible.document,
+    row_number() over timeline as version,
     credible.valid_from,
-    lead(credible.valid_from) over (partition by credible.subject order by credible.version) as valid_to
+    lead(credible.valid_from) over timeline as valid_to
 from credible
 left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id
+window timeline as (partition by credible.subject order by credible.version)

@@ -1,8 +1,20 @@
--- One row per collection and kind of reply that describes it, as last read. The list of collections states its size,
--- and its own reply names its kernels too.
--- Grain: kind, collection_id
+-- One row per collection that a reply has described, by the newest word. The list of collections states its size, and
+-- its own reply names its kernels too.
+-- Grain: collection_id
 -- Storage: temporary
-select kind, collection_id, name as collection, kernel_count, kernel_ids, origin
-from temp.subject_versions
-inner join facts.collections using (content_id)
-where valid_to is null
+with words as (
+    select *, (origin <> 'undated', valid_from, kind) as recency
+    from temp.subject_versions
+    inner join facts.collections using (content_id)
+    where valid_to is null
+)
+
+select
+    collection_id,
+    arg_max(name, recency) as collection,
+    arg_max(coalesce(kernel_count, len(kernel_ids)), recency) as stated_size,
+    arg_max(kernel_ids, recency) as kernel_ids,
+    arg_max(gpus, recency) as gpus,
+    arg_max(origin, recency) as origin
+from words
+group by collection_id

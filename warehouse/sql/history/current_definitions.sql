@@ -13,7 +13,7 @@ select
     list_geomean([shape.baseline_ms for shape in cases]) as baseline_geomean_ms,
     list_geomean([shape.sol_ms for shape in cases]) as sol_geomean_ms,
     is_dummy_bound,
-    definition in (select definition from core.retired_kernels) as is_retired,
+    definition in (select definition from core.missing_kernels where is_retired) as is_retired,
     operation_digest,
     workload_digest,
     source,

@@ -23,6 +23,8 @@ latest as (
         versions.is_withdrawn,
         versions.read_id,
         versions.live_since,
+        -- A republisher's word is never newer than NVIDIA's.
+        if(stated_run_digest is null, versions.stated_at, null) as stated_at,
         case
             when is_disqualified then coalesce(disqualified_at, pasts.disqualified_since, versions.valid_from)
         end as disqualified_since,
@@ -63,5 +65,6 @@ select
         else unrankable_reason
     end as ineligible_reason
 from identified
-left join core.current_definitions as definitions using (definition)
+left join (select definition, workload_digest from temp.definition_versions where valid_to is null) as definitions
+    using (definition)
 left join core.republished_runs using (content_id)

@@ -6,7 +6,7 @@ select
     kernels.kernel_id,
     coalesce(kernels.definition, definitions.name) as definition,
     kernels.collection,
-    definitions.* exclude (kernel_id, collection),
+    definitions.* exclude (kernel_id, collections),
     versions.* exclude (content_id),
     reads.source,
     reads.document

@@ -1,5 +1,6 @@
 -- One row per kernel id met anywhere, even if its definition is unknown. `definition` is unique: should two kernels
 -- share a name, it goes to the one that is still listed, else to the earlier, and the other gets its id appended.
+-- Collections may overlap: `collections` are all that it is in, and `collection` is the first of them.
 -- Grain: kernel_id
 -- Storage: table
 with names as (
@@ -8,32 +9,29 @@ with names as (
     group by kernel_id
 ),
 
--- The definition says best which collection a kernel is in, then the list of kernels, then the collection itself.
-memberships as (
-    select kernel_id, collection, 1 as preference
+tags as (
+    select kernel_id, arg_max(collections, (origin <> 'undated', valid_from, collections)) as collections
     from temp.subject_versions
-    inner join facts.definitions using (content_id)
+    inner join (
+        select content_id, kernel_id, collections from facts.kernels
+        union all
+        select content_id, kernel_id, collections from facts.definitions
+    ) using (content_id)
     where valid_to is null
-    union all
-    select kernel_id, collection, 2
-    from temp.subject_versions
-    inner join facts.kernels using (content_id)
-    where valid_to is null
-    union all
-    select unnest(kernel_ids), collection, 3 from temp.current_collections
+    group by kernel_id
 ),
 
-collected as (
-    select kernel_id, arg_min(collection, (preference, collection)) as collection
-    from memberships
+-- A collection that tags name is not asked for its members, so a saved list of them may be old.
+named_by_collections as (
+    select kernel_id, list(collection order by collection) as collections
+    from (select unnest(kernel_ids) as kernel_id, collection from temp.current_collections)
+    left join tags using (kernel_id)
+    where tags.collections is null or collection not in (select unnest(collections) from tags)
     group by kernel_id
 ),
 
 listed as (
-    select unnest(kernel_ids) as kernel_id
-    from temp.subject_versions
-    inner join facts.kernel_lists using (content_id)
-    where valid_to is null
+    select id as kernel_id from temp.list_members where kind = 'kernel list' and missing_since is null
 )
 
 select
@@ -44,7 +42,9 @@ select
         name || '#' || kernel_id
     ) as definition,
     aliases,
-    collection,
+    list_concat(tags.collections, named_by_collections.collections) as collections,
+    coalesce(tags.collections[1], named_by_collections.collections[1]) as collection,
     kernel_id in (select kernel_id from listed) as is_listed
 from names
-left join collected using (kernel_id)
+left join tags using (kernel_id)
+left join named_by_collections using (kernel_id)

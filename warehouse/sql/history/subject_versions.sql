@@ -21,6 +21,7 @@ select
     content_id,
     read_id,
     origin,
+    listed_from,
     row_number() over timeline as version,
     valid_from,
     lead(valid_from) over timeline as valid_to

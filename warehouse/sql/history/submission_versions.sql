@@ -1,5 +1,6 @@
 -- One row per version of a submission, as told by the highest authority that knows it. A new version starts when the
--- content changes, or the submission is withdrawn or comes back. live_since is when a live read first saw the version.
+-- content changes, or the submission is withdrawn or comes back. live_since is when a live read first saw the version,
+-- and stated_at the last time for which a live read or a dated file recorded it.
 -- Grain: submission_id, version
 -- Storage: table
 with authorities as (
@@ -31,6 +32,7 @@ collapsed as (
         arg_max(username, step) as username,
         arg_min(read_id, step) as read_id,
         min(read_at) filter (where origin = 'live') as live_since,
+        max(read_at) filter (where origin <> 'undated') as stated_at,
         min(valid_from) as valid_from,
         min(step) as step
     from streaks

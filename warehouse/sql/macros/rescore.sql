@@ -93,7 +93,7 @@ entries as (
     from rescored
     qualify row_number() over (
         partition by group_id, entrant_id
-        order by rescored_sol_score desc, entry_order(sol_score, is_on_board, has_board_time, sort_key) desc
+        order by rescored_sol_score desc, result_id in (select result_id from core.entries where valid_to is null) desc, sort_key desc
     ) = 1
 )
 

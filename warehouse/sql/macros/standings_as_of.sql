@@ -1,7 +1,13 @@
 -- The columns of `standings` at a UTC time, added up from `leaderboard_as_of`. Collections have today's definitions and
 -- sizes, and the published figures come from the last board read by then. A bare date is the start of that day, not its
--- end as in `--as-of` and `standings_history`.
+-- end as in `--as-of` and `standings_history`. A null time is now.
 create or replace macro standings_as_of(moment) as table
-with ranks_then as (select * from ranked_results(in_utc(moment)))
+with certainty as (
+    select collection, gpu, stack_version, is_complete(doubts, in_utc(moment), in_utc(moment)) as is_certain
+    from core.collection_doubts
+)
 
-select * from ranked_totals('ranks_then', in_utc(moment)) order by collection, gpu, stack_version, rank, published_rank
+select totals.*, coalesce(is_certain, false) as is_complete
+from ranked_totals(in_utc(moment)) as totals
+left join certainty using (collection, gpu, stack_version)
+order by collection, gpu, stack_version, rank, published_rank

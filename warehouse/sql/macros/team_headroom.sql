@@ -13,7 +13,7 @@ best_entries as (
 ),
 
 complete as (
-    select definition, gpu, stack_version, true as is_complete from core.complete_spans where complete_until is null
+    select definition, gpu, stack_version, is_complete(doubts, null, null) as is_complete from core.doubts
 ),
 
 group_sizes as (
@@ -24,7 +24,7 @@ group_sizes as (
 slots as (
     select *
     from teams
-    cross join core.counted_definitions
+    cross join (select definition, definition_id, collection from core.known_definitions where is_counted)
     cross join (select distinct gpu, stack_version from group_sizes)
     left join group_sizes using (definition, gpu, stack_version)
     left join complete using (definition, gpu, stack_version)

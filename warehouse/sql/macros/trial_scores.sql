@@ -71,13 +71,12 @@ bisection (run_id, chasing_sol_score, step, kept, lost) as (
 placed as (
     select
         *,
-        sol_score is not null and passed_count = fast_1_total and (complete_from is not null or entrants > 0) as has_rank
+        sol_score is not null and passed_count = fast_1_total and (is_complete(doubts, null, null) or entrants > 0) as has_rank
     from totals
     left join core.bounds using (definition)
     left join places using (run_id)
     left join (select run_id, exp(max(kept)) as max_slowdown from bisection group by run_id) using (run_id)
-    left join (select * from core.complete_spans where complete_until is null and stack_version = stack)
-        using (definition, gpu)
+    left join (select * from core.doubts where stack_version = stack) using (definition, gpu)
 )
 
 select
@@ -95,7 +94,7 @@ select
     coalesce(entrants, 0) as entrants,
     case when has_rank then next_username end as next_username,
     case when has_rank then next_sol_score - sol_score end as gap_to_next,
-    complete_from is not null as is_complete,
+    is_complete(doubts, null, null) as is_complete,
     geomean_ms < timed_sol_ms as is_below_bound,
     case when has_rank then max_slowdown end as max_slowdown
 from placed

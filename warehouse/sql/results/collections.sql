@@ -1,35 +1,63 @@
--- One row per collection, and one for `all`. Its size is the most that any source gives, so that a warehouse which
--- holds only some of its definitions still divides by the right number. is_size_known says that a source
--- has stated the size or listed every kernel; otherwise the size is only what happens to be held.
+-- One row per collection, and one for `all`, with its members. Its size is the stated one if that is greater, so that a
+-- warehouse which holds only some definitions still divides by the right number. is_size_known says that a source has
+-- stated the size or listed every kernel. A collection that the live list lacks is gone when it has stayed away for a
+-- day or its kernels are gone too; until then it has missing_since.
 -- Grain: collection
 -- Storage: table
-with latest_boards as (
-    select name, content_id from core.boards where scope = 'collection' and valid_to is null
+with counted as (
+    select definition, collections from core.known_definitions left join core.kernels using (definition) where is_counted
 ),
 
-candidates as (
-    select collection, count(*) as size, false as is_stated from core.counted_definitions group by collection
-    union all
-    select collection, coalesce(kernel_count, len(kernel_ids)), true from temp.current_collections
-    union all
-    select name, solved_total, true from rows_on('latest_boards')
-),
-
-sizes as (
-    select collection, max(size) as definition_count, bool_or(is_stated and size is not null) as is_stated
-    from candidates
-    where collection <> 'all'
+members as (
+    select collection, list(definition order by definition) as definitions
+    from (select definition, unnest(collections) as collection from counted)
     group by collection
 ),
 
-kernel_list as (
-    select count(*) > 0 as is_read from temp.subject_versions where kind = 'kernel list'
+latest_boards as (
+    select name, content_id from core.boards where scope = 'collection' and valid_to is null
+),
+
+on_boards as (
+    select name as collection, max(solved_total) as solved_total from rows_on('latest_boards') group by name
+),
+
+-- Of two collections that have had one name, the one that is still listed.
+stated as (
+    select collection, stated_size, gpus, missing_since, has_stayed_away
+    from temp.current_collections
+    left join temp.list_members on kind = 'collection list' and id = collection_id
+    qualify row_number() over (partition by collection order by missing_since desc nulls first, collection_id) = 1
+),
+
+lists_read as (
+    select bool_or(kind = 'kernel list') as has_kernel_list, bool_or(kind = 'collection') as has_collection_list
+    from temp.subject_versions
+),
+
+named as (
+    select
+        collection,
+        coalesce(members.definitions, []) as definitions,
+        greatest(len(members.definitions), coalesce(stated_size, solved_total), 0) as definition_count,
+        coalesce(stated_size, solved_total) is not null or coalesce(has_kernel_list, false) as is_size_known,
+        gpus,
+        missing_since
+    from members
+    full join stated using (collection)
+    full join on_boards using (collection)
+    cross join lists_read
+    where collection <> 'all' and (missing_since is null or not (has_stayed_away or members.definitions is null))
 )
 
-select collection, definition_count, is_stated or kernel_list.is_read as is_size_known from sizes, kernel_list
-union all
+select * from named
+union all by name
 select
-    'all',
-    greatest((select count(*) from core.counted_definitions), (select sum(definition_count)::bigint from sizes)),
-    kernel_list.is_read or exists (select * from temp.current_collections where kind = 'collection')
-from kernel_list
+    'all' as collection,
+    (select coalesce(list(definition order by definition), []) from counted) as definitions,
+    -- Each definition once, and those that a collection has but that we cannot name.
+    greatest((select count(*) from counted), (
+        select len(list_distinct(flatten(list(definitions)))) + sum(definition_count - len(definitions))::bigint from named
+    )) as definition_count,
+    coalesce(has_kernel_list or has_collection_list, false) as is_size_known
+from lists_read

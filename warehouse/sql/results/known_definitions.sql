@@ -1,18 +1,22 @@
--- One row per definition that any source has named, even if only a board or a run page has.
+-- One row per definition that any source has named, even if only a board or a run page has. It is counted in standings
+-- and `headroom` unless it is retired, or nothing but ineligible submissions name it.
 -- Grain: definition
 -- Storage: table
 with named as (
-    select definition, kernel_id as definition_id, collection from core.kernels
+    select definition, kernel_id as definition_id, collection, true as is_real from core.kernels
     union
-    select definition, definition_id, collection from core.current_definitions
+    select definition, definition_id, collection, true from core.current_definitions
     union
-    select definition, definition_id, collection from core.scored_submissions where definition is not null
+    select definition, definition_id, collection, ineligible_reason is null from temp.current_submissions
+    where definition is not null
 )
 
 select
     definition,
     min(definition_id) as definition_id,
     min(collection) as collection,
-    definition in (select definition from core.retired_kernels) as is_retired
+    coalesce(bool_or(missing.is_retired), false) as is_retired,
+    bool_or(is_real) and not coalesce(bool_or(missing.is_retired), false) as is_counted
 from named
+left join core.missing_kernels as missing using (definition)
 group by definition

@@ -2,7 +2,25 @@
 -- content_id and run_workload_digest.
 -- Grain: submission_id
 -- Storage: table
-with exact as (
+with reinstated as (
+    -- A newer board shows it, so what its listing last said no longer holds.
+    select submission_id, true as is_reinstated from temp.latest_words where is_board_newer
+),
+
+standing as not materialized (
+    select * exclude (is_reinstated) replace (
+        if(is_reinstated, null, ineligible_reason) as ineligible_reason,
+        is_disqualified and is_reinstated is null as is_disqualified,
+        is_withdrawn and is_reinstated is null as is_withdrawn,
+        if(is_reinstated, null, disqualified_at) as disqualified_at,
+        if(is_reinstated, null, disqualification_reason) as disqualification_reason,
+        if(is_reinstated, null, disqualification_source) as disqualification_source
+    )
+    from temp.current_submissions
+    left join reinstated using (submission_id)
+),
+
+exact as (
     select submission_id, list_avg(list(recomputed_sol_score order by case_index)) as sol_score
     from core.scored_cases
     group by submission_id
@@ -14,12 +32,12 @@ latency_ranks as (
         dense_rank() over (
             partition by group_id, run_workload_digest order by floor(latency_ms * 1e6 + 0.5)
         ) as latency_rank
-    from temp.current_submissions
+    from standing
     where ineligible_reason is null
 )
 
 select
-    current_submissions.* exclude (stated_name),
+    standing.* exclude (stated_name, stated_at, last_rankable),
     coalesce(users.username, stated_name) as username,
     has_result(type, status, is_correct, latency_ms) as has_result,
     date_trunc('millisecond', coalesce(finished_at, submitted_at)) as observed_at,
@@ -35,7 +53,7 @@ select
     end as score_method,
     nullif(latency_ms, 0) < bounds.sol_geomean_ms as is_below_bound,
     latency_ranks.latency_rank
-from temp.current_submissions
+from standing
 left join temp.users using (user_id)
 left join core.bounds using (definition, gpu)
 left join exact using (submission_id)

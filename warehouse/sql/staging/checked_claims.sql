@@ -1,6 +1,6 @@
 -- One row per run that a republisher was read to claim. It is refuted if its comparison key, which may be a prefix, is
 -- not the one that we compute from its definition.
--- Grain: none
+-- Grain: read_id, position
 -- Storage: table
 select
     republished_claims.*,

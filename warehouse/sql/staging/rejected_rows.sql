@@ -1,5 +1,5 @@
 -- One row per distinct rejected row, as first read: those quarantined on reading, and refuted claims.
--- Grain: none
+-- Grain: document, locator, reason, raw
 -- Storage: table
 with refuted as (
     select

@@ -1,8 +1,8 @@
 -- One row per oddity in an eligible result or a rank. None of them changes a rank, and private rows are left out.
 -- Scores are checked on demand: a filter on the kind, submission, definition or user saves that work for the rest.
--- Grain: none
+-- Grain: kind, definition, gpu, stack_version, collection, user_id, username, submission_id, published
 -- Storage: view
--- kind: below_bound; score_mismatch (impossible by `result_checks`); or rank_mismatch (only where our ranks are complete).
+-- kind: below_bound; score_mismatch (impossible by `result_checks`); or rank_mismatch (only where nothing else is in doubt).
 -- definition: The kernel's name; null for a rank in a collection's standings.
 -- published: The source's figure: the latency in milliseconds, the score or the rank.
 -- expected: What it is held against: the geometric mean of the bounds, the recomputed score, or our rank.
@@ -15,11 +15,13 @@ with eligible as not materialized (
 ranks as (
     select definition, gpu, stack_version, collection, user_id, username, submission_id, rank, published_rank
     from leaderboard
-    where is_complete
+    inner join core.doubts using (definition, gpu, stack_version)
+    where is_complete(without_disputes(doubts), null, null)
     union all
     select null, gpu, stack_version, collection, user_id, username, null, rank, published_rank
     from standings
-    where is_complete
+    inner join core.collection_doubts using (collection, gpu, stack_version)
+    where is_complete(without_disputes(doubts), null, null)
 ),
 
 -- Each impossible score beside every set of bounds that its definition had before, if any.

@@ -1,4 +1,4 @@
 -- One row per version of a case. A moved bound or baseline starts a new version.
--- Grain: none
+-- Grain: definition, case_index, valid_from, valid_to, document, axes, baseline_ms, sol_ms
 -- Storage: view
 select * exclude (first_version) from core.case_periods

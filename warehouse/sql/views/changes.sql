@@ -1,6 +1,6 @@
 -- One row per piece of news, with current names and nothing from private rows: a new record, one user passing another
 -- within a top 10, a disqualification or withdrawal that still stands, a rename, or moved bounds.
--- Grain: none
+-- Grain: happened_at, kind, definition, gpu, stack_version, user_id, username, other_username, submission_id, detail
 -- Storage: view
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
 -- definition: The kernel's name; null for a rename.
@@ -74,60 +74,25 @@ overtakes as (
     where riser.before > passed.before and riser.after < passed.after
 ),
 
-flagged as (
-    select
-        *,
-        bool_and(is_disqualified) over onward and not coalesce(lag(is_disqualified) over timeline, false)
-            as is_newly_disqualified,
-        bool_and(is_withdrawn) over onward and not coalesce(lag(is_withdrawn) over timeline, false)
-            as is_newly_withdrawn,
-        -- A republisher's retraction is not the leaderboard's verdict.
-        source in (select source from facts.reads where not is_republished) as is_from_leaderboard
-    from submission_history
-    where submission_id in (select submission_id from submission_history where is_disqualified or is_withdrawn)
-    window
-        timeline as (partition by submission_id order by version),
-        onward as (partition by submission_id order by version rows between current row and unbounded following)
-    qualify not bool_or(is_private and valid_to is null) over (partition by submission_id)
-),
-
 removals as (
     select
-        case when is_newly_disqualified then coalesce(disqualified_at, valid_from) else valid_from end as happened_at,
-        case when is_newly_disqualified and is_from_leaderboard then 'disqualification' else 'withdrawal' end as kind,
+        happened_at,
+        kind,
         definition,
         gpu,
         stack_version,
         user_id,
         username,
         submission_id,
-        [
-            concat('Submission ', submission_id, ' of '),
-            username,
-            case
-                when kind = 'disqualification'
-                    then concat(' was disqualified', ': ' || nullif(rtrim(disqualification_reason, '. '), ''), '.')
-                when is_newly_disqualified then ' was retracted.'
-                else ' is no longer listed.'
-            end
-        ] as detail_parts
-    from flagged
-    where not is_private and (is_newly_disqualified or is_newly_withdrawn)
-),
-
-dropped_from_boards as (
-    select
-        ended_at as happened_at,
-        'withdrawal' as kind,
-        definition,
-        gpu,
-        stack_version,
-        user_id,
-        username,
-        submission_id,
-        ['The board no longer shows ', username, printf(' with %.4f.', sol_score)] as detail_parts
-    from core.results
-    where is_contradicted
+        case
+            when how = 'left out' then ['The board no longer shows ', username, printf(' with %.4f.', sol_score)]
+            else [concat('Submission ', submission_id, ' of '), username, case how
+                when 'retracted' then ' was retracted.'
+                when 'unlisted' then ' is no longer listed.'
+                else concat(' was disqualified', ': ' || nullif(rtrim(disqualification_reason, '. '), ''), '.')
+            end]
+        end as detail_parts
+    from core.removals
 ),
 
 names as (
@@ -201,12 +166,11 @@ news as (
     select * from new_records
     union all by name select * from overtakes
     union all by name select * from removals
-    union all by name select * from dropped_from_boards
     union all by name select * from renames
     union all by name select * from moved_bounds
 )
 
-select
+select distinct
     * exclude (detail_parts, is_complete),
     array_to_string(detail_parts, '') as detail,
     detail_parts,

@@ -6,6 +6,7 @@
 -- board_only_count: How many of those are known only from a board, and so have no submission id and no digests.
 -- board_only_share: board_only_count over entrant_count; null without entrants.
 -- complete_since: From when on its board is known for certain, if always then its first submission; null if it is not.
+-- incomplete_reason: Why it is not known for certain now: disputed, lost_reads, not_read or unconfirmed, or several.
 with listed as (
     select definition, gpu, stack_version, count(*) as submission_count, min(submitted_at) as first_at
     from core.scored_submissions
@@ -32,11 +33,15 @@ select
     coalesce(board_only, 0) as board_only_count,
     board_only / entrants as board_only_share,
     case
-        when complete_from = '-infinity'
-            then coalesce(least(listed.first_at, first_results.first_at), (select min(read_at) from core.reads))
-        else complete_from
-    end as complete_since
+        when not is_complete(doubts, null, null) then null
+        when len(doubts) > 0 then list_max([doubt.ends_at for doubt in doubts])
+        else coalesce(least(listed.first_at, first_results.first_at), (select min(read_at) from core.reads))
+    end as complete_since,
+    is_complete(doubts, null, null) as is_complete,
+    nullif(array_to_string(
+        list_sort(list_distinct([doubt.reason for doubt in doubts if doubt.ends_at = 'infinity'::timestamp])), ', '
+    ), '') as incomplete_reason
 from listed
-full join ranked using (definition, gpu, stack_version)
-left join first_results using (definition, gpu, stack_version)
-left join (select * from core.complete_spans where complete_until is null) using (definition, gpu, stack_version)
+full join first_results using (definition, gpu, stack_version)
+left join ranked using (definition, gpu, stack_version)
+left join core.doubts using (definition, gpu, stack_version)

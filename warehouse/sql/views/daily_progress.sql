@@ -12,7 +12,7 @@ with held as (
         result_id,
         unnest(range(opening.day_number, coalesce(closing.day_number, (select max(day_number) + 1 from core.days))))
             as day_number
-    from core.record_periods
+    from first_places()
     asof inner join core.days as opening on happened_at <= opening.ends_at
     asof left join core.days as closing on held_until <= closing.ends_at
 )
@@ -30,12 +30,9 @@ select
     latency_ms,
     sol_geomean_ms,
     latency_ms / nullif(sol_geomean_ms, 0) as times_the_bound,
-    complete.definition is not null as is_complete
+    is_complete(doubts, ends_at, ends_at) as is_complete
 from held
 inner join core.days using (day_number)
 inner join core.results using (result_id)
 left join core.bounds using (definition, gpu)
-left join core.complete_spans as complete
-    on results.definition = complete.definition and results.gpu = complete.gpu
-    and results.stack_version = complete.stack_version
-    and ends_at >= complete_from and ends_at < coalesce(complete_until, 'infinity')
+left join core.doubts using (group_id)

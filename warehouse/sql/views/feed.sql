@@ -5,7 +5,7 @@
 -- Storage: view
 -- cursor: Grows with each event, with gaps, and never changes.
 -- seen_at: When the job that learned of it built its release.
--- kind: record, rank_changed, disqualification, withdrawal, rename, bound_moved, new_definition or new_stack.
+-- kind: {{ names_of_the_kinds }}.
 -- definition: The kernel's name; null in standings, for a rename and for a new stack.
 -- collection: The kernel's collection, or that of the standings, which may be `all`.
 -- user_id: Whose news it is.
@@ -14,7 +14,7 @@
 -- rank: The rank after; null if the user has none.
 -- caused_by_user_id: Whose result moved the rank, which may be the user's own.
 -- caused_by_username: That user's name at the time.
--- cause: What became of that result: new_result, disqualification, withdrawal or rescore.
+-- cause: What became of that result: new_result, disqualification, withdrawal or rescore. Or correction, if an upgrade corrected the rank.
 -- submission_id: The user's entry, or the result that was removed; null if it is known only from a board.
 -- sol_score: That result's published score, or the user's score in the standings.
 -- previous_username: The name before a rename.
@@ -38,7 +38,7 @@ events as (
             definition, case collection when 'all' then 'the overall' else 'the ' || collection end || ' standings'
         ) || coalesce(' (' || gpu || ', ' || stack_version || ')', '') as place,
         case
-            when cause in ('disqualification', 'withdrawal', 'rescore') then ' after a ' || cause
+            when cause <> 'new_result' then ' after a ' || cause
             when caused_by_username <> username then ', passed by ' || caused_by_username
         end as reason
     from facts.feed_events as told
@@ -74,34 +74,7 @@ select
     previous_username,
     remark,
     coalesce(is_complete, true) as is_complete,
-    case kind
-        when 'record' then concat(
-            username, case when previous_rank = 1 then ' has a new record on ' else ' took the record on ' end, place,
-            printf(' with %.4f', sol_score), reason, '.'
-        )
-        when 'rank_changed' then concat(
-            username,
-            case
-                when previous_rank is null then concat(' entered ', place, ' at rank ', rank)
-                when rank is null then concat(' lost rank ', previous_rank, ' and left ', place)
-                else concat(
-                    case when rank < previous_rank then ' rose' else ' fell' end,
-                    ' from rank ', previous_rank, ' to ', rank,
-                    case when definition is null then ' in ' else ' on ' end, place
-                )
-            end,
-            reason, '.'
-        )
-        when 'rename' then concat(previous_username, ' is now called ', username, '.')
-        when 'bound_moved' then concat('The bounds of ', definition, ' moved. ', remark)
-        when 'new_definition' then concat('There is a new kernel', ' in ' || collection, ': ', definition, '.')
-        when 'new_stack' then concat('There is a new evaluation stack: ', stack_version, '.')
-        else concat(
-            coalesce('Submission ' || submission_id, 'A result'), ' of ', username, ' on ' || place,
-            case kind when 'disqualification' then ' was disqualified' else ' is no longer shown' end,
-            ': ' || nullif(rtrim(remark, '. '), ''), '.'
-        )
-    end as detail,
+    {{ sentence_of_each_kind }} as detail,
     job_id
 from shown
 inner join facts.feed_batches using (batch_id)

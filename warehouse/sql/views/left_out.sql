@@ -1,5 +1,5 @@
--- One row per eligible submission that `leaderboard` leaves out, because a board read live after it shows nothing as
--- good for its user.
+-- One row per eligible submission that `leaderboard` leaves out, because a board that is newer than its
+-- listing shows nothing as good for its user.
 -- Grain: submission_id
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
@@ -14,6 +14,6 @@ select
     sol_score as published_sol_score,
     latency_ms,
     submitted_at,
-    contradicted_at as left_out_since
+    left_out_since
 from core.results
-where is_contradicted and submission_id is not null
+where left_out_since is not null and submission_id is not null

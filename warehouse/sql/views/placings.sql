@@ -13,9 +13,11 @@
 with entries as (
     select
         submission_id, definition, gpu, stack_version, user_id, username, ineligible_reason, submitted_at, latency_ms,
-        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total,
-        is_correct
+        coalesce(newest_score, published_sol_score) as published_sol_score, recomputed_sol_score, score_method,
+        recomputed_speedup, fast_1_count, fast_1_total, is_correct
     from submissions
+    -- A board may have rescored it since it left the listing.
+    left join (select submission_id, sol_score as newest_score from core.results where is_current) using (submission_id)
     union all
     select
         submission_id, definition, gpu, stack_version, user_id, username, null, submitted_at, latency_ms,
@@ -45,15 +47,15 @@ select
     best.rank as user_rank,
     leaders.* exclude (definition, gpu, stack_version),
     case
-        when complete.definition is not null or entries.published_sol_score < leaders.first_sol_score
+        when is_certain or entries.published_sol_score < leaders.first_sol_score
             then round(leaders.first_sol_score - entries.published_sol_score, 6)
     end as gap_to_first,
-    complete.definition is not null as is_complete,
+    coalesce(is_certain, false) as is_complete,
     case when best.submission_id is not distinct from entries.submission_id then best.board_submission_id end
         as board_submission_id
 from entries
 left join leaders using (definition, gpu, stack_version)
-left join (select * from core.complete_spans where complete_until is null) as complete
+left join (select definition, gpu, stack_version, is_complete(doubts, null, null) as is_certain from core.doubts)
     using (definition, gpu, stack_version)
 left join leaderboard as best
     on entries.definition = best.definition and entries.gpu = best.gpu and entries.stack_version = best.stack_version

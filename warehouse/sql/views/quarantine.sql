@@ -1,5 +1,5 @@
 -- One row per rejected row, however often it was read.
--- Grain: none
+-- Grain: document, locator, reason, raw
 -- Storage: view
 -- locator: The file or URL where it was first met, and the place within it.
 -- reason: What is wrong with it.

@@ -1,31 +1,47 @@
 -- One row per change of a user's rank within the top 10 of a group, by event time, with current scores and names.
 -- Lower places are not tracked, which keeps the view in proportion to the results: use leaderboard_as_of for them.
--- Grain: none
+-- A `rescore` event compares the old scores with the new; earlier events already have the new ones.
+-- Grain: definition, gpu, stack_version, happened_at, cause, user_id, username, previous_rank, rank
 -- Storage: view
 -- previous_rank: The rank before; null if outside the top 10.
 -- rank: The rank after; null if outside the top 10.
 -- caused_by_user_id: Whose result arrived or left; null for a rescore.
 -- caused_by_username: That user's current name.
 -- is_complete: Whether the board is known for certain just before and at that moment.
+with places as (
+    select
+        top_10.*,
+        is_complete(doubts, happened_at - interval 1 microsecond, happened_at) as is_complete,
+        unnest(list_distinct(list_concat(entrants_before, entrants_after))) as entrant_id
+    from (select * from core.top_10 union all by name select * from core.rescored_top_10) as top_10
+    left join core.doubts using (group_id)
+),
+
+moves as (
+    select
+        *,
+        list_position(entrants_before, entrant_id) as previous_rank,
+        list_position(entrants_after, entrant_id) as rank,
+        coalesce(results_after[rank], results_before[previous_rank]) as result_id
+    from places
+    where previous_rank is distinct from rank
+)
+
 select
     own.definition,
     own.gpu,
     own.stack_version,
-    rank_events.happened_at,
-    rank_events.cause,
+    happened_at,
+    cause,
     own.user_id,
     own.username,
-    rank_events.previous_rank,
-    rank_events.rank,
+    previous_rank,
+    rank,
     own.submission_id,
     own.sol_score as published_sol_score,
     mover.user_id as caused_by_user_id,
     mover.username as caused_by_username,
-    spans.definition is not null as is_complete
-from core.rank_moves as rank_events
-inner join core.results as own on rank_events.result_id = own.result_id
-left join core.results as mover on rank_events.cause_result_id = mover.result_id
-left join core.complete_spans as spans
-    on own.definition = spans.definition and own.gpu = spans.gpu and own.stack_version = spans.stack_version
-    and rank_events.happened_at > spans.complete_from
-    and rank_events.happened_at < coalesce(spans.complete_until, 'infinity')
+    is_complete
+from moves
+inner join core.results as own on moves.result_id = own.result_id
+left join core.results as mover on moves.cause_result_id = mover.result_id

@@ -1,6 +1,7 @@
 -- One row per new best result in a group, by event time, with current scores and names.
--- Grain: none
+-- Grain: definition, gpu, stack_version, happened_at
 -- Storage: view
+-- cause: new_result, disqualification or withdrawal. A rescore makes no record, since past ones have the new scores too.
 -- held_until: When it lost first place; null while it holds.
 -- previous_user_id: Who held first place before; null for the first record.
 -- previous_username: That user's current name.
@@ -10,9 +11,9 @@ select
     holder.definition,
     holder.gpu,
     holder.stack_version,
-    records.happened_at,
-    records.held_until,
-    records.cause,
+    happened_at,
+    held_until,
+    cause,
     holder.user_id,
     holder.username,
     holder.submission_id,
@@ -21,10 +22,8 @@ select
     previous.user_id as previous_user_id,
     previous.username as previous_username,
     previous.sol_score as previous_sol_score,
-    spans.definition is not null as is_complete
-from core.record_periods as records
-inner join core.results as holder on records.result_id = holder.result_id
-left join core.results as previous on records.previous_result_id = previous.result_id
-left join core.complete_spans as spans
-    on holder.definition = spans.definition and holder.gpu = spans.gpu and holder.stack_version = spans.stack_version
-    and records.happened_at > spans.complete_from and records.happened_at < coalesce(spans.complete_until, 'infinity')
+    is_complete(doubts, happened_at - interval 1 microsecond, happened_at) as is_complete
+from first_places() as new_leaders
+left join core.doubts using (group_id)
+inner join core.results as holder on new_leaders.result_id = holder.result_id
+left join core.results as previous on new_leaders.previous_result_id = previous.result_id

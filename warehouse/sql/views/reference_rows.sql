@@ -1,5 +1,5 @@
 -- One row per row of a latest board that is no entrant, such as the bound, the baseline or the unoptimised code.
--- Grain: none
+-- Grain: definition, collection, gpu, stack_version, name, document
 -- Storage: view
 -- definition: The kernel's name; null on a collection's board.
 -- name: What the board calls the row.

@@ -13,8 +13,8 @@
 -- is_complete: Whether both boards are known for certain. If not, a null may stand for a result that was never read.
 with complete as (
     select definition, gpu
-    from core.complete_spans
-    where complete_until is null and stack_version in ('v1.0', 'v1.1')
+    from core.doubts
+    where stack_version in ('v1.0', 'v1.1') and is_complete(doubts, null, null)
     group by definition, gpu
     having count(*) = 2
 )

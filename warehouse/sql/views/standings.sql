@@ -10,5 +10,5 @@
 -- published_rank: The user's rank on the latest collection board, or null.
 -- published_sol_score: The user's score on that board, or null.
 -- published_solved_count: The user's count of solved definitions on that board, or null.
--- is_complete: Whether the board of every definition in the collection is known for certain, on this GPU and stack.
+-- is_complete: Whether the board of every definition in the collection is known for certain, on this GPU and stack, and the published standings agree.
 select * from core.collection_ranks

@@ -10,7 +10,7 @@
 with entries as (
     -- Each counts from first_day until the day before end_day.
     select
-        unnest(list_distinct([collection, 'all'])) as counted_in,
+        counted_in,
         gpu,
         stack_version,
         user_id,
@@ -20,7 +20,7 @@ with entries as (
         opening.day_number as first_day,
         coalesce(closing.day_number, (select max(day_number) + 1 from core.days)) as end_day
     from leaderboard_history
-    anti join core.retired_kernels using (definition)
+    inner join (select collection as counted_in, unnest(definitions) as definition from core.collections) using (definition)
     inner join core.days as opening on valid_from::date = opening.day
     left join core.days as closing on valid_to::date = closing.day
     where first_day < end_day
@@ -69,10 +69,10 @@ ranks as (
     from (select table_id, position, unnest(range(from_day, until_day))::integer as day_number from ordered)
 ),
 
-complete as (
-    select collection, gpu, stack_version, day_number, true as is_known
-    from core.complete_collection_spans
-    inner join core.days on ends_at >= complete_from and ends_at < coalesce(complete_until, 'infinity')
+certainty as (
+    select collection, gpu, stack_version, day_number, is_complete(doubts, ends_at, ends_at) as is_certain
+    from core.collection_doubts
+    cross join core.days
 )
 
 select
@@ -85,10 +85,10 @@ select
     username,
     total / 1e6 / definition_count as sol_score,
     solved_count,
-    is_known is not null as is_complete
+    coalesce(is_certain, false) as is_complete
 from ranks
 inner join ordered using (position)
 inner join members using (member_id)
 inner join core.days using (day_number)
 left join core.collections using (collection)
-left join complete using (collection, gpu, stack_version, day_number)
+left join certainty using (collection, gpu, stack_version, day_number)

@@ -1,0 +1,139 @@
+"""Record what reads say of anything but a submission: a kernel, a definition, a collection, a list or a board."""
+
+from datetime import datetime
+
+from pipeline import log
+from pipeline.normalize import rows
+from pipeline.normalize.current_read import CurrentRead
+from pipeline.normalize.findings import Findings
+from pipeline.normalize.surprises import HOLD_TIME, has_loss_lasted, looks_cut
+from schemas.api import DEFAULT_GPUS, Collection, KernelBoardHead, KernelSummary
+from schemas.logs import AbsentBoard
+from schemas.records import CollectionBoard, Json, KernelBoard
+from warehouse.known_state import IdList, KnownState, LiveContent
+from warehouse.loading import BulkLoader
+
+
+class SubjectHistory:
+    def __init__(self, known: KnownState, loader: BulkLoader) -> None:
+        self._known = known
+        self._loader = loader
+        self.findings = Findings()  # Of the current entry.
+
+    def observe(
+        self, read: CurrentRead, kind: str, subject: str, tables: dict[str, list[Json]], *, even_if_same: bool = False
+    ) -> bool:
+        """Record that a read saw this content, unless it is no news; returns whether it was recorded."""
+        content_id = rows.content_id(tables)
+        if not self._observe_id(read, kind, subject, content_id, even_if_same):
+            return False
+        for table, contents in tables.items():
+            self._loader.add_once(table, content_id, contents)
+        return True
+
+    def kernel(self, read: CurrentRead, kernel: KernelSummary) -> None:
+        row = {"kernel_id": kernel.id, "name": kernel.name, "collections": kernel.collections}
+        was_known = read.is_live and ("kernel", str(kernel.id)) in self._known.contents
+        if self.observe(read, "kernel", str(kernel.id), {"kernels": [row]}) and was_known:
+            self.findings.has_changed_standings = True
+
+    def collection(self, read: CurrentRead, collection: Collection) -> None:
+        row = collection.model_dump(include={"name", "kernel_count", "kernel_ids"})
+        row |= {"collection_id": collection.id, "gpus": collection.gpu_types or DEFAULT_GPUS}
+        kind = "collection" if collection.kernel_ids is None else "collection members"
+        self.observe(read, kind, str(collection.id), {"collections": [row]})
+
+    def id_list(self, read: CurrentRead, kind: str, ids: list[int]) -> None:
+        if not read.is_live:  # A saved list may be old or a selection.
+            return
+        lists = self._known.id_lists[kind]
+        if self.observe(
+            read, kind, "all", {"id_lists": [{"ids": ids}]}, even_if_same=has_loss_lasted(lists, read.read_at)
+        ):
+            lists.append(IdList(set(ids), read.read_at))
+
+    def board(self, read: CurrentRead, board: KernelBoard | CollectionBoard, listed_from: datetime | None) -> None:
+        """`listed_from` is how far back the listing of the same fetch reached, if there was one."""
+        head, entrants = rows.board_rows(board)
+        subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
+        if read.is_live and isinstance(board, KernelBoard) and self._is_held_back(read, subject, board):
+            self.findings.is_doubtful = True
+            return
+        last = self._known.contents.get(("board", subject)) if read.is_live else None
+        is_wanted = (
+            isinstance(board, KernelBoard)
+            and last is not None
+            and self._is_repeat_news(subject, board, last, listed_from)
+        )
+        references = rows.reference_rows(board)
+        content_id = rows.content_id([head, entrants, references])
+        if not self._observe_id(read, "board", subject, content_id, is_wanted, listed_from):
+            return
+        self._loader.add_once("boards", content_id, [head | {"row_ids": [self._row_id(row) for row in entrants]}])
+        self._loader.add_once("board_references", content_id, references)
+        if read.is_live:
+            self.findings.has_changed_standings |= last is None or last.content_id != content_id
+            self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants}
+
+    def absent_board(self, read: CurrentRead, absent: AbsentBoard, listed_from: datetime | None) -> None:
+        """A board that had entrants and no longer exists is an empty one."""
+        if not self._known.entrants.get(rows.board_subject("kernel", *absent)):
+            return
+        head = KernelBoardHead(kernel_id=absent.kernel_id, gpu_type=absent.gpu, evaluation_stack_version=absent.stack)
+        self.board(read, KernelBoard(head, [], [], []), listed_from)
+
+    def _is_repeat_news(
+        self, subject: str, board: KernelBoard, last: LiveContent, listed_from: datetime | None
+    ) -> bool:
+        """An unchanged board is recorded again if it answers something that has happened since it last was."""
+        hold = self._known.contents.get(("held board", subject))
+        have_rows_changed = self._known.last_changes.get(board.head.kernel_id, 0) > last.sequence
+        ends_hold = hold is not None and hold.sequence > last.sequence
+        has_listing_at_last = listed_from is not None and last.listed_from is None
+        return have_rows_changed or ends_hold or has_listing_at_last or last.read_at <= self._known.lost_at
+
+    def _is_held_back(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
+        """A board that looks cut short waits until the listing confirms it, or it has lasted a day."""
+        last = self._known.contents.get(("board", subject))
+        if last is None or read.read_at < last.read_at:
+            return False
+        listed = self._known.rows_of(board.head.kernel_id).values()
+        if not looks_cut(board, self._known.entrants.get(subject, {}), last.read_at, listed):
+            return False
+        hold = self._known.contents.get(("held board", subject))
+        if hold and hold.sequence > last.sequence:
+            return read.read_at - hold.read_at < HOLD_TIME
+        self.observe(read, "held board", subject, {}, even_if_same=True)
+        log.warning("held back a board that has lost entrants whom the listing does not account for", board=subject)
+        return True
+
+    def _row_id(self, row: Json) -> int:
+        """The number of a board's row, which is stored when it is first seen."""
+        row_ids, content_id = self._known.board_row_ids, rows.content_id(row)
+        if content_id not in row_ids:
+            row_ids[content_id] = len(row_ids)
+            self._loader.add("board_rows", row | {"row_id": row_ids[content_id], "content_id": content_id})
+        return row_ids[content_id]
+
+    def _observe_id(
+        self,
+        read: CurrentRead,
+        kind: str,
+        subject: str,
+        content_id: int,
+        even_if_same: bool,
+        listed_from: datetime | None = None,
+    ) -> bool:
+        """Like `observe`, but the caller stores the content."""
+        if read.is_live:
+            last = self._known.contents.get((kind, subject))
+            if last and read.read_at < last.read_at:  # From a cache.
+                self.findings.is_doubtful |= last.content_id != content_id
+                return False
+            is_repeat = last and last.content_id == content_id and not even_if_same
+            if last and is_repeat and not self._known.files.is_any_dated(last.read_at, read.read_at):
+                return False
+            self._known.contents[kind, subject] = LiveContent(content_id, read.read_at, read.sequence, listed_from)
+        fact = read.fact(kind=kind, subject=subject, content_id=content_id, listed_from=listed_from)
+        self._loader.add("observations", fact)
+        return True

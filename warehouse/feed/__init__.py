@@ -1,0 +1,1 @@
+"""The feed: its kinds of event, how a build finds them, and its log."""

@@ -1,0 +1,5 @@
+-- What tells boards and entrants apart from one build to the next.
+create or replace temporary macro board_key(definition_id, collection) as
+coalesce(definition_id::varchar, 'standings of ' || collection);
+
+create or replace temporary macro entrant_key(user_id, username) as coalesce(user_id::varchar, 'named ' || username);

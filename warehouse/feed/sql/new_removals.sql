@@ -1,0 +1,27 @@
+-- One row per removal that is news. One that stood when we first saw its result is history, unless it came after its
+-- kernel's boards last changed. Once a result is told to be disqualified, its withdrawal is no news.
+-- Grain: result_id
+with earlier as (
+    select result_id, kind from {baseline}.core.removals
+),
+
+known_results as (
+    select submission_id as result_id from {baseline}.core.scored_submissions where not is_private
+    union all
+    select result_id from {baseline}.core.results
+),
+
+gravest as (
+    select * from core.removals qualify row_number() over (partition by result_id order by kind, happened_at, how) = 1
+)
+
+select
+    kind, definition_id, definition, collection, gpu, stack_version, user_id, username, submission_id, sol_score,
+    disqualification_reason as remark
+from gravest
+left join followed_kernels using (definition)
+where not exists (
+        select * from earlier where earlier.result_id = gravest.result_id and earlier.kind in (gravest.kind, 'disqualification')
+    )
+    and not coalesce(is_first_read or is_waiting, false)
+    and (result_id in (select result_id from known_results) or happened_at > earlier_board_at)

@@ -1,0 +1,76 @@
+-- One row per user whose rank or entry, on a board or in standings, is not the one that was told. `cause` says why the
+-- user's own entry on a board changed, and is null if it did not.
+-- Grain: board, gpu, stack_version, entrant
+with paired as (
+    select
+        board,
+        gpu,
+        stack_version,
+        entrant,
+        coalesce(latest.definition_id, told.definition_id) as definition_id,
+        coalesce(latest.collection, told.collection) as collection,
+        coalesce(latest.user_id, told.user_id) as user_id,
+        coalesce(latest.username, told.username) as username,
+        told.rank as previous_rank,
+        latest.rank,
+        latest.submission_id,
+        latest.sol_score,
+        latest.latency_ms,
+        latest.submitted_at,
+        told,
+        -- A result that was known only from a board is the same one when its submission turns up.
+        coalesce(
+            latest.submission_id = told.submission_id,
+            latest.latency_ms = told.latency_ms and (latest.submitted_at = told.submitted_at or latest.sol_score = told.sol_score),
+            latest.sol_score = told.sol_score,
+            false
+        ) as is_same_result,
+        getvariable('is_upgrade') and told.preference is distinct from 1 and (
+            told.rank is distinct from baseline.rank
+            or (told.latency_ms is not null and (told.sol_score, told.latency_ms) <> (baseline.sol_score, baseline.latency_ms))
+        ) as is_corrected
+    from told_ranks as told
+    full join new_ranks as latest using (board, gpu, stack_version, entrant)
+    left join baseline_ranks as baseline using (board, gpu, stack_version, entrant)
+    where latest.rank is distinct from told.rank or latest.sol_score is distinct from told.sol_score or not is_same_result
+),
+
+-- A result is looked up by its figures, since one that only a board has shown has no id in the views.
+replaced as (
+    select distinct on (board, paired.gpu, paired.stack_version, entrant)
+        board, paired.gpu, paired.stack_version, entrant, is_current, end_cause
+    from paired
+    inner join new_kernels using (definition_id)
+    inner join core.results
+        on (new_kernels.definition, paired.gpu, paired.stack_version, paired.user_id)
+        = (results.definition, results.gpu, results.stack_version, results.user_id)
+    where coalesce(
+        told.submission_id = results.submission_id,
+        (told.latency_ms, told.submitted_at) = (results.latency_ms, results.submitted_at)
+    )
+    order by is_current, end_cause
+),
+
+known_before as (
+    select definition_id, gpu, stack_version, user_id, latency_ms, submitted_at
+    from {baseline}.core.results
+    inner join baseline_kernels using (definition)
+    semi join paired using (gpu, stack_version, user_id, latency_ms, submitted_at)
+    where is_current
+)
+
+select
+    paired.* exclude (is_same_result),
+    told.sol_score as previous_sol_score,
+    case
+        when paired.definition_id is null or is_corrected then null
+        when previous_rank is null then 'new_result'
+        when is_same_result then if(sol_score = previous_sol_score, null, 'rescore')
+        when is_known is null and (replaced.is_current or sol_score >= previous_sol_score) and rank is not null then 'new_result'
+        when replaced.is_current and rank is not null then 'rescore'
+        else coalesce(replaced.end_cause, 'withdrawal')
+    end as cause
+from paired
+left join replaced using (board, gpu, stack_version, entrant)
+left join (select distinct *, true as is_known from known_before)
+    using (definition_id, gpu, stack_version, user_id, latency_ms, submitted_at)

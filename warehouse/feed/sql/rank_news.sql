@@ -1,0 +1,106 @@
+-- One row per difference of ranks that is news or is held back, with who caused it: the user, if their own result
+-- explains the move, and else the best placed of those who passed them or made way for them.
+-- Grain: board, gpu, stack_version, entrant
+with read_stacks as (
+    select stack_version from {baseline}.core.boards where scope = 'kernel'
+    union
+    select stack_version from told_ranks where preference = 1
+),
+
+-- An older stack that turns up late is history.
+followed_stacks as (
+    select distinct stack_version
+    from rank_differences
+    where stack_version in (select stack_version from read_stacks)
+        or stack_order(stack_version) > (select max(stack_order(stack_version)) from read_stacks)
+),
+
+on_boards as (
+    select
+        differences.* replace (kernels.collection as collection),
+        definition,
+        list_distinct(list_concat(collections, earlier_collections, ['all'])) as counted_in,
+        -- A kernel that the build does not know at all was lost with its reads.
+        coalesce(is_waiting, true) as is_held_back,
+        coalesce(is_followed, false) and stack_version in (select stack_version from followed_stacks) as is_news
+    from rank_differences as differences
+    left join followed_kernels as kernels using (definition_id)
+    where definition_id is not null
+),
+
+counted as (
+    select * exclude (collection), unnest(counted_in) as collection from on_boards
+),
+
+-- Standings wait for their boards, and those that a first read has reshuffled are a first read too.
+tables as (
+    select collection, gpu, stack_version, bool_or(is_held_back) as is_held_back, bool_and(is_news) as is_news
+    from counted
+    group by all
+),
+
+greatest_moves as (
+    select
+        collection,
+        gpu,
+        stack_version,
+        entrant,
+        arg_max(cause, (abs(coalesce(sol_score, 0) - coalesce(previous_sol_score, 0)), definition_id)) as cause
+    from counted
+    where cause is not null
+    group by all
+),
+
+differences as (
+    select * exclude (counted_in) from on_boards
+    union all by name
+    select
+        standings.* replace (greatest_moves.cause as cause),
+        coalesce(tables.is_held_back, exists (select * from on_boards where is_held_back)) as is_held_back,
+        coalesce(tables.is_news, exists (select * from followed_kernels where is_followed))
+            and stack_version in (select stack_version from followed_stacks) as is_news
+    from rank_differences as standings
+    left join tables using (collection, gpu, stack_version)
+    left join greatest_moves using (collection, gpu, stack_version, entrant)
+    where definition_id is null
+),
+
+placed as (
+    select
+        *,
+        row_number() over (order by definition_id, collection, gpu, stack_version, rank, previous_rank) as position,
+        coalesce(previous_rank, 'infinity'::double) as before,
+        coalesce(rank, 'infinity'::double) as after,
+        cause is not null and (
+            rank is not distinct from previous_rank
+            or (after < before) = (coalesce(sol_score, -1) >= coalesce(previous_sol_score, -1))
+        ) as is_own_doing
+    from differences
+    where is_news or is_held_back
+),
+
+movers as (
+    select moved.position, arg_min(mover, mover.position) as mover
+    from placed as moved
+    inner join (select * from placed where cause is not null) as mover using (board, gpu, stack_version)
+    where not moved.is_own_doing and not moved.is_corrected and if(
+        moved.after > moved.before,
+        mover.before > moved.before and mover.after < moved.after,
+        mover.before < moved.before and mover.after > moved.after
+    )
+    group by moved.position
+)
+
+select
+    position, is_held_back, told, definition_id, placed.definition, placed.collection, placed.gpu, placed.stack_version,
+    user_id, username, previous_rank, rank, submission_id, sol_score,
+    if(definition_id is null, coalesce(standings.is_complete, true), boards.is_complete) as is_complete,
+    case when is_corrected then 'correction' when is_own_doing then placed.cause else mover.cause end as cause,
+    if(is_own_doing, user_id, mover.user_id) as caused_by_user_id,
+    if(is_own_doing, username, mover.username) as caused_by_username
+from placed
+left join movers using (position)
+left join (select *, is_complete(doubts, null, null) as is_complete from core.doubts) as boards
+    using (definition, gpu, stack_version)
+left join (select *, is_complete(doubts, null, null) as is_complete from core.collection_doubts) as standings
+    on (placed.collection, placed.gpu, placed.stack_version) = (standings.collection, standings.gpu, standings.stack_version)

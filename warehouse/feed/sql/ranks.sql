@@ -1,0 +1,16 @@
+-- Every rank in a warehouse, on a board or, without a definition_id, in standings. It reads public views, which a release
+-- of any version has. A kernel may be renamed or change its collection, so only its id tells boards apart.
+-- Grain: board, gpu, stack_version, entrant
+with ranks as (
+    select
+        kernel_id as definition_id, null::varchar as collection, gpu, stack_version, user_id, username, rank, submission_id,
+        published_sol_score as sol_score, latency_ms, submitted_at
+    from {warehouse}.main.leaderboard
+    inner join {baseline}.core.kernels using (definition)
+    union all by name
+    select collection, gpu, stack_version, user_id, username, rank, sol_score
+    from {warehouse}.main.standings
+    where rank is not null
+)
+
+select *, board_key(definition_id, collection) as board, entrant_key(user_id, username) as entrant from ranks

@@ -1,0 +1,35 @@
+-- One row per row of a kernel's board and unbroken run of versions that showed it. left_at is when the first board
+-- without it was read, and null while the latest board has it.
+-- Grain: group_id, user_id, first_version
+-- Storage: temporary
+with kernel_boards as (
+    select * from core.boards where scope = 'kernel'
+),
+
+-- A year of boards lists millions of rows, so they are boiled down before anything is joined to them.
+showings as (
+    select group_id, version::integer as version, unnest(row_ids) as row_id
+    from kernel_boards
+    inner join facts.boards using (content_id)
+),
+
+-- Consecutive versions share a streak number.
+streaks as (
+    select group_id, row_id, min(version) as first_version, max(version) as last_version
+    from (select *, version - row_number() over (partition by group_id, row_id order by version) as streak from showings)
+    group by group_id, row_id, streak
+)
+
+select
+    streaks.*,
+    board_rows.* exclude (row_id, content_id, username),
+    earliest.valid_from as first_read_at,
+    earliest.job_id,
+    earliest.document,
+    latest.valid_from as last_read_at,
+    latest.origin as last_origin,
+    latest.valid_to as left_at
+from streaks
+inner join facts.board_rows using (row_id)
+inner join (select *, version as first_version from kernel_boards) as earliest using (group_id, first_version)
+inner join (select *, version as last_version from kernel_boards) as latest using (group_id, last_version)

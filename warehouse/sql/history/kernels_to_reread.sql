@@ -1,0 +1,12 @@
+-- One row per kernel whose boards have not been read live since reads were last lost.
+-- Grain: definition
+-- Storage: table
+select definition
+from core.kernels
+where exists (select * from facts.losses)
+    and exists (select * from core.reads where origin = 'live')
+    and definition not in (select definition from core.missing_kernels where is_retired)
+    and definition not in (
+        select name from core.boards
+        where scope = 'kernel' and origin = 'live' and valid_from > (select max(lost_at) from facts.losses)
+    )

@@ -1,0 +1,24 @@
+-- The audit. One row per user whose rank or score on one of our boards is not that on the newest published one. It
+-- knows nothing of how we came to differ, so it also catches what nobody foresaw.
+-- Grain: group_id, entrant_id
+-- Storage: table
+with latest_boards as (
+    select group_id, content_id, unread_users, valid_from from core.boards where scope = 'kernel' and valid_to is null
+),
+
+published as (
+    select group_id, user_id as entrant_id, rank, sol_score, submitted_at from rows_on('latest_boards')
+)
+
+select
+    group_id,
+    entrant_id,
+    ours.result_id,
+    ours.rank,
+    published.rank as published_rank,
+    least(ours.submitted_at, published.submitted_at, latest_boards.valid_from) as disputed_from
+from entries_at(null::timestamp) as ours
+full join published using (group_id, entrant_id)
+inner join latest_boards using (group_id)
+where (ours.rank, ours.sol_score) is distinct from (published.rank, published.sol_score)
+    and board_covers_user(unread_users, ours.user_id, published.rank is not null)

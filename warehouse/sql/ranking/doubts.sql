@@ -1,0 +1,94 @@
+-- One row per group, with every reason to doubt its board and the span for which it holds: from starts_at until just
+-- before ends_at. The macro is_complete reads these lists. docs/scoring.md explains the reasons.
+-- Grain: definition, gpu, stack_version
+-- Storage: table
+with kernel_boards as (
+    select * from core.boards where scope = 'kernel'
+),
+
+-- The results whose score was last read before their group's last rescore.
+on_old_scale as (
+    select group_id, submitted_at, least(ended_at, rescored_at) as ends_at
+    from temp.latest_words
+    inner join (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all)
+        using (group_id)
+    where coalesce(scored_at < rescored_at, true)
+),
+
+-- Reads of a board that were not believed.
+held_boards as (
+    select group_id, held.valid_from
+    from temp.subject_versions as held
+    inner join (select distinct subject, group_id from kernel_boards) using (subject)
+    anti join kernel_boards using (subject, read_id)
+    where kind in ('board', 'held board') and held.origin <> 'undated'
+),
+
+-- Where the user's next best may be a result that we lack, or wrongly take for gone.
+partly_known as (
+    select group_id, hole_from as since from temp.holes
+    union all
+    select group_id, '-infinity'::timestamp from temp.dropped_results inner join core.results using (result_id)
+    union all
+    select group_id, '-infinity'::timestamp from on_old_scale
+),
+
+-- Entries that ended before a board showed what took their place. A private one has no result any more.
+ended_early as (
+    select shown.group_id, coalesce(ended_at, first_read_at) as ended_at, coalesce(left_at, 'infinity') as left_at
+    from temp.shown_results as shown
+    left join core.results using (result_id)
+    semi join partly_known on shown.group_id = partly_known.group_id and since < last_read_at
+    where is_current is not true
+),
+
+spans as (
+    select group_id, 'not_read' as reason, hole_from + interval 1 microsecond as starts_at, closed_at as ends_at
+    from temp.holes
+    union all
+    select ended_early.group_id, 'not_read', ended_at, coalesce(valid_from, 'infinity')
+    from ended_early
+    asof left join (select * from kernel_boards where len(unread_users) = 0) as whole
+        on ended_early.group_id = whole.group_id and left_at <= valid_from
+    where ended_at < left_at
+    union all
+    -- An entry that went without a stated time may have gone at any time since it was last known to count.
+    select
+        entries.group_id,
+        'undated_removal',
+        greatest(valid_from, greatest(shown_at, if(left_out_since is null, null, listed_at)) + interval 1 microsecond),
+        valid_to
+    from core.entries
+    inner join core.results using (result_id)
+    inner join temp.latest_words using (result_id)
+    where not is_current and (left_out_since is not null or not is_end_stated)
+    union all
+    select group_id, 'mixed_scales', submitted_at, ends_at from on_old_scale
+    union all
+    select held_boards.group_id, 'unconfirmed', held_boards.valid_from, coalesce(next_boards.valid_from, 'infinity')
+    from held_boards
+    asof left join kernel_boards as next_boards
+        on held_boards.group_id = next_boards.group_id and held_boards.valid_from < next_boards.valid_from
+    union all
+    select group_id, 'unconfirmed', missing_since, 'infinity'::timestamp
+    from temp.groups
+    inner join core.missing_kernels using (definition)
+    where not is_retired
+    union all
+    select group_id, 'lost_reads', '-infinity'::timestamp, 'infinity'::timestamp from temp.groups semi join core.kernels_to_reread using (definition)
+    union all
+    select group_id, 'disputed', disputed_from, 'infinity'::timestamp from core.disputes
+),
+
+-- A rescore or a dispute gives many spans with one end, of which the longest says it all.
+longest as (
+    select group_id, {'starts_at': min(starts_at), 'ends_at': ends_at, 'reason': reason} as doubt
+    from spans
+    where starts_at < ends_at
+    group by group_id, ends_at, reason
+)
+
+select definition, gpu, stack_version, group_id, coalesce(list_sort(list(doubt) filter (where doubt is not null)), []) as doubts
+from temp.groups
+left join longest using (group_id)
+group by definition, gpu, stack_version, group_id

@@ -1,0 +1,87 @@
+-- One row per group and stretch of submitted time whose rows were not read: after hole_from and up to hole_until. It may
+-- hide any result, until a whole board shows each user's best at closed_at.
+-- Grain: group_id, hole_from, hole_until
+-- Storage: temporary
+with kernel_boards as (
+    select * from core.boards where scope = 'kernel'
+),
+
+newest_rows as (
+    select group_id, first_version as version, max(max(submitted_at)) over (partition by group_id order by first_version) as newest_at
+    from temp.board_spans
+    group by group_id, first_version
+),
+
+-- A board is no older than its newest row, whatever the clock said.
+boards as (
+    select group_id, origin, valid_from, len(unread_users) = 0 as is_whole, greatest(valid_from, newest_at) as shown_at
+    from kernel_boards
+    asof left join newest_rows using (group_id, version)
+),
+
+groups as (
+    select
+        definition,
+        group_id,
+        last_result_at,
+        listed_until,
+        last_board_at,
+        -- No listing goes with a saved board, and a backfill of certain days leaves the later ones out.
+        last_origin = 'dated' or has_newer_rows as is_listing_behind
+    from temp.groups
+    left join (
+        select definition, max(newest_at) as listed_until, arg_max(has_newer_rows, newest_at) as has_newer_rows
+        from temp.listed_spans
+        group by definition
+    ) using (definition)
+    left join (
+        select group_id, max(shown_at) as last_board_at, arg_max(origin, valid_from) as last_origin from boards group by all
+    ) using (group_id)
+    where not is_never_run
+),
+
+reaches as (
+    select definition, read_at, min(oldest_at) as oldest_at
+    from temp.listing_reads
+    group by definition, read_at
+    having not bool_or(is_from_start)
+),
+
+holes as (
+    -- Before a stretch of the listing.
+    select group_id, hole_from, oldest_at as hole_until, found_at
+    from groups
+    inner join temp.listed_spans using (definition)
+    where hole_from is not null
+    union all
+    -- After the last stretch, if something was submitted since.
+    select group_id, listed_until, last_result_at, null from groups where last_result_at > listed_until
+    union all
+    -- Where no listing was read, only the latest board tells anything.
+    select group_id, coalesce(listed_until, '-infinity'), greatest(last_board_at, last_result_at), null
+    from groups
+    where listed_until is null or is_listing_behind
+    union all
+    -- A row that was last read in flight, and has slid out of the listing.
+    select group_id, submitted_at - interval 1 microsecond, submitted_at, min(read_at)
+    from temp.current_submissions
+    inner join reaches using (definition)
+    where ineligible_reason = 'not_completed' and status not in ('FAILED', 'SYSTEM_ERROR')
+        and read_at > live_since and oldest_at > submitted_at
+    group by group_id, submitted_at
+)
+
+select
+    group_id,
+    hole_from,
+    hole_until,
+    greatest(hole_until, coalesce(min(shown_at) filter (where is_whole and case
+        when found_at is not null and origin = 'live' then valid_from >= found_at
+        -- An undated file may be far older than its load.
+        when origin = 'undated' and listed_until is not null then false
+        else shown_at >= hole_until
+    end), 'infinity')) as closed_at
+from holes
+inner join groups using (group_id)
+left join boards using (group_id)
+group by group_id, hole_from, hole_until

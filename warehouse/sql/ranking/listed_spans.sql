@@ -1,0 +1,48 @@
+-- One row per definition and longest stretch of submitted time in which every listed row was read: after oldest_at and
+-- up to newest_at. hole_from is where the stretch before it ended. That hole was found at found_at, when this stretch or
+-- a newer one was first read.
+-- Grain: definition, oldest_at
+-- Storage: temporary
+with first_results as (
+    select definition, min(submitted_at) as first_result_at from temp.latest_words group by definition
+),
+
+-- A listing that claims to have nothing older was cut if an older result is known. An empty one then tells nothing.
+believed as (
+    select
+        definition,
+        read_at,
+        has_newer_rows,
+        if(
+            is_from_start and coalesce(oldest_at <= first_result_at, first_result_at is null),
+            '-infinity'::timestamp,
+            oldest_at
+        ) as oldest_at,
+        coalesce(newest_at, '-infinity') as newest_at
+    from temp.listing_reads
+    left join first_results using (definition)
+),
+
+ordered as (
+    select *, coalesce(max(newest_at) over earlier, '-infinity') as reached_at
+    from believed
+    where oldest_at is not null
+    window earlier as (
+        partition by definition order by oldest_at, newest_at rows between unbounded preceding and 1 preceding
+    )
+),
+
+-- Stretches that overlap or touch share a streak number.
+streaks as (
+    select *, count_if(oldest_at > reached_at) over (partition by definition order by oldest_at) as streak from ordered
+)
+
+select
+    definition,
+    min(oldest_at) as oldest_at,
+    max(newest_at) as newest_at,
+    arg_max(has_newer_rows, streaks.newest_at) as has_newer_rows,
+    min(reached_at) filter (where oldest_at > reached_at) as hole_from,
+    min(min(read_at)) over (partition by definition order by streak desc) as found_at
+from streaks
+group by definition, streak

@@ -1,0 +1,28 @@
+-- One row per rescore, with the group's top 10 under the old scores and under the new, in the shape of top_10. The
+-- timeline has current scores throughout, so it cannot show these moves, and they move nobody on it.
+-- Grain: group_id, job_id
+-- Storage: table
+with changes as (
+    select job_id, result_id, first(old_score order by step) as old_score, last(new_score order by step) as new_score
+    from (select job_id, generate_subscripts(changes, 1) as step, unnest(changes, recursive := true) from temp.rescores)
+    group by job_id, result_id
+),
+
+bests as (
+    select
+        group_id, job_id, rescored_at, entrant_id,
+        max((rank_order(coalesce(old_score, sol_score), submitted_at), sort_key, result_id)) as old_best,
+        max((rank_order(coalesce(new_score, sol_score), submitted_at), sort_key, result_id)) as new_best
+    from temp.rescores
+    inner join core.results using (group_id)
+    left join changes using (job_id, result_id)
+    where holds_at(submitted_at, ended_at, rescored_at)
+    group by all
+)
+
+select
+    group_id, job_id, rescored_at as happened_at, 'rescore' as cause,
+    arg_max(entrant_id, old_best, 10) as entrants_before, arg_max(old_best[3], old_best, 10) as results_before,
+    arg_max(entrant_id, new_best, 10) as entrants_after, arg_max(new_best[3], new_best, 10) as results_after
+from bests
+group by all

@@ -1,0 +1,38 @@
+-- One row per moment at which a group's top 10 changed, with its entrants and results before and after, best first.
+-- Of several entries that came or went at one moment, the best is named as the cause.
+-- Grain: group_id, happened_at
+-- Storage: table
+with entries as materialized (
+    select entries.*, sort_key, ended_at, end_cause from core.entries inner join core.results using (result_id)
+),
+
+moves as (
+    select group_id, valid_from as happened_at, 'new_result' as cause, result_id, sort_key from entries
+    union all
+    select group_id, valid_to, end_cause, result_id, sort_key from entries where valid_to = ended_at and end_cause <> 'rescore'
+),
+
+moments as (
+    select group_id, happened_at, arg_max(cause, sort_key) as cause, arg_max(result_id, sort_key) as cause_result_id
+    from moves
+    group by group_id, happened_at
+),
+
+tops as (
+    select group_id, happened_at, arg_max(entrant_id, sort_key, 10) as entrants, arg_max(result_id, sort_key, 10) as results
+    from moments
+    inner join entries using (group_id)
+    where holds_at(valid_from, valid_to, happened_at)
+    group by group_id, happened_at
+)
+
+select
+    moments.*,
+    lag(entrants) over timeline as entrants_before,
+    lag(results) over timeline as results_before,
+    entrants as entrants_after,
+    results as results_after
+from moments
+left join tops using (group_id, happened_at)
+window timeline as (partition by group_id order by happened_at)
+qualify results_before is distinct from results_after

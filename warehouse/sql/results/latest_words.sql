@@ -1,0 +1,78 @@
+-- One row per result, as the newer of its listing and the last board that showed it has it. If one fetch read both, the
+-- listing wins. listed_at and shown_at are when each last spoke, and null for an undated file, which is older than
+-- anything. ended_at is when a winning listing says that it stopped counting. A private result leaves no trace.
+-- Grain: result_id
+-- Storage: temporary
+with reaches as (
+    -- A listing that repeats itself is not recorded, but the board of the same fetch says how far it reached.
+    select group_id, listed_from, max(max(valid_from)) over (partition by group_id order by listed_from) as reached_at
+    from core.boards
+    where listed_from is not null
+    group by group_id, listed_from
+),
+
+listed as (
+    select
+        submission_id as result_id,
+        submissions.*,
+        greatest(stated_at, if(live_since is null, null, reached_at)) as listed_at,
+        -- One that has turned incorrect or lost its figures keeps the last that it was ranked with.
+        if(unrankable_reason is null, sol_score, last_rankable.sol_score) as ranked_score,
+        if(unrankable_reason is null, latency_ms, last_rankable.latency_ms) as ranked_latency_ms,
+        least(disqualified_since, withdrawn_since, if(unrankable_reason is null, null, last_rankable.valid_to)) as ended_at
+    from temp.current_submissions as submissions
+    asof left join reaches
+        on submissions.group_id = reaches.group_id and coalesce(submitted_at, finished_at) >= reaches.listed_from
+),
+
+shown as (
+    select
+        * replace (first_value(document) over (partition by result_id, sol_score order by first_version) as document),
+        min(first_read_at) over (partition by result_id) as first_shown_at,
+        max(last_read_at) filter (where last_origin <> 'undated') over (partition by result_id) as shown_at
+    from temp.shown_results
+    qualify last_version = max(last_version) over (partition by result_id)
+),
+
+compared as (
+    select
+        result_id,
+        listed.result_id is null or coalesce(shown_at > coalesce(listed_at, '-infinity'), false) as is_board_newer,
+        if(listed.is_private, null, listed.submission_id) as submission_id,
+        coalesce(listed.group_id, shown.group_id) as group_id,
+        coalesce(listed.definition, shown.definition) as definition,
+        coalesce(listed.gpu, shown.gpu) as gpu,
+        coalesce(listed.stack_version, shown.stack_version) as stack_version,
+        coalesce(listed.entrant_id, shown.user_id) as entrant_id,
+        coalesce(listed.user_id, shown.user_id) as user_id,
+        coalesce(listed.submitted_at, shown.submitted_at, date_trunc('millisecond', finished_at), first_shown_at)
+            as submitted_at,
+        if(is_board_newer or (ranked_score is null and ineligible_reason is null), shown.sol_score, ranked_score)
+            as sol_score,
+        if(is_board_newer, shown.latency_ms, ranked_latency_ms) as latency_ms,
+        if(is_board_newer, shown.fast_1_count, listed.fast_1_count) as fast_1_count,
+        if(is_board_newer, shown.fast_1_total, listed.fast_1_total) as fast_1_total,
+        if(is_board_newer, null, listed.ended_at) as ended_at,
+        case
+            when is_board_newer or ineligible_reason is null then null
+            when ineligible_reason = 'disqualified' and listed.ended_at = disqualified_since then 'disqualification'
+            else 'withdrawal'
+        end as end_cause,
+        coalesce(listed.ended_at = disqualified_at, false) as is_end_stated,
+        -- The document is the listing's, unless only the board has this score or says that it counts.
+        if(is_board_newer and (ranked_score is distinct from shown.sol_score or ineligible_reason is not null),
+            shown.document, reads.document) as document,
+        listed_at,
+        shown_at,
+        -- A listing that confirms a row's absence does not repeat its score.
+        greatest(if(is_withdrawn, withdrawn_since, listed_at), shown.last_read_at) as scored_at,
+        shown.last_version,
+        shown.result_id is not null and left_at is null as is_on_board,
+        if(left_at is null, board_submission_id, null) as board_submission_id
+    from listed
+    full join shown using (result_id)
+    left join core.reads using (read_id)
+    where is_board_newer or not listed.is_private
+)
+
+select * from compared where sol_score is not null
