@@ -52,12 +52,14 @@ def notify(
     data_dir: DataDirOption = None,
     timeout: TimeoutOption = None,
 ) -> None:
-    """Post what is new in the feed to PIPELINE_WEBHOOK_URL, as Slack and Mattermost take it."""
+    """Post what is new in the feed to PIPELINE_WEBHOOK_URL: a chat, a mailbox or a program."""
+    from pipeline.notify.failures import VARIABLE
+    from pipeline.notify.receiver import receiver_at
     from pipeline.notify.run import notify as run
-    from pipeline.notify.webhook import VARIABLE, webhook_url
 
-    url, seconds = webhook_url(os.environ.get(VARIABLE, "")), timeout_from(options.settings_of(context)["timeout"])
-    notice = run(options.data_dir_of(context), url, users or [], seconds, is_dry_run=dry_run)
+    receiver = receiver_at(os.environ.get(VARIABLE, ""))
+    seconds = timeout_from(options.settings_of(context)["timeout"])
+    notice = run(options.data_dir_of(context), receiver, users or [], seconds, is_dry_run=dry_run)
     if dry_run and notice.message:
         print_json([notice.message, "\n"])
     elif dry_run:

@@ -6,14 +6,11 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
 
-import httpx
 from filelock import FileLock, Timeout
 
-from pipeline import log
-from pipeline.notify.message import message
-from pipeline.notify.webhook import DeliveryError, post
+from pipeline.notify.receiver import Receiver
 from pipeline.queries.connection import reading
-from pipeline.queries.feed import Feed, feed, last_cursor
+from pipeline.queries.feed import feed, last_cursor
 from pipeline.queries.lookup import find_users
 from pipeline.text.name_matching import User
 from schemas.errors import BusyError, PipelineError
@@ -21,9 +18,6 @@ from warehouse.archive.layout import DataDir
 from warehouse.durable import rewriting
 
 MOST_EVENTS = 5_000
-# A refusal of a larger message may be for its size, and would then hold up every later one for good.
-_SAFE_BYTES = 64_000
-_TOO_LARGE = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.BAD_REQUEST)
 
 
 class Notice(NamedTuple):
@@ -32,39 +26,28 @@ class Notice(NamedTuple):
     message: str | None = None
 
 
-def notify(data_dir: DataDir, url: httpx.URL, who: Sequence[str], timeout: float, *, is_dry_run: bool) -> Notice:
+def notify(data_dir: DataDir, receiver: Receiver, who: Sequence[str], timeout: float, *, is_dry_run: bool) -> Notice:
     """A dry run posts and writes nothing."""
     with reading(data_dir) as warehouse:
         users = find_users(warehouse, who)
-        path = _cursor_file(data_dir, url, users)
+        path = _cursor_file(data_dir, receiver.url, users)
         with nullcontext() if is_dry_run else _locked(path):
             after, latest = _read_cursor(path), last_cursor(warehouse)
             notice = Notice(is_first=after is None)
             if after is not None and (news := feed(warehouse, after, users, MOST_EVENTS, newest=True)).total:
-                notice = Notice(events=news.total, message=message(news, latest))
+                notice = Notice(events=news.total, message=receiver.preview(news, latest))
                 if not is_dry_run:
-                    _deliver(url, news, latest, timeout)
+                    receiver.deliver(news, latest, timeout)
             if not is_dry_run and (after is None or latest > after):
                 with rewriting(path) as file:
                     file.write(b"%d\n" % latest)
     return notice
 
 
-def _deliver(url: httpx.URL, news: Feed, cursor: int, timeout: float) -> None:
-    body = message(news, cursor).encode()
-    try:
-        post(url, body, timeout)
-    except DeliveryError as error:
-        if error.status not in _TOO_LARGE or len(body) <= _SAFE_BYTES:
-            raise
-        post(url, message(news, cursor, with_events=False).encode(), timeout)
-        log.warning(f"the webhook refused {len(body):,} bytes, so it got the text without the rows", after=news.after)
-
-
-def _cursor_file(data_dir: DataDir, url: httpx.URL, users: Sequence[User]) -> Path:
+def _cursor_file(data_dir: DataDir, url: str, users: Sequence[User]) -> Path:
     """Named by a hash, since the URL is a secret. A user counts by id, however they are named or renamed."""
     followed = sorted(repr(user.username if user.user_id is None else user.user_id) for user in users)
-    return data_dir.webhooks / hashlib.sha256("\n".join([str(url), *followed]).encode()).hexdigest()[:32]
+    return data_dir.webhooks / hashlib.sha256("\n".join([url, *followed]).encode()).hexdigest()[:32]
 
 
 def _read_cursor(path: Path) -> int | None:

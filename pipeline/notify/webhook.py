@@ -1,43 +1,68 @@
-"""One POST to a URL that is a secret. No error repeats any part of it."""
+"""Slack, Mattermost and plain receivers: one POST of our JSON."""
 
 import ssl
+from contextlib import suppress
 
 import httpx
 
-from schemas.errors import PipelineError, UsageError
+from pipeline import log
+from pipeline.notify.failures import VARIABLE, DeliveryError, without_url
+from pipeline.notify.message import message
+from pipeline.queries.feed import Feed
+from schemas.errors import UsageError
 from sources.http.client import parse_url
 from sources.http.transport import new_client, system_error
 
-VARIABLE = "PIPELINE_WEBHOOK_URL"
+# A refusal of a larger message may be for its size, and would then hold up every later one for good.
+_SAFE_BYTES = 64_000
+_TOO_LARGE = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.BAD_REQUEST)
+_REASON_BYTES = 4096
+# A refusal's body is read as it comes, so it must not be compressed.
+_HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
 
 
-class DeliveryError(PipelineError):
-    def __init__(self, cause: str, status: int | None = None) -> None:
-        super().__init__(f"cannot post to {VARIABLE}: {cause}; the next call sends these events again")
-        self.status = status
+class Webhook:
+    def __init__(self, url: str) -> None:
+        try:
+            self.url = str(parse_url(url))
+        except UsageError:
+            raise UsageError(f"{VARIABLE} is not a valid URL") from None
 
+    def preview(self, news: Feed, cursor: int) -> str:
+        return message(news, cursor)
 
-def webhook_url(text: str) -> httpx.URL:
-    if not text.strip():
-        raise UsageError(f"set {VARIABLE} to the URL of an incoming webhook")
-    try:
-        return parse_url(text.strip())
-    except UsageError:
-        raise UsageError(f"{VARIABLE} is not a URL that starts with http:// or https://") from None
+    def deliver(self, news: Feed, cursor: int, timeout: float) -> None:
+        body = message(news, cursor).encode()
+        try:
+            self.post(body, timeout)
+        except DeliveryError as error:
+            if error.status not in _TOO_LARGE or len(body) <= _SAFE_BYTES:
+                raise
+            self.post(message(news, cursor, with_events=False).encode(), timeout)
+            warning = f"the webhook refused {len(body):,} bytes, so it got the text without the rows"
+            log.warning(warning, after=news.after)
 
+    def post(self, body: bytes, timeout: float) -> None:
+        """Raises unless the reply is a 2xx. Nothing is retried or redirected, since that might deliver twice."""
+        try:
+            with (
+                new_client(timeout) as client,
+                client.stream("POST", self.url, content=body, headers=_HEADERS) as reply,
+            ):
+                if not reply.is_success:
+                    raise DeliveryError(self._refusal(reply), reply.status_code)
+        except httpx.TimeoutException:
+            raise DeliveryError(f"no reply within {timeout:g} s") from None
+        except httpx.HTTPError as error:
+            raise DeliveryError(_cause(error)) from None
 
-def post(url: httpx.URL, body: bytes, timeout: float) -> None:
-    """Raises unless the reply is a 2xx. Nothing is retried or redirected, since that might deliver twice."""
-    headers = {"Content-Type": "application/json"}
-    try:
-        with new_client(timeout) as client, client.stream("POST", url, content=body, headers=headers) as response:
-            status = response.status_code
-    except httpx.TimeoutException:
-        raise DeliveryError(f"no reply within {timeout:g} s") from None
-    except httpx.HTTPError as error:
-        raise DeliveryError(_cause(error)) from None
-    if not httpx.codes.is_success(status):
-        raise DeliveryError(f"HTTP {status} {httpx.codes.get_reason_phrase(status)}".strip(), status)
+    def _refusal(self, reply: httpx.Response) -> str:
+        said = b""
+        with suppress(httpx.HTTPError):  # The status is worth telling even if the body breaks off.
+            said = next(reply.iter_raw(_REASON_BYTES), b"")
+        status = f"HTTP {reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}".strip()
+        reason = without_url(said.decode(errors="replace"), self.url)
+        return f"{status}: {reason}" if reason else status
 
 
 def _cause(error: BaseException) -> str:

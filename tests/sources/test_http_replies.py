@@ -5,12 +5,12 @@ import tracemalloc
 import zlib
 from contextlib import closing
 
-import httpx
 import pytest
 import zstandard
 
 from pipeline.demo.server import Reply
-from pipeline.notify.webhook import DeliveryError, post
+from pipeline.notify.failures import DeliveryError
+from pipeline.notify.webhook import Webhook
 from schemas.errors import LimitError
 from schemas.limits import MAX_REPLY_BYTES
 from sources.http.body import body_chunks
@@ -76,7 +76,7 @@ def test_a_download_may_outlast_the_timeout_while_it_keeps_coming(serve_bytes, d
 
 def test_the_webhook_has_the_same_timeout(dripping):
     with pytest.raises(DeliveryError, match="no reply within"):
-        post(httpx.URL(dripping("102 replies")), b"{}", timeout=0.04)
+        Webhook(dripping("102 replies")).post(b"{}", timeout=0.04)
 
 
 def packed(encoding, body):

@@ -151,7 +151,7 @@ def test_a_large_backlog_is_summarised_and_a_refusal_of_its_size_holds_up_nothin
     cli("ingest")
     rows, message = feed(cli), cli("notify", "--dry-run").rows
     assert (message["events"], message["omitted"]) == (rows[-150:], len(rows) - 150)
-    assert len(message["text"]) < 4000 and message["text"].endswith("`pipeline feed --after 0` lists it all.")
+    assert len(message["text"]) <= 2000 and message["text"].endswith("`pipeline feed --after 0` lists it all.")
     assert "took the record" in message["text"]
 
     webhook.replies = [413]
@@ -172,7 +172,8 @@ def test_a_name_is_harmless_in_the_text_and_exact_in_the_events(cli, webhook, ne
 @pytest.mark.parametrize(
     ("name", "active"),
     [
-        ("<@U123>", "<"),
+        ("<@U123>", "@U"),
+        ("&commat;", "&c"),
         ("@here", "@here"),
         ("#general", "#general"),
         ("~town-square", "~"),
