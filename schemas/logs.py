@@ -150,6 +150,8 @@ class FeedEvent(Line):
     previous_username: str | None = None
     remark: str | None = None
     is_complete: bool | None = None
+    is_below_bound: bool | None = None
+    is_passed_below_bound: bool | None = None
 
 
 class ToldRank(Line):

@@ -13,11 +13,23 @@ from warehouse.releases.settings import OFFLINE
 
 REGENERATE = "python -m warehouse.views_doc > docs/views.md"
 
+# These tell how the data was collected. The others tell of the leaderboard.
+_OPERATOR_VIEWS = (
+    "coverage",
+    "disagreements",
+    "documents",
+    "drift",
+    "ingest_runs",
+    "left_out",
+    "provenance",
+    "quarantine",
+)
 # The other macros are parts of the models, and may change with them.
 _PUBLIC_MACROS = (
     "leaderboard_as_of",
     "standings_as_of",
     "headroom",
+    "rescore",
     "comparison",
     "trial_scores",
     "trial_cases",
@@ -49,16 +61,29 @@ def reference_page() -> str:
 
 def _views(connection: DuckDBPyConnection) -> Iterator[str]:
     views = connection.execute("select view_name, comment from duckdb_views() where not internal order by 1").fetchall()
-    yield " · ".join(f"[{name}](#{name})" for name, _ in views) + " · [macros](#macros)\n"
-    for name, comment in views:
-        yield f"## {name}\n\n{comment}\n\n| Column | Type | Meaning |\n| --- | --- | --- |"
-        columns = connection.execute(
-            """select column_name, data_type, comment from duckdb_columns()
-            where schema_name = 'main' and table_name = ? order by column_index""",
-            [name],
-        ).fetchall()
-        yield from (f"| `{column}` | {data_type.lower()} | {_cell(text)} |" for column, data_type, text in columns)
-        yield ""
+    parts = {
+        "For analysts": {name: comment for name, comment in views if name not in _OPERATOR_VIEWS},
+        "For the operator": {name: comment for name, comment in views if name in _OPERATOR_VIEWS},
+    }
+    for title, comments in parts.items():
+        yield f"**{title}:** " + " · ".join(f"[{name}](#{name})" for name in comments) + "\n"
+    yield "[Macros](#macros) come last.\n"
+    for title, comments in parts.items():
+        yield f"## {title}\n"
+        for name, comment in comments.items():
+            yield f"### {name}\n\n{comment}\n"
+            yield from _columns(connection, name)
+
+
+def _columns(connection: DuckDBPyConnection, view: str) -> Iterator[str]:
+    columns = connection.execute(
+        """select column_name, data_type, comment from duckdb_columns()
+        where schema_name = 'main' and table_name = ? order by column_index""",
+        [view],
+    ).fetchall()
+    yield "| Column | Type | Meaning |\n| --- | --- | --- |"
+    yield from (f"| `{column}` | {data_type.lower()} | {_cell(text)} |" for column, data_type, text in columns)
+    yield ""
 
 
 def _macros(connection: DuckDBPyConnection) -> Iterator[str]:
@@ -69,7 +94,8 @@ def _macros(connection: DuckDBPyConnection) -> Iterator[str]:
         kind, parameters, comment = macros[name]
         gives = "a table" if kind == "table_macro" else "a value"
         yield f"| `{name}({', '.join(parameters)})` | {gives} | {_cell(comment)} |"
-    yield ""
+    internal = ", ".join(f"`{name}`" for name in sorted(macros.keys() - set(_PUBLIC_MACROS)))
+    yield f"\nThe other macros are internal, and may change with any release: {internal}.\n"
 
 
 def _cell(text: str) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 import duckdb
@@ -17,6 +18,8 @@ from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, f
 
 Result = Literal["ok", "fault", "difference"]
 Check = Callable[[], Iterable[tuple[str, str]]]  # Gives a subject and a detail for each thing that is wrong.
+
+_MOST_OF_A_CHECK = 10
 
 
 class Finding(NamedTuple):
@@ -52,6 +55,16 @@ def verify(data_dir: DataDir) -> Iterator[Finding]:
             yield from _run(name, partial(check, connection))
         for name, query in differences.QUERIES.items():
             yield from _run(name, partial(differences.listed_by, query, connection), "difference")
+
+
+def summed_up(findings: Iterable[Finding]) -> Iterator[Finding]:
+    """For people: the first few findings of each check, and a count of the rest."""
+    for (check, result), alike in groupby(findings, lambda finding: (finding.check, finding.result)):
+        found = list(alike)
+        if len(found) > _MOST_OF_A_CHECK + 1:
+            rest = f"and {len(found) - _MOST_OF_A_CHECK:,} more"
+            found[_MOST_OF_A_CHECK:] = [Finding(check, result, rest, f"--format csv or json lists all {len(found):,}")]
+        yield from found
 
 
 def _file_findings(data_dir: DataDir, archive: ArchiveChecks) -> Iterator[Finding]:

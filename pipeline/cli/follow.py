@@ -10,17 +10,27 @@ from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, TimeoutOption
 from pipeline.config.settings import timeout_from
 from pipeline.queries import feed as events
-from pipeline.queries.lookup import find_users
 from pipeline.render.feed import print_feed
 from pipeline.render.formats import Format
 from pipeline.render.rows import print_answer, print_json
 from pipeline.text.formatting import counted
+from warehouse.feed.kinds import NAMES
 
 _TABLE_ROWS = 50
 
 UsersOption = Annotated[
     list[str] | None,
     typer.Option("--user", metavar="USER", help="Only what happened to this user, or was caused by them. Repeatable."),
+]
+KernelsOption = Annotated[
+    list[str] | None, typer.Option("--kernel", metavar="KERNEL", help="Only what happened on this kernel. Repeatable.")
+]
+KindsOption = Annotated[
+    list[str] | None, typer.Option("--kind", metavar="KIND", help=f"Only one of {NAMES}. Repeatable.")
+]
+TopOption = Annotated[
+    int | None,
+    typer.Option("--top", metavar="N", min=1, max=10**9, help="Of changes of rank, only those in the first N places."),
 ]
 
 
@@ -30,6 +40,9 @@ def feed(
         int | None, typer.Option(metavar="CURSOR", min=0, max=2**63 - 1, help="Only the events after this one.")
     ] = None,
     users: UsersOption = None,
+    kernels: KernelsOption = None,
+    kinds: KindsOption = None,
+    top: TopOption = None,
     limit: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, max=10**9, help="Only the next N, or without --after the newest; 0 for all."),
@@ -41,13 +54,17 @@ def feed(
     if limit is None and after is None and format is Format.TABLE:
         limit = _TABLE_ROWS
     with options.warehouse_of(context) as warehouse:
-        answer = events.feed(warehouse, after or 0, find_users(warehouse, users or []), limit, newest=after is None)
+        filters = events.find_filters(warehouse, users or [], kernels or [], kinds or [], top)
+        answer = events.feed(warehouse, after or 0, filters, limit, newest=after is None)
         print_answer(answer, format, print_feed)
 
 
 def notify(
     context: typer.Context,
     users: UsersOption = None,
+    kernels: KernelsOption = None,
+    kinds: KindsOption = None,
+    top: TopOption = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the message, and change nothing.")] = False,
     data_dir: DataDirOption = None,
     timeout: TimeoutOption = None,
@@ -59,12 +76,14 @@ def notify(
 
     receiver = receiver_at(os.environ.get(VARIABLE, ""))
     seconds = timeout_from(options.settings_of(context)["timeout"])
-    notice = run(options.data_dir_of(context), receiver, users or [], seconds, is_dry_run=dry_run)
+    with options.warehouse_of(context) as warehouse:
+        filters = events.find_filters(warehouse, users or [], kernels or [], kinds or [], top)
+        notice = run(options.data_dir_of(context), warehouse, receiver, filters, seconds, is_dry_run=dry_run)
     if dry_run and notice.message:
         print_json([notice.message, "\n"])
     elif dry_run:
         log.info("nothing to post: the first call starts from now" if notice.is_first else "nothing to post")
     elif notice.is_first:
-        print("This is the first call for this webhook and these users. The next one posts what is new from now on.")
+        print("This is the first call for this webhook and these filters. The next one posts what is new from now on.")
     else:
         print(f"Posted {counted(notice.events, 'event')}." if notice.events else "Nothing to post.")

@@ -81,12 +81,12 @@ def status(
 
 def verify(context: typer.Context, format: FormatOption = Format.TABLE, data_dir: DataDirOption = None) -> None:
     """Check every hash, digest and reference (a fault exits 1), and list differences from the source."""
-    from pipeline.checks.verify import Finding
+    from pipeline.checks.verify import Finding, summed_up
     from pipeline.checks.verify import verify as run
     from warehouse.archive.line_log import REPAIR_ADVICE
 
     findings = list(run(options.data_dir_of(context)))
-    print_rows(Finding._fields, findings, format)
+    print_rows(Finding._fields, summed_up(findings) if format is Format.TABLE else findings, format)
     if failed := dict.fromkeys(finding.check for finding in findings if finding.result == "fault"):
         advice = (
             f"; {REPAIR_ADVICE}"

@@ -16,7 +16,7 @@ from warehouse.feed.kinds import kind_named
 _LONGEST_TEXT = 1990  # Discord takes 2,000 characters, and a chat may add a few around the first line.
 _MOST_LINES = 12
 _LONGEST_NAME = 40
-_LONGEST_LINE = 280
+_LONGEST_LINE = 400
 
 _MOVES = ("record", "rank_changed")
 

@@ -1,7 +1,7 @@
 """Post what is new since the last success, and only then move the cursor."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +9,8 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from pipeline.notify.receiver import Receiver
-from pipeline.queries.connection import reading
-from pipeline.queries.feed import feed, last_cursor
-from pipeline.queries.lookup import find_users
-from pipeline.text.name_matching import User
+from pipeline.queries.connection import Warehouse
+from pipeline.queries.feed import Filters, feed, last_cursor
 from schemas.errors import BusyError, PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.durable import rewriting
@@ -26,28 +24,29 @@ class Notice(NamedTuple):
     message: str | None = None
 
 
-def notify(data_dir: DataDir, receiver: Receiver, who: Sequence[str], timeout: float, *, is_dry_run: bool) -> Notice:
+def notify(
+    data_dir: DataDir, warehouse: Warehouse, receiver: Receiver, filters: Filters, timeout: float, *, is_dry_run: bool
+) -> Notice:
     """A dry run posts and writes nothing."""
-    with reading(data_dir) as warehouse:
-        users = find_users(warehouse, who)
-        path = _cursor_file(data_dir, receiver.url, users)
-        with nullcontext() if is_dry_run else _locked(path):
-            after, latest = _read_cursor(path), last_cursor(warehouse)
-            notice = Notice(is_first=after is None)
-            if after is not None and (news := feed(warehouse, after, users, MOST_EVENTS, newest=True)).total:
-                notice = Notice(events=news.total, message=receiver.preview(news, latest))
-                if not is_dry_run:
-                    receiver.deliver(news, latest, timeout)
-            if not is_dry_run and (after is None or latest > after):
-                with rewriting(path) as file:
-                    file.write(b"%d\n" % latest)
+    path = _cursor_file(data_dir, receiver.url, filters)
+    with nullcontext() if is_dry_run else _locked(path):
+        after, latest = _read_cursor(path), last_cursor(warehouse)
+        notice = Notice(is_first=after is None)
+        if after is not None and (news := feed(warehouse, after, filters, MOST_EVENTS, newest=True)).total:
+            notice = Notice(events=news.total, message=receiver.preview(news, latest))
+            if not is_dry_run:
+                receiver.deliver(news, latest, timeout)
+        if not is_dry_run and (after is None or latest > after):
+            with rewriting(path) as file:
+                file.write(b"%d\n" % latest)
     return notice
 
 
-def _cursor_file(data_dir: DataDir, url: str, users: Sequence[User]) -> Path:
+def _cursor_file(data_dir: DataDir, url: str, filters: Filters) -> Path:
     """Named by a hash, since the URL is a secret. A user counts by id, however they are named or renamed."""
-    followed = sorted(repr(user.username if user.user_id is None else user.user_id) for user in users)
-    return data_dir.webhooks / hashlib.sha256("\n".join([url, *followed]).encode()).hexdigest()[:32]
+    followed = sorted(repr(user.username if user.user_id is None else user.user_id) for user in filters.users)
+    others = [f"{name} {value}" for name, value in filters._asdict().items() if value and name != "users"]
+    return data_dir.webhooks / hashlib.sha256("\n".join([url, *followed, *others]).encode()).hexdigest()[:32]
 
 
 def _read_cursor(path: Path) -> int | None:

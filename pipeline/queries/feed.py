@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from pipeline.queries import lookup
 from pipeline.queries.connection import Rows, Warehouse
-from pipeline.text.name_matching import User
+from pipeline.text.name_matching import User, resolve_choice
+from warehouse.feed.kinds import KINDS
 
 _EVENTS = """
     from feed
@@ -13,8 +15,24 @@ _EVENTS = """
         or list_has_any($2, [user_id, caused_by_user_id])
         or (user_id is null and list_contains($3, username))
         or (caused_by_user_id is null and list_contains($3, caused_by_username))
+        or (kind = 'bound_moved' and definition_id in (
+            select definition_id from leaderboard inner join core.known_definitions using (definition)
+            where list_contains($2, user_id) or (user_id is null and list_contains($3, username))
+        ))
     )
+    and (len($4::varchar[]) = 0 or list_has_any($4, [definition_id::varchar, definition]))
+    and (len($5::varchar[]) = 0 or list_contains($5, kind))
+    and coalesce(least(rank, previous_rank) <= $6::bigint, true)
 """
+
+
+class Filters(NamedTuple):
+    """An event must pass each that is set."""
+
+    users: Sequence[User] = ()  # What happened to them, what they caused, and moved bounds where they are ranked.
+    kernels: Sequence[str] = ()  # Each one's id, which outlasts a rename, or its name if it has none.
+    kinds: Sequence[str] = ()
+    top: int | None = None  # Of the events that have a rank, those that touch so many first places.
 
 
 class Feed(NamedTuple):
@@ -28,14 +46,29 @@ class Feed(NamedTuple):
         return sum(self.counts.values())
 
 
-def feed(warehouse: Warehouse, after: int, users: Sequence[User], limit: int | None, *, newest: bool = False) -> Feed:
-    """Oldest first. With users: what happened to them, and what they caused. A limit keeps the oldest or `newest`."""
-    ids = [user.user_id for user in users if user.user_id is not None]
-    names = [user.username for user in users if user.user_id is None]
-    chosen = f"{_EVENTS} order by cursor {'desc' if newest else 'asc'} limit $4"
-    rows = warehouse.rows(f"from ({chosen}) order by cursor", after, ids, names, limit or None)
-    counts = warehouse.rows(f"select kind, count(*) as n {_EVENTS} group by kind order by n, kind", after, ids, names)
-    return Feed(rows, after, users, {row["kind"]: row["n"] for row in counts})
+def find_filters(
+    warehouse: Warehouse, users: Sequence[str], kernels: Sequence[str], kinds: Sequence[str], top: int | None
+) -> Filters:
+    """From the words on a command line, in one form whatever their order and spelling."""
+    ids = lookup.kernel_ids(warehouse) if kernels else {}
+    names = {lookup.find_kernel(warehouse, text) for text in kernels}
+    return Filters(
+        lookup.find_users(warehouse, users, may_be_new=True),
+        sorted(name if ids[name] is None else str(ids[name]) for name in names),
+        sorted({resolve_choice(text, "kind", KINDS) for text in kinds}),
+        top,
+    )
+
+
+def feed(warehouse: Warehouse, after: int, filters: Filters, limit: int | None, *, newest: bool = False) -> Feed:
+    """Oldest first. A limit keeps the oldest or `newest`."""
+    ids = [user.user_id for user in filters.users if user.user_id is not None]
+    names = [user.username for user in filters.users if user.user_id is None]
+    asked = after, ids, names, list(filters.kernels), list(filters.kinds), filters.top
+    chosen = f"{_EVENTS} order by cursor {'desc' if newest else 'asc'} limit $7"
+    rows = warehouse.rows(f"from ({chosen}) order by cursor", *asked, limit or None)
+    counts = warehouse.rows(f"select kind, count(*) as n {_EVENTS} group by kind order by n, kind", *asked)
+    return Feed(rows, after, filters.users, {row["kind"]: row["n"] for row in counts})
 
 
 def last_cursor(warehouse: Warehouse) -> int:

@@ -1,5 +1,6 @@
 """Turn the words on a command line into the kernel, user, collection, GPU and stack that the warehouse knows."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -61,9 +62,14 @@ def find_user(warehouse: Warehouse, text: str) -> User:
     return resolve_user(text, all_users(warehouse))
 
 
-def find_users(warehouse: Warehouse, texts: Sequence[str]) -> list[User]:
-    """Each user once, however often they are named."""
-    known = all_users(warehouse) if texts else []
+def find_users(warehouse: Warehouse, texts: Sequence[str], *, may_be_new: bool = False) -> list[User]:
+    """Each user once, however often they are named. With `may_be_new`, an unknown id is of someone yet to submit."""
+    ids = [int(text) for text in texts if may_be_new and re.fullmatch(r" *[1-9][0-9]{0,17} *", text)]
+    known = [User(*row.values()) for row in warehouse.rows(_USERS)] if texts else []
+    taken = {name for user in known for name in (str(user.user_id), *user.names)}
+    known += [User(user_id, "") for user_id in set(ids) if str(user_id) not in taken]
+    if texts and not known:
+        raise EmptyWarehouseError("users")
     return list({str(user): user for user in (resolve_user(text, known) for text in texts)}.values())
 
 

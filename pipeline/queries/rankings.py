@@ -1,4 +1,4 @@
-"""A kernel's board, a collection's standings, and where a user's points are cheapest."""
+"""A kernel's board, a collection's standings, and where a user has most to gain."""
 
 import json
 from collections.abc import Sequence
@@ -12,16 +12,16 @@ from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.lookup import GpuStack
 from pipeline.text.name_matching import User
 
-_CHEAPEST_FIRST = "order by is_complete desc, {gain} desc, definition"
+_GREATEST_FIRST = "order by is_complete desc, {gain} desc, definition"
 _HEADROOM = f"""
     select * from headroom($1::json)
     where gpu = $2 and stack_version = $3 and $4 in (collection, 'all')
-    {_CHEAPEST_FIRST.format(gain="if($4 = 'all', overall_gain_to_first, collection_gain_to_first)")}
+    {_GREATEST_FIRST.format(gain="if($4 = 'all', overall_gain_to_first, collection_gain_to_first)")}
 """
 _HEADROOM_OF_EACH = f"""
     with users as (select unnest($1::bigint[]) as user_id, unnest($2::varchar[]) as username),
     members as materialized (select *, row_number() over () as team from users)
-    select * from team_headroom('members') {_CHEAPEST_FIRST.format(gain="overall_gain_to_first")}
+    select * from team_headroom('members') {_GREATEST_FIRST.format(gain="overall_gain_to_first")}
 """
 
 

@@ -91,7 +91,11 @@ window timeline as (partition by records.definition, records.gpu, records.stack_
 order by happened_at, held_until, cause
 """
 
-RESULTS = "from placings order by submitted_at desc, submission_id desc, definition, gpu, stack_version, rank"
+RESULTS = """
+select placings.*, nullif(latency_ms, 0) < sol_geomean_ms as is_below_bound
+from placings left join core.bounds using (definition, gpu)
+order by submitted_at desc, submission_id desc, definition, gpu, stack_version, rank
+"""
 SUBMISSION_IDS = "select submission_id from core.scored_submissions order by submission_id"
 BOARD_ONLY_COUNTS = """
 select definition, count(*) as count from leaderboard where submission_id is null

@@ -20,6 +20,11 @@ from pipeline.text.formatting import (
     spell_speedup,
 )
 
+_BELOW_BOUND_FIELDS = (
+    Field("Under bound", lambda row: row["below_bound_count"] or None, "! {}".format),
+    Field("Without them", lambda row: row["sol_score_within_bound"] if row["below_bound_count"] else None, spell_score),
+)
+
 
 def print_board(board: Board) -> None:
     rows = board.rows
@@ -57,6 +62,7 @@ def print_standings(standings: Standings) -> None:
         Field("User", "username", is_numeric=False),
         Field("Score", "sol_score", spell_score),
         Field("Solved", "solved_count"),
+        *_BELOW_BOUND_FIELDS,
         Field("Last result", "last_submitted_at", spell_day, drop_order=1),
         Field("Published rank", "published_rank"),
         Field("Published score", "published_sol_score", spell_score, drop_order=2),
@@ -69,11 +75,14 @@ def print_standings(standings: Standings) -> None:
             Field("User", "username", is_numeric=False),
             Field("Published score", "published_sol_score", spell_score),
             Field("Solved", "published_solved_count", drop_order=2),
+            _BELOW_BOUND_FIELDS[0],
             Field("Results on record", "solved_count", drop_order=1),
         ]
+    has_below_bound = any(row["below_bound_count"] for row in rows)
     lacking = "results on record" if published else "a rank"
     footnotes = [
         _empty_footnote(standings.rows),
+        "! Results under the speed-of-light bound, which NVIDIA's ranks count." if has_below_bound else "",
         f"A user without {lacking} is known only from the collection's board." if _has_null(rows, "rank") else "",
         elsewhere_footnote(standings.ranked_on, standings.gpu_stack),
         f"Other collections: {others}." if others else "",
@@ -87,12 +96,13 @@ def print_headroom(headroom: Headroom) -> None:
     title = f"Headroom of {' and '.join(map(str, headroom.team))} in {headroom.collection} · {gpu} · stack {stack}"
     is_team = len(headroom.team) > 1
     is_all = headroom.collection == "all"
+    has_skips = any(row["below_bound_ahead"] for row in rows)
     has_empty_board = any(row["is_complete"] and not row["entrants"] for row in rows)
     fields = [
         Field("Id", "definition_id"),
         Field("Definition", "definition", is_numeric=False, may_be_cut=True),
         Field("User", lambda row: row["username"] if is_team and row["rank"] else None, is_numeric=False, drop_order=3),
-        Field("Rank", lambda row: f"{row['rank'] or '–'}/{row['entrants']}{'' if row['is_complete'] else '?'}"),
+        Field("Rank", _marked_place),
         Field("Latency", "latency_ms", spell_latency, drop_order=2),
         Field("To next", "gap_to_next", spell_gap),
         Field("Needs", "estimated_latency_to_next_ms", lambda ms: "~" + spell_latency(ms)),
@@ -106,11 +116,17 @@ def print_headroom(headroom: Headroom) -> None:
         "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",
         f"Gain: what first place would add to the score in {headroom.collection}.",
         "Own gain: the same in the definition's own collection." if is_all else "",
+        "! A result ahead is under the speed-of-light bound, so the gaps are to the others." if has_skips else "",
         "Where nobody is ranked, the target is the scoring baseline." if has_empty_board else "",
         "" if all(row["is_complete"] for row in rows) else "? Only the results on record count, so these come last.",
         elsewhere_footnote(headroom.ranked_on, headroom.gpu_stack),
     ]
     print_fields(title, fields, rows, footnotes)
+
+
+def _marked_place(row: Row) -> str:
+    marks = ("" if row["is_complete"] else "?") + ("!" if row["below_bound_ahead"] else "")
+    return f"{row['rank'] or '–'}/{row['entrants']}{marks}"
 
 
 def estimate_footnote(rows: Sequence[Row]) -> str:

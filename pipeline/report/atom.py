@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from pipeline.queries import site
 from pipeline.queries.connection import Row, Warehouse
-from pipeline.queries.feed import feed
+from pipeline.queries.feed import Filters, feed
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import user_of
 from pipeline.text.escaping import printable
@@ -22,7 +22,7 @@ _NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printab
 def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool) -> str:
     """Its links are relative unless the site's address is known."""
     site_url = addresses.site_url or ""
-    events = feed(warehouse, 0, [], MOST_EVENTS, newest=True)
+    events = feed(warehouse, 0, Filters(), MOST_EVENTS, newest=True)
     [first] = warehouse.rows(site.FIRST_READ)
     extent = f"The newest {MOST_EVENTS} of {events.total:,} events" if events.total > MOST_EVENTS else "Every event"
     root = ElementTree.Element("feed", xmlns="http://www.w3.org/2005/Atom")

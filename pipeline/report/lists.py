@@ -87,7 +87,7 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
             {"user": user},
             _definition(row, addresses),
             _stack(row),
-            _figure(row["published_sol_score"], formatting.spell_score),
+            _marked(row, _figure(row["published_sol_score"], formatting.spell_score)),
             _figure(row["latency_ms"], formatting.spell_latency),
             _rank(row) if row["rank"] else unranked,
             _moment(row["submitted_at"]) if row["submitted_at"] else MISSING,
@@ -100,14 +100,13 @@ def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
     rows = []
     for row in sorted(entries, key=itemgetter("rank")):
         score = {"result": addresses.result(row), "text": formatting.spell_score(row["published_sol_score"])}
-        latency = _figure(row["latency_ms"], formatting.spell_latency)
         cells = [
             _definition(row, addresses),
             collection_title(row["collection"]) or MISSING,
             _rank(row),
-            [{"aside": "tie "}, score] if row["is_tied"] else score,
+            _marked(row, *([{"aside": "tie "}] if row["is_tied"] else []), score),
             _text(row["behind"], formatting.spell_gap),
-            [{"flag": "▼ ", "title": "Under the bound"}, latency] if row["is_below_bound"] else latency,
+            _figure(row["latency_ms"], formatting.spell_latency),
             _text(row["recomputed_speedup"], formatting.spell_speedup),
             {"aside": formatting.spell_day(row["submitted_at"])} if row["submitted_at"] else MISSING,
         ]
@@ -157,6 +156,12 @@ def _definition(row: Row, addresses: Addresses) -> Piece:
 def _result(row: Row, addresses: Addresses) -> Piece:
     key = addresses.result(row)
     return {"result": key, "text": "board only" if row["submission_id"] is None else key}
+
+
+def _marked(row: Row, *score: Piece) -> Piece | list[Piece]:
+    """The mark goes by the score, since a phone omits the latency."""
+    pieces = [{"flag": "▼ ", "title": "Under the bound"}, *score] if row["is_below_bound"] else list(score)
+    return pieces if len(pieces) > 1 else pieces[0]
 
 
 def _rank(row: Row) -> list[Piece]:

@@ -20,7 +20,9 @@ class User(NamedTuple):
         return [self.username, *self.former_names]
 
     def __str__(self) -> str:
-        return self.username if self.user_id is None else f"{self.username} (id {self.user_id})"
+        if self.user_id is None:
+            return self.username
+        return f"{self.username or 'a user not yet seen'} (id {self.user_id})"
 
 
 def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None], retired: Collection[str] = ()) -> str:

@@ -12,7 +12,7 @@ from tests.benchmarks.server import ROOT, running_server
 DEFAULT_RATE = 8
 _RATE_ROWS = 710  # The rate sets the pace at any size, and this one already takes two minutes.
 _QUERY_REPEATS = 5
-_SECONDS_FOR_HISTORY, _SECONDS_FOR_SCORES = 2, 10
+_SECONDS_FOR_HISTORY, _SECONDS_FOR_SCORES, _SECONDS_FOR_ANOMALIES = 2, 10, 5
 _FETCH = "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall()"
 _COOKBOOK = ROOT / "docs" / "cookbook.md"
 
@@ -146,6 +146,7 @@ def _whole_view_figures(warehouse):
     yield "The top ten of every day, s", median(one.seconds for one in top_tens), _SECONDS_FOR_HISTORY
     yield "Peak MB there", max(one.peak_mb for one in top_tens), 1000
     yield "All of `score_checks`, s", median(one.seconds for one in checks), _SECONDS_FOR_SCORES
+    yield "All of `anomalies`, s", median(one.seconds for one in runs("from anomalies")), _SECONDS_FOR_ANOMALIES
 
 
 def _cookbook_timings(warehouse):
@@ -162,7 +163,7 @@ def _cookbook_timings(warehouse):
                 )
             # A recipe that works out one of the two costly views has that view's target.
             most = _SECONDS_FOR_HISTORY if "standings_history" in sql else 0.2
-            yield f"Cookbook: {heading}, s", median(times), _SECONDS_FOR_SCORES if "score_mismatch" in sql else most
+            yield f"Cookbook: {heading}, s", median(times), _SECONDS_FOR_SCORES if "result_checks" in sql else most
 
 
 def print_targets(targets):

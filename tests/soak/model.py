@@ -167,7 +167,7 @@ class Model:
             removals = sum(how in (kind, "disqualification") for key in own for _, how, _ in world.changes.get(key, ()))
             self._told[told := (kind, kernel_id, event["user_id"], event["submission_id"])] += 1
             return self._told[told] <= removals
-        if kind in ("record", "rank_changed"):
+        if kind in ("record", "personal_best", "rank_changed"):
             if event["cause"] == "correction" or (event["cause"] == "rescore" and not world.rescored):
                 return False
             if not (event["is_complete"] and self._is_read(kernel_id)):

@@ -102,7 +102,8 @@ def test_unchanged_bounds_change_nothing(demo_warehouse):
         ("select * replace (unnest([1, 2]) as sol_ms) from first", "is given twice"),
         ("select * replace (-1 as sol_ms) from first", "has a negative"),
         ("select * replace ('nan' as baseline_ms) from first", "not a number"),
-        ("select * exclude (sol_ms) from first", "sol_ms"),
+        ("select * exclude (sol_ms) from first", 'for rescore" does not have a column named "sol_ms"'),
+        ("select * exclude (definition) from first", 'for rescore" does not have a column named "definition"'),
     ],
 )
 @pytest.mark.parametrize("query", ["from rescore('b')", "select count(*) from rescore('b') where definition = '002'"])

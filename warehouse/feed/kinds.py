@@ -21,6 +21,9 @@ _RECORD = """concat(
     username, case when previous_rank = 1 then ' has a new record on ' else ' took the record on ' end, place,
     printf(' with %.4f', sol_score), reason, '.'
 )"""
+_PERSONAL_BEST = """concat(
+    username, ' has a new personal best on ', place, printf(' with %.4f', sol_score), ', still at rank ', rank, '.'
+)"""
 _RANK_CHANGED = """concat(
     username,
     case
@@ -50,6 +53,7 @@ KINDS = {
         Kind("disqualification", "disqualification", 50, _removal("was disqualified")),
         Kind("withdrawal", "withdrawal", 40, _removal("is no longer shown")),
         Kind("record", "record", 60, _RECORD),
+        Kind("personal_best", "personal best", 15, _PERSONAL_BEST),
         Kind("rank_changed", "rank change", 20, _RANK_CHANGED),
     )
 }

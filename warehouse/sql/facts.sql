@@ -156,5 +156,6 @@ create table facts.feed_events (
     batch_id bigint, cursor bigint, kind varchar, definition_id bigint, definition varchar, collection varchar,
     gpu varchar, stack_version varchar, user_id bigint, username varchar, previous_rank bigint, rank bigint,
     submission_id bigint, sol_score double, cause varchar, caused_by_user_id bigint, caused_by_username varchar,
-    previous_username varchar, remark varchar, is_complete boolean
+    previous_username varchar, remark varchar, is_complete boolean, is_below_bound boolean,
+    is_passed_below_bound boolean
 );

@@ -169,6 +169,8 @@ judged as (
 select * exclude (has_private_id, has_private_score, has_public_cause) replace (
     if(has_private_id, null, submission_id) as submission_id,
     if(has_private_score, null, sol_score) as sol_score,
+    if(has_private_score, null, is_below_bound) as is_below_bound,
+    if(has_public_cause, is_passed_below_bound, null) as is_passed_below_bound,
     if(has_public_cause, caused_by_user_id, null) as caused_by_user_id,
     if(has_public_cause, caused_by_username, null) as caused_by_username
 )

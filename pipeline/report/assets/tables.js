@@ -9,7 +9,7 @@ const collator = new Intl.Collator("en", { numeric: true });
 function sortKey(value, isText) {
   if (value === "–") return null;
   if (isText || /^\d{4}-\d\d-/.test(value)) return value;
-  const number = parseFloat(value.replace(/^tie|[≈,]/g, ""));
+  const number = parseFloat(value.replace(/tie|[≈▼,]/g, ""));
   return Number.isNaN(number) ? null : number;
 }
 

@@ -6,6 +6,7 @@ import shutil
 import duckdb
 import pytest
 
+from pipeline.checks.verify import Finding, summed_up
 from tests.support.kernelindex import SyntheticRun, page_text
 from tests.support.operations import edited, fill, flip, private_copy_of
 
@@ -149,3 +150,9 @@ def test_a_republisher_that_disagrees_is_a_difference(filled, tmp_path):
     (tmp_path / "page.txt").write_text(page_text(SyntheticRun(submission_id, kernel=definition)), encoding="utf-8")
     filled("load", tmp_path / "page.txt")
     assert f"submission {submission_id}: latency_ms is" in found(filled, "difference")["disagreements"]
+
+
+def test_a_long_list_is_summed_up_for_people():
+    many = [Finding("scores", "difference", f"submission {n}") for n in range(300)]
+    *first, rest, other = summed_up([*many, Finding("left out", "ok")])
+    assert (first, rest.subject, other.check) == (many[:10], "and 290 more", "left out")

@@ -1,14 +1,18 @@
 """The manual is held to the product: the cookbook runs, the reference is fresh, and every flag is described."""
 
 import re
+from dataclasses import replace
 
 import duckdb
 import pytest
 import typer
 
 from pipeline.cli.app import app
-from tests.support.cli import CHECKOUT
+from pipeline.demo.server import StandIn
+from pipeline.demo.synthetic import generate
+from tests.support.cli import CHECKOUT, Cli
 from tests.support.documents import REAL_DATA, needs_real_data
+from tests.support.prebuilt import prebuilt
 from warehouse.views_doc import REGENERATE, reference_page
 
 
@@ -39,7 +43,38 @@ def test_a_recipe_has_an_answer_on_synthetic_data(demo_warehouse, story, questio
 
 @pytest.mark.parametrize("question", RECIPES)
 def test_a_recipe_has_an_answer_on_the_real_snapshot(real_warehouse, question):
-    assert bool(real_warehouse.query(RECIPES[question])) == (question != "Which scores are impossible?")
+    assert real_warehouse.query(RECIPES[question])
+
+
+@prebuilt
+def limited(folder):
+    """The data of `demo_warehouse`, of which the listings give only the newest 50 rows."""
+    with StandIn(replace(generate(), window=50)).serving() as url:
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
+        cli("ingest")
+    assert cli.value("select count(*) - count(submission_id) from leaderboard") > 10
+    return cli
+
+
+@pytest.mark.parametrize("question", RECIPES)
+def test_a_recipe_gives_the_same_answer_on_a_limited_listing_or_marks_it(demo_warehouse, limited, question):
+    whole = demo_warehouse.query(RECIPES[question])
+    with limited.connect() as connection:
+        answer = connection.sql(RECIPES[question])
+        rows, has_mark = answer.fetchall(), answer.columns[-1] == "is_complete"
+    assert not has_mark or all(row[-1] for row in whole)
+    if rows != whole:
+        assert has_mark and not all(row[-1] for row in rows)
+        assert all(row in whole for row in rows if row[-1])
+
+
+def test_a_day_of_activity_is_complete_only_if_the_listing_reaches_back_past_it(demo_warehouse, limited):
+    whole = {row[:2]: row for row in demo_warehouse.query("from daily_activity")}
+    assert sum(row[2] for row in whole.values()) == demo_warehouse.value("select count(*) from submissions")
+    oldest = dict(limited.query("select definition, min(submitted_at)::date from submissions group by all"))
+    for day, definition, *counts, is_complete in limited.query("from daily_activity"):
+        assert is_complete == (day > oldest[definition])
+        assert not is_complete or whole[day, definition][2:] == (*counts, True)
 
 
 def test_the_recipes_over_time_agree_with_the_macros(demo_warehouse):
@@ -60,7 +95,8 @@ def test_the_recipes_over_time_agree_with_the_macros(demo_warehouse):
 
 
 def test_the_recipe_finds_the_impossible_score(story):
-    assert [row[0] for row in story.cli.query(RECIPES["Which scores are impossible?"])] == [story.ids.misscored]
+    [(_, _, impossible, _)] = story.cli.query(RECIPES["Which scores are impossible?"])
+    assert impossible == [f"{story.names[1]} on {story.rows.misscored['kernel_name']}"]
 
 
 @needs_real_data
@@ -68,7 +104,7 @@ def test_the_real_bounds_of_july_move_the_scores_of_their_kernels(cli):
     july = REAL_DATA / "bounds-2026-07-05"
     cli("load", july, "--as-of", "2026-07-05")
     cli("load", *(path for kernel in july.iterdir() for path in REAL_DATA.glob(f"snapshot/*/{kernel.name}")))
-    moves = [new - old for *_, old, new in cli.query(RECIPES["What would the bounds of July give?"])]
+    moves = [new - old for *_, old, new, _ in cli.query(RECIPES["What would the bounds of July give?"])]
     assert len(moves) == cli.value("select count(*) from leaderboard") > 10
     assert all(moves)
 

@@ -126,6 +126,9 @@ def test_each_url_and_filter_starts_from_its_own_first_call(cli, webhook, new_re
     cli("notify")
     theirs, everyones = (message["events"] for message in webhook.accepted)
     assert theirs == feed(cli, "--after", start, "--user", 3) != everyones == feed(cli, "--after", start)
+    for flags in (["--top", 3], ["--kind", "record"], ["--kernel", 1]):
+        assert "first call" in cli("notify", *flags).out
+    assert cli("notify", "--kernel", "001").out == "Nothing to post.\n"
     cli.env["PIPELINE_WEBHOOK_URL"] += "-other"
     assert "first call" in cli("notify").out
 
@@ -147,6 +150,7 @@ def test_a_large_backlog_is_summarised_and_a_refusal_of_its_size_holds_up_nothin
     for user_id in range(100, 160):
         upstream.rename(user_id, f"synthetic-{user_id}-" + "&" * 200)
         upstream.submit(1, user_id, speedup=user_id / 50)
+    cli("ingest")
     upstream.submit(4, 159, speedup=500)
     cli("ingest")
     rows, message = feed(cli), cli("notify", "--dry-run").rows

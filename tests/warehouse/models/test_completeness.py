@@ -275,3 +275,26 @@ def test_reference_rows_are_those_of_the_latest_boards(check):
         "core.kernels": "definition collection \n a l1",
     }
     check("reference_rows", given, "definition collection \n a l1 \n - l2")
+
+
+def test_listed_days_are_those_wholly_inside_a_stretch_or_after_the_newest(check):
+    spans = """
+        definition oldest_at          newest_at                    has_newer_rows
+        holed      -infinity          '2026-08-03 12:00'           false
+        holed      '2026-08-05 12:00' '2026-08-06 12:00'           false
+        backfilled '2026-08-01 12:00' '2026-08-03 23:59:59.999999' true
+        behind     -infinity          '2026-08-03 12:00'           false # A board has a result of the 7th.
+        lost       -infinity          '2026-08-03 12:00'           false"""
+    given = {
+        "temp.listed_spans": spans,
+        "temp.groups": "definition last_result_at \n holed 6 \n behind 7",
+        "core.kernels_to_reread": "definition \n lost",
+        "core.reads": "origin read_at \n live 9 \n dated 20",
+    }
+    expect = """
+        definition first_day  last_day
+        holed      -infinity  2026-08-02
+        holed      2026-08-06 2026-08-09
+        backfilled 2026-08-02 2026-08-03
+        behind     -infinity  2026-08-02"""
+    check("listed_days", given, expect)

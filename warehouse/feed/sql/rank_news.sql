@@ -89,6 +89,17 @@ movers as (
         mover.before < moved.before and mover.after > moved.after
     )
     group by moved.position
+),
+
+below_bound as (
+    select board_key(definition_id, null) as board, gpu, stack_version, entrant_key(user_id, username) as entrant
+    from leaderboard
+    inner join new_kernels using (definition)
+    where is_below_bound
+    union all
+    select board_key(null, collection), gpu, stack_version, entrant_key(user_id, username)
+    from standings
+    where below_bound_count > 0
 )
 
 select
@@ -97,7 +108,10 @@ select
     if(definition_id is null, coalesce(standings.is_complete, true), boards.is_complete) as is_complete,
     case when is_corrected then 'correction' when is_own_doing then placed.cause else mover.cause end as cause,
     if(is_own_doing, user_id, mover.user_id) as caused_by_user_id,
-    if(is_own_doing, username, mover.username) as caused_by_username
+    if(is_own_doing, username, mover.username) as caused_by_username,
+    (board, placed.gpu, placed.stack_version, entrant) in (select * from below_bound) as is_below_bound,
+    after > before and mover is not null
+        and (board, placed.gpu, placed.stack_version, mover.entrant) in (select * from below_bound) as is_passed_below_bound
 from placed
 left join movers using (position)
 left join (select *, is_complete(doubts, null, null) as is_complete from core.doubts) as boards

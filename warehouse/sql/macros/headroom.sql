@@ -3,7 +3,8 @@
 -- user is an error. An incomplete board without a known entrant has no gaps, since its leader is unknown. The next
 -- place of a user without a result is the last one; where nobody is ranked, the target is the scoring baseline. gap_*
 -- is the score to make up, estimated_latency_* the latency that it would take, and collection_gain_* and overall_gain_*
--- what that adds to the score in the definition's collection and in `all`.
+-- what that adds to the score in the definition's collection and in `all`. Results under the bound keep their ranks
+-- but are no targets: `next` and `first` are among the others, and below_bound_ahead counts those passed over.
 create or replace macro headroom(who) as table
 with asked as (
     select unnest(

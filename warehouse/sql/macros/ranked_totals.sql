@@ -14,6 +14,8 @@ totals as (
         username,
         sum(round(sol_score * 1e6)::bigint)::double as millionths,
         count(*) as solved_count,
+        count(*) filter (where is_below_bound) as below_bound_count,
+        sum(case when is_below_bound then 0 else round(sol_score * 1e6)::bigint end)::double as millionths_within_bound,
         max(submitted_at) as last_submitted_at
     from entries_at(moment)
     inner join members using (definition)
@@ -61,7 +63,9 @@ select
     last_submitted_at,
     published_rank,
     published_sol_score,
-    published_solved_count
+    published_solved_count,
+    below_bound_count,
+    millionths_within_bound / 1e6 / definition_count as sol_score_within_bound
 from ranked
 full join published using (collection, gpu, stack_version, user_id)
 left join core.collections using (collection)

@@ -7,11 +7,12 @@ create or replace macro rescore(bounds_table) as table
 -- First, so that no name below can hide the caller's table.
 with cases_to_rescore as (
     select distinct
-        definition::varchar as definition,
-        case_index::double as case_index,
-        baseline_ms::double as new_baseline_ms,
-        sol_ms::double as new_sol_ms
-    from query_table(bounds_table)
+        "table for rescore".definition::varchar as definition,
+        "table for rescore".case_index::double as case_index,
+        "table for rescore".baseline_ms::double as new_baseline_ms,
+        "table for rescore".sol_ms::double as new_sol_ms
+    -- DuckDB's error for a missing column quotes this name and the column's.
+    from query_table(bounds_table) as "table for rescore"
 ),
 
 proposed as materialized (

@@ -7,7 +7,11 @@ with certainty as (
     from core.collection_doubts
 )
 
-select totals.*, coalesce(is_certain, false) as is_complete
+select
+    totals.* exclude (below_bound_count, sol_score_within_bound),
+    coalesce(is_certain, false) as is_complete,
+    below_bound_count,
+    sol_score_within_bound
 from ranked_totals(in_utc(moment)) as totals
 left join certainty using (collection, gpu, stack_version)
 order by collection, gpu, stack_version, rank, published_rank

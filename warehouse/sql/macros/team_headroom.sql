@@ -20,6 +20,13 @@ group_sizes as (
     select definition, gpu, stack_version, count(*) as entrants from leaderboard group by all
 ),
 
+-- A result under the bound is no target: it may rest on a wrong bound, or on how it was timed.
+rivals as (
+    select *, row_number() over (partition by definition, gpu, stack_version order by rank) as place
+    from leaderboard
+    where is_below_bound is not true
+),
+
 -- Every place where the user could have a result.
 slots as (
     select *
@@ -33,8 +40,9 @@ slots as (
 
 gaps as (
     select
+        own.rank is not null and above.rank is null as is_leading,
         case when slots.is_complete then 0.5 end as score_without_leader,
-        case when own.rank is distinct from 1 and (slots.is_complete or leader.rank = 1) then latency_to_match(
+        case when not is_leading and (slots.is_complete or leader.rank is not null) then latency_to_match(
             own.published_sol_score, own.latency_ms, leader.published_sol_score,
             coalesce(leader.latency_ms, baseline_geomean_ms), baseline_geomean_ms, sol_geomean_ms
         ) end as latency_to_first_ms,
@@ -58,28 +66,31 @@ gaps as (
             baseline_geomean_ms, sol_geomean_ms
         )) end as estimated_latency_to_next_ms,
         leader.username as first_username,
-        round(coalesce(leader.published_sol_score, score_without_leader) - coalesce(own.published_sol_score, 0), 6)
-            as gap_to_first,
+        case when is_leading then 0 else round(
+            coalesce(leader.published_sol_score, score_without_leader) - coalesce(own.published_sol_score, 0), 6
+        ) end as gap_to_first,
         latency_to_first_ms as estimated_latency_to_first_ms,
-        coalesce(slots.is_complete, false) as is_complete
+        coalesce(slots.is_complete, false) as is_complete,
+        coalesce(own.rank - 1, slots.entrants, 0) - coalesce(above.place, 0) as below_bound_ahead
     from slots
     left join best_entries as own
         on slots.definition = own.definition and slots.gpu = own.gpu and slots.stack_version = own.stack_version
         and slots.team = own.team
-    left join leaderboard as above
+    asof left join rivals as above
         on slots.definition = above.definition and slots.gpu = above.gpu and slots.stack_version = above.stack_version
-        and above.rank = coalesce(own.rank - 1, slots.entrants)
-    left join (select * from leaderboard where rank = 1) as leader
+        and above.rank <= coalesce(own.rank - 1, slots.entrants)
+    left join (select * from rivals where place = 1) as leader
         on slots.definition = leader.definition and slots.gpu = leader.gpu
         and slots.stack_version = leader.stack_version
 )
 
 select
-    gaps.* exclude (score_without_leader, latency_to_first_ms, is_complete),
+    gaps.* exclude (is_leading, score_without_leader, latency_to_first_ms, is_complete, below_bound_ahead),
     gap_to_next / own_collection.definition_count as collection_gain_to_next,
     gap_to_first / own_collection.definition_count as collection_gain_to_first,
     gap_to_first / overall.definition_count as overall_gain_to_first,
-    is_complete
+    is_complete,
+    below_bound_ahead
 from gaps
 left join core.collections as own_collection on gaps.collection = own_collection.collection
 left join core.collections as overall on overall.collection = 'all'

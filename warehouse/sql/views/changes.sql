@@ -37,7 +37,10 @@ with new_records as (
     from (
         select
             *,
-            concat(printf(' %.4f', published_sol_score), ' after a ' || nullif(cause, 'new_result'), '.') as closing
+            concat(
+                printf(' %.4f', published_sol_score), ' after a ' || nullif(cause, 'new_result'), '.',
+                case when is_below_bound then ' Its latency is under the bound.' end
+            ) as closing
         from records
         -- Nothing shows that the oldest result on record was the first, or that it ever led.
         where is_complete or previous_sol_score is not null

@@ -22,6 +22,8 @@
 -- is_complete: False for a rank on a board, or in standings, that was not known for certain.
 -- detail: The event as a sentence.
 -- job_id: The job that learned of it.
+-- is_below_bound: For a rank: whether the user's result, or in standings any of theirs, was under the bound then.
+-- is_passed_below_bound: The same of the user who passed them.
 with private as (
     select submission_id, user_id, sol_score from core.scored_submissions where is_private
 ),
@@ -40,14 +42,16 @@ events as (
         case
             when cause <> 'new_result' then ' after a ' || cause
             when caused_by_username <> username then ', passed by ' || caused_by_username
-        end as reason
+        end as reason,
+        case when definition is null then ' has results' else '''s result is' end || ' under the bound.' as under_the_bound
     from facts.feed_events as told
 ),
 
 shown as (
     select * replace (
         case when not is_private then submission_id end as submission_id,
-        case when not is_private then sol_score end as sol_score
+        case when not is_private then sol_score end as sol_score,
+        case when not is_private then is_below_bound end as is_below_bound
     )
     from events
     where not is_private or kind in ('record', 'rank_changed')
@@ -74,8 +78,14 @@ select
     previous_username,
     remark,
     coalesce(is_complete, true) as is_complete,
-    {{ sentence_of_each_kind }} as detail,
-    job_id
+    concat(
+        {{ sentence_of_each_kind }},
+        case when is_below_bound then ' ' || username || under_the_bound end,
+        case when is_passed_below_bound then ' ' || caused_by_username || under_the_bound end
+    ) as detail,
+    job_id,
+    is_below_bound,
+    is_passed_below_bound
 from shown
 inner join facts.feed_batches using (batch_id)
 order by cursor

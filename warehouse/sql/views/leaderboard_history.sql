@@ -20,7 +20,8 @@ select
     submitted_at,
     collection,
     is_complete(doubts, valid_from, valid_to - interval 1 microsecond) as is_complete,
-    board_submission_id
+    board_submission_id,
+    is_below_bound
 from core.entries
 inner join core.results using (result_id, group_id)
 left join core.doubts using (group_id)

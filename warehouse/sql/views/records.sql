@@ -22,7 +22,8 @@ select
     previous.user_id as previous_user_id,
     previous.username as previous_username,
     previous.sol_score as previous_sol_score,
-    is_complete(doubts, happened_at - interval 1 microsecond, happened_at) as is_complete
+    is_complete(doubts, happened_at - interval 1 microsecond, happened_at) as is_complete,
+    holder.is_below_bound
 from first_places() as new_leaders
 left join core.doubts using (group_id)
 inner join core.results as holder on new_leaders.result_id = holder.result_id

@@ -16,6 +16,7 @@ with entries as (
         user_id,
         username,
         round(published_sol_score * 1e6)::bigint as millionths,
+        is_below_bound,
         submitted_at,
         opening.day_number as first_day,
         coalesce(closing.day_number, (select max(day_number) + 1 from core.days)) as end_day
@@ -53,6 +54,8 @@ totals as (
         until_day,
         sum(millionths)::double as total,
         count(*) as solved_count,
+        count(*) filter (where is_below_bound) as below_bound_count,
+        sum(case when is_below_bound then 0 else millionths end)::double as total_within_bound,
         max(submitted_at) as last_submitted_at
     from periods
     inner join numbered on periods.member_id = numbered.member_id and from_day >= first_day and from_day < end_day
@@ -85,7 +88,9 @@ select
     username,
     total / 1e6 / definition_count as sol_score,
     solved_count,
-    coalesce(is_certain, false) as is_complete
+    coalesce(is_certain, false) as is_complete,
+    below_bound_count,
+    total_within_bound / 1e6 / definition_count as sol_score_within_bound
 from ranks
 inner join ordered using (position)
 inner join members using (member_id)

@@ -1,0 +1,27 @@
+-- One row per definition and run of UTC days whose every listed row was read. The newest stretch of a listing goes on to
+-- the last live read, unless a later row is known to exist.
+-- Grain: definition, oldest_at
+-- Storage: table
+with last_results as (
+    select definition, max(last_result_at) as last_result_at from temp.groups group by definition
+),
+
+stretches as (
+    select
+        *,
+        newest_at = max(newest_at) over (partition by definition)
+            and has_newer_rows is not true and (last_result_at > newest_at) is not true as is_open
+    from temp.listed_spans
+    left join last_results using (definition)
+    anti join core.kernels_to_reread using (definition)
+)
+
+select
+    definition,
+    oldest_at,
+    oldest_at::date + 1 as first_day,
+    case
+        when is_open then greatest(newest_at, (select max(read_at) from core.reads where origin = 'live'))::date
+        else (newest_at + interval 1 microsecond)::date - 1
+    end as last_day
+from stretches

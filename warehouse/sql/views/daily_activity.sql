@@ -1,0 +1,37 @@
+-- One row per day and definition, also where nothing is on record: how many public submissions it got, in any state and
+-- on any GPU and stack. The days run from the first submission or result to the last read that brought news, so the
+-- last one is counted as far as it was read.
+-- Grain: day, definition
+-- Storage: view
+-- day: The UTC day on which they were submitted.
+-- submission_count: How many are on record. A result known only from a board is not among them.
+-- user_count: From how many users.
+-- is_complete: Whether the definition's listing was read without a hole for that day. If not, the counts may be too low.
+with counts as (
+    select
+        coalesce(submitted_at, observed_at)::date as day,
+        definition,
+        count(*) as submission_count,
+        count(distinct (user_id, username)) as user_count
+    from core.scored_submissions
+    where not is_private and definition is not null and day is not null
+    group by all
+),
+
+grid as (
+    select day, definition
+    from (select day from core.days union select day from counts)
+    cross join (select definition from core.known_definitions where is_counted union select definition from counts)
+)
+
+select
+    day,
+    definition,
+    coalesce(submission_count, 0) as submission_count,
+    coalesce(user_count, 0) as user_count,
+    exists (
+        select * from core.listed_days as listed
+        where listed.definition = grid.definition and grid.day between first_day and last_day
+    ) as is_complete
+from grid
+left join counts using (day, definition)
