@@ -9,7 +9,7 @@ DataFile = tuple[str, object]  # Its name under data/, without the suffix, and w
 
 
 def pack(value: object) -> str:
-    return b64encode(gzip.compress(orjson.dumps(value), compresslevel=6, mtime=0)).decode()
+    return b64encode(gzip.compress(orjson.dumps(value), compresslevel=7, mtime=0)).decode()
 
 
 def as_script(name: str, value: object) -> tuple[str, str]:

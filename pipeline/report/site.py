@@ -29,8 +29,8 @@ def write_report(data_dir: DataDir, out: Path, sharing: Sharing, site_url: str |
     freshness = read_freshness(data_dir)  # Read first, so that it is never newer than the data shown.
     with (
         open_release(data_dir) as release,
-        shareable(release, sharing) as connection,
         replacing(out, "report", data_dir) as draft,
+        shareable(release, sharing) as connection,
     ):
         flags = {"is_synthetic": data_dir.demo_marker.exists(), "includes_private": sharing.include_private}
         for path, text in _files(Warehouse(connection), site_url, {"freshness": freshness, **flags}):
