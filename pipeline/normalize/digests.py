@@ -52,7 +52,7 @@ def _complete_republished(row: Json, suite: Json, loader: BulkLoader) -> None:
     implementation = manifest_row(implementation_manifest(row, suite), row["submission_id"])
     if implementation["digest"] == row["implementation_digest"]:
         loader.add_once("manifests", implementation["digest"], [implementation])
-    _add_run(row, suite, loader)
+    _add_run({name: row[name] for name in row.keys() & columns_of("runs")}, suite, loader)
 
 
 def _add_run(run: Json, suite: Json, loader: BulkLoader) -> None:
@@ -60,8 +60,7 @@ def _add_run(run: Json, suite: Json, loader: BulkLoader) -> None:
     key = _key(
         operation, run["workload_digest"], run["protocol_digest"], run["environment_digest"], suite["correctness"]
     )
-    digests = {name: run[name] for name in run.keys() & columns_of("runs")}
-    loader.add("runs", digests | {"operation_digest": operation, "comparison_key": key})
+    loader.add("runs", run | {"operation_digest": operation, "comparison_key": key})
 
 
 @cache

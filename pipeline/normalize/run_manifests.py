@@ -4,6 +4,7 @@ The metadata of a run and of an implementation holds the user's current name, so
 """
 
 import math
+from functools import cache
 
 from pipeline.normalize.definition_manifests import kebab
 from schemas.manifests import API_VERSION, BenchmarkProtocol, ExecutionEnvironment, ImplementationBody, RunBody
@@ -56,16 +57,24 @@ def environment_manifest(gpu: str, stack: str) -> Json:
 
 def implementation_manifest(row: Json, suite: Json) -> Json:
     """`row` is a submission, and `suite` what it takes from its definition: see `warehouse.unhashed`."""
-    product, architecture = _hardware(row["gpu"])
+    spec = _shared_by_implementations(row["gpu"], suite["operation_digest"], tuple(suite["dtypes"]))
+    revision = {"projectRevision": {"version": f"submission-{row['submission_id']}"}}
+    return {"apiVersion": API_VERSION, "kind": "ImplementationRevision", "spec": spec | revision}
+
+
+@cache
+def _shared_by_implementations(gpu: str, operation_digest: str, dtypes: tuple[str, ...]) -> Json:
+    """Those of one definition and GPU differ only in the submission's id, so the rest is validated once."""
+    product, architecture = _hardware(gpu)
     spec = {
-        "projectRevision": {"version": f"submission-{row['submission_id']}"},
-        "operation": {"specDigest": suite["operation_digest"]},
+        "projectRevision": {"version": "submission-0"},
+        "operation": {"specDigest": operation_digest},
         "callable": {"language": "unknown"},
-        "support": {"hardwareArchitectures": [architecture], "productsTested": [product], "dtypes": suite["dtypes"]},
+        "support": {"hardwareArchitectures": [architecture], "productsTested": [product], "dtypes": list(dtypes)},
         "licensing": {},
     }
     ImplementationBody.model_validate(spec)
-    return {"apiVersion": API_VERSION, "kind": "ImplementationRevision", "spec": spec}
+    return spec
 
 
 def run_manifest(row: Json, digests: Json) -> Json:

@@ -38,12 +38,13 @@ def system_error(error: BaseException) -> OSError | None:
 class _Transport(httpx.BaseTransport):
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._pools: dict[tuple[str, Proxy | None], httpx.HTTPTransport] = {}
+        self._pools: dict[tuple[str, bytes], httpx.HTTPTransport] = {}
 
     def handle_request(self, request: httpx.Request) -> httpx.Response:
-        scheme, proxy = route = request.url.scheme, proxy_for(request.url)
+        url = request.url
+        origin = url.scheme, url.netloc
         with self._lock:
-            pool = self._pools[route] = self._pools.get(route) or _new_pool(scheme, proxy)
+            pool = self._pools[origin] = self._pools.get(origin) or _new_pool(url.scheme, proxy_for(url))
         return _Exchange(pool, request).response()
 
     def close(self) -> None:
