@@ -145,6 +145,6 @@ def test_a_new_kind_of_event_and_a_new_source_each_take_one_entry_in_a_list(cli,
     (version.root / "row.json").write_text(json.dumps({"mirrored": row}))
     cli.env["PIPELINE_WEBHOOK_URL"] = cli.env["PIPELINE_BASE_URL"]
     said = version.run(
-        "load row.json", f"show {row['id']}", f"show {row['id']} --cite", "feed", "notify --after 0 --dry-run"
+        "notify", "load row.json", f"show {row['id']}", f"show {row['id']} --cite", "feed", "notify --dry-run"
     )
     assert "via Synthetic Mirror" in " ".join(said.split()) and "Ping." in said and "1 ping" in said
