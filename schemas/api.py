@@ -1,5 +1,6 @@
 """The objects that the SOL-ExecBench API returns."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal, Self
 
@@ -17,6 +18,11 @@ PUBLIC_MODE = "release"
 KernelName = Annotated[str, Field(min_length=1, max_length=200)]
 
 
+def collections_of(tags: Iterable[str]) -> list[str]:
+    """Those that a kernel's tags name."""
+    return list(dict.fromkeys(COLLECTION_OF_TAG[tag] for tag in tags if tag in COLLECTION_OF_TAG))
+
+
 class KernelSummary(Input):
     """One entry of /kernels."""
 
@@ -29,8 +35,7 @@ class KernelSummary(Input):
 
     @property
     def collections(self) -> list[str]:
-        """Those that its tags name."""
-        return list(dict.fromkeys(COLLECTION_OF_TAG[tag] for tag in self.tags or () if tag in COLLECTION_OF_TAG))
+        return collections_of(self.tags or ())
 
     @property
     def collection(self) -> str | None:

@@ -103,6 +103,8 @@ class JobRecord(Line):
     finished_at: datetime | None = None
     outcome: Outcome = "interrupted"
     is_published: bool = False
+    snapshot: str | None = None  # Of the release that it published.
+    has_news: bool = False
     has_read_api: bool = False  # It asked the API for news, and not every kernel is failing.
     requests: int = 0
     rows_new: int = 0

@@ -15,6 +15,7 @@ class Summary:
     command: str
     outcome: Outcome  # `partial` if some kernels or files failed, or rows were newly quarantined.
     is_published: bool  # False if there was no news, or the job failed.
+    has_news: bool  # Whether the data has changed. A rebuild or an upgrade publishes even if it has not.
     rows_new: int
     rows_changed: int
     rows_quarantined: int

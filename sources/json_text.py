@@ -1,6 +1,7 @@
 """Parse one JSON text within the nesting limit."""
 
 import json
+from itertools import chain
 from typing import Any
 
 import orjson
@@ -9,6 +10,8 @@ from schemas.errors import LimitError
 from schemas.limits import MAX_JSON_DEPTH
 
 TOO_DEEP = f"JSON is nested deeper than the limit of {MAX_JSON_DEPTH} levels"
+
+_CONTAINERS = frozenset({dict, list})
 
 
 def parse_json(body: bytes) -> Any:
@@ -20,10 +23,10 @@ def parse_json(body: bytes) -> Any:
             value = json.loads(body)  # It accepts NaN, so that validation can reject the one row.
         except RecursionError:
             raise LimitError(TOO_DEEP) from None
-    level = [value]
+    level = [value] if type(value) in _CONTAINERS else []
     for _ in range(MAX_JSON_DEPTH + 1):
-        containers = [item for item in level if type(item) in (dict, list)]
-        if not containers:
+        if not level:
             return value
-        level = [child for item in containers for child in (item.values() if isinstance(item, dict) else item)]
+        children = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
+        level = [child for child in children if type(child) in _CONTAINERS]
     raise LimitError(TOO_DEEP)

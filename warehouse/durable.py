@@ -17,6 +17,20 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def make_folder(path: Path) -> None:
+    """With its parents, each of them flushed."""
+    if not path.is_dir():
+        make_folder(path.parent)
+        path.mkdir(exist_ok=True)
+        sync(path.parent)
+
+
+def move(path: Path, target: Path) -> None:
+    make_folder(target.parent)
+    path.replace(target)
+    sync(target.parent)
+
+
 def replace_file(path: Path, content: bytes) -> None:
     """Atomic, but not flushed: after a power cut the file may be empty."""
     draft = path.with_name(path.name + ".new")

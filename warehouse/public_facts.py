@@ -1,10 +1,13 @@
 """Copy the public facts of a release, by the rules in sql/public_facts.sql."""
 
 from pathlib import Path
+from typing import NamedTuple
 
+import duckdb
 from duckdb import DuckDBPyConnection
 
 from warehouse.quoting import path_literal
+from warehouse.releases.settings import OFFLINE
 
 _RULES = Path(__file__).with_name("sql") / "public_facts.sql"
 
@@ -17,14 +20,46 @@ order by all
 """
 
 
+class Hidden(NamedTuple):
+    submission_ids: list[int]
+    board_rows: list[int]  # By content id, which is the same in every release that one version builds.
+
+
 def copy_public_facts(
-    connection: DuckDBPyConnection, release: Path, known_stacks: list[str], *, include_notes: bool
+    connection: DuckDBPyConnection, release: Path, known_stacks: list[str], include_notes: bool, also: Hidden | None
 ) -> None:
-    """Into the connection's own tables of facts, which are empty."""
-    connection.execute(f"attach {path_literal(release)} as published (read_only); attach ':memory:' as shared")
-    connection.execute("set variable known_stacks = ?", [known_stacks])
-    connection.execute("set variable include_notes = ?", [include_notes])
-    connection.execute(_RULES.read_text(encoding="utf-8"))
+    """Into the connection's own tables of facts, which are empty. What `also` names is left out too."""
+    _apply_rules(connection, release, known_stacks, include_notes, also or Hidden([], []))
     for (table,) in connection.execute(_TABLES_WITH_A_RULE).fetchall():
         connection.execute(f"insert into facts.{table} by name from shared.{table}")
     connection.execute("detach shared; detach published")
+
+
+def hidden_since(past: Path, today: Path) -> Hidden | None:
+    """What the past release would share and today's would not, if anything."""
+    ids, rows = _values(
+        today,
+        "select submission_id from shared.hidden_ids",
+        "select content_id from published.facts.board_rows semi join shared.hidden_rows using (row_id)",
+    )
+    past_ids, past_rows = _values(
+        past, "select submission_id from shared.submissions", "select content_id from shared.board_rows"
+    )
+    return Hidden(sorted(ids), sorted(rows)) if ids & past_ids or rows & past_rows else None
+
+
+def _values(release: Path, *queries: str) -> list[set[int]]:
+    with duckdb.connect(config=OFFLINE) as connection:
+        _apply_rules(connection, release, [], False, Hidden([], []))
+        return [{value for (value,) in connection.execute(query).fetchall()} for query in queries]
+
+
+def _apply_rules(
+    connection: DuckDBPyConnection, release: Path, known_stacks: list[str], include_notes: bool, also: Hidden
+) -> None:
+    connection.execute(f"attach {path_literal(release)} as published (read_only); attach ':memory:' as shared")
+    connection.execute("set variable known_stacks = ?::varchar[]", [known_stacks])
+    connection.execute("set variable include_notes = ?", [include_notes])
+    connection.execute("set variable later_hidden_ids = ?::bigint[]", [also.submission_ids])
+    connection.execute("set variable later_hidden_rows = ?::bigint[]", [also.board_rows])
+    connection.execute(_RULES.read_text(encoding="utf-8"))

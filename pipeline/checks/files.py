@@ -27,14 +27,14 @@ class ArchiveChecks:
         self.log_size = self._archive.log.size()
         unheld = []
         for offset, entry in self._archive.log.scan():
-            where = f"{data_dir.read_log}, byte {offset}"
             if entry is None:
-                self._log_faults.append((where, _BAD_LINE))
+                self._log_faults.append((self._archive.log.place_of(offset), _BAD_LINE))
                 continue
             self.stored.update((stored.document, stored) for stored in entry.stored)
-            unheld += [(where, read.document) for read in entry.reads if read.document not in self.stored]
-        for where, document in unheld:
+            unheld += [(offset, read.document) for read in entry.reads if read.document not in self.stored]
+        for offset, document in unheld:
             if document not in self.stored:  # A repair lists the documents that it found at the end of the log.
+                where = self._archive.log.place_of(offset)
                 self._log_faults.append((where, f"it names document {document}, which no pack holds"))
 
     def check_read_log(self) -> list[tuple[str, str]]:
@@ -53,7 +53,7 @@ class ArchiveChecks:
             yield str(log.path), "it lacks events that were published; the next job puts them back"
 
     def check_documents(self) -> Iterator[tuple[str, str]]:
-        packs = {self._data_dir.packs / stored.pack for stored in self.stored.values()}
+        packs = map(self._archive.pack_path, {stored.pack for stored in self.stored.values()})
         missing = {pack.name: pack for pack in sorted(packs) if not pack.exists()}
         yield from ((str(pack), "the pack is missing") for pack in missing.values())
         for stored in self.stored.values():
@@ -65,7 +65,7 @@ class ArchiveChecks:
 
 
 def _bad_lines(log: LineLog[Any]) -> Iterator[tuple[str, str]]:
-    return ((f"{log.path}, byte {offset}", _BAD_LINE) for offset, line in log.scan() if line is None)
+    return ((log.place_of(offset), _BAD_LINE) for offset, line in log.scan() if line is None)
 
 
 def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """The commands that write files for other people and programs."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -8,6 +9,7 @@ from pipeline.cli import options
 from pipeline.cli.options import DataDirOption
 from pipeline.config.option_values import site_url_of
 from pipeline.export.formats import ExportFormat
+from schemas.errors import UsageError
 
 OutOption = Annotated[
     str, typer.Option("--out", metavar="DIR", help="The folder. What this command last wrote there is replaced.")
@@ -44,6 +46,9 @@ def export(
     format: Annotated[
         ExportFormat, typer.Option(help="A file per view, one warehouse file, or the manifests.")
     ] = ExportFormat.PARQUET,
+    snapshot: Annotated[
+        str | None, typer.Option(metavar="ID", help="Build this past dataset again. The view ingest_runs lists them.")
+    ] = None,
     include_private: IncludePrivateOption = False,
     include_notes: IncludeNotesOption = False,
     data_dir: DataDirOption = None,
@@ -52,6 +57,8 @@ def export(
     from pipeline.export.bundle import write_export
     from pipeline.export.privacy import Sharing
 
-    folder = options.folder_of(out, "--out")
-    checksums = write_export(options.data_dir_of(context), folder, format, Sharing(include_private, include_notes))
+    if snapshot is not None and not re.fullmatch("[0-9a-f]{16}", snapshot := snapshot.strip().lower()):
+        raise UsageError("--snapshot takes the 16 hex digits that the views about and ingest_runs give")
+    folder, sharing = options.folder_of(out, "--out"), Sharing(include_private, include_notes)
+    checksums = write_export(options.data_dir_of(context), folder, format, sharing, snapshot)
     print(f"Wrote the export. Its files are listed in {checksums}")

@@ -1,44 +1,72 @@
-"""A whole export: the files of one format, a word on where they come from, and their checksums."""
+"""A whole export: the files of one format, what they are and where they come from, and their checksums."""
 
+from contextlib import ExitStack
 from pathlib import Path
 
+from duckdb import DuckDBPyConnection
+
+from pipeline import log
+from pipeline.export.data_package import About, write_data_package
 from pipeline.export.folder import CHECKSUMS, replacing
 from pipeline.export.formats import ExportFormat
 from pipeline.export.manifests import write_manifests
-from pipeline.export.privacy import Sharing, open_release, shareable, write_shareable
+from pipeline.export.privacy import Sharing, as_of_today, open_release, shareable, write_shareable
 from pipeline.export.tables import write_csv, write_parquet
-from schemas.version import __version__
+from pipeline.release.snapshot import open_snapshot
 from sources.known import LEADERBOARD
 from warehouse.archive.layout import DataDir
+from warehouse.releases.reader import open_copy
 
 _WRITERS = {ExportFormat.PARQUET: write_parquet, ExportFormat.CSV: write_csv, ExportFormat.MANIFESTS: write_manifests}
+_SINCE_PRIVATE = "Some results of this snapshot have since been made private, and are left out."
 
 
-def write_export(data_dir: DataDir, out: Path, format: ExportFormat, sharing: Sharing) -> Path:
-    """Returns the checksum file."""
-    with open_release(data_dir) as release, replacing(out, "export", data_dir, with_checksums=True) as draft:
+def write_export(
+    data_dir: DataDir, out: Path, format: ExportFormat, sharing: Sharing, snapshot: str | None = None
+) -> Path:
+    """Of the published release, or of a past snapshot. Returns the checksum file."""
+    with ExitStack() as stack:
+        release = today = stack.enter_context(open_release(data_dir))
+        if snapshot:
+            release = stack.enter_context(open_snapshot(data_dir, snapshot))
+            sharing = as_of_today(sharing, release, today)
+        if sharing.since_private:
+            log.warning(_SINCE_PRIVATE)
+        draft = stack.enter_context(replacing(out, "export", data_dir, with_checksums=True))
         if format is ExportFormat.DUCKDB:
             write_shareable(release, sharing, draft / "warehouse.duckdb")
+            connection = stack.enter_context(open_copy(draft / "warehouse.duckdb"))
         else:
-            with shareable(release, sharing) as connection:
-                _WRITERS[format](connection, draft)
-        readme = _readme(format, sharing, is_synthetic=data_dir.demo_marker.exists())
-        (draft / "README.txt").write_text(readme, encoding="ascii")
+            connection = stack.enter_context(shareable(release, sharing))
+            _WRITERS[format](connection, draft)
+        _describe(connection, draft, format, sharing, is_synthetic=data_dir.demo_marker.exists())
     return out / CHECKSUMS
 
 
-def _readme(format: ExportFormat, sharing: Sharing, *, is_synthetic: bool) -> str:
+def _describe(
+    connection: DuckDBPyConnection, folder: Path, format: ExportFormat, sharing: Sharing, *, is_synthetic: bool
+) -> None:
+    about = About.of(connection)
+    if is_synthetic:
+        credit = "SYNTHETIC DATA: every name and result here is made up."
+    else:
+        credit = f"The results are those of {LEADERBOARD.title} and its entrants. Read the site's terms before sharing."
     if sharing.include_private:
         privacy = "Private submissions are INCLUDED, and so are per-case timings, local notes and paths."
     else:
         notes = ", apart from the collector's notes" if sharing.include_notes else ""
         privacy = f"Private submissions are left out. It holds only what anybody could have read{notes}."
-    lines = [
-        f"Written by pipeline {__version__} with --format {format}. Check it with: sha256sum -c {CHECKSUMS}",
-        "SYNTHETIC DATA: every name and result here is made up."
-        if is_synthetic
-        else f"The results are those of {LEADERBOARD.title} and its entrants. Read the site's terms before sharing.",
+    remarks = [
         privacy,
+        *([_SINCE_PRIVATE] if sharing.since_private else []),
         "Times are UTC. Results on different GPUs or evaluation stacks are not comparable.",
     ]
-    return "\n".join(lines) + "\n"
+    last_read = f", last read {about.last_read_at:%Y-%m-%d %H:%M:%S} UTC" if about.last_read_at else ""
+    lines = [
+        f"Snapshot {about.snapshot}{last_read}. datapackage.json describes every file and column.",
+        f"Written by pipeline {about.version} with --format {format}. Check it with: sha256sum -c {CHECKSUMS}",
+        credit,
+        *remarks,
+    ]
+    (folder / "README.txt").write_text("\n".join(lines) + "\n", encoding="ascii")
+    write_data_package(connection, folder, credit, " ".join(remarks))

@@ -7,7 +7,7 @@ warehouse/sql/public_facts.sql picks, so that no view, present or future, has an
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import duckdb
@@ -19,7 +19,7 @@ from sources.sol_execbench.fetches import KNOWN_STACKS
 from warehouse.archive.layout import DataDir
 from warehouse.facts import create_facts
 from warehouse.models import build_models
-from warehouse.public_facts import copy_public_facts
+from warehouse.public_facts import Hidden, copy_public_facts, hidden_since
 from warehouse.releases.draft import open_draft
 from warehouse.releases.reader import first_line
 from warehouse.releases.settings import OFFLINE
@@ -31,6 +31,7 @@ class Sharing:
 
     include_private: bool = False  # Everything.
     include_notes: bool = False  # The notes on public results.
+    since_private: Hidden | None = None  # For a past snapshot: what it shows that has been made private since.
 
 
 @contextmanager
@@ -41,6 +42,13 @@ def open_release(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
             yield release
     except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
         raise PipelineError(first_line(error)) from error
+
+
+def as_of_today(sharing: Sharing, past: DuckDBPyConnection, today: DuckDBPyConnection) -> Sharing:
+    """A past release does not know what has been made private after it."""
+    if sharing.include_private:
+        return sharing
+    return replace(sharing, since_private=hidden_since(_path_of(past), _path_of(today)))
 
 
 @contextmanager
@@ -65,7 +73,7 @@ def write_shareable(release: DuckDBPyConnection, sharing: Sharing, path: Path) -
 
 
 def _build_public(connection: DuckDBPyConnection, release: DuckDBPyConnection, sharing: Sharing) -> None:
-    copy_public_facts(connection, _path_of(release), sorted(KNOWN_STACKS), include_notes=sharing.include_notes)
+    copy_public_facts(connection, _path_of(release), sorted(KNOWN_STACKS), sharing.include_notes, sharing.since_private)
     build_models(connection)
 
 

@@ -77,7 +77,7 @@ class Archiver:
 
     def _store(self, reply: Reply) -> Read:
         document = self._job.archive.store(reply.body)
-        if reply.etag:
+        if reply.etag and not is_date_limited(reply):  # Those addresses are ever new, and seldom asked for again.
             self._schedule.etags[reply.location] = reply.etag, document
         return Read(
             document=document,

@@ -10,6 +10,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
+from pipeline.normalize.replay import NewFacts
 from pipeline.release.build import build_from_archive
 from pipeline.release.fingerprint import fingerprint
 from schemas.clock import utc_now
@@ -46,7 +47,7 @@ class FeedWriter:
         """Whether it has told of reads that the archive lacks, as after a restore."""
         return self._told_until > read_log_size(self._data_dir)
 
-    def told(self) -> Told | None:
+    def told(self, facts: NewFacts) -> Told | None:
         """What the next build is compared with, which may take a build of its own. None if the feed begins now."""
         if not self._told_until:
             return None
@@ -54,7 +55,7 @@ class FeedWriter:
         release = self._last.path if self._last and not self.has_unpublished else None
         if release and not is_upgrade:
             return Told(release, release, is_upgrade)
-        if self._told_until >= read_log_size(self._data_dir):
+        if not facts.has_news_from(self._told_until):
             return Told(None, release, is_upgrade)
         folder = self._data_dir.scratch / "baseline"
         folder.mkdir()

@@ -12,7 +12,7 @@ from pipeline import log
 from pipeline.config.settings import Network
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
-from pipeline.normalize.replay import archived_document
+from pipeline.normalize.parsed import archived_document
 from pipeline.text.escaping import printable
 from pipeline.text.name_matching import resolve_kernel
 from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
@@ -126,7 +126,7 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
     parents = Path(os.path.realpath(path)).parents
     if any(DataDir(folder).demo_marker.exists() for folder in parents):
         raise UnrecognisedError("it is part of the demo's synthetic data, which never enters a real warehouse")
-    if any((found := collector_at(folder)) and found.archive == folder for folder in list(parents)[:2]):
+    if any((found := collector_at(folder)) and found.archive == folder for folder in list(parents)[:4]):
         raise BadDocumentError(_USE_MERGE)
     try:
         stream = path.open("rb")

@@ -51,15 +51,15 @@ def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
                 known.remove(same)
             else:
                 losses.append(legible)
-        losses.append(Loss("log line", f"{damage.log.path}, byte {offset}", detail=f"{len(text):,} bytes"))
+        losses.append(Loss("log line", damage.log.place_of(offset), detail=f"{len(text):,} bytes"))
     for note in notes.values():
         detail = "{kind}: {text}".format_map(note)
         losses.append(Loss("note", f"submission {note['submission_id']}", note["noted_at"], detail=detail))
     for offset, text in _damaged_stretches(damage.journal):
-        losses.append(Loss("journal line", f"{damage.journal.path}, byte {offset}", detail=f"{len(text):,} bytes"))
+        losses.append(Loss("journal line", damage.journal.place_of(offset), detail=f"{len(text):,} bytes"))
     if release is None:  # Otherwise the release has every event that anybody has seen.
         for offset, text in _damaged_stretches(damage.feed):
-            losses.append(Loss("feed line", f"{damage.feed.path}, byte {offset}", detail=f"{len(text):,} bytes"))
+            losses.append(Loss("feed line", damage.feed.place_of(offset), detail=f"{len(text):,} bytes"))
     return sorted(losses, key=lambda loss: loss.read_at or datetime.max)
 
 

@@ -5,7 +5,6 @@ from schemas.clock import utc_now
 from schemas.logs import Entry
 from warehouse.archive.layout import DataDir
 from warehouse.archive.packs import Archive
-from warehouse.durable import sync
 
 
 def note_lost_reads(data_dir: DataDir, job_id: str) -> None:
@@ -24,4 +23,3 @@ def _make_all_due(data_dir: DataDir) -> None:
     schedule.cases_asked.clear()
     schedule.backfill = None
     schedule.write(data_dir)
-    sync(data_dir.schedule)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
-from pipeline.normalize.replay import archived_document
+from pipeline.normalize.parsed import archived_document
 from pipeline.normalize.timeline import placed, timeline
 from schemas.api import Submission
 from schemas.clock import utc_now
@@ -28,9 +28,7 @@ def mergeable(folder: Path, into: DataDir) -> DataDir:
     """Raises unless the folder can be merged. Asked before the job starts, so that a refusal writes nothing."""
     other = collector_at(folder)
     if other is None:
-        raise PipelineError(
-            f"{folder} is neither a data directory nor an archive (a folder with reads.jsonl and packs)"
-        )
+        raise PipelineError(f"{folder} is neither a data directory nor an archive (a folder with FORMAT and packs)")
     if any(DataDir(parent).demo_marker.exists() for parent in other.read_log.resolve().parents):
         raise UsageError(f"{folder} holds the demo's synthetic data, which never enters a real warehouse")
     if other.archive.resolve() == into.archive.resolve():

@@ -46,13 +46,16 @@ def is_due(read_at: datetime | None, now: datetime, max_age: timedelta, share: f
 
 
 def _share(kernel: KernelSummary, state: KernelState, max_age: timedelta) -> float:
-    """Kernels that were all read at once, as at first or after an outage, are spread over the ticks once."""
+    """The share of `max_age` after which a kernel's next full read is due.
+
+    After a first ingest or an outage all kernels would fall due together, so for one round each gets its own share.
+    """
     is_spread = state.full_reads_apart is not None and _EARLIEST * max_age <= state.full_reads_apart <= max_age
     return _LATEST if is_spread else _EARLIEST + (_LATEST - _EARLIEST) * (kernel.id * _GOLDEN_RATIO % 1)
 
 
 def _is_watched(state: KernelState, now: datetime, next_tick_at: datetime) -> bool:
-    """Each stage of the watch ends with a read that is made after its time is up."""
+    """Read once more after each watch period, to catch a result that appeared in its last minutes."""
     moments = (state.count_changed_at, state.newest_row_at)
     active_at = max((moment for moment in moments if moment and moment < now + WATCH_TIME), default=None)
     if active_at is None or state.current_at is None:
@@ -81,7 +84,7 @@ def _partial_read(
 
 
 def _read_until(state: KernelState) -> datetime | None:
-    """A listing that does not reach back to the newest row of the last one leaves a gap. The rest is for `backfill`."""
+    """Read back to the newest row of the last listing, so that no gap is left. Older rows are for `backfill`."""
     if state.newest_row_at:
         return state.newest_row_at + timedelta(microseconds=1)
     return datetime.min if state.fully_read_at else None

@@ -28,20 +28,20 @@ def prepare_release(
     data_dir: DataDir, record: JobRecord, facts: NewFacts, last: PrivateCopy | None, feed: FeedWriter
 ) -> str | None:
     """Build the next release, if there is reason to, and complete the job's record; returns the release's name."""
-    has_news = facts.normalizer.has_news or feed.has_unpublished
+    has_news = facts.has_news_from(0) or feed.has_unpublished
     if facts.base and not has_news and publishing.is_published_intact(data_dir):
         _complete(record, Counts(), Counts())
         return None
     draft = data_dir.scratch / "draft.duckdb"
     before = _counts_of(last)  # Now, since the last release is slow to open again once the facts have let go of it.
     facts.stop_adding()  # What the feed has told may take a build of its own, which needs the memory.
-    told = feed.told()
+    told = feed.told(facts)
     with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0) as connection:
         record.events = feed.add_news(connection, facts.loader, record, told)
         after = _counts(connection)
         if before is None:  # What a lost or damaged release held is not news.
             before = after if record.command == "rebuild" or data_dir.private_copy() else Counts()
-        record.is_published = True
+        record.is_published, record.snapshot = True, facts.snapshot.name
         _complete(record, before, after)
         add_job(facts.loader, record)
     return publishing.prepare(data_dir, draft)

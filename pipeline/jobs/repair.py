@@ -16,8 +16,9 @@ from pipeline.jobs.lost_reads import note_lost_reads
 from pipeline.jobs.runner import new_job_id
 from schemas.clock import utc_now
 from warehouse.archive.damage import Damage
-from warehouse.archive.format import archive_format, claim_archive
+from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
+from warehouse.archive.upgrade import claim_archive
 from warehouse.durable import rewriting, sync
 from warehouse.feed.log import mend_log
 from warehouse.releases import publishing
@@ -39,24 +40,26 @@ def repair_archive(data_dir: DataDir) -> Repair:
     with locked(data_dir):
         archive_format(data_dir)
         release, is_unfinished = _intact_release(data_dir), data_dir.repair_mark.exists()
-        damage = Damage(data_dir, release.progress.log_offset if release and not is_unfinished else 0)
+        least_log_size = release.progress.log_offset if release and not is_unfinished else 0
+        damage = Damage(data_dir, least_log_size)
         if is_unfinished and not damage.files:
             return _unfinished(data_dir)
         losses = losses_of(damage, release)
         if not damage.files and not losses:
             return Repair([], None, needs_rebuild=release is None or not publishing.is_published_intact(data_dir))
 
+        if claim_archive(data_dir):  # The damaged files have moved.
+            damage = Damage(data_dir, least_log_size)
         job_id = new_job_id(utc_now())
         folder = data_dir.damaged / job_id
         damage.set_aside(folder)
         _write(folder / _LOSSES, _ROWS.dump_json([loss._asdict() for loss in losses], indent=1))
         if release and (damage.is_log_short or any(loss.kind not in ("journal line", "feed line") for loss in losses)):
             sync(publishing.keep_copy(data_dir, release.path))
-        claim_archive(data_dir)
         _write(data_dir.repair_mark, job_id.encode())
         if damage.is_log_short or any(loss.kind in ("read", "log line") for loss in losses):
             note_lost_reads(data_dir, job_id)
-        if damage.feed.path in damage.files:
+        if damage.is_feed_damaged:
             mend_log(damage.feed, release.path if release else None)
         damage.mend(job_id)
         return Repair(losses, folder, needs_rebuild=True)

@@ -17,14 +17,17 @@ from pipeline.jobs.publish import mark_quiet, prepare_release, publish, quiet_un
 from pipeline.jobs.signals import Termination
 from pipeline.normalize.replay import NewFacts
 from pipeline.release.fingerprint import fingerprint
+from pipeline.release.restore import build_published, published_until
 from schemas.clock import utc_now
 from schemas.errors import PipelineError, UsageError
-from schemas.logs import JobRecord
-from warehouse.archive.format import archive_format, claim_archive
+from schemas.logs import FeedBatch, JobRecord
+from warehouse.archive.format import archive_format
+from warehouse.archive.journal import has_published
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
-from warehouse.archive.read_log import check_read_log
+from warehouse.archive.read_log import check_read_log, read_log_size
+from warehouse.archive.upgrade import claim_archive
 from warehouse.releases import publishing
 from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, first_line, intact_copy
 
@@ -39,11 +42,13 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         cleanup.callback(archive.rollback)
 
         archive.log.restore_newlines()
-        last = _last_release(data_dir, command)
+        is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists()
+        last = _last_release(data_dir, command, is_anew)
         feed = FeedWriter(data_dir, last)
+        known_until = last.progress.log_offset if last else published_until(data_dir)
         if feed.is_ahead_of_reads:
             note_lost_reads(data_dir, record.job_id)
-        is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists() or not feed.follows_release
+        is_anew |= not feed.follows_release
         base = last if last and last.progress.fingerprint == fingerprint() and not is_anew else None
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))
         if base:
@@ -61,6 +66,7 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
             with log.muted():
                 facts.replay()
         name = prepare_release(data_dir, record, facts, last, feed)
+        record.has_news = facts.has_news_from(known_until) or record.events > 0 or command == "repair"
         termination.ignore()  # From here on the job counts as done.
         if name:
             feed.commit()
@@ -84,15 +90,13 @@ def refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
         raise UsageError(f"DuckDB cannot write to a path with a ? in it, as {data_dir.root.absolute()} has")
 
 
-def _last_release(data_dir: DataDir, command: str) -> PrivateCopy | None:
-    """None if there is none, or if its private copy is damaged."""
-    path = data_dir.private_copy()
-    if path is None:
-        return None
-    try:
-        last = intact_copy(path)
-    except DamagedWarehouseError:
-        log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
+def _last_release(data_dir: DataDir, command: str, is_anew: bool) -> PrivateCopy | None:
+    """The last that was published. If this machine lacks it, it is built again, unless the job starts anew anyway."""
+    last = _intact_release(data_dir)
+    if has_published(data_dir, last.progress.journal_offset if last else 0):
+        is_whole = published_until(data_dir) <= read_log_size(data_dir)
+        return None if is_anew or not is_whole else _restore(data_dir, last)
+    if last is None:
         return None
     try:
         if not data_dir.repair_mark.exists():  # A repair has kept its copy.
@@ -100,9 +104,28 @@ def _last_release(data_dir: DataDir, command: str) -> PrivateCopy | None:
     except DamagedArchiveError:
         if command != "rebuild":
             raise
-        kept = publishing.keep_copy(data_dir, path)
+        kept = publishing.keep_copy(data_dir, last.path)
         log.warning(f"the archive lacks some of what the last release was built from, so that is kept as {kept}")
     return last
+
+
+def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
+    if path := data_dir.private_copy():
+        try:
+            return intact_copy(path)
+        except DamagedWarehouseError:
+            log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
+    return None
+
+
+def _restore(data_dir: DataDir, older: PrivateCopy | None) -> PrivateCopy:
+    """From here on, the job goes as it would on a machine that had kept everything."""
+    folder = data_dir.scratch / "restored"
+    folder.mkdir()
+    LineLog(data_dir.feed_log, FeedBatch).restore_newlines()
+    name = publishing.prepare(data_dir, build_published(data_dir, folder, older))
+    publish(data_dir, name)
+    return intact_copy(data_dir.private / name)
 
 
 @contextmanager
@@ -125,7 +148,8 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
             termination.ignore()
             failure = termination.failure or _as_failure(error, data_dir)
             record.outcome = "failed" if isinstance(error, Exception) and not termination.failure else "interrupted"
-            record.finished_at, record.is_published, record.events = utc_now(), False, 0
+            record.finished_at, record.is_published, record.snapshot = utc_now(), False, None
+            record.has_news, record.events = False, 0
             record.message = str(failure or repr(error))
             with suppress(OSError):
                 journal.append(record)

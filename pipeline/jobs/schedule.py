@@ -1,10 +1,10 @@
-"""When each kernel is next read. The file is only a cache: without it, everything is due."""
+"""When each kernel is next read. It is kept in the archive; without it, everything is due."""
 
 from collections.abc import Iterable, Set
 from datetime import datetime, timedelta
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, PlainSerializer, ValidationError
 
 from pipeline.normalize.findings import Findings
 from pipeline.text.formatting import first_few
@@ -14,10 +14,12 @@ from sources.sol_execbench.fetches import KNOWN_STACKS, Fetch, KernelPlan
 from sources.sol_execbench.listing import Coverage
 from warehouse.archive.layout import DataDir
 from warehouse.archive.read_log import read_log_size
-from warehouse.durable import replace_file
+from warehouse.durable import rewriting
 
 # A collection's results are withheld for up to six hours, and may then appear without moving a kernel's count.
 WATCH_TIME = timedelta(hours=6, minutes=5)
+# The order of a set differs from run to run, which git would store as a change to every kernel.
+Stacks = Annotated[set[str], PlainSerializer(sorted)]
 
 
 class KernelState(BaseModel):
@@ -26,14 +28,15 @@ class KernelState(BaseModel):
     newest_row_at: datetime | None = None
     listed_total: int = 0
     fully_read_at: datetime | None = None
-    full_reads_apart: timedelta | None = None  # Of the last two.
+    full_reads_apart: timedelta | None = None  # The time between the last two.
     is_owed: bool = False  # A fetch was begun and has not succeeded, so the next is a full read.
     failed_at: datetime | None = None
     behind_since: datetime | None = None  # While a fetch is owed: the last tick that left nothing unread.
     unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
-    current_at: datetime | None = None  # The moment that the last fetch told of, which a cache makes earlier.
+    # When the server made the last reply: the time we read it, minus its Age header.
+    current_at: datetime | None = None
     is_listed: bool = True
-    stacks_read: set[str] = set()
+    stacks_read: Stacks = set()
 
     def is_newer_than(self, fetch: Fetch) -> bool:
         """Whether a cache answered with a copy from before the last fetch."""
@@ -77,9 +80,9 @@ class Schedule(BaseModel):
     last_tick_at: datetime | None = None
     kernels: dict[int, KernelState] = {}
     unusable: str | None = None  # Why the last list of kernels was mostly quarantined.
-    stacks: set[str] = set()
+    stacks: Stacks = set()
     owed_collections: set[str | None] = set()  # Those whose boards are to be read; None stands for all.
-    collections_read_at: datetime | None = None  # All of them.
+    collections_read_at: datetime | None = None  # When the boards of every collection were last read.
     cases_asked: dict[int, int] = {}  # The token holder's submissions, each with its content id when last asked for.
     etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
     last_logged: dict[str, tuple[str, datetime]] = {}  # By subject: a hash of its last logged fetch, and when.
@@ -88,7 +91,7 @@ class Schedule(BaseModel):
     @classmethod
     def read(cls, data_dir: DataDir) -> Self:
         try:
-            schedule = cls.model_validate_json(data_dir.schedule.read_bytes())
+            schedule = cls.model_validate_json(data_dir.find(data_dir.schedule).read_bytes())
         except (FileNotFoundError, ValidationError):
             return cls()
         log_size = read_log_size(data_dir)
@@ -98,7 +101,8 @@ class Schedule(BaseModel):
 
     def write(self, data_dir: DataDir) -> None:
         self.log_size = read_log_size(data_dir)
-        replace_file(data_dir.schedule, self.model_dump_json().encode())
+        with rewriting(data_dir.schedule) as file:
+            file.write(self.model_dump_json().encode() + b"\n")
 
     def note_listed(self, kernel_ids: Set[int]) -> None:
         """A kernel that goes or returns changes the size of its collection."""
@@ -108,7 +112,7 @@ class Schedule(BaseModel):
             state.is_listed = kernel_id in kernel_ids
 
     def note_planned(self, plans: Iterable[KernelPlan], last_tick_at: datetime | None) -> None:
-        """Should the job be killed, the next one knows what it meant to read."""
+        """Mark each kernel as owed before it is read, so that the next job reads it if this one is killed."""
         now = utc_now()
         for plan in plans:
             state = self.of(plan.kernel.id)

@@ -1,12 +1,16 @@
 """One read while it is being applied."""
 
 import re
+from collections.abc import Callable, Hashable
 from datetime import timedelta
+from typing import Any, TypeVar
 
 from schemas.api import Submission
 from schemas.logs import Entry, Read
 from schemas.records import Json
 from sources.registry import adapter_named
+
+ResultT = TypeVar("ResultT")
 
 
 class CurrentRead:
@@ -27,6 +31,7 @@ class CurrentRead:
         # Only then could anybody have read every byte. Of any other document, only valid public rows are shared.
         self.is_anonymous = entry.is_signed_in is False
         self.is_filtered = entry.period is not None or entry.definitions is not None
+        self.worked_out: dict[Hashable, tuple[Any, object]] | None = None  # Shared by the reads of one document.
         self._read = read
         self._fact_count = 0
 
@@ -40,6 +45,16 @@ class CurrentRead:
     @property
     def has_news(self) -> bool:
         return self._fact_count > 0 or not self.is_live
+
+    def once(self, function: Callable[..., ResultT], record: object, *more: Hashable) -> ResultT:
+        """`function(record, *more)`, which later reads of the same document get again. Nobody may change it."""
+        if self.worked_out is None:
+            return function(record, *more)
+        if (found := self.worked_out.get(key := (function, id(record), more))) is None:
+            # The record is kept with the result, so that no other object can take its id.
+            found = self.worked_out[key] = function(record, *more), record
+        result: ResultT = found[0]
+        return result
 
     def wants(self, submission: Submission) -> bool:
         period, definitions = self.entry.period, self.entry.definitions

@@ -4,6 +4,7 @@ Validation cannot tell, because each of these fields is null in some good rows.
 """
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from pydantic import BaseModel
 
@@ -42,18 +43,26 @@ class LostFields:
         return [rejected for record in records for rejected in _rejections(record, reason)]
 
     def _lost(self, read: CurrentRead, records: list[Record]) -> list[str]:
-        if lost := _lost_from_any_reply(records):
+        if lost := read.once(_lost_from_any_reply, records):
             return lost
-        if not (rows := list(watched_rows(records, read.is_listing, read.location))):
+        model, row_count, nulls = read.once(_count_nulls, records, read.is_listing, read.location)
+        if not row_count:
             return []
-        model = type(rows[0])
-        subject = f"{model.__name__} {read.entry.kernel_id}"
-        nulls = {name: sum(getattr(row, name) is None for row in rows) for name in WATCHED[model].split()}
+        subject = f"{model} {read.entry.kernel_id}"
         usual = self._known.usual_fields[subject]
         if new := [name for name, count in nulls.items() if not count and name not in usual]:
             usual.update(new)
             self._loader.add("usual_fields", read.fact(subject=subject, fields=new))
-        return [name for name, count in nulls.items() if name in usual and 2 * count > len(rows)]
+        return [name for name, count in nulls.items() if name in usual and 2 * count > row_count]
+
+
+def _count_nulls(records: list[Record], is_listing: bool, location: str) -> tuple[str, int, dict[str, int]]:
+    """The model of the watched rows, how many there are, and how many of them lack each field."""
+    if not (rows := list(watched_rows(records, is_listing, location))):
+        return "", 0, {}
+    model = type(rows[0])
+    nulls = {name: list(map(attrgetter(name), rows)).count(None) for name in WATCHED[model].split()}
+    return model.__name__, len(rows), nulls
 
 
 def _lost_from_any_reply(records: list[Record]) -> list[str]:

@@ -14,6 +14,7 @@ from pipeline.normalize import rows
 from pipeline.normalize.current_read import CurrentRead
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.lost_fields import LostFields
+from pipeline.normalize.parsed import HeldRecords
 from pipeline.normalize.subjects import SubjectHistory
 from pipeline.normalize.submissions import SubmissionHistory
 from schemas.api import Collection, Kernel, KernelSummary, Submission
@@ -40,7 +41,7 @@ from warehouse.loading import BulkLoader
 
 class Normalizer:
     def __init__(self, known: KnownState, loader: BulkLoader) -> None:
-        self.has_news = False
+        self.has_news = False  # Of the last entry.
         self.without_mode = 0  # How many submissions did not say whether they are public.
         self.unknown_types: Counter[str] = Counter()  # Submissions that are kept, but cannot be ranked.
         self.skipped: Counter[str] = Counter()
@@ -52,11 +53,13 @@ class Normalizer:
 
     def apply(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]]) -> Findings:
         """`parsed` gives the records of each read of the entry, which lies at `offset` in the log."""
-        self._subjects.findings, self._submissions.listed_from = Findings(), None
+        self.has_news, self._subjects.findings, self._submissions.listed_from = False, Findings(), None
         last_page = max((index for index, read in enumerate(entry.reads) if read.is_listing), default=None)
         for index, records in enumerate(parsed):
             # The entry's offset plus an index is a unique id, because each read takes more than one byte of the log.
             read = CurrentRead(offset + index, self._next_sequence(), entry, entry.reads[index])
+            if isinstance(records, HeldRecords):
+                read.worked_out = records.worked_out
             if entry.reads[index].dates:
                 self._apply_parts(read, records)
                 continue
@@ -155,14 +158,14 @@ class Normalizer:
         if read.entry.definitions is not None and record.name not in read.entry.definitions:
             return
         try:
-            row, manifests = rows.definition_rows(record)
+            content_id, row, manifests = read.once(rows.definition_content, record)
         except ValidationError as error:
             assert isinstance(record, Kernel), "only a kernel's manifests are built here"
             raw = record.model_dump(exclude={"reference"}, exclude_unset=True)
             self._quarantine(read, Rejected.of("kernel", f"it has no valid manifest: {explain(error)}", raw))
             return
         subject = str(record.id) if isinstance(record, Kernel) else f"named {record.name}"
-        if self._subjects.observe(read, "definition", subject, {"definitions": [row]}):
+        if self._subjects.observe(read, "definition", subject, {"definitions": [row]}, content_id=content_id):
             for manifest in manifests:
                 self._loader.add_once("manifests", manifest["digest"], [manifest])
 

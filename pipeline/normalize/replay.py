@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
+from datetime import datetime
+from functools import cached_property
 from pathlib import Path
 
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.normalizer import Normalizer
+from pipeline.normalize.parsed import ParsedDocuments
 from pipeline.normalize.timeline import Slot, Stamp, placed, read_times, timeline
 from schemas.clock import INSTANT
-from schemas.errors import BadDocumentError, PipelineError
-from schemas.logs import Entry, Read, StoredDocument
+from schemas.logs import Entry, StoredDocument
 from schemas.records import Record
-from sources.files.document import Document
-from sources.registry import adapter_named
 from warehouse.archive.packs import Archive
+from warehouse.archive.snapshots import Snapshot, snapshot_through
 from warehouse.cursors import stream_rows
 from warehouse.known_state import KnownState
 from warehouse.loading import BulkLoader
@@ -33,25 +33,39 @@ class NewFacts:
         self.normalizer = Normalizer(self.known, self.loader)
         self.is_in_order = True  # If not, an entry belongs before others that were applied, and only a replay is right.
         self.latest_at = self._job_floor = self.known.latest_at
+        self.until: int | None = None  # If set, the entries from this offset of the log on are left out.
+        self._last_news: int | None = None  # The offset of the last entry in the log that has added a fact.
         self._job_id = ""
+        self._base_snapshot = Snapshot()
+        if self._connection:
+            [row] = self._connection.execute("select snapshot, log_offset from facts.about").fetchall()
+            self._base_snapshot = Snapshot(*row)
+        self._parsed = ParsedDocuments(archive)
 
-    def catch_up(self, quiet_until: int) -> None:
+    def catch_up(self, quiet_until: int = 0, until: int | None = None) -> None:
         """Apply what was logged after the base, as by a job that was killed. Up to `quiet_until` there is no news."""
         assert self.base and self._connection
+        self.until = until
         self._archive.learn(StoredDocument(**row) for row in stream_rows(self._connection, "from facts.documents"))
-        for offset, entry in self._archive.log.read(self.base.progress.log_offset):
+        entries = [line for line in self._archive.log.read(self.base.progress.log_offset) if self._is_wanted(line[0])]
+        for offset, entry in entries:
+            if offset >= quiet_until:
+                self._parsed.expect(entry)
+        for offset, entry in entries:
             if offset < quiet_until:
                 self._add_documents(entry.stored)
                 self.latest_at = max(self.latest_at, Stamp.of(entry).at)
             else:
                 self.add(offset, entry)
+        self.normalizer = Normalizer(self.known, self.loader)  # What it counts is for the job's own summary.
 
     def replay(self, until: int | None = None) -> None:
         """Apply the whole archive, or its log up to an offset, in the order in which it happened."""
-        for offset, slot in timeline(line for line in self._survey() if until is None or line[0] < until):
-            entry = placed(self._archive.log.at(offset), slot)
-            self.normalizer.apply(offset, entry, parse_entry(self._archive, entry))
+        self.until = until
+        for offset, slot in timeline(self._survey()):
+            self._apply(offset, placed(self._archive.log.at(offset), slot))
             self.latest_at = slot.at
+        self.normalizer = Normalizer(self.known, self.loader)
 
     def add(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
         """Apply the newest entry of the log. `parsed` saves reading its documents back."""
@@ -64,7 +78,17 @@ class NewFacts:
         self.is_in_order &= self._is_latest(entry)
         self.latest_at = max(Stamp.of(entry).at, self.latest_at + INSTANT)
         entry = placed(entry, Slot(self.latest_at, entry.job_id, self._job_floor))
-        return self.normalizer.apply(offset, entry, parse_entry(self._archive, entry) if parsed is None else parsed)
+        return self._apply(offset, entry, parsed)
+
+    def has_news_from(self, offset: int) -> bool:
+        return self._last_news is not None and self._last_news >= offset
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        """Once all is added. It ends with the last news, so that reading the same again leaves its name as it is."""
+        if self._last_news is None:
+            return self._base_snapshot
+        return snapshot_through(self._archive.log, self._last_news, self._base_snapshot)
 
     def stop_adding(self) -> None:
         """Let go of the known state, whose memory the build needs."""
@@ -80,10 +104,28 @@ class NewFacts:
 
     def _survey(self) -> Iterator[tuple[int, Entry]]:
         """The log. On the way, learn what any entry may need to know of the later ones."""
+        last_at = datetime.min
         for offset, entry in self._archive.log.read():
+            if not self._is_wanted(offset):
+                self._archive.learn(entry.stored)  # A repair lists the documents that it found at the end of the log.
+                continue
             self._add_documents(entry.stored)
             self.known.files.add_dates(entry.file_dates)
+            self._parsed.expect(entry)
+            if not entry.is_merged:
+                if (at := Stamp.of(entry).at) < last_at:  # It shows that a clock was wrong, and so may move others.
+                    self._last_news = offset
+                last_at = at
             yield offset, entry
+
+    def _is_wanted(self, offset: int) -> bool:
+        return self.until is None or offset < self.until
+
+    def _apply(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
+        findings = self.normalizer.apply(offset, entry, self._parsed.of(entry) if parsed is None else parsed)
+        if self.normalizer.has_news:
+            self._last_news = max(offset, self._last_news or 0)
+        return findings
 
     def _is_latest(self, entry: Entry) -> bool:
         """Whether it comes after all that has been applied."""
@@ -98,18 +140,3 @@ class NewFacts:
         self._archive.learn(documents)
         for stored in documents:
             self.loader.add("documents", stored._asdict())
-
-
-def parse_entry(archive: Archive, entry: Entry) -> Iterator[Iterable[Record]]:
-    return (_parse(archive, read) for read in entry.reads)
-
-
-def archived_document(archive: Archive, document: str) -> Document:
-    return Document(partial(archive.open, document))
-
-
-def _parse(archive: Archive, read: Read) -> Iterator[Record]:
-    try:
-        yield from adapter_named(read.adapter).parse(archived_document(archive, read.document))
-    except BadDocumentError as error:
-        raise PipelineError(f"cannot read {read.location} back from the archive: {error}") from error

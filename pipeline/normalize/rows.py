@@ -1,11 +1,12 @@
 """Records as rows of the fact tables."""
 
 import hashlib
+from functools import lru_cache
 
 import orjson
 
 from pipeline.normalize.definition_manifests import definition_manifests
-from schemas.api import Kernel, Submission
+from schemas.api import Kernel, Submission, collections_of
 from schemas.canonical import digest_bytes, hashed_part, manifest_digest
 from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefinition, RepublishedRun
 
@@ -45,6 +46,10 @@ def submission_row(row: Submission, stated_run_digest: str | None = None) -> Jso
         "finished_at": row.finished_at,
         "stated_run_digest": stated_run_digest,
     }
+
+
+def submission_content_id(row: Submission) -> int:
+    return content_id(submission_row(row))
 
 
 def case_result_rows(row: Submission) -> list[Json]:
@@ -90,6 +95,25 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
 
 def reference_rows(board: KernelBoard | CollectionBoard) -> list[Json]:
     return [row.model_dump(exclude={"username"}) | {"name": row.username} for row in board.references]
+
+
+@lru_cache(maxsize=4096)  # Any new submission changes the list of kernels, but none of this.
+def kernel_content(kernel_id: int, name: str, *tags: str) -> tuple[int, dict[str, list[Json]]]:
+    tables: dict[str, list[Json]] = {
+        "kernels": [{"kernel_id": kernel_id, "name": name, "collections": collections_of(tags)}]
+    }
+    return content_id(tables), tables
+
+
+def board_content(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
+    """Its content id, the board itself, its entrants and its references."""
+    (head, entrants), references = board_rows(board), reference_rows(board)
+    return content_id([head, entrants, references]), head, entrants, references
+
+
+def definition_content(record: Kernel | RepublishedDefinition) -> tuple[int, Json, list[Json]]:
+    row, manifests = definition_rows(record)
+    return content_id({"definitions": [row]}), row, manifests
 
 
 def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[Json]]:

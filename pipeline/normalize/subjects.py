@@ -21,10 +21,17 @@ class SubjectHistory:
         self.findings = Findings()  # Of the current entry.
 
     def observe(
-        self, read: CurrentRead, kind: str, subject: str, tables: dict[str, list[Json]], *, even_if_same: bool = False
+        self,
+        read: CurrentRead,
+        kind: str,
+        subject: str,
+        tables: dict[str, list[Json]],
+        *,
+        even_if_same: bool = False,
+        content_id: int | None = None,
     ) -> bool:
         """Record that a read saw this content, unless it is no news; returns whether it was recorded."""
-        content_id = rows.content_id(tables)
+        content_id = rows.content_id(tables) if content_id is None else content_id
         if not self._observe_id(read, kind, subject, content_id, even_if_same):
             return False
         for table, contents in tables.items():
@@ -32,9 +39,9 @@ class SubjectHistory:
         return True
 
     def kernel(self, read: CurrentRead, kernel: KernelSummary) -> None:
-        row = {"kernel_id": kernel.id, "name": kernel.name, "collections": kernel.collections}
+        content_id, tables = rows.kernel_content(kernel.id, kernel.name, *kernel.tags or ())
         was_known = read.is_live and ("kernel", str(kernel.id)) in self._known.contents
-        if self.observe(read, "kernel", str(kernel.id), {"kernels": [row]}) and was_known:
+        if self.observe(read, "kernel", str(kernel.id), tables, content_id=content_id) and was_known:
             self.findings.has_changed_standings = True
 
     def collection(self, read: CurrentRead, collection: Collection) -> None:
@@ -54,7 +61,7 @@ class SubjectHistory:
 
     def board(self, read: CurrentRead, board: KernelBoard | CollectionBoard, listed_from: datetime | None) -> None:
         """`listed_from` is how far back the listing of the same fetch reached, if there was one."""
-        head, entrants = rows.board_rows(board)
+        content_id, head, entrants, references = read.once(rows.board_content, board)
         subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
         if read.is_live and isinstance(board, KernelBoard) and self._is_held_back(read, subject, board):
             self.findings.is_doubtful = True
@@ -65,8 +72,6 @@ class SubjectHistory:
             and last is not None
             and self._is_repeat_news(subject, board, last, listed_from)
         )
-        references = rows.reference_rows(board)
-        content_id = rows.content_id([head, entrants, references])
         if not self._observe_id(read, "board", subject, content_id, is_wanted, listed_from):
             return
         self._loader.add_once("boards", content_id, [head | {"row_ids": [self._row_id(row) for row in entrants]}])

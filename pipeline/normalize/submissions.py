@@ -34,11 +34,11 @@ class SubmissionHistory:
             return None
         if read.is_signed_in and not self._needs_token(read, submission, last):
             return None
-        content = rows.submission_row(submission)
-        content_id = rows.content_id(content)
+        content_id = read.once(rows.submission_content_id, submission)
         is_repeat = last and (last.content_id, last.username) == (content_id, submission.username)
         is_newly_public = last and last.is_private and not (read.is_signed_in or submission.is_private)
         if not (last and is_repeat) or is_newly_public or last.is_withdrawn or self._is_overruled(last, read):
+            content = rows.submission_row(submission)
             observation = self._observe(read, content_id, content, submission.username)
             self._known.rows.observe(observation, content, read.read_at)
         return None

@@ -13,7 +13,7 @@ from pipeline.queries.connection import Warehouse
 from pipeline.queries.feed import Filters, feed, last_cursor
 from schemas.errors import BusyError, PipelineError
 from warehouse.archive.layout import DataDir
-from warehouse.durable import rewriting
+from warehouse.durable import make_folder, rewriting
 
 MOST_EVENTS = 5_000
 
@@ -29,14 +29,15 @@ def notify(
 ) -> Notice:
     """A dry run posts and writes nothing."""
     path = _cursor_file(data_dir, receiver.url, filters)
-    with nullcontext() if is_dry_run else _locked(path):
-        after, latest = _read_cursor(path), last_cursor(warehouse)
+    with nullcontext() if is_dry_run else _locked(data_dir, path.name):
+        after, latest = _read_cursor(data_dir.find(path)), last_cursor(warehouse)
         notice = Notice(is_first=after is None)
         if after is not None and (news := feed(warehouse, after, filters, MOST_EVENTS, newest=True)).total:
             notice = Notice(events=news.total, message=receiver.preview(news, latest))
             if not is_dry_run:
                 receiver.deliver(news, latest, timeout)
         if not is_dry_run and (after is None or latest > after):
+            make_folder(path.parent)
             with rewriting(path) as file:
                 file.write(b"%d\n" % latest)
     return notice
@@ -59,11 +60,10 @@ def _read_cursor(path: Path) -> int | None:
 
 
 @contextmanager
-def _locked(path: Path) -> Iterator[None]:
+def _locked(data_dir: DataDir, name: str) -> Iterator[None]:
     """Two calls at once would both send the same events."""
-    path.parent.mkdir(exist_ok=True)
     try:
-        held = FileLock(path.with_suffix(".lock")).acquire(blocking=False)
+        held = FileLock(data_dir.root / f"notify-{name}.lock").acquire(blocking=False)
     except Timeout:
         raise BusyError("another `notify` is posting to this webhook; try again when it has finished") from None
     with held:

@@ -54,11 +54,15 @@ def citation(warehouse: Warehouse, reference: Reference) -> Rows:
     if reference.submission_id is None and not reference.entry:
         raise UsageError(f"--cite takes a submission, and many share this {reference.kind}")
     row = _detail(warehouse, reference)
-    cited = cite(row, run_digest_of(warehouse, reference, row))
+    cited = cite(row, run_digest_of(warehouse, reference, row), snapshot_of(warehouse))
     return Rows(cited, [cited])
 
 
-def cite(row: Row, digest: str | None, permalink: str | None = None) -> Row:
+def snapshot_of(warehouse: Warehouse) -> str:
+    return str(warehouse.column("select snapshot from about")[0])
+
+
+def cite(row: Row, digest: str | None, snapshot: str, permalink: str | None = None) -> Row:
     """The version of a result that has this run digest. `permalink` is its page in a published report."""
     submission_id = row["submission_id"]
     read = row["sources"][0]
@@ -79,7 +83,15 @@ def cite(row: Row, digest: str | None, permalink: str | None = None) -> Row:
         f"<{url}>",
         permalink and f"Permalink <{permalink}>",
         f"Run digest {digest}" if digest else f"Archived document sha256:{read['document']}",
+        f"Snapshot {snapshot}",
         f"Accessed {accessed}",
     ]
     text = ". ".join(filter(None, sentences)) + "."
-    return {"submission_id": submission_id, "url": url, "run_digest": digest, "accessed": accessed, "citation": text}
+    return {
+        "submission_id": submission_id,
+        "url": url,
+        "run_digest": digest,
+        "accessed": accessed,
+        "citation": text,
+        "snapshot": snapshot,
+    }

@@ -11,6 +11,7 @@ from pipeline.normalize.digests import add_digests
 from pipeline.normalize.replay import NewFacts
 from pipeline.release.fingerprint import fingerprint
 from schemas.logs import FeedBatch, JobRecord
+from schemas.version import __version__
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
@@ -29,16 +30,18 @@ def building(data_dir: DataDir, facts: NewFacts, draft: Path, feed_from: int = 0
     The draft lacks the feed's log from the offset `feed_from` on.
     """
     journal = LineLog(data_dir.journal, JobRecord)
-    progress = Progress(read_log_size(data_dir), journal.size(), fingerprint())
+    progress = Progress(read_log_size(data_dir) if facts.until is None else facts.until, journal.size(), fingerprint())
     facts.stop_adding()
+    snapshot = facts.snapshot
     loader, base = facts.loader, facts.base
     for job in journal.undamaged(base.progress.journal_offset if base else 0):
         add_job(loader, job)
     add_batches(loader, LineLog(data_dir.feed_log, FeedBatch).read(feed_from))
     loader.add("progress", progress._asdict())
     loader.add("timeline", {"latest_at": facts.latest_at})
+    loader.add("about", {"snapshot": snapshot.name, "log_offset": snapshot.log_offset, "version": __version__})
     with open_draft(draft, base.path if base else None, loader.size_bytes()) as connection:
-        connection.execute("delete from facts.progress; delete from facts.timeline")
+        connection.execute("delete from facts.progress; delete from facts.timeline; delete from facts.about")
         loader.load_into(connection)
         add_digests(connection, loader)
         build_models(connection)

@@ -11,14 +11,23 @@ from duckdb import DuckDBPyConnection
 from pipeline import log
 from pipeline.release.fingerprint import fingerprint
 from schemas.errors import PipelineError
+from warehouse.archive.journal import has_published
 from warehouse.archive.layout import DataDir
 from warehouse.releases.publishing import matches_name
-from warehouse.releases.reader import DamagedWarehouseError, Opener, open_apart, open_copy, open_published
+from warehouse.releases.reader import (
+    DamagedWarehouseError,
+    NoWarehouseError,
+    Opener,
+    PrivateCopy,
+    open_apart,
+    open_copy,
+    open_published,
+)
 
 
 @contextmanager
 def open_warehouse(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
-    """The published release or, between an upgrade and its first job, a temporary build of the archive."""
+    """The published release or, if this machine lacks it or another version built it, a temporary build."""
     with ExitStack() as stack, _open(data_dir, stack, open_copy) as connection:
         yield connection
 
@@ -30,19 +39,33 @@ def connect_to(data_dir: DataDir) -> DuckDBPyConnection:
 
 
 def _open(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyConnection:
-    connection, copy = open_published(data_dir, opener)
+    try:
+        connection, copy = open_published(data_dir, opener)
+    except NoWarehouseError:
+        if not has_published(data_dir):
+            raise
+        return opener(_stand_in(data_dir, stack, None, "only the archive is here"))
+    if has_published(data_dir, copy.progress.journal_offset):
+        connection.close()
+        if copy.path != data_dir.private_copy():  # That job has only just published.
+            return _open(data_dir, stack, opener)
+        return opener(_stand_in(data_dir, stack, copy, "this warehouse is older than the archive"))
     if copy.progress.fingerprint == fingerprint():
         stack.enter_context(_naming_damage(copy.path))
         return connection
     connection.close()
-    # These are slow to import, and rarely needed.
-    from pipeline.release.build import build_from_archive
     from warehouse.archive.read_log import check_read_log
 
     check_read_log(data_dir, copy.progress.log_offset)
-    log.warning("another version of pipeline built this warehouse, so answers are slow until the next job or `rebuild`")
+    return opener(_stand_in(data_dir, stack, None, "another version of pipeline built this warehouse"))
+
+
+def _stand_in(data_dir: DataDir, stack: ExitStack, older: PrivateCopy | None, reason: str) -> Path:
+    from pipeline.release.restore import build_published  # Slow to import, and rarely needed.
+
+    log.warning(f"{reason}, so answers are slow until the next job or `rebuild`")
     folder = stack.enter_context(TemporaryDirectory(prefix="pipeline-"))
-    return opener(build_from_archive(data_dir, Path(folder)))
+    return build_published(data_dir, Path(folder), older if older and matches_name(older.path) else None)
 
 
 @contextmanager

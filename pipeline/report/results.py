@@ -10,7 +10,7 @@ from pipeline.queries.compare import with_first_place
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.details import Batch, Details, result_key
 from pipeline.queries.manifests import BOARD_ONLY, run_page_json, why_no_manifests
-from pipeline.queries.submission import cite, shown_columns
+from pipeline.queries.submission import cite, shown_columns, snapshot_of
 from pipeline.render.compare import comparison_lines
 from pipeline.render.manifests import manifest_lines
 from pipeline.render.rankings import estimate_footnote
@@ -30,6 +30,7 @@ class ResultFiles:
     def __init__(self, warehouse: Warehouse, addresses: Addresses) -> None:
         self._warehouse, self._addresses = warehouse, addresses
         self._details = Details(warehouse)
+        self._snapshot = snapshot_of(warehouse)
         self._ids = warehouse.column(site.SUBMISSION_IDS)
         self._board_only = warehouse.rows(site.BOARD_ONLY_COUNTS)
         self._settings = self._bodies(site.RUN_SETTINGS)
@@ -67,6 +68,7 @@ class ResultFiles:
     def _page(self, row: Row, pair: list[Row], run: str | None) -> Row:
         reason = row["ineligible_reason"]
         as_json = orjson.dumps([{name: row[name] for name in shown_columns(row)}], option=_AS_SHOW_WRITES).decode()
+        cited = cite(row, row["run_digest"], self._snapshot, self._addresses.permalink(row))
         page = {
             "title": printable(result_title(row)),
             "group": printable(spell_group(row)),
@@ -83,7 +85,7 @@ class ResultFiles:
             "comparison": self._comparison(pair),
             "manifest": run and _json_text(manifest_lines(run_page_json(run, self._settings.get))),
             "why_no_manifest": None if run else self._why_no_manifest(row),
-            "citation": printable(cite(row, row["run_digest"], self._addresses.permalink(row))["citation"]),
+            "citation": printable(cited["citation"]),
             "json": _json_text(as_json.split("\n")),
         }
         return {name: value for name, value in page.items() if value}

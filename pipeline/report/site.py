@@ -8,6 +8,7 @@ from pathlib import Path
 from pipeline.export.folder import replacing
 from pipeline.export.privacy import Sharing, open_release, shareable
 from pipeline.queries.connection import Row, Warehouse
+from pipeline.queries.submission import snapshot_of
 from pipeline.report import atom, lists
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, read_content
@@ -44,7 +45,7 @@ def _files(warehouse: Warehouse, site_url: str | None, about_the_report: Row) ->
     addresses = Addresses(content, site_url)
     results = ResultFiles(warehouse, addresses)
     environment = environment_for(content, addresses)
-    environment.globals.update(about_the_report, result_files=results)
+    environment.globals.update(about_the_report, result_files=results, snapshot=snapshot_of(warehouse))
 
     yield atom.PATH, atom.atom_file(warehouse, addresses, is_synthetic=about_the_report["is_synthetic"])
     changes = list(lists.change_rows(warehouse, addresses))

@@ -1,4 +1,4 @@
-"""Write the archive of the `year` scenario, then serve its last state as `server.py` does."""
+"""Write the archive of the `year` or the `cold` scenario, then serve its last state as `server.py` does."""
 
 import hashlib
 import sys
@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, timedelta
 from pathlib import Path
 from random import Random
+from unittest import mock
 from urllib.parse import parse_qsl
 
 import orjson
@@ -22,13 +23,14 @@ from schemas.logs import Entry, FeedBatch, FeedEvent, JobRecord, Read
 from sources.sol_execbench.saved import SavedReplies
 from tests.benchmarks.server import serve
 from tests.benchmarks.year import ROWS_A_DAY
-from warehouse.archive.format import claim_archive
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
+from warehouse.archive.upgrade import claim_archive
 
 KERNELS, USERS, ROWS_A_BEST, TICKS_A_DAY = 20, 100, 5, 96
-_BOARD = "/leaderboard/{}/{}/B200?evaluation_stack_version=v1.1"
+_BOARD = "/leaderboard/{}/{}/B200?evaluation_stack_version={}"
+_STACKS = ("v1.0", "v1.1")  # All rows are on the newer.
 _STEP = timedelta(milliseconds=125)
 
 
@@ -36,15 +38,18 @@ _STEP = timedelta(milliseconds=125)
 class Contest(Upstream):
     """It keeps each kernel's best rows and board, since ranking all rows for every reply would take many minutes."""
 
+    kernel_count: int = KERNELS
     random: Random = field(default_factory=lambda: Random(0))
     gaps: dict = field(
         default_factory=dict
     )  # By kernel and user: how far the best is from the bound; 1 is the baseline.
     bests: dict = field(default_factory=lambda: defaultdict(dict))
     boards: dict = field(default_factory=dict)
+    sums: dict = field(default_factory=lambda: defaultdict(Counter))  # By a tuple of kernel ids, each user's scores.
+    bodies: dict = field(default_factory=lambda: defaultdict(dict))  # By kernel id and target, until it gets a row.
 
     def __post_init__(self):
-        self.kernels = {key: synthetic_kernel(key, self.random) for key in range(1, KERNELS + 1)}
+        self.kernels = {key: synthetic_kernel(key, self.random) for key in range(1, self.kernel_count + 1)}
 
     def add_row(self, kernel_id, at=None, *, is_best=True):
         """Until every user has entered, each row is a newcomer's."""
@@ -56,7 +61,12 @@ class Contest(Upstream):
         cases = self.kernels[kernel_id]["workloads"]
         timings = [round(case["sol_ms"] + (case["baseline_latency_ms"] - case["sol_ms"]) * gap, 6) for case in cases]
         row = self.submit(kernel_id, user_id, at, timings=timings)
+        self.bodies.pop(kernel_id, None)
         if is_best:
+            gain = row["sol_score"] - bests.get(user_id, {}).get("sol_score", 0)
+            for kernel_ids, sums in self.sums.items():
+                if kernel_id in kernel_ids:
+                    sums[user_id] += gain
             self.gaps[kernel_id, user_id], bests[user_id] = gap, row
             self.boards.pop(kernel_id, None)
 
@@ -69,9 +79,10 @@ class Contest(Upstream):
 
     def places(self, kernel_ids):
         """By user, the rank and the mean score over these kernels."""
-        sums = Counter()
-        for kernel_id in kernel_ids:
-            sums.update({user_id: row["sol_score"] for user_id, row in self.bests[kernel_id].items()})
+        if (key := tuple(kernel_ids)) not in self.sums:
+            for kernel_id in kernel_ids:
+                self.sums[key].update({user_id: row["sol_score"] for user_id, row in self.bests[kernel_id].items()})
+        sums = self.sums[key]
         return {key: (rank, total / len(kernel_ids)) for rank, (key, total) in enumerate(sums.most_common(), 1)}
 
 
@@ -87,11 +98,23 @@ class Tick:
         self._feed = LineLog(data_dir.feed_log, FeedBatch)
 
     def fetch(self, *targets, **fields):
-        reads = [self._read(target) for target in targets]
+        bodies = self._contest.bodies[fields["kernel_id"]] if "kernel_id" in fields else {}
+        reads = [self._read(target, bodies) for target in targets]
         self._at += _STEP
         entry = Entry(job_id=self._record.job_id, logged_at=self._at, reads=reads, clock_offset_s=0, **fields)
         self._archive.commit(entry)
         self._stored.update((stored.document, stored) for stored in entry.stored)
+
+    def fetch_kernel(self, kernel_id, stacks=(), *, is_full_read=False):
+        self.fetch(
+            *([f"/kernels/{kernel_id}"] if is_full_read else []),
+            f"/submissions?kernel_id={kernel_id}&limit={PAGE_SIZE}",
+            *(_BOARD.format("kernel", kernel_id, stack) for stack in stacks),
+            kernel_id=kernel_id,
+            is_full_read=is_full_read,
+            is_whole_listing=True,
+            is_from_start=len(self._contest.rows.get(kernel_id, ())) <= PAGE_SIZE,
+        )
 
     def tell(self, events):
         first = int(self._at.replace(tzinfo=UTC).timestamp() * 1000)
@@ -103,9 +126,11 @@ class Tick:
         outcome = {"outcome": "ok", "has_read_api": True, "is_published": self._record.requests > 0}
         self._journal.append(self._record.model_copy(update=outcome | {"finished_at": self._at + _STEP}))
 
-    def _read(self, target):
+    def _read(self, target, bodies):
         path, _, query = target.partition("?")
-        body = orjson.dumps({"data": Endpoints(self._contest, dict(parse_qsl(query)), None).get(path)})
+        if target not in bodies:
+            bodies[target] = orjson.dumps({"data": Endpoints(self._contest, dict(parse_qsl(query)), None).get(path)})
+        body = bodies[target]
         if stored := self._stored.get(hashlib.sha256(body).hexdigest()):
             self._archive.learn([stored])
         self._at += _STEP
@@ -119,20 +144,36 @@ class Tick:
         )
 
 
-def write_archive(data_dir, contest, days):
+def write_archive(data_dir, contest, days, has_quiet_reads):
     """The last day ended a day ago, so that no kernel is still being watched."""
     data_dir.root.mkdir()
     claim_archive(data_dir)
-    start, stored = utc_now() - timedelta(days=days + 1), {}
+    start, stored, watched = utc_now() - timedelta(days=days + 1), {}, []
     for number in range(1, days * TICKS_A_DAY + 1):
         at = start + timedelta(days=number / TICKS_A_DAY)
         tick = Tick(data_dir, contest, at, stored)
         if number == 1:
             tick.fetch("/collections", *(f"/kernels/{key}" for key in contest.kernels))
+        if has_quiet_reads:
+            _read_again(tick, contest, number, watched)
         if contest.last_id + ROWS_A_BEST <= number * ROWS_A_DAY / TICKS_A_DAY:
-            kernel = contest.kernels[contest.random.randint(1, KERNELS)]
+            kernel = contest.kernels[contest.random.randint(1, contest.kernel_count)]
             _add_and_fetch_rows(tick, contest, kernel, at)
+            watched.append(kernel["id"])
         tick.finish()
+
+
+def _read_again(tick, contest, number, watched):
+    """Everything once a day, and a listing after its news. The later reads of a watch would not be logged."""
+    while watched:
+        tick.fetch_kernel(watched.pop())
+    for kernel_id in contest.kernels:
+        if kernel_id % TICKS_A_DAY == number % TICKS_A_DAY:
+            tick.fetch_kernel(kernel_id, _STACKS, is_full_read=True)
+    if number % TICKS_A_DAY == 0:
+        tick.fetch("/collections")
+        for collection_id in COLLECTION_TAGS:
+            tick.fetch(*(_BOARD.format("collection", collection_id, stack) for stack in _STACKS))
 
 
 def _add_and_fetch_rows(tick, contest, kernel, at):
@@ -146,14 +187,8 @@ def _add_and_fetch_rows(tick, contest, kernel, at):
     for minutes in range(ROWS_A_BEST, 0, -1):
         contest.add_row(kernel["id"], at - timedelta(minutes=minutes), is_best=minutes == 1)
     tick.fetch("/kernels")
-    tick.fetch(
-        f"/submissions?kernel_id={kernel['id']}&limit={PAGE_SIZE}",
-        _BOARD.format("kernel", kernel["id"]),
-        kernel_id=kernel["id"],
-        is_whole_listing=True,
-        is_from_start=len(contest.rows[kernel["id"]]) <= PAGE_SIZE,
-    )
-    tick.fetch(_BOARD.format("collection", collection_id))
+    tick.fetch_kernel(kernel["id"], ["v1.1"])
+    tick.fetch(_BOARD.format("collection", collection_id, "v1.1"))
     tick.tell(
         event
         for (board, kernel_ids), before in zip(boards, earlier, strict=True)
@@ -184,9 +219,11 @@ def _moves(contest, board, before, after, new_best):
             }
 
 
-def main(days, directory):
-    contest = Contest()
-    write_archive(DataDir(Path(directory)), contest, int(days))
+def main(days, directory, kernel_count=None):
+    """With a count of kernels, the archive also has the reads that find nothing new."""
+    contest = Contest(kernel_count=int(kernel_count or KERNELS))
+    with mock.patch("os.fsync", lambda _: None):
+        write_archive(DataDir(Path(directory)), contest, int(days), has_quiet_reads=kernel_count is not None)
     serve(StandIn(contest), lambda: contest.add_row(1), "the project's stand-in (synthetic rows)")
 
 

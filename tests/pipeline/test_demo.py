@@ -5,7 +5,7 @@ import sys
 import sysconfig
 
 from tests.support.cli import CHECKOUT
-from tests.support.operations import fill
+from tests.support.operations import fill, packs_of
 
 
 def test_the_demo_keeps_apart_from_real_data_and_its_suggestions_work(cli, stand_in):
@@ -25,7 +25,7 @@ def test_the_demo_keeps_apart_from_real_data_and_its_suggestions_work(cli, stand
     assert "synthetic" in demo("ingest", expect=2).err
     assert "No news" in cli("demo").out
 
-    [pack, *_] = sorted((demo.data_dir / "archive" / "packs").iterdir())
+    [pack, *_] = packs_of(demo)
     assert "synthetic data" in cli("load", pack, expect=1).err
     assert "nothing to load" in cli("load", demo.data_dir.parent, expect=1).err
     assert cli.views() == real

@@ -86,6 +86,6 @@ def catalogue(random, cache, cache_age):
         "reply hangs": from_request(start, 1, lambda reply: replace(reply, stall_s=60)),
         "replies cut off": from_request(start, 4, lambda reply: replace(reply, cut_at=len(reply.body) // 2)),
         "kill": Fault(kill_at=random.randrange(1, 40)),
-        "flipped byte in a pack": Fault(flips_byte_in="packs/*"),
-        "flipped byte in the log": Fault(flips_byte_in="reads.jsonl"),
+        "flipped byte in a pack": Fault(flips_byte_in="packs/*/*/*"),
+        "flipped byte in the log": Fault(flips_byte_in="reads/*/*"),
     }

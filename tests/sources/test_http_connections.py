@@ -23,6 +23,7 @@ from sources.http.errors import RequestError
 from sources.http.proxies import proxy_for
 from sources.sol_execbench.api import Api
 from tests.support.fetching import fetch
+from tests.support.operations import first_file
 
 
 @pytest.fixture
@@ -119,7 +120,7 @@ def test_a_name_that_cannot_be_looked_up_is_called_so(dead_url, error):
 def test_a_password_in_the_url_is_sent_and_not_archived(cli, stand_in):
     fetch(cli, "ingest", "--kernel", 1, "--base-url", cli.env["PIPELINE_BASE_URL"].replace("//", "//me:hunter2@"))
     assert {r.headers["authorization"] for r in stand_in.requests} == {"Basic " + b64encode(b"me:hunter2").decode()}
-    assert b"hunter2" not in (cli.data_dir / "archive" / "reads.jsonl").read_bytes()
+    assert b"hunter2" not in first_file(cli, "reads").read_bytes()
 
 
 def test_the_public_form_of_a_url_has_no_secret(dead_url):

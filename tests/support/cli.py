@@ -23,7 +23,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 READ_COLUMNS = {"valid_from", "valid_to", "read_at", "first_read_at", "left_out_since", "location", "document"}
 READ_COLUMNS |= {"complete_since", "record_age_days"}
 # These tell how a warehouse came by its data.
-LOG_VIEWS = ("ingest_runs", "documents", "feed")
+LOG_VIEWS = ("about", "ingest_runs", "documents", "feed")
 
 
 @dataclass

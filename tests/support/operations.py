@@ -62,6 +62,22 @@ def copy_of(cli, name, symlinks=True):
     return copy
 
 
+def keep_only_archive(cli):
+    """As on a runner that starts empty."""
+    for path in cli.data_dir.iterdir():
+        if path.name != "archive":
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+
+
+def first_file(cli, log):
+    """Of the log `reads`, `jobs` or `feed`. In most tests it has no other."""
+    return min((cli.data_dir / "archive" / log).glob("*/*"))
+
+
+def packs_of(cli):
+    return sorted((cli.data_dir / "archive/packs").rglob("*.zst"))
+
+
 @contextmanager
 def later(**duration):
     """Move the clock of this process."""

@@ -13,6 +13,8 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
 
+JOB = "20260101T000000Z-abcdef"
+
 
 def entry(job_id="job"):
     return Entry(job_id=job_id, logged_at=datetime(2026, 1, 1))
@@ -26,17 +28,17 @@ def reopened(root):
 
 @pytest.fixture
 def archive(tmp_path):
-    return Archive(DataDir(tmp_path), "job")
+    return Archive(DataDir(tmp_path), JOB)
 
 
 def test_each_document_is_stored_once_and_read_back(archive, tmp_path):
     contents = [b"", b"small", Random(0).randbytes(3 * 2**20)]
     documents = [archive.store(content) for content in contents]
     archive.commit(entry())
-    size = (tmp_path / "archive/packs/job.zst").stat().st_size
+    size = DataDir(tmp_path).pack(f"{JOB}.zst").stat().st_size
     assert documents == [archive.store_stream(io.BytesIO(content)) for content in contents]
     assert documents == [hashlib.sha256(content).hexdigest() for content in contents]
-    assert (tmp_path / "archive/packs/job.zst").stat().st_size == size
+    assert DataDir(tmp_path).pack(f"{JOB}.zst").stat().st_size == size
     assert [reopened(tmp_path).open(document).read() for document in documents] == contents
 
 
@@ -54,7 +56,7 @@ def test_a_rollback_forgets_only_what_no_entry_names(archive, tmp_path):
 
 def test_no_changed_or_missing_byte_of_a_pack_changes_a_document_unnoticed(archive, tmp_path):
     content = b'{"data": "a reply, a reply, a reply"}'
-    document, pack = archive.store(content), tmp_path / "archive/packs/job.zst"
+    document, pack = archive.store(content), DataDir(tmp_path).pack(f"{JOB}.zst")
     archive.commit(entry())
     whole, noticed = pack.read_bytes(), 0
     for index in range(len(whole)):
@@ -71,9 +73,9 @@ def test_a_line_cut_off_anywhere_does_not_count_and_is_overwritten(tmp_path):
     log = LineLog(tmp_path / "log", Entry)
     log.append(entry("first"))
     offset = log.append(entry("cut"))
-    whole = log.path.read_bytes()
+    whole = log.file_at(0).path.read_bytes()
     for size in range(offset, len(whole), 7):
-        log.path.write_bytes(whole[:size])
+        log.file_at(0).path.write_bytes(whole[:size])
         assert [line.job_id for _, line in log.read()] == ["first"]
         assert log.append(entry("next")) == offset
         assert [line.job_id for _, line in log.read()] == ["first", "next"]
@@ -82,10 +84,10 @@ def test_a_line_cut_off_anywhere_does_not_count_and_is_overwritten(tmp_path):
 def test_any_changed_byte_of_a_line_is_noticed(tmp_path):
     log = LineLog(tmp_path / "log", Entry)
     log.append(entry())
-    whole = log.path.read_bytes()
+    whole = log.file_at(0).path.read_bytes()
     for index in range(len(whole) - 1):
-        log.path.write_bytes(whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :])
-        with pytest.raises(DamagedArchiveError, match="damaged at byte 0"):
+        log.file_at(0).path.write_bytes(whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :])
+        with pytest.raises(DamagedArchiveError, match="byte 0 is damaged"):
             list(log.read())
 
 
@@ -107,7 +109,7 @@ def test_an_archive_restored_from_an_older_backup(cli, stand_in, upstream, tmp_p
 
 def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):
     fill(cli, stand_in)
-    (cli.data_dir / "schedule.json").write_bytes(b"\0\xff")
+    (cli.data_dir / "archive/schedule.json").write_bytes(b"\0\xff")
     assert cli("ingest").out.startswith("No news.")
     assert sum(request.path.startswith("/kernels/") for request in stand_in.requests) == 4
 
@@ -116,9 +118,9 @@ def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path
     monkeypatch.setattr("os.fsync", lambda _: None)
     log = LineLog(tmp_path / "log", Entry)
     lines = {log.append(entry(name)): entry(name) for name in ("first", "last")}
-    whole = log.path.read_bytes()
+    whole = log.file_at(0).path.read_bytes()
     for index, byte in itertools.product(range(len(whole)), b"\0\n\r "):
-        log.path.write_bytes(whole[:index] + bytes([byte]) + whole[index + 1 :])
+        log.file_at(0).path.write_bytes(whole[:index] + bytes([byte]) + whole[index + 1 :])
         log.restore_newlines()
         log.rewrite((offset, line) for offset, line in log.salvage() if isinstance(line, Entry))
         hit = None if whole[index] in (byte, ord("\n")) else max(offset for offset in lines if offset <= index)
@@ -129,6 +131,6 @@ def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path
 def test_a_line_whose_newline_is_damaged_is_not_overwritten(tmp_path):
     log = LineLog(tmp_path / "log", Entry)
     log.append(entry("first"))
-    log.path.write_bytes(log.path.read_bytes()[:-1] + b"\0")
+    log.file_at(0).path.write_bytes(log.file_at(0).path.read_bytes()[:-1] + b"\0")
     log.append(entry("next"))
     assert [line.job_id for _, line in log.salvage()] == ["first", "next"]

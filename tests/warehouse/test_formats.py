@@ -1,8 +1,6 @@
 """A data directory written in any earlier format opens whole, and goes on working."""
 
 import json
-import shutil
-import subprocess
 import tarfile
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
@@ -13,13 +11,17 @@ import pipeline
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
 from pipeline.release.connection import open_warehouse
+from schemas.logs import JobRecord
+from tests.support.git import git
 from tests.support.operations import flip, read_only, status_of
 from tests.support.saved import save
 from tests.support.sharing import files_of
 from tests.warehouse.formats.freeze import rows_of
 from warehouse.archive.format import FORMAT_VERSION
 from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
+from warehouse.archive.snapshots import find_snapshot
 
 pytestmark = pytest.mark.slow
 
@@ -113,27 +115,38 @@ def test_the_feed_tells_what_the_first_job_adds_and_none_of_the_past(cli, frozen
 
 
 def test_a_clone_with_autocrlf_rebuilds_with_the_same_ids(cli, frozen, tmp_path):
-    def git(*arguments):
-        settings = ["-c", "core.autocrlf=true", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-        subprocess.run([shutil.which("git") or pytest.skip("there is no git"), *settings, *arguments], check=True)
-
+    """Before format 3 nothing keeps git from changing the logs' newlines."""
     archive, clone = cli.data_dir / "archive", cli.sibling("clone")
     for step in (["init"], ["add", "."], ["commit", "-m", "Back up"], ["clone", ".", clone.data_dir / "archive"]):
-        git("-C", archive, *step)
-    log = clone.data_dir / "archive/reads.jsonl"
-    assert log.read_bytes().endswith(b"\r\n")
-    checks = {row["check"]: row["result"] for row in clone("verify", "--format", "json", expect=1).rows}
-    assert checks == {"read log": "ok", "journal": "ok", "feed log": "ok", "documents": "ok", "warehouse": "fault"}
+        git(archive, "-c", "core.autocrlf=true", *step)
+    [(_, first), *_] = Archive(DataDir(clone.data_dir)).log.texts()
+    is_changed = first.endswith(b"\r\n")
+    assert is_changed != (archive / ".gitattributes").exists()
+    checks = clone("verify", "--format", "json", expect=int(is_changed)).rows
+    assert [row["check"] for row in checks if row["result"] == "fault"] == ["warehouse"] * is_changed
     clone("rebuild")
     clone("verify")
     assert_whole(clone, frozen)
-    assert log.read_bytes() == (archive / "reads.jsonl").read_bytes()
+    assert list(Archive(DataDir(clone.data_dir)).log.texts()) == list(Archive(DataDir(cli.data_dir)).log.texts())
+
+
+@pytest.mark.parametrize("frozen", range(3, FORMAT_VERSION + 1), indirect=True)
+def test_the_snapshots_that_it_published_are_still_found(cli, frozen):
+    names = {job.snapshot for job in LineLog(DataDir(cli.data_dir).journal, JobRecord).undamaged()} - {None}
+    assert len(names) > 4 and all(find_snapshot(Archive(DataDir(cli.data_dir)).log, name) for name in names)
+
+
+def test_it_is_merged_as_it_is(cli, frozen):
+    ours, before = cli.sibling("ours"), files_of(cli.data_dir)
+    ours("merge", cli.data_dir / "archive", "--include-private", expect=3)  # It has a quarantined row.
+    assert_whole(ours, {view: frozen[view] for view in ("leaderboard", "manifests")})
+    assert files_of(cli.data_dir) == before
 
 
 def test_it_is_repaired_before_the_first_job(cli, frozen):
     assert "nothing was changed" in cli("repair").out
     _, first = next(Archive(DataDir(cli.data_dir)).log.read())
-    flip(cli.data_dir / "archive/reads.jsonl", 12)
+    flip(Archive(DataDir(cli.data_dir)).log.file_at(0).path, 12)
     lost = [row["location"] for row in cli("repair", "--format", "json").rows if row["kind"] == "read"]
     assert lost == [read.location for read in first.reads]
     cli("verify")

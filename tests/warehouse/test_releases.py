@@ -142,7 +142,7 @@ def test_a_copied_directory_stands_alone(cli, upstream, symlinks):
 def test_the_archive_alone_is_a_backup(cli, stand_in, command):
     restored = cli.sibling("restored")
     shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
-    assert "pipeline rebuild" in restored("sql", COUNT, expect=1).err
+    assert restored("sql", COUNT).out == cli("sql", COUNT).out
     restored(command)
     assert restored.views() == cli.views()
     assert bool(stand_in.requests) == (command == "ingest")
@@ -171,7 +171,8 @@ def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command):
         copy = private_copy_of(cli)
         flip(copy, int(copy.stat().st_size * share))
         result = cli(command)
-        assert "is damaged, so the warehouse is built anew" in result.err and "0 new, 0 changed" in result.out, share
+        assert "is damaged, so the warehouse is built anew" in result.err, share
+        assert ("No news" if command == "ingest" else "0 new, 0 changed") in result.out
     assert data_of(cli) == before
     assert "1 new" in publish(cli, upstream).out
     cli("verify")

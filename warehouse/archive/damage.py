@@ -12,7 +12,7 @@ from warehouse.archive.frames import blank_all_but, unlisted_documents
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
-from warehouse.durable import rewriting, sync
+from warehouse.durable import make_folder, rewriting
 
 
 class Damage:
@@ -32,11 +32,16 @@ class Damage:
         self._found = self._search_packs(unheld)
         self.lost_documents = unheld - self._found.keys()
 
-        self.files = [data_dir.packs / pack for pack in self._packs]  # Those that are damaged or missing.
-        self.files += [log.path for log in (self.journal, self.feed) if _has_damaged_line(log)]
         self.is_log_short = self.log.size() < least_log_size
-        if unheld or self._unsound or self.is_log_short or _has_damaged_line(self.log):
-            self.files.append(self.log.path)
+        self._log_files = _damaged_files(self.log)
+        if unheld or self._unsound or self.is_log_short:
+            changed = [offset for offset, entry in self.entries() if self._is_affected(entry)]
+            self._log_files |= {self.log.file_at(offset).path for offset in (*changed, self.log.size())}
+        self._journal_files, feed_files = _damaged_files(self.journal), _damaged_files(self.feed)
+        self.is_feed_damaged = bool(feed_files)
+        # Those that are damaged or missing, or that name what is.
+        self.files = [self._archive.pack_path(pack) for pack in self._packs]
+        self.files += sorted(self._log_files | self._journal_files | feed_files)
 
     def entries(self) -> Iterator[tuple[int, Entry]]:
         """Those whose lines are sound."""
@@ -44,24 +49,22 @@ class Damage:
 
     def set_aside(self, folder: Path) -> None:
         """Copy each file that `mend` changes, whole, so that a repair can be undone."""
-        folder.mkdir(parents=True)
+        make_folder(folder)
         for path in filter(Path.exists, self.files):
             copy = folder / path.relative_to(self._data_dir.archive)
-            copy.parent.mkdir(exist_ok=True)
+            make_folder(copy.parent)
             with path.open("rb") as old, rewriting(copy) as new:
                 shutil.copyfileobj(old, new)
-        for parent in (folder, folder.parent, self._data_dir.archive):
-            sync(parent)
 
     def mend(self, job_id: str) -> None:
         """The read log goes last: until it is replaced, another survey finds the same losses."""
         for pack in self._packs:
-            if (path := self._data_dir.packs / pack).exists():
+            if (path := self._archive.pack_path(pack)).exists():
                 blank_all_but(path, self._sound[pack])
-        if self.journal.path in self.files:
+        if self._journal_files:
             self.journal.restore_newlines()
             self.journal.rewrite((offset, job) for offset, job in self.journal.salvage() if isinstance(job, JobRecord))
-        if self.log.path in self.files:
+        if self._log_files:
             self.log.restore_newlines()
             self.log.rewrite(self._mended_entries(job_id))
 
@@ -81,12 +84,16 @@ class Damage:
     def _search_packs(self, wanted: set[str]) -> dict[str, StoredDocument]:
         """A document may outlive the line that said where it lies, or be moved by bytes that were lost before it."""
         found: dict[str, StoredDocument] = {}
-        for path in sorted(self._data_dir.packs.glob("*.zst")):
-            if wanted or path.name in self._packs:
-                unlisted = list(unlisted_documents(path, self._sound[path.name]))
-                self._sound[path.name] += unlisted
+        for name in sorted({path.name for path in self._data_dir.packs.rglob("*.zst")}):
+            if (wanted or name in self._packs) and (path := self._archive.pack_path(name)).is_file():
+                unlisted = list(unlisted_documents(path, self._sound[name]))
+                self._sound[name] += unlisted
                 found |= {stored.document: stored for stored in unlisted if stored.document in wanted}
         return found
+
+    def _is_affected(self, entry: Entry) -> bool:
+        has_lost_read = any(read.document in self.lost_documents for read in entry.reads)
+        return has_lost_read or not self._unsound.isdisjoint(entry.stored)
 
     def _mended_entries(self, job_id: str) -> Iterator[tuple[int, Entry]]:
         end = self.log.size()
@@ -102,5 +109,5 @@ class Damage:
             yield end, Entry(job_id=job_id, logged_at=utc_now(), stored=list(self._found.values()))
 
 
-def _has_damaged_line(log: LineLog[Any]) -> bool:
-    return any(line is None for _, line in log.scan())
+def _damaged_files(log: LineLog[Any]) -> set[Path]:
+    return {log.file_at(offset).path for offset, line in log.scan() if line is None}

@@ -2,9 +2,8 @@
 
 from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
-from warehouse.durable import replace_file, sync
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class NewerFormatError(PipelineError):
@@ -25,11 +24,3 @@ def archive_format(data_dir: DataDir) -> int:
     if int(text) > FORMAT_VERSION:
         raise NewerFormatError(int(text))
     return int(text)
-
-
-def claim_archive(data_dir: DataDir) -> None:
-    """Mark the archive as written in this format, which older versions then leave alone."""
-    if archive_format(data_dir) < FORMAT_VERSION:
-        data_dir.archive.mkdir(exist_ok=True)
-        replace_file(data_dir.format_file, b"%d\n" % FORMAT_VERSION)
-        sync(data_dir.format_file)

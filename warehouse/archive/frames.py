@@ -10,9 +10,9 @@ from pathlib import Path
 import zstandard
 
 from schemas.logs import StoredDocument
+from warehouse.archive.zstd_frames import unpack_frame
 from warehouse.durable import rewriting
 
-_STEP_BYTES = 4096  # Small, since one step may unpack to thousands of times its size.
 _SKIPPABLE = struct.Struct("<II")  # The header of a frame that zstd skips: this magic number, and a length.
 _SKIPPABLE_MAGIC = 0x184D2A50
 _BLANK_BYTES = 2**24
@@ -51,15 +51,13 @@ def _gaps(listed: Iterable[StoredDocument], size: int) -> Iterator[tuple[int, in
 
 
 def _document_at(content: mmap.mmap, pack: str, position: int, end: int) -> StoredDocument | None:
-    frame, digest, size = zstandard.ZstdDecompressor().decompressobj(), hashlib.sha256(), 0
+    digest, sizes = hashlib.sha256(), []
+
+    def take(chunk: bytes) -> None:
+        digest.update(chunk)
+        sizes.append(len(chunk))
+
     with suppress(zstandard.ZstdError):
-        for start in range(position, end, _STEP_BYTES):
-            stop = min(end, start + _STEP_BYTES)
-            chunk = frame.decompress(content[start:stop])
-            digest.update(chunk)
-            size += len(chunk)
-            if frame.eof:
-                return StoredDocument(
-                    digest.hexdigest(), pack, position, stop - len(frame.unused_data) - position, size
-                )
+        if frame_end := unpack_frame(content, position, end, take):
+            return StoredDocument(digest.hexdigest(), pack, position, frame_end - position, sum(sizes))
     return None

@@ -41,15 +41,15 @@ class DataDir:
 
     @property
     def read_log(self) -> Path:
-        return self.archive / "reads.jsonl"
+        return self._log("reads")
 
     @property
     def journal(self) -> Path:
-        return self.archive / "jobs.jsonl"
+        return self._log("jobs")
 
     @property
     def feed_log(self) -> Path:
-        return self.archive / "feed.jsonl"
+        return self._log("feed")
 
     @property
     def damaged(self) -> Path:
@@ -67,12 +67,12 @@ class DataDir:
 
     @property
     def schedule(self) -> Path:
-        return self.root / "schedule.json"
+        return self.archive / "schedule.json"
 
     @property
     def webhooks(self) -> Path:
         """Holds how far `notify` has got in the feed, for each URL and filter."""
-        return self.root / "webhooks"
+        return self.archive / "webhooks"
 
     @property
     def lock(self) -> Path:
@@ -93,6 +93,22 @@ class DataDir:
             return copy
         return max(self.private.glob("*.duckdb"), default=None)
 
+    def pack(self, name: str) -> Path:
+        """A pack lies in the folder of the month and hour that begin its name: 2026-12/29T14/20261229T14*.zst."""
+        return self.packs / f"{name[:4]}-{name[4:6]}" / name[6:11] / name
+
+    def find(self, path: Path) -> Path:
+        """A pack, the schedule or a webhook's cursor: at `path`, unless it is still where formats 1 and 2 kept it."""
+        if path.exists():
+            return path
+        old = self.packs / path.name if self.packs in path.parents else self.root / path.relative_to(self.archive)
+        return old if old.exists() else path
+
+    def _log(self, name: str) -> Path:
+        """A folder, or in formats 1 and 2 a single file."""
+        folder, single = self.archive / name, self.archive / f"{name}.jsonl"
+        return single if single.exists() and not folder.exists() else folder
+
 
 @dataclass(frozen=True)
 class _BareArchive(DataDir):
@@ -106,6 +122,6 @@ class _BareArchive(DataDir):
 def collector_at(folder: Path) -> DataDir | None:
     """The data directory or the archive that this folder is, if it is either."""
     for found in (DataDir(folder), _BareArchive(folder)):
-        if found.read_log.is_file() and (found.format_file.is_file() or found.packs.is_dir()):
+        if found.read_log.exists() and (found.format_file.is_file() or found.packs.is_dir()):
             return found
     return None

@@ -1,11 +1,14 @@
-"""An append-only JSON Lines file in which each line carries its own checksum."""
+"""An append-only log of JSON lines, in which each line carries its own checksum."""
 
 import json
 import os
 import re
+import sys
 import zlib
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby, zip_longest
 from pathlib import Path
 from typing import BinaryIO, Generic, TypeVar
 
@@ -13,7 +16,8 @@ from pydantic import ValidationError
 
 from schemas.errors import PipelineError
 from schemas.logs import Line
-from warehouse.durable import rewriting, sync
+from warehouse.archive import segments
+from warehouse.archive.segments import Segment, segment_at, segments_of, write_segments
 
 LineT = TypeVar("LineT", bound=Line)
 
@@ -23,6 +27,7 @@ _FRAME = b'{"crc32":"%08x","line":%s}\n'
 _FRAME_START = re.compile(rb'\{"crc32":"[0-9a-f]{8}","line":')
 _BODY_START = len(b'{"crc32":"00000000","line":')
 _FILLER = b"null"  # Padded with spaces, it takes the place of what was lost, so that other lines keep their offsets.
+_LEAST_LINE_BYTES = _BODY_START + len(_FILLER) + len(b"}\n")
 
 
 class DamagedArchiveError(PipelineError):
@@ -38,91 +43,145 @@ class LineLog(Generic[LineT]):
 
     def __init__(self, path: Path, model: type[LineT]) -> None:
         self.path = path
+        self._folder = path.with_suffix("")
         self._model = model
+        self._segments: list[Segment] = []  # As they were last listed.
 
     def size(self) -> int:
         """The offset of the next line."""
-        if not self.path.exists():
+        if not self._list():
             return 0
-        with self.path.open("rb") as file:
+        last = self._segments[-1]
+        with last.open() as file:
             start = file.seek(_after_last_newline(file))
             tail = file.readline()
-        return start if _is_cut_off(tail) else start + len(tail)
+        return last.start + (start if _is_cut_off(tail) else start + len(tail))
 
     def append(self, line: LineT) -> int:
         offset = self.size()
-        with self.path.open("ab") as file:
-            file.truncate(offset)
-            file.write(_encode(line))
-            file.flush()
-            os.fsync(file.fileno())
-        if offset == 0:
-            sync(self.path.parent)
+        self._listed_file_at(offset).append(offset, _encode(line))
         return offset
 
     def read(self, start: int = 0) -> Iterator[tuple[int, LineT]]:
         for offset, line in self.scan(start):
             if line is None:
-                raise DamagedArchiveError(f"{self.path} is damaged at byte {offset}")
+                raise DamagedArchiveError(f"the line at {self.place_of(offset)} is damaged")
             yield offset, line
 
     def at(self, offset: int) -> LineT:
-        return next(self.read(offset))[1]
+        """A replay calls this for every line, so the files are listed again only if the line is in none of them."""
+        if not (segment := self._listed_file_at(offset)).path.exists():
+            segment = self._list()[self._index_of(offset)]
+        with segment.open() as file:
+            file.seek(offset - segment.start)
+            line = self._decode(_body_of(file.readline()))
+        if line is None:
+            raise DamagedArchiveError(f"the line at {self.place_of(offset)} is damaged")
+        return line
+
+    def last(self) -> LineT | None:
+        """The last sound line."""
+        for segment in reversed(self._list()):
+            bodies = (_body_of(text) for _, text in reversed(list(self.texts(segment.start))))
+            if line := next(filter(None, map(self._decode, bodies)), None):
+                return line
+        return None
 
     def end_of(self, offset: int) -> int:
         """The offset of the line after the one at `offset`."""
-        return offset + len(next(self._texts(offset))[1])
+        return next((start for start, _ in self.texts(offset) if start > offset), None) or self.size()
+
+    def file_at(self, offset: int) -> Segment:
+        """The file that holds this offset, or should: it may be missing."""
+        self._list()
+        return self._listed_file_at(offset)
+
+    def place_of(self, offset: int) -> str:
+        """Where a person can find a line."""
+        segment = self.file_at(offset)
+        return f"{segment.path}, byte {offset - segment.start}"
 
     def undamaged(self, start: int = 0) -> Iterator[LineT]:
         return (line for _, line in self.scan(start) if line is not None)
 
     def scan(self, start: int = 0) -> Iterator[tuple[int, LineT | None]]:
         """Like `read`, with None for each damaged line."""
-        for offset, text in self._texts(start):
+        for offset, text in self.texts(start):
             body = _body_of(text)
             if not _is_filler(body):
                 yield offset, self._decode(body)
 
     def salvage(self) -> Iterator[tuple[int, LineT | bytes]]:
         """Each sound line, even one whose newline is damaged, and as bytes whatever lies between them."""
-        for offset, text in self._texts(0):
+        for offset, text, limit in self._walk(0):
             whole = _body_of(text)
             done = 0
             for start, end, body in _lines_within(text) if whole is None else [(0, len(text), whole)]:
                 if start > done:
                     yield offset + done, text[done:start]
                 if not _is_filler(body):
-                    yield offset + start, self._decode(body) or text[start:end]
+                    # Stray bytes may have pushed a line past the offsets that belong to its file.
+                    yield min(offset + start, limit - 1), self._decode(body) or text[start:end]
                 done = end
             if done < len(text):
                 yield offset + done, text[done:]
 
     def rewrite(self, lines: Iterable[tuple[int, LineT]]) -> None:
-        """Replace the log with these lines, each at its offset if there is room."""
+        """Replace the log with these lines, each at its offset if there is room. Only files that change are written."""
         size = self.size()
-        with rewriting(self.path) as file:
-            for offset, line in lines:
-                _fill(file, offset)
-                file.write(_encode(line))
-            _fill(file, size)
+        starts = sorted({0, *(segment.start for segment in self._segments)})
+        groups = groupby(_in_order(lines), key=lambda line: starts[bisect_right(starts, line[0]) - 1])
+        group_start, group = next(groups, (None, iter(())))
+        for start, limit in zip_longest(starts, starts[1:]):
+            texts = []
+            if group_start == start:
+                texts = [(offset, _encode(line)) for offset, line in group]
+                group_start, group = next(groups, (None, iter(())))
+            write_segments(self._folder, start, _laid_out(texts, start, limit or size, can_grow=limit is None))
+
+    def files_with_crlf(self) -> Iterator[Segment]:
+        """A checkout by git may have changed the newlines, and so the offsets."""
+        for segment in self._list():
+            if not segment.is_compressed:
+                with segment.open() as file:
+                    first = next(filter(_body_of, file), b"")
+                if first.endswith(b"\r\n"):
+                    yield segment
 
     def restore_newlines(self) -> None:
-        """Undo the CRLF of a checkout by git, so that each line has the offset that it was written at."""
-        first = next((text for _, text in self._texts(0) if _body_of(text)), b"")
-        if first.endswith(b"\r\n"):
-            with rewriting(self.path) as file:
-                file.writelines(text.replace(b"\r\n", b"\n") for _, text in self._texts(0))
+        for segment in self.files_with_crlf():
+            with segment.open() as file:
+                segment.replace(text.replace(b"\r\n", b"\n") for text in file)
 
-    def _texts(self, start: int) -> Iterator[tuple[int, bytes]]:
-        if not self.path.exists():
-            return
-        with self.path.open("rb") as file:
-            offset = file.seek(start)
-            for text in file:
-                if _is_cut_off(text):
-                    return
-                yield offset, text
-                offset += len(text)
+    def texts(self, start: int = 0) -> Iterator[tuple[int, bytes]]:
+        """The lines as they were written. A line of zeros stands for a file that is missing, or for its lost end."""
+        return ((offset, text) for offset, text, _ in self._walk(start))
+
+    def _walk(self, start: int) -> Iterator[tuple[int, bytes, int]]:
+        """Each text comes with its offset, and with that of the next file."""
+        listed, offset = self._list()[self._index_of(start) :], start
+        for segment, following in zip_longest(listed, listed[1:]):
+            if (missing := segment.start - offset) >= _LEAST_LINE_BYTES:
+                yield offset, bytes(missing - 1) + b"\n", segment.start
+            with segment.open() as file:
+                offset = segment.start + file.seek(max(0, start - segment.start))
+                for text in file:
+                    if following is None and _is_cut_off(text):
+                        return
+                    yield offset, text, following.start if following else sys.maxsize
+                    offset += len(text)
+
+    def _list(self) -> list[Segment]:
+        self._segments = segments_of(self._folder)
+        return self._segments
+
+    def _listed_file_at(self, offset: int) -> Segment:
+        if self._segments and (segment := self._segments[self._index_of(offset)]).takes(offset):
+            return segment
+        return segment_at(self._folder, offset)
+
+    def _index_of(self, offset: int) -> int:
+        return max(0, bisect_right(self._segments, offset, key=lambda segment: segment.start) - 1)
 
     def _decode(self, body: bytes | None) -> LineT | None:
         try:
@@ -151,10 +210,26 @@ def _is_filler(body: bytes | None) -> bool:
     return body is not None and body.startswith(_FILLER)
 
 
-def _fill(file: BinaryIO, until: int) -> None:
-    room = until - file.tell() - len(_frame(b""))
-    if room >= len(_FILLER):
-        file.write(_frame(_FILLER.ljust(room)))
+def _in_order(lines: Iterable[tuple[int, LineT]]) -> Iterator[tuple[int, LineT]]:
+    """A line whose offset lies before that of an earlier one goes after it."""
+    last = 0
+    for offset, line in lines:
+        last = max(last, offset)
+        yield last, line
+
+
+def _laid_out(texts: list[tuple[int, bytes]], start: int, end: int, can_grow: bool) -> Iterator[bytes]:
+    """The texts, with fillers wherever there is room between `start`, their offsets and `end`."""
+    position, remaining = start, sum(len(text) for _, text in texts)
+    for offset, text in [*texts, (end, b"")]:
+        until = offset if can_grow else min(offset, end - remaining)
+        while (room := until - position) >= _LEAST_LINE_BYTES:
+            length = room if room <= 2 * segments.SEGMENT_BYTES else segments.SEGMENT_BYTES
+            yield _frame(_FILLER.ljust(length - len(_frame(b""))))
+            position += length
+        if text:
+            yield text
+        position, remaining = position + len(text), remaining - len(text)
 
 
 def _lines_within(text: bytes) -> Iterator[tuple[int, int, bytes]]:

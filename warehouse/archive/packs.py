@@ -1,10 +1,12 @@
-"""The raw archive: each distinct document once, in one pack per job, and the log of every read."""
+"""The raw archive: each distinct document once, in packs that are named by job, and the log of every read."""
 
 import hashlib
 import io
+import itertools
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import zstandard
@@ -12,10 +14,12 @@ import zstandard
 from schemas.logs import Entry, StoredDocument
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
-from warehouse.durable import sync
+from warehouse.durable import make_folder, sync
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
+
+PACK_BYTES = 16 * 2**20  # A job whose pack has reached this size goes on in another.
 
 _CHUNK_BYTES = 2**20
 
@@ -25,8 +29,9 @@ class Archive:
 
     def __init__(self, data_dir: DataDir, job_id: str = "") -> None:
         self.log = LineLog(data_dir.read_log, Entry)
-        self._packs = data_dir.packs
-        self._pack = self._packs / f"{job_id}.zst"
+        self._data_dir = data_dir
+        self._pack = data_dir.pack(f"{job_id}.zst")
+        self._later_packs = (data_dir.pack(f"{job_id}-{number}.zst") for number in itertools.count(2))
         self._index: dict[str, StoredDocument] = {}
         self._unlogged: list[StoredDocument] = []
         self._logged_bytes = 0
@@ -68,7 +73,7 @@ class Archive:
         if self._unlogged:
             sync(self._pack)
             if not self._logged_bytes:
-                sync(self._packs)
+                sync(self._pack.parent)
             # Set first: if the job is stopped during the append, a rollback must not cut what the log names.
             self._logged_bytes = self._pack.stat().st_size
         self._unlogged = []
@@ -95,9 +100,17 @@ class Archive:
         for _ in self._chunks(stored):
             pass
 
+    def size_of(self, document: str) -> int:
+        return self._index[document].size_bytes
+
+    def pack_path(self, name: str) -> Path:
+        return self._data_dir.find(self._data_dir.pack(name))
+
     def _open_pack(self) -> BinaryIO:
+        if self._logged_bytes >= PACK_BYTES:
+            self._pack, self._logged_bytes = next(self._later_packs), 0
         if not self._logged_bytes:
-            self._packs.mkdir(parents=True, exist_ok=True)
+            make_folder(self._pack.parent)
         return self._pack.open("ab")
 
     def _add(self, document: str, position: int, stored_bytes: int, size_bytes: int) -> None:
@@ -115,7 +128,7 @@ class Archive:
 
     @contextmanager
     def _frame(self, stored: StoredDocument) -> Iterator[BinaryIO]:
-        path = self._packs / stored.pack
+        path = self.pack_path(stored.pack)
         try:
             with path.open("rb") as pack:
                 pack.seek(stored.position)

@@ -10,10 +10,13 @@ create table facts.progress (log_offset bigint, journal_offset bigint, fingerpri
 -- One row: the time of the last entry that was applied.
 create table facts.timeline (latest_at timestamp);
 
+-- One row: the snapshot, where it ends in the read log, and the version that built this file.
+create table facts.about (snapshot varchar, log_offset bigint, version varchar);
+
 create table facts.jobs (
     job_id varchar, command varchar, started_at timestamp, finished_at timestamp, outcome varchar,
     is_published boolean, requests bigint, rows_new bigint, rows_changed bigint, rows_quarantined bigint,
-    failures bigint, message varchar
+    failures bigint, message varchar, snapshot varchar
 );
 
 create table facts.documents (document varchar, pack varchar, position bigint, stored_bytes bigint, size_bytes bigint);

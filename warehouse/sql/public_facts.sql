@@ -13,6 +13,8 @@ with last_public_reads as (
 
 select submission_id from published.core.scored_submissions where is_private
 union
+select unnest(getvariable('later_hidden_ids')) -- For a past snapshot: those that are hidden in today's release.
+union
 select submission_id
 from published.facts.made_private
 left join last_public_reads using (submission_id)
@@ -70,6 +72,8 @@ on_latest_boards as (
 )
 
 select row_id from on_kernel_boards
+union
+select row_id from published.facts.board_rows where content_id in (select unnest(getvariable('later_hidden_rows')))
 union
 select row_id
 from published.facts.board_rows
@@ -179,6 +183,8 @@ where kind not in ('disqualification', 'withdrawal') or not (has_private_id or h
 
 create view shared.feed_batches as
 select batch_id, job_id, seen_at from published.facts.feed_batches semi join shared.feed_events using (batch_id);
+
+create view shared.about as select snapshot, version from published.facts.about;
 
 -- These hold only what the site tells everybody.
 create view shared.kernels as select * from published.facts.kernels;

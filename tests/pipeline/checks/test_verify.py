@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.checks.verify import Finding, summed_up
 from tests.support.kernelindex import SyntheticRun, page_text
-from tests.support.operations import edited, fill, flip, private_copy_of
+from tests.support.operations import edited, fill, first_file, flip, packs_of, private_copy_of
 
 RUN = "(select min(run_digest) from submissions)"
 
@@ -46,10 +46,10 @@ def test_real_run_pages_alone_pass(pages_alone):
 @pytest.mark.parametrize(
     ("pattern", "position", "check", "text"),
     [
-        ("archive/reads.jsonl", 60, "read log", "byte 0: the line does not match"),
-        ("archive/reads.jsonl", -1, "read log", "the line does not match"),
-        ("archive/jobs.jsonl", 60, "journal", "byte 0: the line does not match"),
-        ("archive/packs/*", 60, "documents", "is damaged"),
+        ("archive/reads/*/*", 60, "read log", "byte 0: the line does not match"),
+        ("archive/reads/*/*", -1, "read log", "the line does not match"),
+        ("archive/jobs/*/*", 60, "journal", "byte 0: the line does not match"),
+        ("archive/packs/*/*/*", 60, "documents", "is damaged"),
         ("private/*.duckdb", -1, "private twin", "do not match the hash"),
         ("private/*.duckdb", 9, "warehouse", "cannot open"),
         ("releases/*.duckdb", -1, "published release", "no longer matches"),
@@ -62,14 +62,14 @@ def test_one_changed_bit(filled, pattern, position, check, text):
 
 
 def test_a_missing_pack_is_named_once(filled):
-    [pack] = (filled.data_dir / "archive" / "packs").iterdir()
+    [pack] = packs_of(filled)
     pack.unlink()
     assert found(filled) == {"documents": f"{pack}: the pack is missing\n"}
 
 
 def test_an_archive_without_a_warehouse_is_still_checked(filled):
     shutil.rmtree(filled.data_dir / "private")
-    flip(filled.data_dir / "archive" / "jobs.jsonl", 60)
+    flip(first_file(filled, "jobs"), 60)
     assert found(filled).keys() == {"journal", "warehouse"}
 
 

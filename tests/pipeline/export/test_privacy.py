@@ -189,6 +189,7 @@ print(json.dumps([[name for (name,) in connection.execute({names!r}).fetchall()]
 
 # When and in which job a thing was read. A hash of a document must be equal too, as both read the same bytes.
 READ_TIMES = "valid_from valid_to read_at first_read_at complete_since seen_at cursor job_id started_at finished_at"
+READ_TIMES += " last_read_at snapshot"  # A snapshot is a hash of the ids, times and documents of reads.
 
 
 @pytest.mark.parametrize("does_token_lift_limit", [False, True])

@@ -49,7 +49,7 @@ def test_a_killed_backfill_resumes_equals_an_ingest_and_then_starts_afresh(cli, 
     stand_in.intercept = gate = Gate(lambda request: request.query.get("kernel_id") == "4")
     with cli.spawn("backfill") as job:
         gate.wait()
-        log, deadline = cli.data_dir / "archive" / "reads.jsonl", time.monotonic() + WAIT_SECONDS
+        log, deadline = cli.data_dir / "archive/reads/0000/0000000000000.jsonl", time.monotonic() + WAIT_SECONDS
         while log.read_text().count('"is_full_read":true') < 3 and time.monotonic() < deadline:
             time.sleep(0.01)
         job.kill()

@@ -7,11 +7,11 @@ from datetime import datetime
 
 import pytest
 
-from tests.support.operations import Gate, copy_of, data_of, fill, release_of, signalled, status_of
+from tests.support.operations import Gate, copy_of, data_of, fill, first_file, release_of, signalled, status_of
 from tests.support.prebuilt import once
 
 BEFORE_THE_SWAP = {
-    "between a pack and its log line": ("open", r"reads\.jsonl a", 3),
+    "between a pack and its log line": ("open", r"reads/.*\.jsonl a", 3),
     "between a log line and the schedule": ("os.rename", r"schedule\.json", 2),
     "while building": ("os.remove", r"rows/submissions", 1),
     "between a release and its private copy": ("os.rename", r"/private/", 1),
@@ -107,10 +107,10 @@ def test_a_second_job_is_turned_away_and_sigterm_frees_a_job_that_waits_for_the_
 @pytest.mark.parametrize("full_at", ["journal", "log", "copy", "build"])
 def test_a_full_disk(cli, news, full_at):
     before, after = news
-    archive, release = cli.data_dir / "archive", release_of(cli)
+    release = release_of(cli)
     limit = {
-        "journal": (archive / "jobs.jsonl").stat().st_size + 20,
-        "log": (archive / "reads.jsonl").stat().st_size + 1000,
+        "journal": first_file(cli, "jobs").stat().st_size + 20,
+        "log": first_file(cli, "reads").stat().st_size + 1000,
         "copy": release.stat().st_size // 2,
         "build": release.stat().st_size,
     }[full_at]

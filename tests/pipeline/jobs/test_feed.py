@@ -6,11 +6,15 @@ from copy import deepcopy
 from datetime import timedelta
 
 import pytest
+import zstandard
 
 from schemas.clock import utc_now
+from schemas.logs import FeedBatch
 from tests.support.kernelindex import SyntheticRun, export_zst
-from tests.support.operations import copy_of, fill, flip, signalled
+from tests.support.operations import copy_of, fill, first_file, flip, signalled
 from tests.support.saved import reply, save, save_snapshot
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
 
 
 def events(cli, *arguments):
@@ -83,7 +87,7 @@ def test_each_kind_comes_once_and_nothing_private(cli, stand_in, upstream):
     records = of_kind(rows, "record", "definition_id", "cause")
     assert records == [(1, "disqualification"), (4, "new_result"), (5, "new_result")]
     assert cli.value("select count(*) from submissions where user_id = 50") == 2
-    assert "hidden" not in repr(rows) + (cli.data_dir / "archive/feed.jsonl").read_text()
+    assert "hidden" not in repr(rows) + repr(list(LineLog(DataDir(cli.data_dir).feed_log, FeedBatch).read()))
     cli("ingest", "--full")
     assert events(cli) == rows
 
@@ -147,7 +151,7 @@ def test_a_merge_of_newer_reads_is_news(cli, stand_in, upstream):
 @pytest.mark.slow
 def test_the_archive_alone_gives_the_same_cursors_and_what_a_killed_job_had_read(cli, told, upstream):
     upstream.submit(1, 33, speedup=500)
-    assert signalled(cli, signal.SIGKILL, ("open", r"feed\.jsonl a", 1)).returncode == -signal.SIGKILL
+    assert signalled(cli, signal.SIGKILL, ("open", r"feed/.*\.zst a", 1)).returncode == -signal.SIGKILL
     restored = cli.sibling("restored")
     shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
     restored("rebuild")
@@ -165,7 +169,7 @@ def test_cursors_grow_after_an_older_backup_is_restored(cli, told, upstream):
 
 
 def test_repair_restores_a_damaged_line_from_the_release(cli, told):
-    log = cli.data_dir / "archive/feed.jsonl"
+    log = first_file(cli, "feed")
     sound = log.read_bytes()
     flip(log, len(sound) - 100)
     faults = [row["check"] for row in cli("verify", "--format", "json", expect=1).rows if row["result"] == "fault"]
@@ -177,7 +181,7 @@ def test_repair_restores_a_damaged_line_from_the_release(cli, told):
 
 
 def test_the_next_job_restores_a_lost_log(cli, told):
-    log = cli.data_dir / "archive/feed.jsonl"
+    log = first_file(cli, "feed")
     sound = log.read_bytes()
     log.unlink()
     assert "feed log" in cli("verify", expect=1).err
@@ -188,15 +192,16 @@ def test_the_next_job_restores_a_lost_log(cli, told):
 
 def test_without_a_release_repair_loses_only_the_damaged_line(cli, told):
     restored = cli.sibling("restored")
-    log = shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive") / "feed.jsonl"
-    flip(log, log.read_bytes().index(b"synthetic-31"))
+    shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
+    log = first_file(restored, "feed")
+    flip(log, log.read_bytes().rindex(zstandard.FRAME_HEADER) - 30)
     assert [row["kind"] for row in restored("repair", "--format", "json").rows] == ["feed line"]
     restored("verify")
     assert events(restored) == [row for row in told if row["job_id"] == told[-1]["job_id"]]
 
 
 def test_reads_that_a_repair_lost_and_a_tick_brought_back_tell_nothing(cli, told):
-    reads = cli.data_dir / "archive/reads.jsonl"
+    reads = first_file(cli, "reads")
     flip(reads, reads.read_bytes().index(b'"kernel_id":2'))
     cli("repair")
     cli("ingest")
@@ -205,7 +210,7 @@ def test_reads_that_a_repair_lost_and_a_tick_brought_back_tell_nothing(cli, told
 
 @pytest.mark.slow
 def test_another_versions_first_job_keeps_the_cursors_and_misses_nothing(cli, told, upstream, monkeypatch):
-    for module in ("jobs.runner", "release.build", "release.connection"):
+    for module in ("jobs.runner", "release.build", "release.connection", "release.restore"):
         monkeypatch.setattr(f"pipeline.{module}.fingerprint", lambda: "another version")
     assert events(cli) == told
     upstream.submit(1, 33, speedup=500)

@@ -13,8 +13,8 @@ from tests.support.operations import assert_mirrors, later, signalled
 SEED = 1
 USERS = range(1, 25)
 KILLS = {
-    "while reading": ("open", r"reads\.jsonl a", 1),
-    "before the events are logged": ("open", r"feed\.jsonl a", 1),
+    "while reading": ("open", r"reads/.*\.jsonl a", 1),
+    "before the events are logged": ("open", r"feed/.*\.zst a", 1),
     "between the log and the swap": ("os.rename", r"warehouse\.link", 1),
     "after the swap": ("os.remove", r"/private/.*duckdb", 1),
 }

@@ -10,6 +10,7 @@ from tests.support.cli import READ_COLUMNS
 from tests.support.documents import SAVED_FORMS, quote_numbers, submission_row
 from tests.support.fetching import assert_replays, facts, fetch, fetched_ids
 from tests.support.kernelindex import SyntheticRun, export_zst, page_html
+from tests.support.operations import packs_of
 from tests.support.saved import page, reply, save, save_snapshot
 
 BAD_VALUES = [
@@ -70,7 +71,7 @@ def test_an_unreadable_file_gets_one_line_and_publishes_nothing(cli, tmp_path, c
     assert str(path) in line["event"]
     assert cause in line["event"]
     assert not (cli.data_dir / "warehouse.duckdb").exists()
-    assert not list(cli.data_dir.glob("archive/packs/*"))
+    assert not packs_of(cli)
 
 
 def test_a_folder_skips_unrelated_files_and_loads_no_part_of_a_broken_one(cli, tmp_path):

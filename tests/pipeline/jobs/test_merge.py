@@ -8,7 +8,17 @@ import zstandard
 
 from schemas.clock import utc_now
 from tests.support.fetching import assert_replays, fetch
-from tests.support.operations import assert_mirrors, copy_of, fill, flip, public_ids, release_of, stored_ids
+from tests.support.operations import (
+    assert_mirrors,
+    copy_of,
+    fill,
+    first_file,
+    flip,
+    packs_of,
+    public_ids,
+    release_of,
+    stored_ids,
+)
 from tests.support.saved import page, save
 from warehouse.archive.packs import Archive
 
@@ -24,9 +34,9 @@ def files_of(folder):
 
 
 def archived_text(cli):
-    packs = b"".join(path.read_bytes() for path in (cli.data_dir / "archive" / "packs").iterdir())
+    packs = b"".join(path.read_bytes() for path in packs_of(cli))
     text = zstandard.ZstdDecompressor().stream_reader(packs, read_across_frames=True).read()
-    return (text + (cli.data_dir / "archive" / "reads.jsonl").read_bytes()).decode()
+    return (text + first_file(cli, "reads").read_bytes()).decode()
 
 
 def flood(upstream, count):
@@ -122,7 +132,7 @@ def test_a_killed_merge_is_finished_by_the_next(cli, stand_in):
 def test_a_damaged_document_of_theirs_is_named_and_left_out(cli, stand_in):
     other = cli.sibling("other")
     fill(other, stand_in)
-    [pack] = (other.data_dir / "archive" / "packs").iterdir()
+    [pack] = packs_of(other)
     flip(pack, pack.stat().st_size // 2)
     assert "is damaged" in cli("merge", other.data_dir, expect=3).err
     cli("verify")
@@ -132,7 +142,7 @@ def test_a_damaged_document_of_theirs_is_named_and_left_out(cli, stand_in):
 def test_a_repaired_archive_merges_to_what_it_still_holds(cli, stand_in):
     other = cli.sibling("other")
     fill(other, stand_in)
-    flip(next((other.data_dir / "archive" / "packs").iterdir()), 30)
+    flip(packs_of(other)[0], 30)
     assert other("repair", "--format", "json").rows
     cli("merge", other.data_dir)
     cli("verify")
@@ -159,6 +169,6 @@ def test_load_points_to_merge(cli, stand_in, tmp_path):
     other = cli.sibling("other")
     fill(other, stand_in)
     backup = shutil.copytree(other.data_dir / "archive", tmp_path / "backup")
-    for path in (other.data_dir, backup, backup / "packs", next((backup / "packs").iterdir()), backup / "reads.jsonl"):
+    for path in (other.data_dir, backup, backup / "packs", *backup.glob("packs/*/*/*"), *backup.glob("reads/*/*")):
         assert "pipeline merge" in cli("load", path, expect=1).err
     assert not (cli.data_dir / "warehouse.duckdb").exists()

@@ -16,8 +16,10 @@ from tests.support.operations import (
     copy_of,
     data_of,
     fill,
+    first_file,
     flip,
     fully_read,
+    packs_of,
     release_of,
     signalled,
     tick,
@@ -34,12 +36,12 @@ def filled(cli, stand_in):
 
 @pytest.fixture
 def log(cli):
-    return cli.data_dir / "archive/reads.jsonl"
+    return first_file(cli, "reads")
 
 
 @pytest.fixture
 def pack(cli):
-    [path] = cli.data_dir.glob("archive/packs/*.zst")
+    [path] = packs_of(cli)
     return path
 
 
@@ -76,8 +78,8 @@ def lost_reads(rows):
     return sorted((row["location"], row["document"]) for row in rows if row["kind"] == "read")
 
 
-def set_aside(cli, name):
-    [path] = cli.data_dir.glob(f"archive/damaged/*/{name}")
+def set_aside(cli, original):
+    [path] = cli.data_dir.glob(f"archive/damaged/*/{original.relative_to(cli.data_dir / 'archive')}")
     return path.read_bytes()
 
 
@@ -104,8 +106,10 @@ def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, p
     [row] = repaired(cli)
     assert (row["kind"], row["location"], row["document"]) == ("read", read.location, read.document)
     assert datetime.fromisoformat(row["read_at"]).replace(tzinfo=None) == read.read_at
-    assert (set_aside(cli, f"packs/{pack.name}"), set_aside(cli, log.name)) == damaged
-    assert [loss["location"] for loss in json.loads(set_aside(cli, "lost.json"))] == [read.location]
+    assert (set_aside(cli, pack), set_aside(cli, log)) == damaged
+    assert [loss["location"] for loss in json.loads(set_aside(cli, cli.data_dir / "archive/lost.json"))] == [
+        read.location
+    ]
     assert [path.read_bytes() for path in cli.data_dir.glob("releases/kept-*")] == [release]
     after = entries_of(cli)
     assert [offset for offset, entry in after.items() if not entry.has_lost_reads] == list(before)
@@ -130,7 +134,7 @@ def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
     newest, _older, *_ = (read.document for read in entry.reads if read.is_listing)
     [stored] = [stored for stored in entry.stored if stored.document == newest]
     count = cli.value("select count(*) from submissions")
-    flip(cli.data_dir / "archive/packs" / stored.pack, stored.position)
+    flip(DataDir(cli.data_dir).pack(stored.pack), stored.position)
     assert [row["document"] for row in repaired(cli)] == [newest]
     assert cli.query("select count(*), count_if(is_withdrawn) from submissions") == [(count - 1, 0)]
 
@@ -197,7 +201,7 @@ def test_a_lost_note_is_given_back_in_words(cli, log, damage):
     notes = [(row["location"], row["detail"]) for row in repaired(cli) if row["kind"] == "note"]
     assert notes == [(f"submission {submission_id}", "issue: slow on my B200")]
     assert cli.value("select count(*) from notes") == 0
-    assert b"slow on my" in set_aside(cli, log.name)
+    assert b"slow on my" in set_aside(cli, log)
 
 
 @pytest.mark.parametrize("kept", [None, 0.5], ids=["missing", "truncated"])
@@ -213,11 +217,11 @@ def test_a_missing_or_truncated_log(cli, upstream, log, kept):
 
 
 def test_a_damaged_journal_costs_no_read(cli, stand_in, log):
-    journal, before, whole = cli.data_dir / "archive/jobs.jsonl", cli.views(), log.read_bytes()
+    journal, before, whole = first_file(cli, "jobs"), cli.views(), log.read_bytes()
     flip(journal, 50)
     damaged = journal.read_bytes()
     assert [(row["kind"], row["location"]) for row in repaired(cli)] == [("journal line", f"{journal}, byte 0")]
-    assert (set_aside(cli, journal.name), log.read_bytes(), cli.views()) == (damaged, whole, before)
+    assert (set_aside(cli, journal), log.read_bytes(), cli.views()) == (damaged, whole, before)
     assert cli.query("select command, outcome from ingest_runs order by started_at") == [
         ("ingest", "ok"),
         ("repair", "ok"),
@@ -240,7 +244,7 @@ def test_a_repair_can_be_undone_when_a_pack_turns_up(cli, pack, log):
     pack.unlink()
     assert "Lost: " in cli("repair").out
     pack.write_bytes(content)
-    log.write_bytes(set_aside(cli, log.name))
+    log.write_bytes(set_aside(cli, log))
     cli("rebuild")
     assert data_of(cli, *views) == before
     assert cli.query("select distinct incomplete_reason from coverage") == [("lost_reads",)]  # As after any restore.
@@ -248,7 +252,7 @@ def test_a_repair_can_be_undone_when_a_pack_turns_up(cli, pack, log):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "moment", [r"repair-unfinished", r"archive/reads\.jsonl\.new", r"warehouse\.link"], ids=["early", "midway", "late"]
+    "moment", [r"repair-unfinished", r"archive/reads/.*\.new", r"warehouse\.link"], ids=["early", "midway", "late"]
 )
 def test_a_killed_repair_is_finished_by_the_next(cli, upstream, pack, moment):
     read, before = damage_listing(cli, pack), data_of(cli)
@@ -272,7 +276,9 @@ def test_an_older_backup_mends_a_pack_and_the_log_without_loss(cli, upstream, lo
     cli("ingest")
     flip(pack, 60)
     flip(log, 60)
-    shutil.copyfile(backup / "packs" / pack.name, pack)
-    subprocess.run(["dd", f"if={backup / log.name}", f"of={log}", "conv=notrunc"], check=True)
+    shutil.copyfile(backup / pack.relative_to(cli.data_dir / "archive"), pack)
+    subprocess.run(
+        ["dd", f"if={backup / log.relative_to(cli.data_dir / 'archive')}", f"of={log}", "conv=notrunc"], check=True
+    )
     cli("verify")
     assert_replays(cli)

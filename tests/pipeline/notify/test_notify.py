@@ -1,63 +1,18 @@
 """`notify` against a loopback webhook that fails, hangs and recovers."""
 
-import json
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-
 import pytest
 
 from pipeline.notify.message import harmless
 from tests.support.operations import WAIT_SECONDS, fill
 from tests.support.sharing import files_of
-
-SECRET = "synthetic-secret"
-
-
-class Webhook(ThreadingHTTPServer):
-    """Answers with `replies` in turn, and then with 200. A reply is a status, or the name of a way to fail."""
-
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hooks/{SECRET}"
-        self.replies, self.accepted = [], []
-        self.reached, self.stopping = threading.Event(), threading.Event()
-
-    @property
-    def events(self):
-        return [event for message in self.accepted for event in message["events"]]
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        assert self.headers["Content-Type"] == "application/json"
-        message = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        reply = self.server.replies.pop(0) if self.server.replies else 200
-        self.server.reached.set()
-        if reply in (200, 204, "lose the acknowledgement"):
-            self.server.accepted.append(message)
-        if reply == "hang":
-            self.server.stopping.wait(WAIT_SECONDS)
-        elif reply == "drip":
-            self.wfile.write(b"HTTP/1.1 200 OK\r\nSlow: ")
-            while not self.server.stopping.wait(0.05):
-                self.wfile.write(b".")
-        elif reply == "echo":
-            self.wfile.write(f"{self.path}\r\n\r\n".encode())
-        elif isinstance(reply, int):
-            self.send_response_only(reply, self.path)
-            self.send_header("Location", self.server.url)
-            self.end_headers()
+from tests.support.webhook import SECRET, listening
 
 
 @pytest.fixture
 def webhook(cli, stand_in):
     fill(cli, stand_in)
-    with Webhook() as server:
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-        cli.env["PIPELINE_WEBHOOK_URL"] = server.url
+    with listening(cli) as server:
         yield server
-        server.stopping.set()
-        server.shutdown()
 
 
 @pytest.fixture
@@ -201,6 +156,6 @@ def test_a_bad_url_is_wrong_usage_and_is_not_repeated(cli, url):
 
 def test_a_damaged_cursor_is_named(cli, webhook):
     cli("notify")
-    [path] = (path for path in (cli.data_dir / "webhooks").iterdir() if not path.suffix)
+    [path] = (cli.data_dir / "archive/webhooks").iterdir()
     path.write_text("?")
     assert f"{path} is damaged" in cli("notify", expect=1).err

@@ -153,7 +153,8 @@ def test_a_citation_has_the_url_the_digest_and_the_day(story):
     read_at = story.cli.value("select read_at from provenance where submission_id = ?", story.ids.first)
     assert row["url"].endswith(f"/api/submissions/{story.ids.first}")
     assert (row["run_digest"], row["accessed"]) == (digest(story, "first"), str(read_at.date()))
-    assert all(row[name] in row["citation"] for name in ("url", "run_digest", "accessed"))
+    assert all(row[name] in row["citation"] for name in ("url", "run_digest", "accessed", "snapshot"))
+    assert row["snapshot"] == story.cli.value("select snapshot from about")
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,7 @@ from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from tests.support.cli import Cli
 from tests.support.kernelindex import SyntheticRun, export_zst, page_text
+from tests.support.webhook import listening
 from warehouse.archive.format import FORMAT_VERSION
 
 # The views that restate facts. The others follow from them, and may be corrected.
@@ -52,6 +53,8 @@ def fill(cli):
         other("ingest", "--kernel", 2)
         cli("merge", other.data_dir)
     cli("note", 901, "--kind", "reproduced", "A synthetic note")
+    with listening(cli):
+        cli("notify")
 
 
 def anonymous(member):
@@ -62,7 +65,8 @@ if __name__ == "__main__":
     # With a fingerprint of its own, it stands for an earlier version even while the code is the same.
     with tempfile.TemporaryDirectory() as folder, mock.patch("pipeline.release.fingerprint._COVERED", ()):
         frozen = Cli(Path(folder) / "data")
-        fill(frozen)
+        with mock.patch("warehouse.archive.segments.SEGMENT_BYTES", 1500):  # So that each log has several files.
+            fill(frozen)
         for release in (frozen.data_dir / "releases").iterdir():
             if release != (frozen.data_dir / "warehouse.duckdb").resolve():
                 release.unlink()

@@ -18,6 +18,7 @@ STAGES = ["staging", "history", "results", "ranking", "views"]
 # them by a key that an earlier stage gave it.
 LOOKUP_TABLES = {"facts.boards", "facts.board_rows", "facts.submissions", "facts.runs", "facts.manifests"}
 OTHER_READERS_OF_FACTS = {
+    "about": {"facts.about", "facts.reads"},
     # Logs, which are shown as they are.
     "documents": {"facts.documents"},
     "ingest_runs": {"facts.jobs"},

@@ -13,6 +13,7 @@
 -- rows_quarantined: Rows quarantined for the first time.
 -- failures: Kernels, collections or files that could not be read.
 -- message: Why it failed, or its first failure.
+-- snapshot: The snapshot of its release, which `pipeline export --snapshot` takes; null if it published none.
 select *
 from facts.jobs
 qualify row_number() over (partition by job_id order by finished_at desc nulls last) = 1

@@ -1,0 +1,65 @@
+"""The records of archived documents. Most live reads find the bytes of an earlier one, and are not parsed again."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from schemas.errors import BadDocumentError, PipelineError
+from schemas.logs import Entry, Read
+from schemas.records import Record
+from sources.files.document import Document
+from sources.registry import adapter_named
+from warehouse.archive.packs import Archive
+
+# Of the documents whose records are held. One read of everything that the site lists is about half as much.
+_HELD_BYTES = 48 * 10**6
+
+
+class HeldRecords(list[Record]):
+    """The records of a reply, with what has been worked out from them: see `CurrentRead.once`."""
+
+    def __init__(self, records: Iterable[Record]) -> None:
+        super().__init__(records)
+        self.worked_out: dict[Hashable, tuple[Any, object]] = {}
+
+
+class ParsedDocuments:
+    """The records of a reply are held from its first read to the last one that is expected."""
+
+    def __init__(self, archive: Archive) -> None:
+        self._archive = archive
+        self._reads_left: Counter[tuple[str, str]] = Counter()  # By adapter and document.
+        self._held: dict[tuple[str, str], HeldRecords] = {}
+        self._held_bytes = 0
+
+    def expect(self, entry: Entry) -> None:
+        if entry.origin == "live":
+            self._reads_left.update((read.adapter, read.document) for read in entry.reads)
+
+    def of(self, entry: Entry) -> Iterator[Iterable[Record]]:
+        """The records of each read. Those of a file come one at a time, since it may be large."""
+        return map(self._of_reply if entry.origin == "live" else self._parse, entry.reads)
+
+    def _of_reply(self, read: Read) -> HeldRecords:
+        key = read.adapter, read.document
+        if key in self._held:
+            records = self._held.pop(key)
+            self._held_bytes -= self._archive.size_of(read.document)
+        else:
+            records = HeldRecords(self._parse(read))
+        if (left := self._reads_left.pop(key, 0) - 1) > 0:
+            self._reads_left[key] = left
+            if (held_bytes := self._held_bytes + self._archive.size_of(read.document)) <= _HELD_BYTES:
+                self._held[key], self._held_bytes = records, held_bytes
+        return records
+
+    def _parse(self, read: Read) -> Iterator[Record]:
+        try:
+            yield from adapter_named(read.adapter).parse(archived_document(self._archive, read.document))
+        except BadDocumentError as error:
+            raise PipelineError(f"cannot read {read.location} back from the archive: {error}") from error
+
+
+def archived_document(archive: Archive, document: str) -> Document:
+    return Document(partial(archive.open, document))

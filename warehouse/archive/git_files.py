@@ -1,0 +1,37 @@
+"""The files that make `git add` take all of the archive, byte for byte, and nothing else of a data directory."""
+
+from warehouse.archive.layout import DataDir
+from warehouse.durable import rewriting
+
+# Named one by one, since the data directory may be the top of a repository that has other files.
+_CACHES = """\
+# All of these are made again from archive/.
+/warehouse.duckdb*
+/releases/
+/private/
+/scratch/
+/repair-unfinished
+/job.lock
+/job.running
+/notify-*.lock
+"""
+_DRAFTS = """\
+# Keep everything, whatever other rules say, but for what a killed job left half written.
+!*
+*.new
+"""
+_EXACT = "# A line's offset is its id, so git must neither convert newlines nor merge two versions.\n{} -text -merge\n"
+
+
+def write_git_files(data_dir: DataDir) -> None:
+    """The archive has its own pair, since it may be all that is kept. A file that exists is the operator's."""
+    files = {
+        data_dir.root / ".gitignore": _CACHES,
+        data_dir.root / ".gitattributes": _EXACT.format("/archive/**"),
+        data_dir.archive / ".gitignore": _DRAFTS,
+        data_dir.archive / ".gitattributes": _EXACT.format("*"),
+    }
+    for path, text in files.items():
+        if not path.exists():
+            with rewriting(path) as file:
+                file.write(text.encode())

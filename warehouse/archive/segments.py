@@ -1,0 +1,94 @@
+"""The files that hold a log. Each is named by the offset of its first line, and only the last one grows."""
+
+import io
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from warehouse.archive.zstd_frames import pack_line, unpack_lines
+from warehouse.durable import make_folder, rewriting, sync
+
+SEGMENT_BYTES = 4 * 2**20  # The line that reaches this size is a file's last.
+
+_FOLDER_BYTES = 10**9
+_DIGITS = 13
+
+
+class Segment(NamedTuple):
+    start: int
+    path: Path
+
+    @property
+    def is_compressed(self) -> bool:
+        """Offsets count the bytes of the lines, not those of the file."""
+        return self.path.suffix == ".zst"
+
+    def takes(self, offset: int) -> bool:
+        """Whether a line at this offset belongs here, and not in a later file."""
+        is_whole_log = not self.path.name[:_DIGITS].isdigit()
+        return is_whole_log or 0 <= offset - self.start < SEGMENT_BYTES
+
+    def open(self) -> BinaryIO:
+        if self.is_compressed:
+            return io.BytesIO(unpack_lines(self.path.read_bytes()).content)
+        return self.path.open("rb")
+
+    def append(self, offset: int, text: bytes) -> None:
+        """Whatever a crash left from `offset` on is overwritten."""
+        make_folder(self.path.parent)
+        with self.path.open("ab") as file:
+            kept = unpack_lines(self.path.read_bytes()).stored_bytes if self.is_compressed else offset - self.start
+            file.truncate(kept)
+            file.write(self._stored(text))
+            file.flush()
+            os.fsync(file.fileno())
+        if not kept:
+            sync(self.path.parent)
+
+    def replace(self, texts: Iterable[bytes]) -> None:
+        make_folder(self.path.parent)
+        with rewriting(self.path) as file:
+            file.writelines(map(self._stored, texts))
+
+    def _stored(self, text: bytes) -> bytes:
+        return pack_line(text) if self.is_compressed else text
+
+
+def segments_of(folder: Path) -> list[Segment]:
+    """In order. Before format 3, a log is one file beside where its folder will be."""
+    paths = folder.glob(f"[0-9]*/{'[0-9]' * _DIGITS}{_suffix(folder)}")
+    segments = sorted(Segment(int(path.name[:_DIGITS]), path) for path in paths)
+    if not segments and (single := folder.with_suffix(".jsonl")).is_file():
+        return [Segment(0, single)]
+    return segments
+
+
+def segment_at(folder: Path, start: int) -> Segment:
+    return Segment(start, folder / f"{start // _FOLDER_BYTES:04d}" / f"{start:0{_DIGITS}d}{_suffix(folder)}")
+
+
+def write_segments(folder: Path, start: int, texts: Iterable[bytes]) -> None:
+    """Write lines from an offset on, in the files that appending would make. A file that has them is left alone."""
+    held: list[bytes] = []
+    size = 0
+    for text in texts:
+        if size >= SEGMENT_BYTES:
+            _write_if_changed(segment_at(folder, start), held)
+            start, held, size = start + size, [], 0
+        held.append(text)
+        size += len(text)
+    _write_if_changed(segment_at(folder, start), held)
+
+
+def _write_if_changed(segment: Segment, texts: list[bytes]) -> None:
+    if segment.path.exists():
+        with segment.open() as file:
+            if file.read() == b"".join(texts):
+                return
+    segment.replace(texts)
+
+
+def _suffix(folder: Path) -> str:
+    """Only the feed is large enough to be worth compressing. In plain text, a damaged line can still be made out."""
+    return ".jsonl.zst" if folder.stem == "feed" else ".jsonl"

@@ -1,0 +1,79 @@
+"""Bring an archive to the current format. Every step can be killed, and the next job then finishes it.
+
+Readers take each part from its new place if it is there, and else from its old one, so the archive is whole throughout.
+"""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from schemas.errors import PipelineError
+from schemas.logs import Line
+from warehouse.archive.format import FORMAT_VERSION, archive_format
+from warehouse.archive.git_files import write_git_files
+from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
+from warehouse.archive.segments import write_segments
+from warehouse.durable import make_folder, move, rewriting
+
+
+def claim_archive(data_dir: DataDir) -> bool:
+    """For whoever holds the lock and is about to write. Returns whether a log or a pack has moved."""
+    if archive_format(data_dir) < FORMAT_VERSION:  # First, so that older versions leave the archive alone.
+        make_folder(data_dir.archive)
+        with rewriting(data_dir.format_file) as file:
+            file.write(b"%d\n" % FORMAT_VERSION)
+    write_git_files(data_dir)
+    logs = (data_dir.read_log, data_dir.journal, data_dir.feed_log)
+    singles = [single for log in logs if (single := log.with_suffix(".jsonl")).exists()]
+    for single in singles:
+        _split(single)
+    packs = [pack for pack in sorted(data_dir.packs.glob("*.zst")) if not data_dir.pack(pack.name).exists()]
+    for pack in packs:
+        move(pack, data_dir.pack(pack.name))
+    _take_in_state(data_dir)
+    return bool(singles or packs)
+
+
+def _take_in_state(data_dir: DataDir) -> None:
+    _take_in(data_dir.root / data_dir.schedule.name, data_dir.schedule)
+    old_webhooks = data_dir.root / data_dir.webhooks.name
+    for cursor in sorted(old_webhooks.glob("[0-9a-f]" * 32)):
+        cursor.with_suffix(".lock").unlink(missing_ok=True)
+        _take_in(cursor, data_dir.webhooks / cursor.name)
+    with suppress(OSError):  # There is none, or it holds somebody's own files.
+        old_webhooks.rmdir()
+
+
+def _split(single: Path) -> None:
+    """Every line keeps its bytes and its offset, even a damaged one. The folder appears whole or not at all."""
+    folder, draft = single.with_suffix(""), single.with_suffix(".new")
+    log = LineLog(single, Line)
+    if not folder.exists():
+        log.restore_newlines()
+        shutil.rmtree(draft, ignore_errors=True)
+        write_segments(draft, 0, (text for _, text in log.texts()))
+        move(draft, folder)
+    if not _begins_with(log, single):
+        raise PipelineError(
+            f"{single} has lines that are not in {folder}, which has taken its place. Move one of them out of the "
+            "archive: the file if it is left from an old backup, the folder if the file is the newer"
+        )
+    single.unlink()
+
+
+def _begins_with(log: LineLog[Line], single: Path) -> bool:
+    """The file may end in a line that a crash cut off."""
+    texts = (text.rstrip(b"\r\n") for _, text in log.texts())
+    with single.open("rb") as file:
+        return all(old.rstrip(b"\r\n") == next(texts, None) for old in file if old.endswith(b"\n"))
+
+
+def _take_in(old: Path, new: Path) -> None:
+    """What the archive has is the newer. It is copied, since the archive may be a volume of its own."""
+    if old.exists():
+        if not new.exists():
+            make_folder(new.parent)
+            with rewriting(new) as file:
+                file.write(old.read_bytes())
+        old.unlink()
