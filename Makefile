@@ -19,7 +19,7 @@ help:
 	@echo 'make test-slow    Run the soak, stateful, kill, upgrade and browser tests'
 	@echo 'make test-oldest  Run the demo and some tests with the lowest versions that pyproject.toml allows'
 	@echo 'make lint         Check style, format and types'
-	@echo 'make bench        Compare with dlt; ARGS="day year compare scale rate queries report" chooses scenarios'
+	@echo 'make bench        Compare with dlt; ARGS="day year cold quiet compare scale rate queries report" chooses scenarios'
 	@echo 'make soak         Simulate a year of ticks with faults, against a model'
 
 demo: $(VENV)/.has-runtime

@@ -19,6 +19,7 @@ class Run:
     seconds: float
     peak_mb: float  # Of the largest process, if it started others.
     output: str
+    cpu_seconds: float
     arrivals: tuple[float, ...] = ()
 
     @property
@@ -41,7 +42,7 @@ def run(*command):
         log.seek(0)
         if process.returncode:
             sys.exit(f"{' '.join(map(str, command))} exited with {process.returncode}:\n{log.read()[-2000:]}")
-        return Run(seconds, usage.ru_maxrss * _RSS_UNIT / 1e6, output.read())
+        return Run(seconds, usage.ru_maxrss * _RSS_UNIT / 1e6, output.read(), usage.ru_utime + usage.ru_stime)
 
 
 def run_against(server, *command):
