@@ -35,6 +35,6 @@ def test_the_metrics_pass_the_official_parser_and_equal_the_status(cli, stand_in
 
 def test_the_documented_metrics_exist_even_before_the_first_job(cli):
     metrics = metrics_of(cli, "--max-age", "2h", expect=1)
-    documented = set(re.findall(r"\bpipeline_\w+", (CHECKOUT / "docs/operations.md").read_text(encoding="utf-8")))
+    documented = set(re.findall(r"\bpipeline_\w+", (CHECKOUT / "docs/monitoring.md").read_text(encoding="utf-8")))
     assert {name.split()[0] for name in metrics} >= documented > {"pipeline_healthy"}
     assert set(metrics.values()) == {0}
