@@ -25,7 +25,9 @@ def looks_cut(board: KernelBoard, before: Mapping[int, float], before_at: dateti
         return False
     if not board.rows or len(gone) >= max(_MANY_ENTRANTS, _LARGE_SHARE * len(before)):
         return True
-    lowest = min(row.sol_score for row in board.rows)
+    # A cut takes the last places. The last row's old score counts too, in case all scores have just been lowered.
+    last = min(board.rows, key=lambda row: row.sol_score)
+    lowest = max(last.sol_score, before.get(last.user_id, 0))
     return len(board.rows) >= _SHORTEST_CUT and all(before[user] <= lowest for user in gone)
 
 

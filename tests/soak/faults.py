@@ -8,6 +8,7 @@ from itertools import count
 
 from pipeline.demo.server import Reply
 
+MADE_UP_ID = 10**6
 BLOCK_PAGE = Reply(403, {"content-type": "text/html"}, b"<html><title>Access denied</title></html>")
 
 
@@ -69,9 +70,9 @@ def catalogue(random, cache, cache_age):
         "boards cut short": in_rows(
             "/leaderboard/kernel", "rankings", lambda rows: [row for row in rows if (row["rank"] or 0) <= 10]
         ),
-        "one id on two kernels": with_extra_row(lambda row: row | {"id": 10**6, "status": "FAILED"}),
+        "one id on two kernels": with_extra_row(lambda row: row | {"id": MADE_UP_ID, "status": "FAILED"}),
         "row of an unknown type": with_extra_row(
-            lambda row: without(row, "kernel_id") | {"id": 10**6 + 1, "type": "bundle", "kernel_name": None}
+            lambda row: without(row, "kernel_id") | {"id": MADE_UP_ID + 1, "type": "bundle", "kernel_name": None}
         ),
         "tied rows change order": in_rows(
             "/submissions", "submissions", lambda rows: sorted(rows, key=lambda row: row["submitted_at"])[::-1]

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from pipeline.checks.leaders import check_leaders
 from schemas.api import COLLECTION_OF_TAG
+from tests.soak.faults import MADE_UP_ID
 from tests.soak.world import counts
 
 INSTANT = timedelta(microseconds=1)
@@ -156,6 +157,8 @@ class Model:
 
     def _has_happened(self, event):
         world, kind, kernel_id = self._world, event["kind"], event["definition_id"]
+        if event["submission_id"] == MADE_UP_ID:  # A fault did list it, and then it did go.
+            return kind == "withdrawal"
         if kind in ("disqualification", "withdrawal"):
             # A board that drops a result does not say why, and the listing may call it disqualified later.
             own = [

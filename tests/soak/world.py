@@ -98,8 +98,8 @@ class World:
     def disqualify(self):
         if not (row := self._ranked_row()):
             return False
-        self.upstream.disqualify(row, self.now)
-        return self._note_change(row, "disqualification")
+        self.upstream.disqualify(row, at := self.now)
+        return self._note_change(row, "disqualification", at)
 
     def reinstate(self):
         if not (row := self._best_of(lambda row: row["is_disqualified"])):
@@ -222,10 +222,10 @@ class World:
         row["submission_mode"] = "deleted"
         self._note_change(row, "withdrawal")
 
-    def _note_change(self, row, how):
+    def _note_change(self, row, how, at=None):
         if row["id"] in self._unread_rows:  # It changed twice between two reads.
             self.unknowable.add(row["id"])
-        self.changes[row["id"]].append((self.now, how, counts(row)))
+        self.changes[row["id"]].append((at or self.now, how, counts(row)))
         self._unread_rows.add(row["id"])
         self._note_quiet(row["kernel_id"])
 

@@ -145,6 +145,12 @@ class TestABoardThatIsCutShort:
         assert cli.query(size) == [expected]
         assert_replays(cli)
 
+    def test_is_held_back_even_if_every_score_has_just_been_lowered(self, cli, stand_in, upstream, entries):
+        for row in upstream.rows[1]:
+            row["sol_score"] = row["sol_score"] and round(row["sol_score"] / 2, 6)
+        self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - 1)
+        assert "held back" in fetch(cli, "ingest", "--full").err
+
     def test_is_believed_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):
         for row in entries[:8]:
             upstream.disqualify(row)
