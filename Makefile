@@ -20,7 +20,7 @@ help:
 	@echo 'make test-oldest  Run the demo and some tests with the lowest versions that pyproject.toml allows'
 	@echo 'make lint         Check style, format and types'
 	@echo 'make bench        Compare with dlt; ARGS="day year cold quiet compare scale rate queries report" chooses scenarios'
-	@echo 'make soak         Simulate a year of ticks with faults, against a model'
+	@echo 'make soak         Simulate months of events and faults, against a model'
 
 demo: $(VENV)/.has-runtime
 	$(VENV)/bin/pipeline demo $(ARGS)

@@ -122,8 +122,7 @@ class Normalizer:
             case KernelSummary():
                 self._subjects.kernel(read, record)
             case KernelList():
-                if record.ids:
-                    self._subjects.id_list(read, "kernel list", record.ids)
+                self._subjects.id_list(read, "kernel list", record.ids)
             case CollectionList():
                 self._subjects.id_list(read, "collection list", record.ids)
             case Collection():

@@ -51,7 +51,8 @@ class SubjectHistory:
         self.observe(read, kind, str(collection.id), {"collections": [row]})
 
     def id_list(self, read: CurrentRead, kind: str, ids: list[int]) -> None:
-        if not read.is_live:  # A saved list may be old or a selection.
+        # A saved list may be old or a selection. An empty one is a fault, and must not confirm another's losses.
+        if not read.is_live or not ids:
             return
         lists = self._known.id_lists[kind]
         if self.observe(

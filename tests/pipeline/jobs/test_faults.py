@@ -137,9 +137,20 @@ def test_a_refused_connection_is_one_line(cli):
     assert "refused" in line["event"]
 
 
+def held_by(cli):
+    """What is on record and how it ranks, whether or not that is called complete."""
+    ranks = "select * exclude (is_complete) from leaderboard order by all"
+    totals = "select collection, stack_version, rank, user_id, sol_score from standings order by all"
+    return (
+        data_of(cli, "submissions", "submission_history", "definitions", "cases"),
+        cli.query(ranks),
+        cli.query(totals),
+    )
+
+
 def test_empty_replies_erase_nothing(cli, stand_in):
     fill(cli, stand_in)
-    before = data_of(cli)
+    before = held_by(cli)
 
     def emptied(request):
         if request.path == "/submissions":
@@ -147,15 +158,16 @@ def test_empty_replies_erase_nothing(cli, stand_in):
         return edited(stand_in.answer(request), rankings=[]) if request.path.startswith("/leaderboard") else None
 
     stand_in.intercept = emptied
-    assert "ignored an empty board" in cli("ingest", "--full").err
+    assert "held back a board" in cli("ingest", "--full").err
     stand_in.intercept = lambda request: Reply.of({"data": {"kernels": []}})
     assert "lists no kernels" in cli("ingest", "--full").err
-    assert data_of(cli) == before
+    assert held_by(cli) == before
+    assert cli.query("select distinct incomplete_reason from coverage where entrant_count > 0") == [("unconfirmed",)]
 
 
 def test_shrunken_replies_erase_nothing(cli, stand_in, upstream):
     fill(cli, stand_in)
-    before = data_of(cli)
+    before = held_by(cli)
     upstream.window = 5
 
     def shrunken(request):
@@ -166,9 +178,10 @@ def test_shrunken_replies_erase_nothing(cli, stand_in, upstream):
 
     stand_in.intercept = shrunken
     cli("ingest", "--full")
-    assert data_of(cli) == before
+    assert held_by(cli) == before
+    assert cli.query("select distinct is_complete from standings where collection = 'all'") == [(False,)]
 
-    upstream.kernels[1]["workloads"], cases = [], before["cases"]
+    upstream.kernels[1]["workloads"], cases = [], before[0]["cases"]
     stand_in.intercept = lambda request: Reply(404) if request.path.startswith("/leaderboard/kernel/1/") else None
     assert "quarantined" in cli("ingest", "--full", "--kernel", "1", expect=3).err
     assert data_of(cli, "cases")["cases"] == cases

@@ -146,7 +146,11 @@ def test_a_repaired_archive_merges_to_what_it_still_holds(cli, stand_in):
     assert other("repair", "--format", "json").rows
     cli("merge", other.data_dir)
     cli("verify")
-    assert history_of(cli) == history_of(other)
+    # The other's boards are in doubt until it has read them again. Its loss is not ours.
+    views = ("submissions", "submission_history", "case_history", "user_names", "provenance")
+    assert cli.views(*views) == other.views(*views)
+    ranks = "select * exclude (is_complete) from leaderboard order by all"
+    assert cli.query(ranks) == other.query(ranks) != []
     assert "0 merged" in cli("merge", other.data_dir).out
 
 
