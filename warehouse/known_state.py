@@ -34,6 +34,7 @@ class LiveRow:
     status: str
     listed_at: datetime
     read_at: datetime
+    voided_at: datetime | None = None  # Since which read it has been struck, withdrawn or private.
 
 
 class LiveContent(NamedTuple):
@@ -66,6 +67,8 @@ class LiveRows:
     def put(self, submission_id: int, row: LiveRow) -> None:
         if earlier := self.by_id.get(submission_id):
             del self.by_kernel[earlier.kernel_id][submission_id]
+        is_void = row.is_struck or row.is_withdrawn or row.is_private
+        row.voided_at = ((earlier and earlier.voided_at) or row.read_at) if is_void else None
         self.by_id[submission_id] = self.by_kernel[row.kernel_id][submission_id] = row
 
     def observe(self, observation: Row, content: Row, read_at: datetime) -> None:

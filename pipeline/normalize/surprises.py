@@ -19,8 +19,7 @@ def looks_cut(board: KernelBoard, before: Mapping[int, float], before_at: dateti
     if None in board.unread_users:
         return False
     # The listing confirms a loss if an older row of that user has been struck, withdrawn or made private since.
-    voided = (row for row in rows if row.is_struck or row.is_withdrawn or row.is_private)
-    gone -= {row.user_id for row in voided if row.listed_at < before_at < row.read_at}
+    gone -= {row.user_id for row in rows if row.voided_at and row.listed_at < before_at < row.voided_at}
     if not gone:
         return False
     if not board.rows or len(gone) >= max(_MANY_ENTRANTS, _LARGE_SHARE * len(before)):
