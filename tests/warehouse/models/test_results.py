@@ -343,3 +343,8 @@ def test_a_missing_collection_is_gone_with_its_kernels_or_after_a_day(check):
         ),
     }
     check("collections", given, "collection definition_count missing_since \n l1 2 5 \n all 3 -")
+
+
+def test_a_result_known_only_from_boards_keeps_their_id_after_it_has_left_them(check):
+    given = {"temp.shown_results": [SHOWN | {"left_at": 6, "board_submission_id": 77}]}
+    check("latest_words", given, "is_on_board board_submission_id \n false 77")

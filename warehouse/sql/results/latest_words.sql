@@ -68,7 +68,7 @@ compared as (
         greatest(if(is_withdrawn, withdrawn_since, listed_at), shown.last_read_at) as scored_at,
         shown.last_version,
         shown.result_id is not null and left_at is null as is_on_board,
-        if(left_at is null, board_submission_id, null) as board_submission_id
+        if(left_at is null or listed.result_id is null, board_submission_id, null) as board_submission_id
     from listed
     full join shown using (result_id)
     left join core.reads using (read_id)
