@@ -52,3 +52,9 @@ def rewriting(path: Path) -> Iterator[BinaryIO]:
     finally:
         draft.unlink(missing_ok=True)
     sync(path.parent)
+
+
+def rewrite(path: Path, content: bytes) -> None:
+    """Like `rewriting`, for content that is all at hand."""
+    with rewriting(path) as file:
+        file.write(content)

@@ -19,7 +19,7 @@ from warehouse.archive.damage import Damage
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
 from warehouse.archive.upgrade import claim_archive
-from warehouse.durable import rewriting, sync
+from warehouse.durable import rewrite, sync
 from warehouse.feed.log import mend_log
 from warehouse.releases import publishing
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
@@ -53,10 +53,10 @@ def repair_archive(data_dir: DataDir) -> Repair:
         job_id = new_job_id(utc_now())
         folder = data_dir.damaged / job_id
         damage.set_aside(folder)
-        _write(folder / _LOSSES, _ROWS.dump_json([loss._asdict() for loss in losses], indent=1))
+        rewrite(folder / _LOSSES, _ROWS.dump_json([loss._asdict() for loss in losses], indent=1))
         if release and (damage.is_log_short or any(loss.kind not in ("journal line", "feed line") for loss in losses)):
             sync(publishing.keep_copy(data_dir, release.path))
-        _write(data_dir.repair_mark, job_id.encode())
+        rewrite(data_dir.repair_mark, job_id.encode())
         if damage.is_log_short or any(loss.kind in ("read", "log line") for loss in losses):
             note_lost_reads(data_dir, job_id)
         if damage.is_feed_damaged:
@@ -80,8 +80,3 @@ def _unfinished(data_dir: DataDir) -> Repair:
     except (OSError, ValueError):
         return Repair([], None, needs_rebuild=True)
     return Repair(losses, folder, needs_rebuild=True)
-
-
-def _write(path: Path, content: bytes) -> None:
-    with rewriting(path) as file:
-        file.write(content)

@@ -14,7 +14,7 @@ from sources.sol_execbench.fetches import KNOWN_STACKS, Fetch, KernelPlan
 from sources.sol_execbench.listing import Coverage
 from warehouse.archive.layout import DataDir
 from warehouse.archive.read_log import read_log_size
-from warehouse.durable import rewriting
+from warehouse.durable import rewrite
 
 # A collection's results are withheld for up to six hours, and may then appear without moving a kernel's count.
 WATCH_TIME = timedelta(hours=6, minutes=5)
@@ -101,8 +101,7 @@ class Schedule(BaseModel):
 
     def write(self, data_dir: DataDir) -> None:
         self.log_size = read_log_size(data_dir)
-        with rewriting(data_dir.schedule) as file:
-            file.write(self.model_dump_json().encode() + b"\n")
+        rewrite(data_dir.schedule, self.model_dump_json().encode() + b"\n")
 
     def note_listed(self, kernel_ids: Set[int]) -> None:
         """A kernel that goes or returns changes the size of its collection."""

@@ -13,7 +13,7 @@ from pipeline.queries.connection import Warehouse
 from pipeline.queries.feed import Filters, feed, last_cursor
 from schemas.errors import BusyError, PipelineError
 from warehouse.archive.layout import DataDir
-from warehouse.durable import make_folder, rewriting
+from warehouse.durable import make_folder, rewrite
 
 MOST_EVENTS = 5_000
 
@@ -38,8 +38,7 @@ def notify(
                 receiver.deliver(news, latest, timeout)
         if not is_dry_run and (after is None or latest > after):
             make_folder(path.parent)
-            with rewriting(path) as file:
-                file.write(b"%d\n" % latest)
+            rewrite(path, b"%d\n" % latest)
     return notice
 
 

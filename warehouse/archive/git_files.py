@@ -1,7 +1,7 @@
 """The files that make `git add` take all of the archive, byte for byte, and nothing else of a data directory."""
 
 from warehouse.archive.layout import DataDir
-from warehouse.durable import rewriting
+from warehouse.durable import rewrite
 
 # Named one by one, since the data directory may be the top of a repository that has other files.
 _CACHES = """\
@@ -33,5 +33,4 @@ def write_git_files(data_dir: DataDir) -> None:
     }
     for path, text in files.items():
         if not path.exists():
-            with rewriting(path) as file:
-                file.write(text.encode())
+            rewrite(path, text.encode())

@@ -14,15 +14,14 @@ from warehouse.archive.git_files import write_git_files
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.segments import write_segments
-from warehouse.durable import make_folder, move, rewriting
+from warehouse.durable import make_folder, move, rewrite
 
 
 def claim_archive(data_dir: DataDir) -> bool:
     """For whoever holds the lock and is about to write. Returns whether a log or a pack has moved."""
     if archive_format(data_dir) < FORMAT_VERSION:  # First, so that older versions leave the archive alone.
         make_folder(data_dir.archive)
-        with rewriting(data_dir.format_file) as file:
-            file.write(b"%d\n" % FORMAT_VERSION)
+        rewrite(data_dir.format_file, b"%d\n" % FORMAT_VERSION)
     write_git_files(data_dir)
     logs = (data_dir.read_log, data_dir.journal, data_dir.feed_log)
     singles = [single for log in logs if (single := log.with_suffix(".jsonl")).exists()]
@@ -74,6 +73,5 @@ def _take_in(old: Path, new: Path) -> None:
     if old.exists():
         if not new.exists():
             make_folder(new.parent)
-            with rewriting(new) as file:
-                file.write(old.read_bytes())
+            rewrite(new, old.read_bytes())
         old.unlink()
