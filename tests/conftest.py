@@ -35,7 +35,7 @@ def compiled_once():
 
 @prebuilt
 def empty_warehouse(folder):
-    with open_draft(folder / "empty.duckdb", None, 0) as connection:
+    with open_draft(folder / "empty.duckdb") as connection:
         build_models(connection)
     return folder / "empty.duckdb"
 
@@ -48,8 +48,8 @@ def quick_builds(empty_warehouse):
     """
 
     @contextmanager
-    def open_quick_draft(path, base, new_bytes):
-        with open_draft(path, base or empty_warehouse, new_bytes) as connection:
+    def open_quick_draft(path, base, *, keep_views):
+        with open_draft(path, base or empty_warehouse, keep_views=keep_views or not base) as connection:
             yield connection.execute("set threads = 1")
 
     with mock.patch("pipeline.release.build.open_draft", open_quick_draft):

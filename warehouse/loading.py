@@ -9,6 +9,8 @@ import orjson
 from duckdb import DuckDBPyConnection
 
 from warehouse.facts import KEYS, columns_of
+from warehouse.memory import saving_memory
+from warehouse.quoting import text_literal
 
 Row = Mapping[str, object]
 
@@ -39,21 +41,18 @@ class BulkLoader:
             for row in rows:
                 self.add(table, {**row, KEYS[table][0]: key})
 
-    def size_bytes(self) -> int:
-        return sum(file.tell() for file in self._files.values())
-
     def load_into(self, connection: DuckDBPyConnection) -> None:
         tables, keyed = list(self._files), set(self._keys)
         self.close()
         for table in tables:
             columns = {name: kind for name, kind, *_ in connection.execute(f"describe facts.{table}").fetchall()}
-            connection.execute(
-                f"""insert into facts.{table}
-                from read_json($path, format = 'newline_delimited', columns = {columns},
-                               maximum_object_size = {self._longest_line}, hive_partitioning = false)
-                {f"anti join facts.{table} using ({KEYS[table][0]})" if table in keyed else ""}""",
-                {"path": _literal_glob(self._path(table))},
-            )
+            with saving_memory(connection) as execute:
+                execute(
+                    f"""insert into facts.{table}
+                    from read_json({text_literal(_literal_glob(self._path(table)))}, format = 'newline_delimited',
+                        columns = {columns}, maximum_object_size = {self._longest_line}, hive_partitioning = false)
+                    {f"anti join facts.{table} using ({KEYS[table][0]})" if table in keyed else ""}"""
+                )
             self._path(table).unlink()
 
     def close(self) -> None:

@@ -29,6 +29,7 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from warehouse.feed import kinds
+from warehouse.memory import saving_memory
 from warehouse.quoting import text_literal
 
 _SQL = Path(__file__).with_name("sql")
@@ -83,22 +84,23 @@ def models() -> list[Model]:
 
 
 def build_models(connection: DuckDBPyConnection) -> None:
-    """A warehouse that has models keeps its views and macros, since only the same code ever builds on it."""
+    """Views and macros are only created once: a draft keeps those of its base if the models are the same."""
     core = "from duckdb_schemas() where database_name = current_database() and schema_name = 'core'"
     is_first_build = not connection.execute(core).fetchall()
     connection.execute("create schema if not exists core")
-    for model in models():
-        match model.storage:
-            case "macro" if is_first_build:
-                connection.execute(model.text)
-                kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"
-                connection.execute(f"comment on {kind} {model.name} is {text_literal(model.description)}")
-            case "view" if is_first_build:
-                connection.execute(f"create view {model.name} as\n{model.text}")
-            case "table":
-                connection.execute(f"create or replace table {model.sql_name} as\n{model.text}")
-            case "temporary":
-                connection.execute(f"create temporary table {model.name} as\n{model.text}")
+    with saving_memory(connection) as execute:
+        for model in models():
+            match model.storage:
+                case "macro" if is_first_build:
+                    connection.execute(model.text)
+                    kind = "macro table" if re.search(r"\bas table\b", model.text) else "macro"
+                    connection.execute(f"comment on {kind} {model.name} is {text_literal(model.description)}")
+                case "view" if is_first_build:
+                    execute(f"create view {model.name} as\n{model.text}")
+                case "table":
+                    execute(f"create or replace table {model.sql_name} as\n{model.text}")
+                case "temporary":
+                    execute(f"create temporary table {model.name} as\n{model.text}")
     connection.execute(";".join(f"drop table {model.sql_name}" for model in models() if model.storage == "temporary"))
     if is_first_build:
         _comment_views(connection)

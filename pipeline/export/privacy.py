@@ -68,7 +68,7 @@ def write_shareable(release: DuckDBPyConnection, sharing: Sharing, path: Path) -
     if sharing.include_private:
         shutil.copyfile(_path_of(release), path)
         return
-    with open_draft(path, None, _path_of(release).stat().st_size) as connection:
+    with open_draft(path) as connection:
         _build_public(connection, release, sharing)
 
 

@@ -40,7 +40,7 @@ def building(data_dir: DataDir, facts: NewFacts, draft: Path, feed_from: int = 0
     loader.add("progress", progress._asdict())
     loader.add("timeline", {"latest_at": facts.latest_at})
     loader.add("about", {"snapshot": snapshot.name, "log_offset": snapshot.log_offset, "version": __version__})
-    with open_draft(draft, base.path if base else None, loader.size_bytes()) as connection:
+    with open_draft(draft, base.path if base else None, keep_views=True) as connection:
         connection.execute("delete from facts.progress; delete from facts.timeline; delete from facts.about")
         loader.load_into(connection)
         add_digests(connection, loader)

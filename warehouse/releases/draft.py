@@ -14,25 +14,31 @@ from warehouse.models import models
 from warehouse.quoting import path_literal
 from warehouse.releases.settings import OFFLINE
 
-# Past its limit DuckDB spills to the scratch folder. Not all work can spill, so the limit grows with the data.
-_LEAST_MEMORY_BYTES = 380 * 10**6
-_MEMORY_PER_INPUT_BYTE = 0.75
 # DuckDB 1.4 must be able to open the file. A draft needs no write-ahead log, since a crash discards it. A row group is
 # the unit of parallel work, and at its default size the whole leaderboard would fit in one. Each column takes at least
 # a block, so at the default block size even an empty warehouse would be 17 MB to copy and hash. In blocks any
 # smaller than these, DuckDB leaves 64-bit numbers and times uncompressed.
 _OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_size 16384, block_size 65536"
 
+# From the catalog, since another version may have had models that this one lacks.
+_DROPS_OF_ALL_MODELS = """
+select 'drop schema core cascade;'
+union select format('drop view "{}";', view_name) from duckdb_views() where database_name = 'draft' and not internal
+union select format('drop {} "{}";', if(function_type = 'macro', 'macro', 'macro table'), function_name)
+from duckdb_functions() where database_name = 'draft' and not internal
+"""
+
 
 @contextmanager
-def open_draft(path: Path, base: Path | None, new_bytes: int) -> Iterator[DuckDBPyConnection]:
-    """A copy of `base` without its stored models, or an empty warehouse. On leaving, the file is complete."""
+def open_draft(path: Path, base: Path | None = None, *, keep_views: bool = False) -> Iterator[DuckDBPyConnection]:
+    """A copy of `base` without its models, or an empty warehouse. On leaving, the file is complete.
+
+    `keep_views` saves time when this version's models built `base`: only the stored tables are dropped.
+    """
     if base is not None:
         shutil.copyfile(base, path)
-    input_bytes = new_bytes + (base.stat().st_size if base else 0)
     config: dict[str, Any] = {
         **OFFLINE,
-        "memory_limit": f"{max(_LEAST_MEMORY_BYTES, int(input_bytes * _MEMORY_PER_INPUT_BYTE))}B",
         "temp_directory": str(path.with_suffix(".spill")),
         "preserve_insertion_order": False,
         "checkpoint_threshold": "1TB",  # Only the checkpoints that are asked for.
@@ -43,12 +49,15 @@ def open_draft(path: Path, base: Path | None, new_bytes: int) -> Iterator[DuckDB
         if base is None:
             create_facts(connection)
         else:
-            _drop_models(connection)
+            _drop_models(connection, keep_views)
         yield connection
         connection.execute("checkpoint draft")
 
 
-def _drop_models(connection: DuckDBPyConnection) -> None:
-    """Only a checkpoint frees a table's blocks. Without this one, the file would keep room for the old models too."""
-    drops = (f"drop table {model.sql_name};" for model in models() if model.storage == "table")
+def _drop_models(connection: DuckDBPyConnection, keep_views: bool) -> None:
+    if keep_views:
+        drops = [f"drop table {model.sql_name};" for model in models() if model.storage == "table"]
+    else:
+        drops = [drop for (drop,) in connection.execute(_DROPS_OF_ALL_MODELS).fetchall()]
+    # Only a checkpoint frees a table's blocks. Without this one, the file would keep room for the old models too.
     connection.execute(f"{''.join(drops)} checkpoint draft")
