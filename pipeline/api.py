@@ -1,6 +1,7 @@
 """The functions of `import pipeline`, which the commands call too. Each imports its work when it is called."""
 
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING, Literal, Unpack
@@ -27,10 +28,12 @@ def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
     """
     require_unix()
     from pipeline.release.connection import connect_to
+    from warehouse.releases.reader import open_apart
 
     directory = data_dir_from(data_dir)
     try:
-        return connect_to(directory)
+        with ExitStack() as stack:
+            return connect_to(directory, stack, open_apart)
     except OSError as error:
         raise PipelineError(f"cannot read {error.filename or directory.root}: {error.strerror}") from error
 

@@ -5,7 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from duckdb import DuckDBPyConnection
+from duckdb import CatalogException, DuckDBPyConnection
+
+from warehouse.archive.points import Mark, Point
 
 # The tables declare no keys, so `verify` checks these.
 KEYS = {
@@ -37,14 +39,12 @@ KEYS = {
 
 
 class Progress(NamedTuple):
-    """How much of the archive's logs a warehouse holds, and which code built it.
+    """How much of the archive's logs a warehouse holds, and which code built it."""
 
-    It is all that an upgrade asks of an earlier version's tables, so its columns never change.
-    """
-
-    log_offset: int = 0
-    journal_offset: int = 0
-    fingerprint: str = ""
+    log_offset: int
+    journal_offset: int
+    fingerprint: str
+    point: Point | None  # None in a release of version 0.1, which noted only the offsets.
 
 
 def create_facts(connection: DuckDBPyConnection) -> None:
@@ -59,7 +59,22 @@ def columns_of(table: str) -> frozenset[str]:
 
 
 def progress_of(connection: DuckDBPyConnection) -> Progress:
-    return Progress(*connection.execute("from facts.progress").fetchall()[0])
+    """Every version reads this of every other's releases, so the columns of the two tables never change."""
+    [(log_offset, journal_offset, fingerprint)] = connection.execute("from facts.progress").fetchall()
+    try:
+        rows = connection.execute("from facts.marks").fetchall()
+    except CatalogException:
+        return Progress(log_offset, journal_offset, fingerprint, None)
+    return Progress(log_offset, journal_offset, fingerprint, Point(**{log: Mark(*mark) for log, *mark in rows}))
+
+
+def write_progress(connection: DuckDBPyConnection, point: Point, fingerprint: str) -> None:
+    connection.execute("delete from facts.progress; delete from facts.marks")
+    offsets = [point.reads.offset, point.journal.offset]
+    connection.execute("insert into facts.progress values (?, ?, ?)", [*offsets, fingerprint])
+    connection.executemany(
+        "insert into facts.marks values (?, ?, ?)", [(log, *mark) for log, mark in point._asdict().items()]
+    )
 
 
 def _definitions() -> str:

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator
 
 from duckdb import DuckDBPyConnection
 
-from warehouse.facts import KEYS, progress_of
+from warehouse.facts import KEYS
 from warehouse.models import models
 
 _TABLES_WITH_READS = ("observations", "submission_observations", "republished_claims", "quarantine", "drift")
@@ -20,11 +20,7 @@ def check_keys(connection: DuckDBPyConnection) -> Iterator[tuple[str, str]]:
             yield table, f"{count} rows have the key ({key}) = ({value})"
 
 
-def check_provenance(
-    connection: DuckDBPyConnection, archived: Container[str], log_size: int
-) -> Iterator[tuple[str, str]]:
-    if log_size < (built_from := progress_of(connection).log_offset):
-        yield "the read log", f"it has {log_size:,} bytes, but the warehouse was built from {built_from:,}"
+def check_provenance(connection: DuckDBPyConnection, archived: Container[str]) -> Iterator[tuple[str, str]]:
     query = "select document, min(location) from facts.reads group by document order by document"
     for document, location in connection.execute(query).fetchall():
         if document not in archived:

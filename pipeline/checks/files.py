@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import duckdb
-
 from schemas.logs import FeedBatch, JobRecord, StoredDocument
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
-from warehouse.feed.log import batch_ids
 from warehouse.releases import publishing
+from warehouse.releases.lost_ends import IF_INTENDED, has_lost_events, has_lost_reads, jobs_named_by, journal_losses
+from warehouse.releases.reader import DamagedWarehouseError, intact_copy
 
 _BAD_LINE = "the line does not match its checksum"
 
@@ -24,12 +23,16 @@ class ArchiveChecks:
         self._archive = Archive(data_dir)
         self._log_faults: list[tuple[str, str]] = []
         self.stored: dict[str, StoredDocument] = {}
-        self.log_size = self._archive.log.size()
+        self._jobs: set[str] = set()
+        self._release = None
+        with suppress(DamagedWarehouseError):  # A damaged copy has a check of its own.
+            self._release = intact_copy(path) if (path := data_dir.private_copy()) else None
         unheld = []
         for offset, entry in self._archive.log.scan():
             if entry is None:
                 self._log_faults.append((self._archive.log.place_of(offset), _BAD_LINE))
                 continue
+            self._jobs |= jobs_named_by([entry])
             self.stored.update((stored.document, stored) for stored in entry.stored)
             unheld += [(offset, read.document) for read in entry.reads if read.document not in self.stored]
         for offset, document in unheld:
@@ -37,20 +40,22 @@ class ArchiveChecks:
                 where = self._archive.log.place_of(offset)
                 self._log_faults.append((where, f"it names document {document}, which no pack holds"))
 
-    def check_read_log(self) -> list[tuple[str, str]]:
-        return self._log_faults
+    def check_read_log(self) -> Iterator[tuple[str, str]]:
+        yield from self._log_faults
+        if self._release and has_lost_reads(self._data_dir, self._release):
+            size, had = self._archive.log.size(), self._release.progress.log_offset
+            fault = f"it has {size:,} bytes, but the warehouse was built from {had:,}"
+            yield str(self._archive.log.path), f"{fault}; {IF_INTENDED}"
 
     def check_journal(self) -> Iterator[tuple[str, str]]:
-        return _bad_lines(LineLog(self._data_dir.journal, JobRecord))
+        yield from _bad_lines(LineLog(self._data_dir.journal, JobRecord))
+        for loss in journal_losses(self._data_dir, self._release, self._jobs):
+            yield str(self._data_dir.journal), loss
 
     def check_feed(self) -> Iterator[tuple[str, str]]:
-        published: dict[str, int] = {}
-        with suppress(duckdb.Error):  # A damaged copy has a check of its own.
-            published = batch_ids(copy) if (copy := self._data_dir.private_copy()) else {}
-        log = LineLog(self._data_dir.feed_log, FeedBatch)
-        yield from _bad_lines(log)
-        if log.size() <= max(published.values(), default=-1):
-            yield str(log.path), "it lacks events that were published; the next job puts them back"
+        yield from _bad_lines(LineLog(self._data_dir.feed_log, FeedBatch))
+        if self._release and has_lost_events(self._data_dir, self._release):
+            yield str(self._data_dir.feed_log), "it lacks events that were published; the next job puts them back"
 
     def check_documents(self) -> Iterator[tuple[str, str]]:
         packs = map(self._archive.pack_path, {stored.pack for stored in self.stored.values()})
@@ -82,4 +87,4 @@ def check_published(data_dir: DataDir) -> Iterator[tuple[str, str]]:
         fault = f"{release.name} no longer matches the hash that it was published with"
     else:
         return
-    yield str(data_dir.warehouse), f"{fault}; the next job publishes a clean copy"
+    yield str(data_dir.warehouse), f"{fault}; `pipeline refresh` or the next job publishes a clean copy"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
+from pipeline.export.data_package import About
 from pipeline.jobs.lock import is_job_running
 from pipeline.jobs.schedule import Schedule
 from pipeline.release.connection import open_warehouse
@@ -14,7 +15,7 @@ from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import JobRecord
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
-from warehouse.archive.line_log import LineLog
+from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError
 
 _DISPUTED_BOARDS = """select distinct concat_ws(' ', definition, gpu, stack_version)
@@ -50,14 +51,28 @@ class Status:
         self._fresh_at = _end_of_last(successes)
         self._cache_age = timedelta(seconds=successes[-1].cache_age_s if successes else 0)
         site_count = next(filter(None, (job.site_submissions for job in reversed(self._jobs))), None)
+        self._export = None
         try:
             with open_warehouse(data_dir) as connection:
                 self._contents, self._fault = list(_contents(connection, site_count)), None
                 self._to_reread = _names(connection, _TO_REREAD)
-        except (NoWarehouseError, DamagedWarehouseError) as error:
+                if data_dir.is_export():
+                    self._export = About.of(connection)
+                    self._fresh_at = self._export.last_read_at
+        except (NoWarehouseError, DamagedWarehouseError, DamagedArchiveError) as error:
             self._contents, self._fault, self._to_reread = [], str(error), []
 
     def items(self) -> list[Item]:
+        if export := self._export:
+            return [
+                Item(
+                    "export",
+                    export.snapshot,
+                    f"written by pipeline {export.version}; it has no archive, and never changes",
+                ),
+                Item("last_read_at", export.last_read_at, self._ago(export.last_read_at)),
+                *self._contents,
+            ]
         release = self._data_dir.private_copy()
         published_at = _end_of_last(job for job in self._jobs if job.is_published)
         return [
@@ -71,6 +86,8 @@ class Status:
 
     def alarm(self, max_age: timedelta) -> str | None:
         """What a monitor should be told, if anything."""
+        if self._export and self._fresh_at and self._now - self._fresh_at > max_age:
+            return f"stale: this is an export, and its last read was made {self._ago(self._fresh_at)}"
         if self._fresh_at is None:
             return f"no ingest or backfill has succeeded in {self._data_dir.root}"
         if drift := self._schedule.drift():

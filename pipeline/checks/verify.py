@@ -7,14 +7,21 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 import duckdb
+from duckdb import DuckDBPyConnection
 
 from pipeline.checks import differences, facts, manifests
+from pipeline.checks.backup import check_backup
+from pipeline.checks.exports import check_checksums, check_ranks
 from pipeline.checks.files import ArchiveChecks, check_private_copy, check_published
 from pipeline.checks.leaders import check_leaders
 from pipeline.release.connection import open_warehouse
+from pipeline.release.fingerprint import fingerprint
+from schemas.errors import PipelineError
+from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError
-from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, first_line
+from warehouse.releases.exports import other_version
+from warehouse.releases.reader import first_line
 
 Result = Literal["ok", "fault", "difference"]
 Check = Callable[[], Iterable[tuple[str, str]]]  # Gives a subject and a detail for each thing that is wrong.
@@ -29,32 +36,62 @@ class Finding(NamedTuple):
     detail: str | None = None
 
 
-def verify(data_dir: DataDir) -> Iterator[Finding]:
+def verify(data_dir: DataDir, backup: DataDir | None = None) -> Iterator[Finding]:
     """The findings of each check, or one row to say that it passed."""
+    archive_format(data_dir)
+    yield from _export_findings(data_dir) if data_dir.is_export() else _directory_findings(data_dir)
+    if backup:
+        yield from _run("backup", partial(check_backup, data_dir, backup))
+
+
+def _directory_findings(data_dir: DataDir) -> Iterator[Finding]:
     with ExitStack() as stack:
         # Opened before the log is read: a running job only appends, so the log then holds all that this release does.
         try:
             connection = stack.enter_context(open_warehouse(data_dir))
-        except (NoWarehouseError, DamagedWarehouseError, DamagedArchiveError) as error:
-            if isinstance(error, NoWarehouseError) and not data_dir.read_log.exists():
+        except PipelineError as error:
+            if not (data_dir.read_log.exists() or data_dir.private_copy()):
                 raise
-            yield from _file_findings(data_dir, ArchiveChecks(data_dir))
-            yield Finding("warehouse", "fault", str(data_dir.root), str(error))
+            found = list(_file_findings(data_dir, ArchiveChecks(data_dir)))
+            yield from found
+            if not isinstance(error, DamagedArchiveError) or all(finding.result == "ok" for finding in found):
+                yield Finding("warehouse", "fault", str(data_dir.root), str(error))
             return
         archive = ArchiveChecks(data_dir)
         yield from _file_findings(data_dir, archive)
-        yield from _run("provenance", partial(facts.check_provenance, connection, archive.stored, archive.log_size))
-        for name, check in {
-            "keys": facts.check_keys,
-            "manifests": manifests.check_bodies,
-            "references": manifests.check_references,
-            "submission digests": manifests.check_submissions,
-            "comparison keys": manifests.check_comparison_keys,
-            "leaders": check_leaders,
-        }.items():
-            yield from _run(name, partial(check, connection))
-        for name, query in differences.QUERIES.items():
-            yield from _run(name, partial(differences.listed_by, query, connection), "difference")
+        yield from _run("provenance", partial(facts.check_provenance, connection, archive.stored))
+        yield from _warehouse_findings(connection)
+
+
+def _export_findings(export: DataDir) -> Iterator[Finding]:
+    yield from _run("checksums", partial(check_checksums, export))
+    if not export.warehouse.exists():  # The other formats have no facts to check their rows against.
+        return
+    try:
+        with open_warehouse(export) as connection:
+            other = other_version(connection, fingerprint())
+    except PipelineError as error:
+        other = str(error)
+    if other:
+        yield Finding("warehouse", "fault", str(export.warehouse), other)
+        return
+    yield from _run("ranks", partial(check_ranks, export))
+    with open_warehouse(export) as connection:
+        yield from _warehouse_findings(connection)
+
+
+def _warehouse_findings(connection: DuckDBPyConnection) -> Iterator[Finding]:
+    for name, check in {
+        "keys": facts.check_keys,
+        "manifests": manifests.check_bodies,
+        "references": manifests.check_references,
+        "submission digests": manifests.check_submissions,
+        "comparison keys": manifests.check_comparison_keys,
+        "leaders": check_leaders,
+    }.items():
+        yield from _run(name, partial(check, connection))
+    for name, query in differences.QUERIES.items():
+        yield from _run(name, partial(differences.listed_by, query, connection), "difference")
 
 
 def summed_up(findings: Iterable[Finding]) -> Iterator[Finding]:

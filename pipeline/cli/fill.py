@@ -108,10 +108,18 @@ def rebuild(context: typer.Context, format: SummaryFormatOption = Format.TABLE, 
     from warehouse.releases.reader import NoWarehouseError
 
     directory = options.data_dir_of(context)
-    if not directory.read_log.exists():
+    if not directory.read_log.exists() and not directory.is_export():
         raise NoWarehouseError(directory)
     # A job of this name starts from the archive instead of the last release, and has nothing else to do.
     _run(context, format, partial(api.run_as_job, command="rebuild", work=lambda _job: None))
+
+
+def refresh(context: typer.Context, data_dir: DataDirOption = None) -> None:
+    """Bring the warehouse up to what the archive has published, as after `git pull`. Never writes to the archive."""
+    from pipeline.jobs.runner import refresh as run
+
+    directory = options.data_dir_of(context)
+    print(f"Published {directory.warehouse}." if run(directory) else f"{directory.warehouse} is up to date.")
 
 
 def demo(context: typer.Context, data_dir: DataDirOption = None) -> None:

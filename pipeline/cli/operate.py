@@ -17,6 +17,7 @@ from pipeline.render.rows import print_rows
 from pipeline.render.summary import in_words
 from pipeline.text.escaping import printable
 from schemas.errors import PipelineError
+from warehouse.archive.layout import DataDir
 
 
 class StatusFormat(StrEnum):
@@ -79,21 +80,33 @@ def status(
         raise PipelineError(alarm)
 
 
-def verify(context: typer.Context, format: FormatOption = Format.TABLE, data_dir: DataDirOption = None) -> None:
+def verify(
+    context: typer.Context,
+    backup: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Also check that the archive has all that this backup has.")
+    ] = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
     """Check every hash, digest and reference (a fault exits 1), and list differences from the source."""
     from pipeline.checks.verify import Finding, summed_up
     from pipeline.checks.verify import verify as run
     from warehouse.archive.line_log import REPAIR_ADVICE
 
-    findings = list(run(options.data_dir_of(context)))
+    directory = options.data_dir_of(context)
+    findings = list(run(directory, None if backup is None else DataDir(options.folder_of(backup, "--backup"))))
     print_rows(Finding._fields, summed_up(findings) if format is Format.TABLE else findings, format)
-    if failed := dict.fromkeys(finding.check for finding in findings if finding.result == "fault"):
-        advice = (
-            f"; {REPAIR_ADVICE}"
-            if failed.keys() & {"read log", "journal", "feed log", "documents", "provenance"}
-            else ""
-        )
-        raise PipelineError(f"integrity faults in: {', '.join(failed)}{advice}")
+    if failed := {finding.check: finding.detail for finding in findings if finding.result == "fault"}:
+        message = f"integrity faults in: {', '.join(failed)}"
+        if failed.keys() & {"read log", "journal", "feed log", "documents", "provenance"}:
+            message += f"; {REPAIR_ADVICE}"
+        elif "warehouse" in failed:
+            message += f"; {failed['warehouse']}"
+        elif "backup" in failed:
+            message += (
+                f"; the archive does not continue the one in {backup}. Restore from that backup, or start a new one"
+            )
+        raise PipelineError(message)
 
 
 def repair(context: typer.Context, format: FormatOption = Format.TABLE, data_dir: DataDirOption = None) -> None:

@@ -1,21 +1,26 @@
 """A whole export: the files of one format, what they are and where they come from, and their checksums."""
 
+import shutil
 from contextlib import ExitStack
 from pathlib import Path
 
+import duckdb
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
 from pipeline.export.data_package import About, write_data_package
-from pipeline.export.folder import CHECKSUMS, replacing
+from pipeline.export.folder import replacing
 from pipeline.export.formats import ExportFormat
 from pipeline.export.manifests import write_manifests
 from pipeline.export.privacy import Sharing, as_of_today, open_release, shareable, write_shareable
 from pipeline.export.tables import write_csv, write_parquet
+from pipeline.release.fingerprint import fingerprint
 from pipeline.release.snapshot import open_snapshot
+from schemas.version import __version__
 from sources.known import LEADERBOARD
-from warehouse.archive.layout import DataDir
+from warehouse.archive.layout import CHECKSUMS, DataDir
 from warehouse.releases.reader import open_copy
+from warehouse.releases.settings import OFFLINE
 
 _WRITERS = {ExportFormat.PARQUET: write_parquet, ExportFormat.CSV: write_csv, ExportFormat.MANIFESTS: write_manifests}
 _SINCE_PRIVATE = "Some results of this snapshot have since been made private, and are left out."
@@ -34,13 +39,24 @@ def write_export(
             log.warning(_SINCE_PRIVATE)
         draft = stack.enter_context(replacing(out, "export", data_dir, with_checksums=True))
         if format is ExportFormat.DUCKDB:
-            write_shareable(release, sharing, draft / "warehouse.duckdb")
-            connection = stack.enter_context(open_copy(draft / "warehouse.duckdb"))
+            write_shareable(release, sharing, DataDir(draft).warehouse)
+            _sign(DataDir(draft), sharing, data_dir)
+            connection = stack.enter_context(open_copy(DataDir(draft).warehouse))
         else:
             connection = stack.enter_context(shareable(release, sharing))
             _WRITERS[format](connection, draft)
         _describe(connection, draft, format, sharing, is_synthetic=data_dir.demo_marker.exists())
     return out / CHECKSUMS
+
+
+def _sign(export: DataDir, sharing: Sharing, data_dir: DataDir) -> None:
+    """Commands can read a DuckDB export, and must know which code built its views and whether its data is made up."""
+    if not sharing.include_private:  # That one is a copy of a release, which already says so.
+        with duckdb.connect(export.warehouse, config=OFFLINE) as connection:
+            connection.execute("insert into facts.progress (fingerprint) values (?)", [fingerprint()])
+            connection.execute("update facts.about set version = ?", [__version__])
+    if data_dir.demo_marker.exists():
+        shutil.copyfile(data_dir.demo_marker, export.demo_marker)
 
 
 def _describe(

@@ -12,6 +12,7 @@ from sources.known import LEADERBOARD, source_named
 from warehouse.checksums import file_sha256
 
 _MEDIA_TYPES = {
+    "": "text/plain",
     ".csv": "text/csv",
     ".duckdb": "application/vnd.duckdb.file",
     ".json": "application/schema+json",
@@ -72,7 +73,7 @@ def _resource(path: Path, folder: Path, views: dict[str, Json]) -> Json:
     resource: Json = {
         "name": path.stem if is_view else path.name.lower(),
         "path": path.relative_to(folder).as_posix(),
-        "format": path.suffix[1:],
+        "format": path.suffix[1:] or "txt",
         "mediatype": _MEDIA_TYPES[path.suffix],
         "bytes": path.stat().st_size,
         "hash": f"sha256:{file_sha256(path)}",

@@ -14,10 +14,8 @@ from pathlib import Path
 
 from pipeline import log
 from schemas.errors import BusyError, UsageError
-from warehouse.archive.layout import DataDir
+from warehouse.archive.layout import CHECKSUMS, DataDir
 from warehouse.checksums import file_sha256
-
-CHECKSUMS = "SHA256SUMS"
 
 Files = set[tuple[str, str]]  # Each name, with its SHA-256.
 
@@ -45,7 +43,7 @@ def replacing(out: Path, owner: str, data_dir: DataDir, *, with_checksums: bool 
 
 def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool) -> None:
     out = ledger.parent
-    old = _read_ledger(ledger)
+    old = read_checksums(ledger)
     new = {(path.relative_to(draft).as_posix(), file_sha256(path)) for path in draft.rglob("*") if path.is_file()}
     if with_checksums:
         (draft / CHECKSUMS).write_text(_lines(new), encoding="ascii")  # Without the ledger, which `cp *` leaves behind.
@@ -66,6 +64,19 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
     for name in sorted({name for name, _ in old}.difference(names)):
         _remove_stale(out, name, old)
     _write_ledger(ledger, new, draft)
+    _keep_newlines_in_git(out, names)
+
+
+def _keep_newlines_in_git(out: Path, names: list[str]) -> None:
+    """With core.autocrlf, a clone would have other bytes than those that were hashed. Other files' rules stay."""
+    path = out / ".gitattributes"
+    if path.is_symlink():  # Git does not follow one either.
+        return
+    old = path.read_bytes() if path.exists() else b""
+    patterns = {name.split("/")[0] + "/**" if "/" in name else name for name in names}
+    if rules := sorted({f"/{pattern} -text".encode() for pattern in patterns}.difference(old.splitlines())):
+        separator = b"\n" if old and not old.endswith(b"\n") else b""
+        path.write_bytes(old + separator + b"".join(rule + b"\n" for rule in rules))
 
 
 def _remove_stale(out: Path, name: str, ours: Files) -> None:
@@ -89,8 +100,9 @@ def _not_ours(path: Path) -> UsageError:
     )
 
 
-def _read_ledger(ledger: Path) -> Files:
-    text = ledger.read_text(encoding="ascii", errors="replace") if ledger.exists() else ""
+def read_checksums(path: Path) -> Files:
+    """Of a ledger, or of an export's list of checksums."""
+    text = path.read_text(encoding="ascii", errors="replace") if path.exists() else ""
     return {(name, digest) for digest, name in _LEDGER_LINE.findall(text)}
 
 

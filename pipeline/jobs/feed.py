@@ -1,93 +1,91 @@
-"""A job's part in the feed: find what has been accounted for, and log what the new release adds to that.
+"""A job's part in the feed: choose the previous build to compare the new one with, and log the events.
 
-A batch is logged before its release is published, so nobody sees an event that a crash could take back. If the release
-then never comes, the next job takes over the batch, and compares with the archive as it was for that batch.
+A batch of events is logged before its release is published, so nobody sees an event that a crash could take back. If
+the release then never comes, the next job builds it when it catches up.
 """
 
+import shutil
+from contextlib import suppress
 from datetime import UTC, timedelta
-from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from pipeline import log
-from pipeline.normalize.replay import NewFacts
-from pipeline.release.build import build_from_archive
+from pipeline.jobs.job import Job
+from pipeline.release.catch_up import warehouse_at
 from pipeline.release.fingerprint import fingerprint
 from schemas.clock import utc_now
-from schemas.logs import FeedBatch, JobRecord
+from schemas.logs import FeedBatch
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
-from warehouse.archive.read_log import read_log_size
-from warehouse.feed.log import add_batches, batch_ids, mend_log
+from warehouse.archive.points import Point, mark_at, published_point
+from warehouse.feed.log import batch_ids
 from warehouse.feed.news import News, Told, find_news
-from warehouse.loading import BulkLoader
-from warehouse.releases.reader import PrivateCopy
+from warehouse.releases.lost_ends import is_own
+from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, intact_copy
 
 
-class FeedWriter:
-    def __init__(self, data_dir: DataDir, last: PrivateCopy | None) -> None:
+class Announced:
+    """What the feed has announced so far, as its last batch has it."""
+
+    def __init__(self, data_dir: DataDir) -> None:
         self._data_dir = data_dir
-        self._last = last
-        self._log = LineLog(data_dir.feed_log, FeedBatch)
-        self._batch: FeedBatch | None = None
-        self._log.restore_newlines()
-        self.follows_release = True  # If not, the last release was built from some other log, and is no base.
-        self.unpublished_from = self._end_of_published(last.path) if last else 0
-        self._told_until = last.progress.log_offset if last else 0  # An offset in the read log.
-        self._told_by = last.progress.fingerprint if last else None
-        for _, batch in self._log.read(self.unpublished_from):
-            self._told_until, self._told_by = batch.log_offset, batch.fingerprint
+        self._batch = LineLog(data_dir.feed_log, FeedBatch).last()
+        self.point = published_point(data_dir)
+        self.log_offset = self._batch.log_offset if self._batch else (self.point or Point()).reads.offset
+        # Then this version may rank otherwise, although no read has changed.
+        self.is_upgrade = self._batch is None or self._batch.fingerprint != fingerprint()
 
-    @property
-    def has_unpublished(self) -> bool:
-        return self.unpublished_from < self._log.size()
+    def is_all_in(self, release: PrivateCopy) -> bool:
+        """Whether the release, of whichever version, ends with the last batch."""
+        if self._batch and self.point and (built := release.progress.point):
+            return built.feed == self.point.feed
+        last_job = next(reversed(batch_ids(release.path)), None)
+        return last_job == (self._batch and self._batch.job_id) and is_own(self._data_dir, release)
 
-    @property
-    def is_ahead_of_reads(self) -> bool:
-        """Whether it has told of reads that the archive lacks, as after a restore."""
-        return self._told_until > read_log_size(self._data_dir)
+    def keep(self, release: PrivateCopy) -> None:
+        """Before another version's release is replaced: only it can show which ranks this version corrects."""
+        if not self._kept():
+            shutil.rmtree(self._data_dir.announced, ignore_errors=True)
+            if release.progress.fingerprint != fingerprint() and self._went_out_with(release):
+                self._data_dir.announced.mkdir()
+                shutil.copyfile(release.path, self._data_dir.announced / release.path.name)
 
-    def told(self, facts: NewFacts) -> Told | None:
-        """What the next build is compared with, which may take a build of its own. None if the feed begins now."""
-        if not self._told_until:
+    def previous_build(self, job: Job, at_hand: PrivateCopy | None) -> Told | None:
+        """What the new build is compared with. None if the feed begins now."""
+        if self.point is None or not self.log_offset:
             return None
-        is_upgrade = self._told_by != fingerprint()
-        release = self._last.path if self._last and not self.has_unpublished else None
-        if release and not is_upgrade:
-            return Told(release, release, is_upgrade)
-        if not facts.has_news_from(self._told_until):
-            return Told(None, release, is_upgrade)
-        folder = self._data_dir.scratch / "baseline"
-        folder.mkdir()
-        return Told(build_from_archive(self._data_dir, folder, until=self._told_until), release, is_upgrade)
+        release = self._kept() or (at_hand if at_hand and self._went_out_with(at_hand) else None)
+        if release and not self.is_upgrade:
+            previous = release.path  # After a repair, it has reads that no build of the archive has any more.
+        elif job.facts.has_news_from(self.log_offset):
+            # Only a job that starts anew has not built it already. If reads were lost, the log may end sooner.
+            reads = mark_at(self._data_dir.read_log, min(self.log_offset, job.archive.log.size()))
+            folder = self._data_dir.scratch / "previous"
+            previous = warehouse_at(self._data_dir, self.point._replace(reads=reads), at_hand, folder)
+        else:
+            previous = None
+        return Told(previous, release and release.path, self.is_upgrade)
 
-    def add_news(self, draft: DuckDBPyConnection, loader: BulkLoader, job: JobRecord, told: Told | None) -> int:
-        """Number the draft's events and give them to the loader; returns how many there are."""
+    def next_batch(self, job: Job, draft: DuckDBPyConnection, previous: Told | None, end: Point) -> FeedBatch | None:
+        """The draft's events. None if the last batch says all that there is to say."""
         # Cursors follow the time, so that they still grow after an older backup is restored. If the job saw that this
         # machine's clock is wrong, that is the server's time.
-        now = utc_now() + timedelta(seconds=job.clock_offset_s)
-        news = find_news(draft, told, int(now.replace(tzinfo=UTC).timestamp() * 1000)) if told else News([], [])
-        log_offset = read_log_size(self._data_dir)
-        if news.events or self._told_until != log_offset or self._told_by != fingerprint():
-            self._batch = FeedBatch(
-                job_id=job.job_id, seen_at=now, log_offset=log_offset, fingerprint=fingerprint(), **news._asdict()
-            )
-            add_batches(loader, [(self._log.size(), self._batch)])
-        return len(news.events)
+        now = utc_now() + timedelta(seconds=job.record.clock_offset_s)
+        first_cursor = int(now.replace(tzinfo=UTC).timestamp() * 1000)
+        news = find_news(draft, previous, first_cursor) if previous else News([], [])
+        if not news.events and self.log_offset == end.reads.offset and not self.is_upgrade:
+            return None
+        fields = {"job_id": job.record.job_id, "seen_at": now, "log_offset": end.reads.offset}
+        return FeedBatch.model_validate({**fields, "fingerprint": fingerprint(), **news._asdict()})
 
-    def commit(self) -> None:
-        if self._batch:
-            self._log.append(self._batch)
+    def _went_out_with(self, release: PrivateCopy) -> bool:
+        """Whether the release has the very ranks that were announced. Format 2 does not say which code made them."""
+        announced_by = self._batch and self._batch.fingerprint
+        return announced_by in (None, release.progress.fingerprint) and self.is_all_in(release)
 
-    def _end_of_published(self, release: Path) -> int:
-        published, size = batch_ids(release), self._log.size()
-        if held := [(job_id, key) for job_id, key in published.items() if key < size]:
-            job_id, key = held[-1]
-            _, batch = next(self._log.scan(key), (key, None))
-            if batch is None or batch.job_id != job_id:
-                self.follows_release = False
-                return 0
-        if len(held) < len(published):
-            log.warning(f"{self._log.path} lacked events that were published, and got them back from the release")
-            mend_log(self._log, release)
-        return self._log.end_of(max(published.values())) if published else 0
+    def _kept(self) -> PrivateCopy | None:
+        for path in self._data_dir.announced.glob("*.duckdb"):
+            with suppress(DamagedWarehouseError):
+                if self._went_out_with(release := intact_copy(path)):
+                    return release
+        return None

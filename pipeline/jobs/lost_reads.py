@@ -1,10 +1,36 @@
 """After a repair or a restore has lost reads, the data is not current until it has been read again."""
 
+from pipeline import log
 from pipeline.jobs.schedule import Schedule
 from schemas.clock import utc_now
-from schemas.logs import Entry
+from schemas.logs import Entry, FeedBatch, JobRecord
 from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
+from warehouse.archive.read_log import check_read_log, read_log_size
+from warehouse.feed.log import batch_ids, mend_log
+from warehouse.releases.lost_ends import has_lost_events, has_lost_reads
+from warehouse.releases.reader import PrivateCopy
+
+
+def recover_from_losses(data_dir: DataDir, release: PrivateCopy | None, job: JobRecord) -> bool:
+    """At the start of a job, in case the archive is shorter than it was. Returns whether it has lost reads.
+
+    Only `rebuild` and `repair` go on with fewer reads than the release has, since a newer backup may still exist.
+    """
+    feed = LineLog(data_dir.feed_log, FeedBatch)
+    if release:
+        is_short = has_lost_reads(data_dir, release)
+        if is_short and job.command != "rebuild" and not data_dir.repair_mark.exists():
+            check_read_log(data_dir, release.progress.log_offset)
+        lacks_batches = is_short and max(batch_ids(release.path).values(), default=-1) >= feed.size()
+        if lacks_batches or has_lost_events(data_dir, release):
+            log.warning(f"{feed.path} lacked events that were published, and got them back from the release")
+            mend_log(feed, release.path)
+    if (batch := feed.last()) and batch.log_offset > read_log_size(data_dir):
+        note_lost_reads(data_dir, job.job_id)
+        return True
+    return False
 
 
 def note_lost_reads(data_dir: DataDir, job_id: str) -> None:

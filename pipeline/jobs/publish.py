@@ -1,21 +1,36 @@
-"""The end of a job: build a release if there is news, count what is new, and swap it in."""
+"""Publish a release: the one that the archive last published if this machine lacks it, or a job's next one."""
 
+import shutil
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from duckdb import DuckDBPyConnection
 
 from pipeline import log
-from pipeline.jobs.feed import FeedWriter
-from pipeline.normalize.replay import NewFacts
+from pipeline.jobs.feed import Announced
+from pipeline.jobs.job import Job
 from pipeline.release.build import add_job, building
+from pipeline.release.catch_up import warehouse_at
+from pipeline.release.fingerprint import fingerprint, has_same_facts
 from schemas.clock import utc_now
-from schemas.logs import JobRecord
+from schemas.logs import FeedBatch, JobRecord
 from warehouse.archive.layout import DataDir
+from warehouse.archive.line_log import LineLog, encode
+from warehouse.archive.points import Mark, end_of, end_point, published_point
 from warehouse.archive.read_log import read_log_size
 from warehouse.durable import replace_file
+from warehouse.facts import write_progress
+from warehouse.feed.log import add_batches
 from warehouse.releases import publishing
-from warehouse.releases.reader import PrivateCopy, open_copy
+from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, intact_copy, open_copy
+
+
+class Prepared(NamedTuple):
+    """A release that is in place, but not yet published."""
+
+    name: str
+    batch: FeedBatch | None = None
 
 
 class Counts(NamedTuple):
@@ -24,33 +39,73 @@ class Counts(NamedTuple):
     quarantined: int = 0
 
 
-def prepare_release(
-    data_dir: DataDir, record: JobRecord, facts: NewFacts, last: PrivateCopy | None, feed: FeedWriter
-) -> str | None:
-    """Build the next release, if there is reason to, and complete the job's record; returns the release's name."""
-    has_news = facts.has_news_from(0) or feed.has_unpublished
-    if facts.base and not has_news and publishing.is_published_intact(data_dir):
+def release_at_hand(data_dir: DataDir) -> PrivateCopy | None:
+    if path := data_dir.private_copy():
+        try:
+            return intact_copy(path)
+        except DamagedWarehouseError:
+            log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
+    return None
+
+
+def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | None:
+    """Make warehouse.duckdb what this version makes of all that the archive has published. None if that is nothing."""
+    if (point := published_point(data_dir)) is None:
+        return None
+    path = warehouse_at(data_dir, point, at_hand, data_dir.scratch / "caught-up")
+    if at_hand and path == at_hand.path:
+        if publishing.is_published_intact(data_dir):
+            return at_hand
+        path = Path(shutil.copyfile(path, data_dir.scratch / "clean.duckdb"))
+    elif at_hand:
+        Announced(data_dir).keep(at_hand)
+    name = publishing.prepare(data_dir, path)
+    publish(data_dir, Prepared(name), at_hand)
+    return intact_copy(data_dir.private / name)
+
+
+def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
+    """Build the next release if there is reason to, and complete the job's record."""
+    data_dir, record, facts = job.data_dir, job.record, job.facts
+    facts.put_in_order()
+    announced = Announced(data_dir)
+    if facts.base and not facts.has_news_from(0) and not announced.is_upgrade:
         _complete(record, Counts(), Counts())
         return None
-    draft = data_dir.scratch / "draft.duckdb"
-    before = _counts_of(last)  # Now, since the last release is slow to open again once the facts have let go of it.
-    facts.stop_adding()  # What the feed has told may take a build of its own, which needs the memory.
-    told = feed.told(facts)
-    with building(data_dir, facts, draft, feed.unpublished_from if facts.base else 0) as connection:
-        record.events = feed.add_news(connection, facts.loader, record, told)
+
+    # Counted now, since the last release is slow to open again once the facts have let go of it.
+    before = _counts_of(last) if last and announced.is_all_in(last) else None
+    facts.stop_adding()  # The previous build may have to be made first, and needs the memory.
+    previous = announced.previous_build(job, last)
+    draft, end = data_dir.scratch / "draft.duckdb", end_point(data_dir)
+    with building(data_dir, end, facts, draft) as connection:
+        if batch := announced.next_batch(job, connection, previous, end):
+            add_batches(facts.loader, [(end.feed.offset, batch)])
+            write_progress(connection, end._replace(feed=Mark.after(encode(batch), end.feed.offset)), fingerprint())
+            record.events = len(batch.events)
         after = _counts(connection)
-        if before is None:  # What a lost or damaged release held is not news.
-            before = after if record.command == "rebuild" or data_dir.private_copy() else Counts()
+        if before is None:  # What was published before is not new, although this machine has no release to show it.
+            before = after if announced.point or record.command == "rebuild" else Counts()
         record.is_published, record.snapshot = True, facts.snapshot.name
+        record.has_news = facts.has_news_from(announced.log_offset) or record.events > 0 or record.command == "repair"
         _complete(record, before, after)
         add_job(facts.loader, record)
-    return publishing.prepare(data_dir, draft)
+    return Prepared(publishing.prepare(data_dir, draft), batch)
 
 
-def publish(data_dir: DataDir, name: str) -> None:
+def publish(data_dir: DataDir, release: Prepared, replaced: PrivateCopy | None) -> None:
+    if (
+        replaced and not data_dir.repair_mark.exists() and _has_more_reads(data_dir, replaced)
+    ):  # A repair keeps its own.
+        kept = publishing.keep_copy(data_dir, replaced.path)
+        log.warning(f"the archive lacks some of what the last release was built from, so that is kept as {kept}")
     previous = data_dir.warehouse.resolve().name
     warnings = publishing.set_strays_aside(data_dir)
-    publishing.publish(data_dir, name)
+    if release.batch:
+        LineLog(data_dir.feed_log, FeedBatch).append(release.batch)
+    publishing.publish(data_dir, release.name)
+    if release.batch:
+        shutil.rmtree(data_dir.announced, ignore_errors=True)
     try:
         warnings += publishing.prune(data_dir, previous)
     except OSError as error:
@@ -60,22 +115,29 @@ def publish(data_dir: DataDir, name: str) -> None:
 
 
 def mark_quiet(data_dir: DataDir, release: PrivateCopy) -> None:
-    """Spare the next job from applying entries that held no news for this release."""
+    """Spare the next job from applying the reads that were logged after this release and held no news."""
+    offset, line_hash = end_of(data_dir.read_log)
     with suppress(OSError):
-        replace_file(data_dir.quiet_mark, f"{release.path.name} {read_log_size(data_dir)}".encode())
+        text = f"{fingerprint()} {release.progress.log_offset} {offset} {line_hash}"
+        replace_file(data_dir.quiet_mark, text.encode())
 
 
-def quiet_until(data_dir: DataDir, release: PrivateCopy) -> int:
+def quiet_until(data_dir: DataDir, release: PrivateCopy | None) -> int:
     with suppress(OSError, ValueError):
-        name, offset = data_dir.quiet_mark.read_text().split()
-        if name == release.path.name and int(offset) <= read_log_size(data_dir):
+        noted_by, start, offset, line_hash = data_dir.quiet_mark.read_text().split()
+        is_for_release = release and int(start) == release.progress.log_offset and has_same_facts(noted_by)
+        if is_for_release and Mark(int(offset), line_hash).is_in(data_dir.read_log):
             return int(offset)
     return 0
 
 
-def _counts_of(release: PrivateCopy | None) -> Counts | None:
-    if release is None:
-        return None
+def _has_more_reads(data_dir: DataDir, release: PrivateCopy) -> bool:
+    if point := release.progress.point:
+        return not point.reads.is_in(data_dir.read_log)
+    return read_log_size(data_dir) < release.progress.log_offset
+
+
+def _counts_of(release: PrivateCopy) -> Counts:
     with open_copy(release.path) as connection:
         return _counts(connection)
 

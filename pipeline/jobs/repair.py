@@ -22,6 +22,8 @@ from warehouse.archive.upgrade import claim_archive
 from warehouse.durable import rewrite, sync
 from warehouse.feed.log import mend_log
 from warehouse.releases import publishing
+from warehouse.releases.exports import refuse_export
+from warehouse.releases.lost_ends import is_own, jobs_named_by, journal_losses
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
 
 _LOSSES = "lost.json"
@@ -35,6 +37,7 @@ class Repair(NamedTuple):
 
 
 def repair_archive(data_dir: DataDir) -> Repair:
+    refuse_export(data_dir)
     if not data_dir.read_log.exists() and not (data_dir.archive.exists() and data_dir.private_copy()):
         raise NoWarehouseError(data_dir)
     with locked(data_dir):
@@ -45,6 +48,9 @@ def repair_archive(data_dir: DataDir) -> Repair:
         if is_unfinished and not damage.files:
             return _unfinished(data_dir)
         losses = losses_of(damage, release)
+        jobs = jobs_named_by(entry for _, entry in damage.entries())
+        for detail in journal_losses(data_dir, release, jobs):
+            losses.append(Loss("journal line", str(data_dir.journal), detail=detail))
         if not damage.files and not losses:
             return Repair([], None, needs_rebuild=release is None or not publishing.is_published_intact(data_dir))
 
@@ -66,9 +72,10 @@ def repair_archive(data_dir: DataDir) -> Repair:
 
 
 def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
+    """Another archive's release knows nothing of what this one has lost."""
     with suppress(DamagedWarehouseError):
-        if path := data_dir.private_copy():
-            return intact_copy(path)
+        if (path := data_dir.private_copy()) and is_own(data_dir, release := intact_copy(path)):
+            return release
     return None
 
 

@@ -1,4 +1,4 @@
-"""The steps of every job: lock, catch up or replay, do the command's work, publish, and write the journal."""
+"""The steps of every job: lock, catch up, do the command's work, publish. `refresh` is the first two alone."""
 
 import secrets
 import shutil
@@ -9,68 +9,53 @@ from datetime import datetime
 import duckdb
 
 from pipeline import log
-from pipeline.jobs.feed import FeedWriter
 from pipeline.jobs.job import Job
 from pipeline.jobs.lock import locked
-from pipeline.jobs.lost_reads import note_lost_reads
-from pipeline.jobs.publish import mark_quiet, prepare_release, publish, quiet_until
+from pipeline.jobs.lost_reads import recover_from_losses
+from pipeline.jobs.publish import catch_up, mark_quiet, prepare_release, publish, quiet_until, release_at_hand
 from pipeline.jobs.signals import Termination
 from pipeline.normalize.replay import NewFacts
-from pipeline.release.fingerprint import fingerprint
-from pipeline.release.restore import build_published, published_until
 from schemas.clock import utc_now
 from schemas.errors import PipelineError, UsageError
-from schemas.logs import FeedBatch, JobRecord
+from schemas.logs import Entry, FeedBatch, JobRecord
 from warehouse.archive.format import archive_format
-from warehouse.archive.journal import has_published
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
-from warehouse.archive.read_log import check_read_log, read_log_size
 from warehouse.archive.upgrade import claim_archive
+from warehouse.durable import replace_file
 from warehouse.releases import publishing
-from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, first_line, intact_copy
+from warehouse.releases.exports import refuse_export
+from warehouse.releases.lost_ends import has_lost_events
+from warehouse.releases.reader import NoWarehouseError, first_line
 
 
 @contextmanager
 def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterator[Job]:
-    """The body adds what it reads to the job. If it raises, the published warehouse stays as it was."""
+    """The body adds what it reads to the job. If it raises, none of that is published."""
     refuse_unfit(data_dir, command, is_demo)
-    with _journalled(data_dir, command) as (record, termination), ExitStack() as cleanup:
-        cleanup.enter_context(_scratch(data_dir))
+    # Lock.
+    with _locked(data_dir), _journalled(data_dir, command) as (record, termination), ExitStack() as cleanup:
         archive = Archive(data_dir, record.job_id)
         cleanup.callback(archive.rollback)
 
-        archive.log.restore_newlines()
-        is_anew = command in ("rebuild", "repair") or data_dir.repair_mark.exists()
-        last = _last_release(data_dir, command, is_anew)
-        feed = FeedWriter(data_dir, last)
-        known_until = last.progress.log_offset if last else published_until(data_dir)
-        if feed.is_ahead_of_reads:
-            note_lost_reads(data_dir, record.job_id)
-        is_anew |= not feed.follows_release
-        base = last if last and last.progress.fingerprint == fingerprint() and not is_anew else None
+        # Catch up: first to the last release, and then with whatever was logged after it, as by a job that was killed.
+        at_hand = release_at_hand(data_dir)
+        has_lost_reads = recover_from_losses(data_dir, at_hand, record)
+        is_anew = command in ("rebuild", "repair") or has_lost_reads or data_dir.repair_mark.exists()
+        base = None if is_anew else catch_up(data_dir, at_hand)
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))
-        if base:
-            facts.catch_up(quiet_until(data_dir, base))
-        else:
-            with log.muted():
-                facts.replay()
+        facts.catch_up(quiet_until(data_dir, base))
 
+        # Work.
         job = Job(data_dir, record, archive, facts)
         yield job
 
-        if not facts.is_in_order:
-            facts.close()
-            facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch)))
-            with log.muted():
-                facts.replay()
-        name = prepare_release(data_dir, record, facts, last, feed)
-        record.has_news = facts.has_news_from(known_until) or record.events > 0 or command == "repair"
+        # Publish.
+        release = prepare_release(job, base or at_hand)
         termination.ignore()  # From here on the job counts as done.
-        if name:
-            feed.commit()
-            publish(data_dir, name)
+        if release:
+            publish(data_dir, release, base or at_hand)
         elif base:
             mark_quiet(data_dir, base)
         with _only_warning(data_dir):
@@ -79,69 +64,74 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
                 step()
 
 
+def refresh(data_dir: DataDir) -> bool:
+    """Bring the warehouse up to what the archive has published, and write nothing to the archive.
+
+    Returns whether that took a new release.
+    """
+    refuse_unfit(data_dir, "refresh", is_demo=False)
+    if not data_dir.read_log.exists():
+        raise NoWarehouseError(data_dir)
+    with _locked(data_dir):
+        at_hand = release_at_hand(data_dir)
+        if at_hand and has_lost_events(data_dir, at_hand):  # Only this release can give them back.
+            raise DamagedArchiveError(f"{data_dir.feed_log} lacks events that were published")
+        if (current := catch_up(data_dir, at_hand)) is None:
+            raise NoWarehouseError(data_dir)
+        data_dir.journal_size.unlink(missing_ok=True)  # The archive is taken as it is, even if it is an older one.
+        return current != at_hand
+
+
 def new_job_id(started_at: datetime) -> str:
     return f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
 
 
 def refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
+    refuse_export(data_dir)
     if data_dir.demo_marker.exists() and not is_demo and command in ("ingest", "backfill", "load", "merge"):
         raise UsageError(f"{data_dir.root} holds the demo's synthetic data; choose another --data-dir")
     if "?" in str(data_dir.root.absolute()):  # DuckDB reads a ? as the start of a URL's query.
         raise UsageError(f"DuckDB cannot write to a path with a ? in it, as {data_dir.root.absolute()} has")
 
 
-def _last_release(data_dir: DataDir, command: str, is_anew: bool) -> PrivateCopy | None:
-    """The last that was published. If this machine lacks it, it is built again, unless the job starts anew anyway."""
-    last = _intact_release(data_dir)
-    if has_published(data_dir, last.progress.journal_offset if last else 0):
-        is_whole = published_until(data_dir) <= read_log_size(data_dir)
-        return None if is_anew or not is_whole else _restore(data_dir, last)
-    if last is None:
-        return None
-    try:
-        if not data_dir.repair_mark.exists():  # A repair has kept its copy.
-            check_read_log(data_dir, last.progress.log_offset)
-    except DamagedArchiveError:
-        if command != "rebuild":
-            raise
-        kept = publishing.keep_copy(data_dir, last.path)
-        log.warning(f"the archive lacks some of what the last release was built from, so that is kept as {kept}")
-    return last
-
-
-def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
-    if path := data_dir.private_copy():
-        try:
-            return intact_copy(path)
-        except DamagedWarehouseError:
-            log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
-    return None
-
-
-def _restore(data_dir: DataDir, older: PrivateCopy | None) -> PrivateCopy:
-    """From here on, the job goes as it would on a machine that had kept everything."""
-    folder = data_dir.scratch / "restored"
-    folder.mkdir()
-    LineLog(data_dir.feed_log, FeedBatch).restore_newlines()
-    name = publishing.prepare(data_dir, build_published(data_dir, folder, older))
-    publish(data_dir, name)
-    return intact_copy(data_dir.private / name)
-
-
 @contextmanager
-def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Termination]]:
-    """Hold the lock, and write the journal's line at the start and at the end, however the job ends."""
-    started_at = utc_now()
-    record = JobRecord(job_id=new_job_id(started_at), command=command, started_at=started_at)
-    journal = LineLog(data_dir.journal, JobRecord)
-    with locked(data_dir), Termination() as termination:
-        archive_format(data_dir)  # A newer version's journal is not ours to write to.
+def _locked(data_dir: DataDir) -> Iterator[None]:
+    """Hold the lock, with an empty scratch folder."""
+    with locked(data_dir):
+        archive_format(data_dir)  # A newer version's directory is not ours to write to.
         try:
             # What a killed job left goes first, since the disk may be full.
             shutil.rmtree(data_dir.scratch, ignore_errors=True)
             publishing.prune_private(data_dir)
+            data_dir.scratch.mkdir()
+            for warning in publishing.set_stray_log_aside(data_dir):
+                log.warning(warning)
+            yield
+        except Exception as error:
+            if (failure := _as_failure(error, data_dir)) is None or failure is error:
+                raise
+            raise failure from error
+        finally:
+            shutil.rmtree(data_dir.scratch, ignore_errors=True)
+
+
+@contextmanager
+def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Termination]]:
+    """Write the journal's line at the start and at the end, however the job ends."""
+    started_at = utc_now()
+    record = JobRecord(job_id=new_job_id(started_at), command=command, started_at=started_at)
+    journal = LineLog(data_dir.journal, JobRecord)
+
+    def write_last_line() -> None:
+        journal.append(record)
+        if data_dir.private.exists():
+            replace_file(data_dir.journal_size, b"%d" % journal.size())
+
+    with Termination() as termination:
+        try:
             claim_archive(data_dir)
-            journal.restore_newlines()
+            for line_log in (journal, LineLog(data_dir.read_log, Entry), LineLog(data_dir.feed_log, FeedBatch)):
+                line_log.restore_newlines()
             journal.append(record)
             yield record, termination
         except BaseException as error:
@@ -151,26 +141,16 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
             record.finished_at, record.is_published, record.snapshot = utc_now(), False, None
             record.has_news, record.events = False, 0
             record.message = str(failure or repr(error))
+            shutil.rmtree(data_dir.scratch, ignore_errors=True)  # On a full disk, this makes room for the line.
             with suppress(OSError):
-                journal.append(record)
+                write_last_line()
             if failure:
                 failure.summary = record.summary()
             if failure is None or failure is error:
                 raise
             raise failure from error
         with _only_warning(data_dir):
-            journal.append(record)
-
-
-@contextmanager
-def _scratch(data_dir: DataDir) -> Iterator[None]:
-    data_dir.scratch.mkdir()
-    try:
-        for warning in publishing.set_stray_log_aside(data_dir):
-            log.warning(warning)
-        yield
-    finally:
-        shutil.rmtree(data_dir.scratch, ignore_errors=True)
+            write_last_line()
 
 
 @contextmanager

@@ -1,11 +1,13 @@
 """Apply the archive to the facts: the entries that the last release lacks, or all of them."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from pipeline import log
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.normalizer import Normalizer
 from pipeline.normalize.parsed import ParsedDocuments
@@ -24,30 +26,39 @@ from warehouse.releases.reader import PrivateCopy, open_copy
 class NewFacts:
     """The facts that the next release adds to its base: the last release, or else an empty warehouse."""
 
-    def __init__(self, archive: Archive, scratch: Path, base: PrivateCopy | None = None) -> None:
-        self.base = base
-        self.loader = BulkLoader(scratch / "rows")
+    def __init__(self, archive: Archive, scratch: Path, base: PrivateCopy | None, until: int = sys.maxsize) -> None:
+        """The entries from the offset `until` of the log on are left out."""
         self._archive = archive
+        self._scratch = scratch
+        self._until = until
+        self._start_from(base)
+
+    def _start_from(self, base: PrivateCopy | None) -> None:
+        self.base = base
+        self.loader = BulkLoader(self._scratch / "rows")
         self._connection = open_copy(base.path) if base else None
         self.known = KnownState(self._connection)
         self.normalizer = Normalizer(self.known, self.loader)
-        self.is_in_order = True  # If not, an entry belongs before others that were applied, and only a replay is right.
+        self._is_in_order = True  # If not, an entry belongs before others that were applied.
         self.latest_at = self._job_floor = self.known.latest_at
-        self.until: int | None = None  # If set, the entries from this offset of the log on are left out.
         self._last_news: int | None = None  # The offset of the last entry in the log that has added a fact.
         self._job_id = ""
         self._base_snapshot = Snapshot()
         if self._connection:
             [row] = self._connection.execute("select snapshot, log_offset from facts.about").fetchall()
             self._base_snapshot = Snapshot(*row)
-        self._parsed = ParsedDocuments(archive)
+        self._parsed = ParsedDocuments(self._archive)
 
-    def catch_up(self, quiet_until: int = 0, until: int | None = None) -> None:
-        """Apply what was logged after the base, as by a job that was killed. Up to `quiet_until` there is no news."""
-        assert self.base and self._connection
-        self.until = until
+    def catch_up(self, quiet_until: int = 0) -> None:
+        """Apply the entries that the base lacks, or all if there is no base. Up to `quiet_until` there is no news."""
+        if not self.base or not self._connection:
+            self._replay()
+            return
         self._archive.learn(StoredDocument(**row) for row in stream_rows(self._connection, "from facts.documents"))
-        entries = [line for line in self._archive.log.read(self.base.progress.log_offset) if self._is_wanted(line[0])]
+        entries = list(self._archive.log.read(self.base.progress.log_offset, self._until))
+        if any(entry.has_lost_reads for _, entry in entries):  # The base may have facts from the reads that were lost.
+            self._replay()
+            return
         for offset, entry in entries:
             if offset >= quiet_until:
                 self._parsed.expect(entry)
@@ -59,23 +70,20 @@ class NewFacts:
                 self.add(offset, entry)
         self.normalizer = Normalizer(self.known, self.loader)  # What it counts is for the job's own summary.
 
-    def replay(self, until: int | None = None) -> None:
-        """Apply the whole archive, or its log up to an offset, in the order in which it happened."""
-        self.until = until
-        for offset, slot in timeline(self._survey()):
-            self._apply(offset, placed(self._archive.log.at(offset), slot))
-            self.latest_at = slot.at
-        self.normalizer = Normalizer(self.known, self.loader)
+    def put_in_order(self) -> None:
+        """Once all is added. If an entry belongs before others that were applied, only a replay is right."""
+        if not self._is_in_order:
+            self._replay()
 
     def add(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
         """Apply the newest entry of the log. `parsed` saves reading its documents back."""
         self._add_documents(entry.stored)
         if entry.is_merged:
-            self.is_in_order = False
+            self._is_in_order = False
             return Findings()
         if entry.job_id != self._job_id:
             self._job_id, self._job_floor = entry.job_id, self.latest_at
-        self.is_in_order &= self._is_latest(entry)
+        self._is_in_order &= self._is_latest(entry)
         self.latest_at = max(Stamp.of(entry).at, self.latest_at + INSTANT)
         entry = placed(entry, Slot(self.latest_at, entry.job_id, self._job_floor))
         return self._apply(offset, entry, parsed)
@@ -102,11 +110,21 @@ class NewFacts:
         with suppress(OSError):  # On a full disk, the job has already failed.
             self.loader.close()
 
+    def _replay(self) -> None:
+        """Start again without a base, and apply the archive in the order in which it happened."""
+        self.close()
+        self._start_from(None)
+        with log.muted():
+            for offset, slot in timeline(self._survey()):
+                self._apply(offset, placed(self._archive.log.at(offset), slot))
+                self.latest_at = slot.at
+        self.normalizer = Normalizer(self.known, self.loader)
+
     def _survey(self) -> Iterator[tuple[int, Entry]]:
         """The log. On the way, learn what any entry may need to know of the later ones."""
         last_at = datetime.min
         for offset, entry in self._archive.log.read():
-            if not self._is_wanted(offset):
+            if offset >= self._until:
                 self._archive.learn(entry.stored)  # A repair lists the documents that it found at the end of the log.
                 continue
             self._add_documents(entry.stored)
@@ -117,9 +135,6 @@ class NewFacts:
                     self._last_news = offset
                 last_at = at
             yield offset, entry
-
-    def _is_wanted(self, offset: int) -> bool:
-        return self.until is None or offset < self.until
 
     def _apply(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
         findings = self.normalizer.apply(offset, entry, self._parsed.of(entry) if parsed is None else parsed)

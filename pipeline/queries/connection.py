@@ -58,6 +58,8 @@ def reading(data_dir: DataDir) -> Iterator[Warehouse]:
         try:
             yield Warehouse(connection)
         except (duckdb.CatalogException, duckdb.BinderException, duckdb.IOException) as error:
+            if data_dir.is_export():
+                raise
             raise PipelineError(
                 f"cannot read the warehouse in {data_dir.root} ({first_line(error)}); `pipeline rebuild` makes it anew"
             ) from error

@@ -1,65 +1,61 @@
-"""Identifies the code that turns an archive into a warehouse. A warehouse that other code built is built anew."""
+"""Identifies the code that turns an archive into a warehouse, in two parts.
+
+A change to the code that makes facts means a replay of the archive. A change to the models means only that they are
+run again, on the facts that are there.
+"""
 
 import hashlib
 import re
-from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
 import orjson
 
-_ROOT = Path(__file__).parents[2]
-# Whole folders, so that a new file is covered and nobody has to remember to raise a version number.
-_COVERED = ("schemas", "sources", "warehouse", "pipeline/normalize", "pipeline/release/build.py")
-# These fetch, store, publish or tell. None of them decides what a warehouse holds.
-_LEFT_OUT = (
-    "schemas/errors.py",
-    "schemas/summary.py",
-    "schemas/traces.py",
-    "schemas/version.py",
-    "sources/http/",
-    "sources/sol_execbench/api.py",
-    "sources/sol_execbench/fetches.py",
-    "sources/sol_execbench/listing.py",
-    "sources/sol_execbench/older_rows.py",
-    "sources/sol_execbench/private_rows.py",
-    "sources/traces.py",
-    "warehouse/archive/",
-    "warehouse/durable.py",
-    "warehouse/feed/news.py",
-    "warehouse/feed/sql/",
-    "warehouse/public_facts.py",
-    "warehouse/releases/",
-    "warehouse/sql/public_facts.sql",
-    "warehouse/views_doc.py",
-)
-# A line's own comment, or one after two spaces. The header of a SQL file is no comment: the warehouse stores it.
+# Whole folders, so that a new file is covered and nobody has to remember to raise a version number. For each file, the
+# longest entry that begins its name decides. Those with None fetch, store, publish or announce.
+_PARTS = {
+    "pipeline/normalize/": "facts",
+    "pipeline/release/build.py": "facts",
+    "schemas/": "facts",
+    "schemas/version.py": "models",  # The view `about` shows it.
+    "sources/": "facts",
+    "warehouse/": "facts",
+    "warehouse/feed/": "models",
+    "warehouse/feed/log.py": "facts",
+    "warehouse/models.py": "models",
+    "warehouse/sql/": "models",
+    **{f"warehouse/sql/{name}.sql": "facts" for name in ("facts", "macros/has_result", "macros/rows_on")},
+    **dict.fromkeys(f"schemas/{name}.py" for name in ("errors", "summary", "traces")),
+    **dict.fromkeys(f"sources/{name}" for name in ("http/", "traces.py")),
+    **dict.fromkeys(f"sources/sol_execbench/{name}.py" for name in ("api", "fetches", "listing", "older_rows")),
+    **dict.fromkeys(["sources/sol_execbench/private_rows.py", "warehouse/feed/news.py", "warehouse/feed/sql/"]),
+    **dict.fromkeys(f"warehouse/{name}" for name in ("archive/", "releases/", "sql/public_facts.sql")),
+    **dict.fromkeys(f"warehouse/{name}.py" for name in ("durable", "memory", "public_facts", "views_doc")),
+}
+# A line's own comment, or one after two spaces.
 _COMMENT = {".py": re.compile(r"(^\s*#|  # ).*"), ".sql": re.compile(r"(^\s*--|  -- ).*"), ".toml": re.compile("^#.*")}
-_SQL_HEADER = re.compile(r"(--.*\n)*")
+_SQL_HEADER = re.compile(r"(?:--.*\n)*")
 
 
 @cache
 def fingerprint() -> str:
-    return fingerprint_of(_ROOT)
+    return fingerprint_of(Path(__file__).parents[2])
+
+
+def has_same_facts(other: str) -> bool:
+    return other.partition("-")[0] == fingerprint().partition("-")[0]
 
 
 def fingerprint_of(root: Path) -> str:
-    digest = hashlib.sha256(orjson.__version__.encode())  # Content ids depend on how it spells numbers.
-    for name, path in sorted(_covered_files(root)):
-        digest.update(f"{name}\n{_without_comments(path)}\n".encode())
-    return digest.hexdigest()
-
-
-def _covered_files(root: Path) -> Iterator[tuple[str, Path]]:
-    for place in _COVERED:
-        for path in [root / place, *(root / place).rglob("*")]:
-            name = path.relative_to(root).as_posix()
-            if path.suffix in _COMMENT and not name.startswith(_LEFT_OUT):
-                yield name, path
-
-
-def _without_comments(path: Path) -> str:
-    text = path.read_text(encoding="utf-8")
-    header = _SQL_HEADER.match(text)
-    lines = (_COMMENT[path.suffix].sub("", line) for line in text.splitlines())
-    return (header[0] if header else "") + "\n".join(filter(None, lines))
+    # Content ids depend on how orjson spells numbers.
+    digests = {"facts": hashlib.sha256(orjson.__version__.encode()), "models": hashlib.sha256()}
+    folders = ("pipeline/normalize", "pipeline/release", "schemas", "sources", "warehouse")
+    for path in sorted(path for folder in folders for path in (root / folder).rglob("*") if path.suffix in _COMMENT):
+        name = path.relative_to(root).as_posix()
+        if part := _PARTS.get(max(filter(name.startswith, _PARTS), key=len, default="")):
+            text = path.read_text(encoding="utf-8")
+            code = "\n".join(filter(None, (_COMMENT[path.suffix].sub("", line) for line in text.splitlines())))
+            digests[part].update(f"{name}\n{code}\n".encode())
+            # The header of a SQL file is a description, which the warehouse stores with the models.
+            digests["models"].update(_SQL_HEADER.findall(text)[0].encode())
+    return "-".join(digest.hexdigest()[:32] for digest in digests.values())

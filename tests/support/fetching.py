@@ -7,7 +7,6 @@ from unittest import mock
 
 import duckdb
 
-from pipeline import log
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
 from warehouse.archive.layout import DataDir
@@ -22,8 +21,8 @@ def unpublished():
     The next job outside takes up what they read, as it does after a job that was killed.
     """
 
-    def end_job(_data_dir, record, *_):
-        record.outcome, record.finished_at = "partial" if record.failures else "ok", utc_now()
+    def end_job(job, _last):
+        job.record.outcome, job.record.finished_at = "partial" if job.record.failures else "ok", utc_now()
 
     with mock.patch("pipeline.jobs.runner.prepare_release", end_job), mock.patch("pipeline.jobs.runner.mark_quiet"):
         yield
@@ -38,8 +37,8 @@ def fetch(cli, *arguments, expect=0):
 def facts(cli, sql, *parameters):
     """Query the tables of `facts` that the archive gives, whether or not they have been published."""
     with TemporaryDirectory() as folder, duckdb.connect() as connection:
-        with closing(NewFacts(Archive(DataDir(cli.data_dir)), Path(folder))) as replayed, log.muted():
-            replayed.replay()
+        with closing(NewFacts(Archive(DataDir(cli.data_dir)), Path(folder), None)) as replayed:
+            replayed.catch_up()
             create_facts(connection)
             replayed.loader.load_into(connection)
         return connection.execute(sql, parameters).fetchall()

@@ -9,13 +9,15 @@ import sys
 import threading
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from pathlib import Path
 from unittest import mock
 
 import pytest
 
 from pipeline.demo.endpoints import Endpoints
 from pipeline.demo.server import Reply, StandIn
-from tests.support.cli import READ_COLUMNS, Cli
+from pipeline.release.fingerprint import fingerprint
+from tests.support.cli import CHECKOUT, READ_COLUMNS, Cli
 from tests.support.prebuilt import once
 
 WAIT_SECONDS = 60  # Only a failing test waits this long.
@@ -69,6 +71,18 @@ def keep_only_archive(cli):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 
+def lay_caches(source, cli):
+    """Put all but the archive of one data directory into another."""
+    keep_only_archive(cli)
+    shutil.copytree(source, cli.data_dir, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("archive"))
+
+
+def lay_archive(source, cli):
+    """Put the archive of one data directory in the place of another's, as a pull or a restore does."""
+    shutil.rmtree(cli.data_dir / "archive", ignore_errors=True)
+    shutil.copytree(source / "archive", cli.data_dir / "archive")
+
+
 def first_file(cli, log):
     """Of the log `reads`, `jobs` or `feed`. In most tests it has no other."""
     return min((cli.data_dir / "archive" / log).glob("*/*"))
@@ -92,6 +106,19 @@ def later(**duration):
 
 
 @contextmanager
+def version(facts="", models=""):
+    """Commands in this process pass for a version whose facts code, or whose models, are others than these."""
+    our_facts, our_models = fingerprint().split("-")
+    try:
+        with mock.patch("pipeline.release.fingerprint.fingerprint_of") as fingerprint_of:
+            fingerprint_of.return_value = f"{facts or our_facts}-{models or our_models}"
+            fingerprint.cache_clear()
+            yield
+    finally:
+        fingerprint.cache_clear()
+
+
+@contextmanager
 def read_only(cli):
     """Take away the right to write to the data directory; gives a function that runs a command without it."""
     command = [sys.executable, "-m", "pipeline"]
@@ -107,6 +134,14 @@ def read_only(cli):
 def signalled(cli, number, moment, *arguments, command="ingest"):
     script = [sys.executable, "-c", _SIGNALLED, *map(str, (int(number), *moment)), command, *arguments]
     return subprocess.run(script, env=cli.environment(), capture_output=True, text=True)
+
+
+def back_up(cli, backup):
+    if not shutil.which("rsync"):
+        pytest.skip("the backup recipe needs rsync")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    script = [CHECKOUT / "deploy/backup.sh", cli.data_dir, backup.data_dir]
+    return subprocess.run(script, env=cli.environment() | path, capture_output=True, text=True)
 
 
 def flip(path, position):

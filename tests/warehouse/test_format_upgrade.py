@@ -3,8 +3,6 @@
 import os
 import shutil
 import signal
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 from unittest import mock
@@ -14,9 +12,8 @@ import pytest
 from pipeline.jobs.schedule import Schedule
 from schemas.errors import PipelineError
 from schemas.logs import FeedBatch, JobRecord
-from tests.support.cli import CHECKOUT
 from tests.support.git import git
-from tests.support.operations import flip, signalled
+from tests.support.operations import back_up, flip, signalled
 from tests.support.sharing import files_of
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
@@ -117,19 +114,12 @@ def test_git_keeps_every_byte_whatever_its_settings(old, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("rsync"), reason="the backup recipe needs rsync")
 def test_one_backup_goes_on_through_the_upgrade(old, cli):
     backup = cli.sibling("backup")
-
-    def back_up():
-        path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-        script = [CHECKOUT / "deploy/backup.sh", cli.data_dir, backup.data_dir]
-        subprocess.run(script, env=cli.environment() | path, check=True)
-
-    back_up()
+    assert back_up(cli, backup).returncode == 0
     assert files_of(backup.data_dir / "archive") == files_of(old.archive)
     cli("note", 901, "after the upgrade", "--kind", "issue")
-    back_up()  # It now holds the files of both formats.
+    assert back_up(cli, backup).returncode == 0  # It now holds the files of both formats.
     assert contents(DataDir(backup.data_dir)) == contents(old)
     claim_archive(DataDir(backup.data_dir))
     assert contents(DataDir(backup.data_dir)) == contents(old)

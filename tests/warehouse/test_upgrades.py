@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.support.cli import CHECKOUT
-from tests.support.operations import data_of, fill
+from tests.support.operations import data_of, fill, packs_of
 
 pytestmark = pytest.mark.slow
 
@@ -108,7 +108,21 @@ def test_a_deleted_macro(cli, upstream, version):
     assert cli.value(macros) == 0
 
 
-def test_the_audit_marks_a_broken_rule_and_the_upgrade_that_mends_it_tells_corrections(cli, upstream, version):
+def test_other_models_keep_the_facts_and_read_no_old_pack(cli, upstream, version):
+    cli("ingest", "--full")  # Logs reads without news, of documents that lie in the old pack.
+    for pack in packs_of(cli):
+        pack.write_bytes(b"")
+    version.edit("warehouse/sql/views/notes.sql", "-- Grain:", "-- With more words.\n-- Grain:")
+    version.edit("warehouse/feed/kinds.py", " took the record on ", " now leads on ")
+    upstream.submit(1, 31, speedup=500)
+    assert "now leads on" in version.run("board 1", "ingest", "feed --format csv")
+    assert "With more words." in cli.value("select comment from duckdb_views() where view_name = 'notes'")
+
+
+@pytest.mark.parametrize("commands", [["rebuild"], ["ingest"], ["refresh", "ingest"]], ids=" then ".join)
+def test_the_audit_marks_a_broken_rule_and_the_upgrade_that_mends_it_tells_corrections(
+    cli, upstream, version, commands
+):
     for user_id in (31, 32):
         upstream.submit(1, user_id, sol_score=0.99, speedup=user_id)
     # The older result wins a tie.
@@ -123,7 +137,8 @@ def test_the_audit_marks_a_broken_rule_and_the_upgrade_that_mends_it_tells_corre
     ]
 
     cursor = cli.value("select max(cursor) from feed")
-    cli("rebuild")
+    for command in commands:
+        cli(command)
     assert cli.query(leader) == [(32, True)]
     told = "select distinct user_id, cause, caused_by_user_id from feed where cursor > ? order by 1"
     assert cli.query(told, cursor) == [(31, "correction", None), (32, "correction", None)]

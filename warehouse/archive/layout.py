@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+CHECKSUMS = "SHA256SUMS"  # In an export.
+
 
 @dataclass(frozen=True)
 class DataDir:
@@ -26,6 +28,16 @@ class DataDir:
     def quiet_mark(self) -> Path:
         """Says how far the read log is known to hold nothing that the current release lacks."""
         return self.private / "quiet-until"
+
+    @property
+    def journal_size(self) -> Path:
+        """Says how long the journal was when the last job on this machine ended."""
+        return self.private / "journal-size"
+
+    @property
+    def announced(self) -> Path:
+        """Holds the last release of the version before an upgrade, until the feed has announced the corrections."""
+        return self.private / "announced"
 
     @property
     def scratch(self) -> Path:
@@ -86,6 +98,16 @@ class DataDir:
     @property
     def demo_marker(self) -> Path:
         return self.root / "SYNTHETIC-DEMO-DATA"
+
+    def logs(self) -> tuple[Path, Path, Path]:
+        return self.read_log, self.journal, self.feed_log
+
+    def is_export(self) -> bool:
+        """Whether this is a folder that `export` wrote, or has the DuckDB file of one. An export has no archive."""
+        if self.archive.exists() or self.private.exists():
+            return False
+        has_index = (self.root / CHECKSUMS).exists() and (self.root / "datapackage.json").exists()
+        return has_index or (self.warehouse.is_file() and not self.warehouse.is_symlink())
 
     def private_copy(self) -> Path | None:
         """The private copy of the published release; the newest one if the symlink was lost or replaced."""

@@ -8,7 +8,7 @@ import zlib
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import groupby, zip_longest
+from itertools import groupby, takewhile, zip_longest
 from pathlib import Path
 from typing import BinaryIO, Generic, TypeVar
 
@@ -59,11 +59,11 @@ class LineLog(Generic[LineT]):
 
     def append(self, line: LineT) -> int:
         offset = self.size()
-        self._listed_file_at(offset).append(offset, _encode(line))
+        self._listed_file_at(offset).append(offset, encode(line))
         return offset
 
-    def read(self, start: int = 0) -> Iterator[tuple[int, LineT]]:
-        for offset, line in self.scan(start):
+    def read(self, start: int = 0, until: int = sys.maxsize) -> Iterator[tuple[int, LineT]]:
+        for offset, line in self.scan(start, until):
             if line is None:
                 raise DamagedArchiveError(f"the line at {self.place_of(offset)} is damaged")
             yield offset, line
@@ -104,12 +104,16 @@ class LineLog(Generic[LineT]):
     def undamaged(self, start: int = 0) -> Iterator[LineT]:
         return (line for _, line in self.scan(start) if line is not None)
 
-    def scan(self, start: int = 0) -> Iterator[tuple[int, LineT | None]]:
+    def scan(self, start: int = 0, until: int = sys.maxsize) -> Iterator[tuple[int, LineT | None]]:
         """Like `read`, with None for each damaged line."""
-        for offset, text in self.texts(start):
+        for offset, text in takewhile(lambda line: line[0] < until, self.texts(start)):
             body = _body_of(text)
             if not _is_filler(body):
                 yield offset, self._decode(body)
+
+    def bodies(self) -> Iterator[bytes]:
+        """The JSON of each line that matches its checksum."""
+        return (body for _, text in self.texts() if (body := _body_of(text)) and not _is_filler(body))
 
     def salvage(self) -> Iterator[tuple[int, LineT | bytes]]:
         """Each sound line, even one whose newline is damaged, and as bytes whatever lies between them."""
@@ -135,7 +139,7 @@ class LineLog(Generic[LineT]):
         for start, limit in zip_longest(starts, starts[1:]):
             texts = []
             if group_start == start:
-                texts = [(offset, _encode(line)) for offset, line in group]
+                texts = [(offset, encode(line)) for offset, line in group]
                 group_start, group = next(groups, (None, iter(())))
             write_segments(self._folder, start, _laid_out(texts, start, limit or size, can_grow=limit is None))
 
@@ -190,7 +194,7 @@ class LineLog(Generic[LineT]):
             return None
 
 
-def _encode(line: Line) -> bytes:
+def encode(line: Line) -> bytes:
     return _frame(line.model_dump_json(exclude_defaults=True).encode())
 
 

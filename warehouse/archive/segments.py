@@ -34,6 +34,10 @@ class Segment(NamedTuple):
             return io.BytesIO(unpack_lines(self.path.read_bytes()).content)
         return self.path.open("rb")
 
+    def read(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
     def append(self, offset: int, text: bytes) -> None:
         """Whatever a crash left from `offset` on is overwritten."""
         make_folder(self.path.parent)
@@ -82,11 +86,8 @@ def write_segments(folder: Path, start: int, texts: Iterable[bytes]) -> None:
 
 
 def _write_if_changed(segment: Segment, texts: list[bytes]) -> None:
-    if segment.path.exists():
-        with segment.open() as file:
-            if file.read() == b"".join(texts):
-                return
-    segment.replace(texts)
+    if not segment.path.exists() or segment.read() != b"".join(texts):
+        segment.replace(texts)
 
 
 def _suffix(folder: Path) -> str:

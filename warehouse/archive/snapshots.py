@@ -4,13 +4,16 @@ People cite these names, so what goes into the hash must never change.
 """
 
 import hashlib
-from itertools import takewhile
+import sys
 from typing import NamedTuple
 
 import orjson
 
-from schemas.logs import Entry
+from schemas.errors import PipelineError
+from schemas.logs import Entry, FeedBatch, JobRecord
+from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
+from warehouse.archive.points import Point, end_of, mark_at
 
 DIGITS = 16
 
@@ -23,7 +26,7 @@ class Snapshot(NamedTuple):
 def snapshot_through(log: LineLog[Entry], offset: int, earlier: Snapshot) -> Snapshot:
     """The one that ends with the entry at this offset. `earlier` saves reading the log from its start."""
     name = earlier.name
-    for _, entry in takewhile(lambda line: line[0] <= offset, log.read(earlier.log_offset)):
+    for _, entry in log.read(earlier.log_offset, until=offset + 1):
         name = _chained(name, entry)
     return Snapshot(name, log.end_of(offset))
 
@@ -37,6 +40,34 @@ def find_snapshot(log: LineLog[Entry], wanted: str) -> Snapshot | None:
         if (name := _chained(name, entry)) == wanted:
             return Snapshot(name, log.end_of(offset))
     return None
+
+
+def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
+    """Its reads, with the journal and the feed as the job that first published it left them."""
+    jobs = [(offset, job) for offset, job in LineLog(data_dir.journal, JobRecord).scan() if job]
+    batches = list(LineLog(data_dir.feed_log, FeedBatch).read())
+    publisher = next((job.job_id for _, job in jobs if job.snapshot == name), None)
+    if (snapshot := find_snapshot(LineLog(data_dir.read_log, Entry), name)) is None:
+        raise _missing(data_dir, name, was_published=publisher is not None)
+    # The journal lacks the name if the job was killed as it ended, or was run by an older version.
+    publisher = publisher or next((batch.job_id for _, batch in batches if batch.log_offset >= snapshot.log_offset), "")
+
+    last_line = max((offset for offset, job in jobs if job.job_id == publisher), default=sys.maxsize)
+    later = {job.job_id for offset, job in jobs if offset > last_line}
+    feed_end = next((offset for offset, batch in batches if batch.job_id in later), end_of(data_dir.feed_log).offset)
+    journal_end = min(last_line + 1, end_of(data_dir.journal).offset)
+    return Point(*map(mark_at, data_dir.logs(), (snapshot.log_offset, journal_end, feed_end)))
+
+
+def _missing(data_dir: DataDir, name: str, was_published: bool) -> PipelineError:
+    if was_published:
+        return PipelineError(
+            f"snapshot {name} cannot be built again, since the archive has lost part of it. What a repair lost is "
+            f"listed in {data_dir.damaged}; an older backup may still have all of it"
+        )
+    return PipelineError(
+        f"the archive in {data_dir.root} has no snapshot {name}. The view ingest_runs lists this collector's own"
+    )
 
 
 def _chained(name: str, entry: Entry) -> str:

@@ -23,8 +23,7 @@ def claim_archive(data_dir: DataDir) -> bool:
         make_folder(data_dir.archive)
         rewrite(data_dir.format_file, b"%d\n" % FORMAT_VERSION)
     write_git_files(data_dir)
-    logs = (data_dir.read_log, data_dir.journal, data_dir.feed_log)
-    singles = [single for log in logs if (single := log.with_suffix(".jsonl")).exists()]
+    singles = [single for log in data_dir.logs() if (single := log.with_suffix(".jsonl")).exists()]
     for single in singles:
         _split(single)
     packs = [pack for pack in sorted(data_dir.packs.glob("*.zst")) if not data_dir.pack(pack.name).exists()]

@@ -8,7 +8,6 @@ import duckdb
 from duckdb import DuckDBPyConnection
 
 from schemas.errors import PipelineError
-from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
 from warehouse.facts import Progress, progress_of
 from warehouse.quoting import path_literal
@@ -22,6 +21,8 @@ class NoWarehouseError(PipelineError):
     def __init__(self, data_dir: DataDir) -> None:
         if data_dir.read_log.exists():
             advice = "`pipeline rebuild` makes one from the archive, and `pipeline ingest` also asks the API for news"
+        elif data_dir.private_copy():
+            advice = f"the archive that it was built from is missing. Put it back as {data_dir.archive}"
         else:
             advice = "`pipeline ingest` fills one from the API, and `pipeline load PATH` from saved files"
         super().__init__(f"there is no warehouse in {data_dir.root}: {advice}")
@@ -29,7 +30,9 @@ class NoWarehouseError(PipelineError):
 
 class DamagedWarehouseError(PipelineError):
     def __init__(self, path: Path) -> None:
-        super().__init__(f"cannot open {path}, which is damaged; `pipeline rebuild` or the next job makes it anew")
+        super().__init__(
+            f"cannot open {path}, which is damaged; `pipeline refresh`, `pipeline rebuild` or the next job replaces it"
+        )
 
 
 class PrivateCopy(NamedTuple):
@@ -37,19 +40,18 @@ class PrivateCopy(NamedTuple):
     progress: Progress
 
 
-def open_published(data_dir: DataDir, opener: Opener | None = None) -> tuple[DuckDBPyConnection, PrivateCopy]:
-    """A read-only connection, which keeps its release however many are published meanwhile."""
-    archive_format(data_dir)
+def open_published(data_dir: DataDir, opener: Opener) -> tuple[DuckDBPyConnection, PrivateCopy] | None:
+    """A read-only connection, which keeps its release however many are published meanwhile. None if there is none."""
     while (path := data_dir.private_copy()) is not None:
         try:
-            connection = (opener or open_copy)(path)
+            connection = opener(path)
             return connection, PrivateCopy(path, progress_of(connection))
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error as error:
             if path.exists():  # Otherwise a job published and pruned between our two steps.
                 raise DamagedWarehouseError(path) from error
-    raise NoWarehouseError(data_dir)
+    return None
 
 
 def intact_copy(path: Path) -> PrivateCopy:

@@ -1,4 +1,4 @@
--- Facts are only appended to, except for the two one-row tables at the top, which each build replaces.
+-- Facts are only appended to, except for the four small tables at the top, which each build replaces.
 -- A content table holds each distinct value once, under a 64-bit hash (content_id);
 -- an observation says that a read saw it. There are no keys, which would triple the load time: the loader skips
 -- known content, and `pipeline verify` checks uniqueness.
@@ -6,6 +6,9 @@ create schema facts;
 
 -- One row: how much of the archive's logs this file holds, and which code built it.
 create table facts.progress (log_offset bigint, journal_offset bigint, fingerprint varchar);
+
+-- For each log of the archive, where this file stopped in it and the hash of the line that ends there.
+create table facts.marks (log varchar, end_offset bigint, line_hash varchar);
 
 -- One row: the time of the last entry that was applied.
 create table facts.timeline (latest_at timestamp);

@@ -8,7 +8,7 @@ import pytest
 
 from pipeline.checks.verify import Finding, summed_up
 from tests.support.kernelindex import SyntheticRun, page_text
-from tests.support.operations import edited, fill, first_file, flip, packs_of, private_copy_of
+from tests.support.operations import edited, fill, first_file, flip, keep_only_archive, packs_of, private_copy_of
 
 RUN = "(select min(run_digest) from submissions)"
 
@@ -67,10 +67,30 @@ def test_a_missing_pack_is_named_once(filled):
     assert found(filled) == {"documents": f"{pack}: the pack is missing\n"}
 
 
+def keep_lines(cli, count):
+    journal = first_file(cli, "jobs")
+    journal.write_bytes(b"".join(journal.read_bytes().splitlines(keepends=True)[:count]))
+
+
+def test_a_journal_without_its_last_line(filled):
+    filled("ingest")
+    keep_lines(filled, -1)
+    assert "after the last job here" in found(filled)["journal"]
+
+
+def test_an_emptied_journal_is_a_fault_without_a_release_and_after_more_jobs_until_a_repair(filled):
+    keep_only_archive(filled)
+    keep_lines(filled, 0)
+    filled("ingest")
+    assert "it lacks 1 of the jobs" in found(filled)["journal"]
+    assert [row["kind"] for row in filled("repair", "--format", "json").rows] == ["journal line"]
+    filled("verify")
+
+
 def test_an_archive_without_a_warehouse_is_still_checked(filled):
     shutil.rmtree(filled.data_dir / "private")
     flip(first_file(filled, "jobs"), 60)
-    assert found(filled).keys() == {"journal", "warehouse"}
+    assert found(filled).keys() == {"journal"}
 
 
 @pytest.mark.parametrize(

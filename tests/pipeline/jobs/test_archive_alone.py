@@ -7,7 +7,16 @@ import pytest
 
 from schemas.clock import utc_now
 from tests.support.git import git
-from tests.support.operations import UNAVAILABLE, copy_of, data_of, fill, keep_only_archive, later, status_of
+from tests.support.operations import (
+    UNAVAILABLE,
+    copy_of,
+    data_of,
+    fill,
+    keep_only_archive,
+    later,
+    lay_caches,
+    status_of,
+)
 from tests.support.sharing import files_of
 from tests.support.webhook import listening
 
@@ -18,12 +27,6 @@ OF_THE_MACHINE = {"job_id", "seconds", "started_at", "finished_at", "cursor", "s
 
 def portable(row):
     return {name: value for name, value in row.items() if name not in OF_THE_MACHINE}
-
-
-def lay_caches(source, cli):
-    """Put all but the archive of one data directory into another."""
-    keep_only_archive(cli)
-    shutil.copytree(source, cli.data_dir, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("archive"))
 
 
 def run_tick(cli, stand_in, webhook):

@@ -11,7 +11,7 @@ import zstandard
 from schemas.clock import utc_now
 from schemas.logs import FeedBatch
 from tests.support.kernelindex import SyntheticRun, export_zst
-from tests.support.operations import copy_of, fill, first_file, flip, signalled
+from tests.support.operations import copy_of, fill, first_file, flip, signalled, version
 from tests.support.saved import reply, save, save_snapshot
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
@@ -209,12 +209,11 @@ def test_reads_that_a_repair_lost_and_a_tick_brought_back_tell_nothing(cli, told
 
 
 @pytest.mark.slow
-def test_another_versions_first_job_keeps_the_cursors_and_misses_nothing(cli, told, upstream, monkeypatch):
-    for module in ("jobs.runner", "release.build", "release.connection", "release.restore"):
-        monkeypatch.setattr(f"pipeline.{module}.fingerprint", lambda: "another version")
-    assert events(cli) == told
-    upstream.submit(1, 33, speedup=500)
-    cli("ingest")
+def test_another_versions_first_job_keeps_the_cursors_and_misses_nothing(cli, told, upstream):
+    with version(facts="other"):
+        assert events(cli) == told
+        upstream.submit(1, 33, speedup=500)
+        cli("ingest")
     rows = events(cli)
     assert rows[: len(told)] == told
     assert of_kind(rows[len(told) :], "record", "user_id") == [(33,)]

@@ -63,7 +63,7 @@ def anonymous(member):
 
 if __name__ == "__main__":
     # With a fingerprint of its own, it stands for an earlier version even while the code is the same.
-    with tempfile.TemporaryDirectory() as folder, mock.patch("pipeline.release.fingerprint._COVERED", ()):
+    with tempfile.TemporaryDirectory() as folder, mock.patch("pipeline.release.fingerprint._PARTS", {}):
         frozen = Cli(Path(folder) / "data")
         with mock.patch("warehouse.archive.segments.SEGMENT_BYTES", 1500):  # So that each log has several files.
             fill(frozen)

@@ -1,0 +1,110 @@
+"""Points in an archive, known by content.
+
+Two archives can have logs of the same length by chance, since every job's lines are about as long. But each line holds
+a random job id, so a log that has the same line at the same offset has the same history up to there.
+
+Every reading command comes through here, so this does without the models of the lines, which are slow to import.
+Finding damage is left to whatever reads the lines in earnest.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import orjson
+
+from warehouse.archive.layout import DataDir
+from warehouse.archive.segments import segments_of
+
+
+class Mark(NamedTuple):
+    """A place in one log: where a line ends, and the hash of that line."""
+
+    offset: int = 0
+    line_hash: str = ""  # Empty at the start of a log, and where the log has no such line.
+
+    @classmethod
+    def after(cls, line: bytes, start: int) -> "Mark":
+        return cls(start + len(line), hashlib.sha256(line).hexdigest()[:16])
+
+    def is_in(self, log: Path) -> bool:
+        return mark_at(log, self.offset) == self
+
+
+class Point(NamedTuple):
+    """A place in each of the archive's three logs."""
+
+    reads: Mark = Mark()
+    journal: Mark = Mark()
+    feed: Mark = Mark()
+
+    def is_in(self, data_dir: DataDir) -> bool:
+        return all(mark.is_in(log) for mark, log in zip(self, data_dir.logs(), strict=True))
+
+
+def mark_at(log: Path, offset: int) -> Mark:
+    """After the line that holds the last byte before `offset`."""
+    for segment in reversed(segments_of(log.with_suffix(""))):
+        if segment.start < offset:
+            content, last = segment.read(), offset - segment.start - 1
+            start, end = content.rfind(b"\n", 0, last) + 1, content.find(b"\n", last) + 1
+            return Mark.after(content[start:end], segment.start + start) if end else Mark(offset)
+    return Mark(offset)
+
+
+def end_of(log: Path) -> Mark:
+    return next((mark for mark, _ in _newest_first(log)), Mark())
+
+
+def end_point(data_dir: DataDir) -> Point:
+    """With all that has been logged, published or not."""
+    return Point(*map(end_of, data_dir.logs()))
+
+
+def published_point(data_dir: DataDir) -> Point | None:
+    """What the last job that published had in its release. None if no job has published.
+
+    A job logs a batch in the feed just before it publishes, and the batch says how far the job had read. The rest of
+    the read log held no news, or is from a job that has not finished.
+    """
+    feed = end_of(data_dir.feed_log)
+    batch = next((line for _, line in _newest_first(data_dir.feed_log) if "log_offset" in line), None)
+    journal, later_jobs = None, set()
+    for mark, job in _newest_first(data_dir.journal):
+        if job.get("is_published") or (batch and job.get("job_id") == batch.get("job_id")):
+            journal = mark
+            break
+        later_jobs.add(job.get("job_id"))
+    if batch:
+        return Point(mark_at(data_dir.read_log, batch["log_offset"]), journal or Mark(), feed)
+    # Format 1 has no feed. There a release had all that its own job and the earlier ones had read.
+    reads = (mark for mark, entry in _newest_first(data_dir.read_log) if entry.get("job_id") not in later_jobs)
+    return journal and Point(next(reads, Mark()), journal, feed)
+
+
+def publishers(data_dir: DataDir, start: Mark, end: Mark) -> set[str]:
+    """The commands of the jobs that began and published between two places in the journal."""
+    commands, published = set(), set()
+    for mark, job in _newest_first(data_dir.journal):
+        if mark.offset <= start.offset:
+            break
+        if job.get("is_published") and mark.offset <= end.offset:
+            published.add(job.get("job_id"))
+        elif job.get("job_id") in published:
+            commands.add(job.get("command", ""))
+    return commands
+
+
+def _newest_first(log: Path) -> Iterator[tuple[Mark, dict[str, Any]]]:
+    """Each whole line with its fields. A line that cannot be parsed has none."""
+    for segment in reversed(segments_of(log.with_suffix(""))):
+        content = segment.read()
+        end = content.rfind(b"\n") + 1
+        while end:
+            start, fields = content.rfind(b"\n", 0, end - 1) + 1, {}
+            with suppress(ValueError, KeyError, TypeError):
+                fields = dict(orjson.loads(content[start:end])["line"])
+            yield Mark.after(content[start:end], segment.start + start), fields
+            end = start
