@@ -59,9 +59,9 @@ def warm_up(server):
     return int(fetch_only(server).output)
 
 
-def ingest(server, directory, listed, *, is_rate_limited=False):
+def ingest(server, directory, listed, *, is_rate_limited=False, program=(PIPELINE,)):
     rate = [] if is_rate_limited else ["--rate", "0"]
-    result = run_against(server, PIPELINE, "ingest", *rate, "--base-url", server.url, "--data-dir", directory)
+    result = run_against(server, *program, "ingest", *rate, "--base-url", server.url, "--data-dir", directory)
     _require_rows(directory, "submissions", listed)
     return result
 

@@ -51,7 +51,7 @@ def compare(options, scratch):
 
 
 def scale(options, scratch):
-    """A first ingest and two ticks, at the chosen size and at ten times that."""
+    """A first ingest, two ticks, `rebuild` and `export`, at the chosen size and at ten times that."""
     jobs = {}
     for rows in (options.rows, options.rows * 10):
         with running_server(rows) as server:
@@ -60,6 +60,8 @@ def scale(options, scratch):
             jobs[rows, "tick without news"] = ingest(server, directory, listed)
             server.add_row()
             jobs[rows, "tick with one new row"] = ingest(server, directory, listed + 1)
+        jobs[rows, "`rebuild`"] = run(PIPELINE, "rebuild", "--data-dir", directory)
+        jobs[rows, "`export`"] = run(PIPELINE, "export", "--data-dir", directory, "--out", scratch / f"export-{rows}")
 
     print(f"Rows from {server.name}; one run each.\n")
     print_table(

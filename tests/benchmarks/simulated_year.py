@@ -1,6 +1,7 @@
 """Write the archive of the `year` or the `cold` scenario, then serve its last state as `server.py` does."""
 
 import hashlib
+import shutil
 import sys
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -145,12 +146,17 @@ class Tick:
 
 
 def write_archive(data_dir, contest, days, has_quiet_reads):
-    """The last day ended a day ago, so that no kernel is still being watched."""
+    """The last day ended a day ago, so that no kernel is still being watched.
+
+    Without the quiet reads, the archive as it was before that day is left beside it, in a folder `clone`.
+    """
     data_dir.root.mkdir()
     claim_archive(data_dir)
     start, stored, watched = utc_now() - timedelta(days=days + 1), {}, []
     for number in range(1, days * TICKS_A_DAY + 1):
         at = start + timedelta(days=number / TICKS_A_DAY)
+        if number == (days - 1) * TICKS_A_DAY + 1 and not has_quiet_reads:
+            shutil.copytree(data_dir.root, data_dir.root.with_name("clone"))
         tick = Tick(data_dir, contest, at, stored)
         if number == 1:
             tick.fetch("/collections", *(f"/kernels/{key}" for key in contest.kernels))

@@ -40,9 +40,9 @@ def test_an_older_archive_does_not_continue_it_and_nor_does_one_that_went_on_fro
     older = copy_of(cli, "older")
     cli("ingest")
     lay_archive(cli.data_dir, backup)
-    assert (backup_faults(cli, backup), backup_faults(older, backup)) == ([], ["jobs"])
+    assert (backup_faults(cli, backup), backup_faults(older, backup)) == ([], ["reads", "jobs"])
     older("ingest")
-    assert backup_faults(older, backup) == ["jobs"]
+    assert backup_faults(older, backup) == ["reads", "jobs"]
 
 
 def test_the_repair_of_another_archive_excuses_nothing(cli, backup):

@@ -47,7 +47,7 @@ def test_commands_answer_as_on_the_collector_and_change_nothing(story, colleague
     assert colleague("show", story.ids.first, "--manifest").out == story.cli("show", story.ids.first, "--manifest").out
     assert colleague("changes", "--format", "json").rows
     with pipeline.connect(colleague.data_dir) as connection:
-        assert connection.sql("from about").fetchall() == story.cli.query("from about")
+        assert connection.sql(query := "from leaderboard order by all").fetchall() == story.cli.query(query)
     colleague("report", "--out", tmp_path / "site")
     assert story.names[1] in (tmp_path / "site/index.html").read_text()
     checks = {row["check"] for row in colleague("verify", "--format", "json").rows}
@@ -58,20 +58,22 @@ def test_commands_answer_as_on_the_collector_and_change_nothing(story, colleague
 def test_status_says_what_it_is_and_how_old(story, colleague):
     assert status_of(colleague)["export"] == story.cli.value("select snapshot from about")
     with later(days=3):
-        assert "3 d ago" in colleague("status", "--max-age", "1w").out
+        assert "3 d ago" in colleague("status", "--max-age", "7d").out
         assert "this is an export" in colleague("status", "--max-age", "2d", expect=1).err
 
 
 @pytest.mark.parametrize("kept", ["*", "warehouse.duckdb", "[Sd]*"], ids=["whole", "the file alone", "another format"])
-def test_whatever_writes_exits_2_and_changes_nothing(story, colleague, kept):
+def test_whatever_writes_exits_2_and_changes_nothing(story, colleague, cli, stand_in, kept):
+    url = cli.env["PIPELINE_BASE_URL"]
     for path in set(colleague.data_dir.iterdir()) - set(colleague.data_dir.glob(kept)):
         path.unlink()
     before = files_of(colleague.data_dir)
-    colleague.env["PIPELINE_BASE_URL"] = colleague.env["PIPELINE_WEBHOOK_URL"] = "http://127.0.0.1:9"
+    colleague.env["PIPELINE_BASE_URL"] = colleague.env["PIPELINE_WEBHOOK_URL"] = url
     jobs = [["ingest"], ["backfill"], ["load", __file__], ["merge", story.cli.data_dir], ["rebuild"], ["repair"]]
     for command in [*jobs, ["refresh"], ["notify"], ["note", story.ids.first, "mine", "--kind", "issue"]]:
         assert "is an export" in colleague(*command, expect=2).err, command
     assert files_of(colleague.data_dir) == before and not (colleague.data_dir / "archive").exists()
+    assert stand_in.requests == []
 
 
 def test_a_changed_byte_and_a_cut_file(colleague):
