@@ -64,7 +64,8 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
     for name in sorted({name for name, _ in old}.difference(names)):
         _remove_stale(out, name, old)
     _write_ledger(ledger, new, draft)
-    _keep_newlines_in_git(out, names)
+    if with_checksums:
+        _keep_newlines_in_git(out, names)
 
 
 def _keep_newlines_in_git(out: Path, names: list[str]) -> None:

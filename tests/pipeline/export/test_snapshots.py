@@ -86,7 +86,7 @@ def test_every_format_has_a_data_package(cited, tmp_path, format):
     package, files = json.loads((tmp_path / "datapackage.json").read_text()), files_of(tmp_path)
     assert frictionless.Package.validate_descriptor(package).valid
     assert package["snapshot"] == snapshot and "NVIDIA" in package["credit"]
-    for name in ("datapackage.json", "SHA256SUMS", ".pipeline-export"):
+    for name in ("datapackage.json", "SHA256SUMS", ".pipeline-export", ".gitattributes"):
         del files[name]
     hashes = {name: f"sha256:{hashlib.sha256(content).hexdigest()}" for name, content in files.items()}
     assert {resource["path"]: resource["hash"] for resource in package["resources"]} == hashes

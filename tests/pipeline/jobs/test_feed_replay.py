@@ -47,13 +47,12 @@ class Poller:
         assert self.ranks == self._published()
 
     def _published(self):
-        rows = self._cli.query(
-            """select definition, definitions.collection, gpu, stack_version, user_id, rank
+        """By a command, like the feed: a job that was killed just before the swap has published only in the archive."""
+        query = """select definition, definitions.collection, gpu, stack_version, user_id, rank
             from leaderboard inner join definitions using (definition)
             union all
             select null, collection, gpu, stack_version, user_id, rank from standings where rank is not null"""
-        )
-        return {row[:-1]: row[-1] for row in rows}
+        return {tuple(map(row.get, KEY)): row["rank"] for row in self._cli("sql", query, "--format", "json").rows}
 
 
 def stir(upstream, random):
