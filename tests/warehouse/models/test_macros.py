@@ -264,6 +264,110 @@ def test_a_trial_is_first_on_an_empty_board_but_not_on_an_unread_one(check, span
     check("trial_scores('trials', 'v1')", given, f"rank is_complete \n {expect}")
 
 
+def with_board(trials, board):
+    """One case, on which 2 ms scores 2/3 and 3 ms scores 0.5. The overall score is over ten definitions."""
+    entries = rows(board, definition="a", gpu="B200", stack_version="v1", submitted_at=1)
+    given = trial_inputs(trials, case_count=1)
+    return given | {
+        "trials": [trial | {"axes": '{"N": 0}'} for trial in given["trials"]],
+        "leaderboard": entries,
+        "user_names": [{key: entry[key] for key in ("user_id", "username")} for entry in entries if entry["user_id"]],
+        "core.scored_submissions": "username \n eve",
+        "core.known_definitions": "definition is_counted \n a true",
+        "core.collections": "collection definition_count \n all 10",
+    }
+
+
+BOARD = """
+    rank user_id username published_sol_score is_below_bound
+    1    1       ann      1                   true
+    2    2       bob      0.8                 false
+    3    3       cat      0.5                 false
+    4    4       dan      0.5                 false
+    5    -       eve      0.25                false"""
+
+
+@pytest.mark.parametrize(
+    ("who", "trial", "expect"),
+    [
+        ("1", "PASSED 2", "false 1 1 0 - -"),
+        ("2", "PASSED 7", "false 2 2 0 - -"),  # Slower than the entries below, which stay below.
+        ("3", "PASSED 2", "true 3 3 0.016667 bob -"),
+        ("3", "PASSED 3", "false 3 3 0 bob -"),
+        ("4", "PASSED 3", "true 4 3 0 bob 1"),  # The same score again, but now the newer of a tie.
+        ("'eve'", "PASSED 2", "true 5 3 0.041667 bob 1.5"),
+        ("[4, 2, 99]", "PASSED 2", "false 2 2 0 - -"),
+        ("99", "PASSED 2", "true - 3 0.066667 bob 1.5"),
+        ("4", "TIMEOUT -", "false 4 4 0 - -"),
+        ("99", "TIMEOUT -", "false - - 0 - -"),
+        ("null", "PASSED 2", "- - 3 - bob 1.5"),
+    ],
+)
+def test_what_a_run_would_do_for_its_user(check, who, trial, expect):
+    columns = "is_improvement current_rank rank standings_gain next_username max_slowdown"
+    given = with_board(f"run_id status latency_ms \n 1 {trial}", BOARD)
+    check(f"trial_scores('trials', 'v1', who := {who})", given, f"{columns} \n {expect}")
+
+
+def test_the_speedups_aim_at_results_within_the_bound(check):
+    trials = "run_id status latency_ms \n 1 PASSED 6 \n 2 PASSED 1.25 \n 3 TIMEOUT -"
+    expect = """
+        run_id rank next_username speedup_to_next speedup_to_first below_bound_ahead
+        1      5    dan           2               4                1
+        2      2    -             -               -                1
+        3      -    -             -               -                -"""
+    check("trial_scores('trials', 'v1')", with_board(trials, BOARD), expect)
+
+
+def test_a_retired_definition_adds_nothing_and_an_unread_board_promises_nothing(check):
+    given = with_board("run_id status latency_ms \n 1 PASSED 2", BOARD)
+    call, columns = "trial_scores('trials', 'v1', who := 4)", "is_improvement rank standings_gain"
+    check(call, given | {"core.known_definitions": "definition is_counted \n a false"}, f"{columns} \n true 3 0")
+    check(call, given | {"leaderboard": []}, f"{columns} \n - - -")
+
+
+def test_the_best_of_takes_each_case_from_the_run_that_passed_it_fastest(check):
+    trials = """
+        run_id axes       status  latency_ms
+        1      '{"N": 0}' PASSED  2
+        1      '{"N": 1}' PASSED  1
+        1      '{"N": 1}' TIMEOUT -
+        2      '{"N": 0}' PASSED  1
+        2      '{"N": 0}' PASSED  4
+        2      '{"N": 1}' PASSED  5
+        2      '{"N": 2}' TIMEOUT -"""
+    expect = "position status latency_ms chosen_run_id \n 0 PASSED 2 1 \n 1 PASSED 5 2 \n 2 TIMEOUT - - \n 3 - - -"
+    check("trial_best_of('trials')", trial_inputs(trials, case_count=4), expect)
+
+
+@pytest.mark.parametrize(
+    ("trials", "expect"),
+    [
+        ("timer:a 2:b 3:c 1:a", "1 2 3"),
+        ("1:a timer:b 2:b 3:c", "1 2 3"),
+        ("1 timer 3 2", "1 2 3"),
+        ("1 timer timer 2 3", "1 2 3"),
+        ("1 timer 3 timer 2", "1 2 3"),
+        ("1 timer 3 3 2 5", "2 2 4"),
+        ("1 timer 3 1 timer 3", "1 - 3"),
+        ("1 timer 3 crash", "1 - 3"),
+        ("1 crash 3 1 2 3", "1 - 3"),
+        ("1:a timer:b 3:c 1:a", "1 - 3"),
+    ],
+)
+def test_a_retry_finds_the_case_whose_timer_failed_among_cases_with_the_same_axes(check, trials, expect):
+    """A trial is its latency or its failure, and after a colon its uuid."""
+    logs = {"timer": "No timing results for methodology: cupti", "crash": "CUDA error"}
+    table = []
+    for outcome, _, uuid in (trial.partition(":") for trial in trials.split()):
+        result = f"RUNTIME_ERROR - '{logs[outcome]}'" if outcome in logs else f"PASSED {outcome} -"
+        table.append(f"1 {{}} {result} {uuid or '-'}")
+    given = trial_inputs("\n".join(["run_id axes status latency_ms log uuid", *table]), case_count=3)
+    given["cases"] = [case | {"axes": "{}"} for case in given["cases"]]
+    expected = [f"{index} {ms}" for index, ms in enumerate(expect.split())]
+    check("trial_cases('trials')", given, "\n".join(["case_index latency_ms", *expected]))
+
+
 @pytest.mark.parametrize("who", ["1", "'ann'"])
 def test_headroom_covers_every_counted_definition(check, who):
     given = {

@@ -1,9 +1,20 @@
 -- Local trials scored case by case: one row per run and case of its definition. The named table has the columns that
 -- matched_cases needs, and the harness's status and latency_ms. A case has the mean latency of its trials; one failed
 -- trial fails it, and a case without any is MISSING. points_lost is what the case takes off a perfect score of 1.
+-- The table may also have the harness's `log` and the workload's `uuid`. A trial whose log says that the timer failed is
+-- left out if another trial of its case passed; timer_failure_count counts such trials, left out or not.
 create or replace macro trial_cases(trials_table) as table
 with trials as (
     select * from query_table(trials_table)
+),
+
+counted as (
+    select
+        *,
+        count(*) filter (where is_timer_failure) over same_case as timer_failures,
+        bool_or(status = 'PASSED') over same_case as has_passed
+    from trial_matches('trials')
+    window same_case as (partition by run_id, case_index)
 ),
 
 measured as (
@@ -11,11 +22,11 @@ measured as (
         run_id,
         case_index,
         count(*) as trial_count,
+        max(timer_failures) as timer_failures,
         coalesce(arg_min(status, position) filter (where status <> 'PASSED'), 'PASSED') as outcome,
         case when outcome = 'PASSED' then list_avg(list(latency_ms order by position)) end as mean_ms
-    from trials
-    inner join matched_cases(trials_table) using (run_id, position)
-    where status is not null
+    from counted
+    where status is not null and not (is_timer_failure and has_passed)
     group by run_id, case_index
 ),
 
@@ -31,7 +42,8 @@ scored as (
         baseline_ms,
         sol_ms,
         speedup(mean_ms, baseline_ms) as speedup,
-        case when sol_geomean_ms is not null then case_score(mean_ms, baseline_ms, sol_ms) end as sol_score
+        case when sol_geomean_ms is not null then case_score(mean_ms, baseline_ms, sol_ms) end as sol_score,
+        timer_failures
     from (select distinct run_id, definition from trials)
     inner join cases using (definition)
     left join core.bounds using (definition)
@@ -39,7 +51,8 @@ scored as (
 )
 
 select
-    *,
+    * exclude (timer_failures),
     (1 - sol_score) / count(*) over (partition by run_id) as points_lost,
-    case when sol_score is not null then latency_ms < sol_ms end as is_below_bound
+    case when sol_score is not null then latency_ms < sol_ms end as is_below_bound,
+    coalesce(timer_failures, 0) as timer_failure_count
 from scored

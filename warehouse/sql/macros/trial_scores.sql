@@ -1,16 +1,17 @@
--- Local trials scored as a whole: one row per run of trial_cases, with the rank that it would take on a stack's board
--- and the gap to the place above. The latency and the speedup cover the cases that passed. A run has no rank unless
--- every case passed, nor on an incomplete board without a known entrant. max_slowdown is the greatest factor on all its
--- latencies at which it keeps that rank; null if there is no place below.
-create or replace macro trial_scores(trials_table, stack) as table
-with recursive scored_cases as (
-    select * from trial_cases(trials_table)
-),
-
-totals as (
+-- Local trials scored as a whole: one row per run of trial_cases, with the rank that it would take on a stack's board.
+-- The latency and the speedup cover the cases that passed. A run takes no rank unless every case passed, nor on an
+-- incomplete board without a known entrant. max_slowdown is the greatest factor on all its latencies at which it keeps
+-- that rank; null if no slowdown loses it. speedup_to_next and speedup_to_first are the factors by which they must all
+-- fall to take those places; null with no target ahead. As in headroom, results under the bound are no targets, and
+-- below_bound_ahead counts them. `who := ...` names the submitter as in headroom, or by an id that has yet to submit.
+-- Then `rank` is theirs after submitting, current_rank and current_sol_score are those of their best entry,
+-- is_improvement says whether the run would raise either, and standings_gain is what it would add in the collection `all`.
+create or replace macro trial_scores(trials_table, stack, who := null) as table
+with totals as (
     select
         run_id,
         definition,
+        list({'latency_ms': latency_ms, 'baseline_ms': baseline_ms, 'sol_ms': sol_ms} order by case_index) as timed_cases,
         list_avg(list(sol_score order by case_index)) as sol_score,
         list_geomean(list(latency_ms order by case_index) filter (where status = 'PASSED')) as geomean_ms,
         list_geomean(list(baseline_ms order by case_index) filter (where status = 'PASSED')) as timed_baseline_ms,
@@ -18,23 +19,42 @@ totals as (
         count(*) filter (where latency_ms < baseline_ms) as fast_1_count,
         count(*) as fast_1_total,
         count(*) filter (where status = 'PASSED') as passed_count
-    from scored_cases
+    from trial_cases(trials_table)
     group by run_id, definition
 ),
 
--- Scores are published with six decimals, and a trial would be newer than every ranked result.
-rivals as (
+team as (
+    select count(*) > 0 as has_user, list(user_id) as ids, list(username) filter (where user_id is null) as names
+    from named_users(who)
+    where case
+        when username is null and json_type(account) = 'VARCHAR' then error(concat('no user has the current name ', account))
+        else true
+    end
+),
+
+board as (
+    select
+        leaderboard.*,
+        min(rank) filter (where coalesce(list_contains(ids, user_id), list_contains(names, username)))
+            over (partition by definition, gpu) as own_rank
+    from leaderboard
+    cross join team
+    where stack_version = stack
+),
+
+-- Scores are published with six decimals, and a trial would be newer than every ranked result. Only the entries above
+-- the team's own are rivals: it stays ahead of the others, however the run does.
+entries as (
     select
         run_id,
-        username,
-        rank,
-        published_sol_score,
-        sol_score is not null
-        and rank_order(published_sol_score, submitted_at) > rank_order(round(sol_score, 6), 'infinity') as is_ahead
-    from totals
+        board.*,
+        own_rank is null or rank < own_rank as is_rival,
+        is_rival
+        and rank_order(published_sol_score, submitted_at) > rank_order(round(sol_score, 6), 'infinity') as is_ahead,
+        is_ahead and is_below_bound is not true as is_target
+    from (select run_id, definition, sol_score from totals)
     inner join core.bounds using (definition)
-    inner join leaderboard using (definition, gpu)
-    where stack_version = stack
+    inner join board using (definition, gpu)
 ),
 
 places as (
@@ -42,41 +62,35 @@ places as (
         run_id,
         count(*) as entrants,
         count(*) filter (where is_ahead) as ahead,
-        arg_max(username, rank) filter (where is_ahead) as next_username,
-        min(published_sol_score) filter (where is_ahead) as next_sol_score,
-        max(published_sol_score) filter (where not is_ahead) as chasing_sol_score
-    from rivals
+        count(*) filter (where is_ahead and not is_target) as below_bound_ahead,
+        arg_max(username, rank) filter (where is_target) as next_username,
+        min(published_sol_score) filter (where is_target) as next_sol_score,
+        max(published_sol_score) filter (where is_target) as first_sol_score,
+        max(published_sol_score) filter (where is_rival and not is_ahead) as chasing_sol_score,
+        min(own_rank) as current_rank,
+        min(published_sol_score) filter (where rank = own_rank) as current_sol_score
+    from entries
     group by run_id
-),
-
--- The score falls as the latencies grow, so bisection finds the factor, by its logarithm.
-bisection (run_id, chasing_sol_score, step, kept, lost) as (
-    select run_id, chasing_sol_score, 0, 0::double, 32::double from places where chasing_sol_score > 0
-    union all
-    select
-        run_id,
-        chasing_sol_score,
-        step + 1,
-        case when slower_score >= chasing_sol_score then (kept + lost) / 2 else kept end,
-        case when slower_score >= chasing_sol_score then lost else (kept + lost) / 2 end
-    from (
-        select bisection.*, avg(case_score(latency_ms * exp((kept + lost) / 2), baseline_ms, sol_ms)) as slower_score
-        from bisection
-        inner join scored_cases using (run_id)
-        where step < 32
-        group by all
-    )
 ),
 
 placed as (
     select
         *,
-        sol_score is not null and passed_count = fast_1_total and (is_complete(doubts, null, null) or entrants > 0) as has_rank
+        sol_score is not null and passed_count = fast_1_total
+        and (is_complete(doubts, null, null) or entrants is not null) as has_rank,
+        case when has_rank then coalesce(ahead, 0) + 1 when passed_count < fast_1_total then current_rank end as new_rank,
+        case
+            when not has_user then null
+            when passed_count < fast_1_total then 0
+            when has_rank then greatest(round(round(sol_score, 6) - coalesce(current_sol_score, 0), 6), 0)
+        end as score_gain
     from totals
+    cross join team
     left join core.bounds using (definition)
     left join places using (run_id)
-    left join (select run_id, exp(max(kept)) as max_slowdown from bisection group by run_id) using (run_id)
     left join (select * from core.doubts where stack_version = stack) using (definition, gpu)
+    left join (select definition, is_counted from core.known_definitions) using (definition)
+    left join (select definition_count from core.collections where collection = 'all') on true
 )
 
 select
@@ -90,11 +104,19 @@ select
     fast_1_count,
     fast_1_total,
     passed_count,
-    case when has_rank then coalesce(ahead, 0) + 1 end as rank,
+    new_rank as rank,
     coalesce(entrants, 0) as entrants,
     case when has_rank then next_username end as next_username,
     case when has_rank then next_sol_score - sol_score end as gap_to_next,
     is_complete(doubts, null, null) as is_complete,
     geomean_ms < timed_sol_ms as is_below_bound,
-    case when has_rank then max_slowdown end as max_slowdown
+    case when has_rank and chasing_sol_score > 0 then greatest(latency_factor(timed_cases, chasing_sol_score), 1) end
+        as max_slowdown,
+    case when has_rank then 1 / latency_factor(timed_cases, next_sol_score) end as speedup_to_next,
+    case when has_rank then 1 / latency_factor(timed_cases, first_sol_score) end as speedup_to_first,
+    case when has_rank then coalesce(below_bound_ahead, 0) end as below_bound_ahead,
+    case when score_gain is not null then score_gain > 0 or new_rank is distinct from current_rank end as is_improvement,
+    current_rank,
+    current_sol_score,
+    score_gain * case when is_counted then 1 / definition_count else 0 end as standings_gain
 from placed
