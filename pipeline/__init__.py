@@ -7,7 +7,7 @@
 The names below are the public ones. The submodules may change in any release.
 """
 
-from pipeline.api import backfill, connect, ingest, load
+from pipeline.api import backfill, connect, ingest, load, score
 from schemas.errors import BusyError, PipelineError, UsageError
 from schemas.summary import Summary
 from schemas.version import __version__
@@ -22,4 +22,5 @@ __all__ = [
     "connect",
     "ingest",
     "load",
+    "score",
 ]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack, cast
 
 from pipeline.config.argument_types import check_types, texts_of
 from pipeline.config.option_values import day_of, duration_of, moment_of
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pipeline.jobs.job import Job
 
 Kernels = Iterable[str | int] | str | int  # Each an id, a name, or an unambiguous part of a name.
+Users = Iterable[str | int] | str | int  # Likewise.
+Trace = StrPath | dict[str, Any] | list[dict[str, Any]]  # A file or a folder, one parsed line, or a file's lines.
 
 
 def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
@@ -113,6 +115,45 @@ def load(
         raise UsageError("name a file, a folder or a URL to load")
     moment, network = moment_of(str(as_of), "--as-of") if as_of else None, network_from(settings)
     return run_as_job(data_dir, "load", lambda job: run(job, names, network, moment))
+
+
+def score(
+    traces: Iterable[Trace] | Trace,
+    data_dir: StrPath | None = None,
+    *,
+    user: Users | None = None,
+    users: Users = (),
+    kernel: str | int | None = None,
+    stack: str | None = None,
+    cases: bool = False,
+    by_file: bool = False,
+    best_of: bool = False,
+    slowdown: float = 1,
+    check: bool = False,
+) -> list[dict[str, Any]]:
+    """The rows of `pipeline score --format json`. Nothing is uploaded or stored.
+
+    `user` is who would submit, and `users` a team. With `check`, raises PipelineError where the command would exit 1.
+    """
+    require_unix()
+    from pipeline.queries.connection import reading
+    from pipeline.queries.score import ScoreOptions
+    from pipeline.queries.score import score as run
+
+    check_types(
+        kernel=kernel, stack=stack, slowdown=slowdown, cases=cases, by_file=by_file, best_of=best_of, check=check
+    )
+    team = texts_of("users", users) + ([] if user is None else texts_of("user", user))
+    asked = ScoreOptions(team, None if kernel is None else str(kernel), stack, cases, by_file, best_of, float(slowdown))
+    is_several = isinstance(traces, Iterable) and not isinstance(traces, str | bytes | dict)
+    try:
+        with reading(data_dir_from(data_dir)) as warehouse:
+            scores = run(warehouse, list(cast(Iterable[Trace], traces)) if is_several else [traces], asked)
+    except OSError as error:
+        raise PipelineError(f"{error.filename}: {error.strerror}") from error
+    if check:
+        scores.check()
+    return [{name: row[name] for name in scores.rows.columns} for row in scores.rows]
 
 
 def run_as_job(data_dir: StrPath | None, command: str, work: Callable[["Job"], None]) -> Summary:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -28,12 +29,15 @@ class TraceCase:
     latency_ms: float | None  # Positive if the status is PASSED, else None.
     gpu: str | None  # As the leaderboard spells it, such as B200.
     hardware: str | None  # As the trace spells it.
-    line: int
+    line: int  # Or its place, from 1, among traces that were given as values.
     has_locked_clocks: bool | None = None  # None if its log does not say.
+    uuid: str | None = None  # The workload's.
+    failure_log: str | None = None  # The log of a trial that did not pass.
 
 
 class TraceWorkload(Input):
     axes: dict[Text, Integer]
+    uuid: Any = None  # Only compared with the other trials', so it is not checked.
 
 
 class TraceEnvironment(Input):
@@ -78,6 +82,7 @@ class TraceLine(Input):
     evaluation: TraceEvaluation | None = None
 
 
+@lru_cache
 def gpu_name(hardware: str) -> str:
     """`B200` for `NVIDIA B200` or `NVIDIA_B200`, and `H100` for `NVIDIA H100 80GB HBM3`."""
     words = " ".join(hardware.upper().replace("_", " ").split())

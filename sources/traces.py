@@ -1,11 +1,12 @@
 """Read a harness trace. It is no adapter, since local results never enter the warehouse."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from schemas.errors import BadDocumentError
-from schemas.traces import TraceCase, TraceLine, gpu_name
+from schemas.traces import PASSED, TraceCase, TraceLine, gpu_name
 from schemas.validation import explain, validate
 from sources.files.document import Document
 from sources.files.json_values import Item
@@ -30,7 +31,16 @@ def trace_files(folder: Path) -> list[Path]:
 
 def read_trace(document: Document) -> list[TraceCase]:
     """Every trial in the file's order. One bad line fails the whole, as a score without it would mislead."""
-    cases = [_read_case(item) for item in document.items()]
+    return _read_cases(document.items())
+
+
+def read_trace_values(values: Iterable[object]) -> list[TraceCase]:
+    """The same for lines that a program has parsed already."""
+    return _read_cases(Item(value, line, end=0) for line, value in enumerate(values, start=1))
+
+
+def _read_cases(items: Iterable[Item]) -> list[TraceCase]:
+    cases = [_read_case(item) for item in items]
     if not cases:
         raise EmptyTraceError("the trace is empty")
     return cases
@@ -59,4 +69,11 @@ def _read_case(item: Item) -> TraceCase:
         hardware=hardware,
         line=item.line,
         has_locked_clocks=evaluation.has_locked_clocks if evaluation else None,
+        uuid=_text(trace.workload.uuid),
+        failure_log=_text(evaluation.log) if evaluation and evaluation.status != PASSED else None,
     )
+
+
+def _text(value: object) -> str | None:
+    """A field that was not checked may hold half a surrogate pair, which DuckDB would refuse."""
+    return str(value).encode(errors="replace").decode() if value else None

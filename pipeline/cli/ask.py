@@ -9,8 +9,11 @@ from pipeline.cli import options
 from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOption
 from pipeline.queries import changes as news
 from pipeline.queries import rankings
+from pipeline.queries.kernel import describe_kernel
+from pipeline.queries.rankings import HeadroomOrder
 from pipeline.render.changes import print_changes
 from pipeline.render.formats import Format
+from pipeline.render.kernel import print_kernel
 from pipeline.render.rankings import print_board, print_headroom, print_standings
 from pipeline.render.rows import print_answer, print_rows
 from pipeline.render.terminal import print_plan
@@ -22,6 +25,10 @@ _USER = "id, current or former name, or a part of one"
 AsOfOption = Annotated[
     str | None, typer.Option(metavar="TIME", help="The ranks at this time. A date alone means the end of that UTC day.")
 ]
+KernelArgument = Annotated[
+    str, typer.Argument(metavar="KERNEL", help="The kernel's id, name or a part of it, L2/035, or its board's address.")
+]
+LimitOption = Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="Only the first N; 0 for all.")]
 
 
 def sql(
@@ -45,9 +52,23 @@ def sql(
             print_rows(result.columns, result.rows, format)
 
 
+def kernel(
+    context: typer.Context,
+    name: KernelArgument,
+    gpu: GpuOption = None,
+    stack: StackOption = None,
+    format: FormatOption = Format.TABLE,
+    data_dir: DataDirOption = None,
+) -> None:
+    """Describe one kernel: its inputs and outputs, what first and tenth place take, and its cases."""
+    with options.warehouse_of(context) as warehouse:
+        print_answer(describe_kernel(warehouse, name, gpu, stack), format, print_kernel)
+
+
 def board(
     context: typer.Context,
-    kernel: Annotated[str, typer.Argument(metavar="KERNEL", help="The kernel's id, name or a part of it.")],
+    kernel: KernelArgument,
+    limit: LimitOption = 0,
     gpu: GpuOption = None,
     stack: StackOption = None,
     as_of: AsOfOption = None,
@@ -57,13 +78,14 @@ def board(
     """Rank each user's best result on one kernel."""
     moment = None if as_of is None else options.end_of(as_of, "--as-of")
     with options.warehouse_of(context) as warehouse:
-        print_answer(rankings.board(warehouse, kernel, gpu, stack, moment), format, print_board)
+        print_answer(rankings.board(warehouse, kernel, gpu, stack, moment, limit), format, print_board)
 
 
 def standings(
     context: typer.Context,
     name: Annotated[str | None, typer.Argument(metavar="[COLLECTION]", help=f"{_COLLECTIONS}; by default all.")] = None,
     collection: Annotated[str | None, typer.Option(metavar="NAME", help="The same as COLLECTION.")] = None,
+    limit: LimitOption = 0,
     gpu: GpuOption = None,
     stack: StackOption = None,
     as_of: AsOfOption = None,
@@ -75,15 +97,22 @@ def standings(
         raise UsageError(f"name one collection, not both {name!r} and {collection!r}")
     moment = None if as_of is None else options.end_of(as_of, "--as-of")
     with options.warehouse_of(context) as warehouse:
-        print_answer(rankings.standings(warehouse, name or collection, gpu, stack, moment), format, print_standings)
+        answer = rankings.standings(warehouse, name or collection, gpu, stack, moment, limit)
+        print_answer(answer, format, print_standings)
 
 
 def headroom(
     context: typer.Context,
-    users: Annotated[list[str], typer.Argument(metavar="USER...", help=f"The user's {_USER}. Several are one team.")],
+    users: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[USER]...", help=f"The user's {_USER}. Several are one team; none is a newcomer."),
+    ] = None,
     collection: Annotated[str | None, typer.Option(metavar="NAME", help=f"Only {_COLLECTIONS}.")] = None,
     attempted: Annotated[bool, typer.Option("--attempted", help="Only where the user is ranked.")] = False,
-    limit: Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="Only the first N; 0 for all.")] = 0,
+    sort: Annotated[
+        HeadroomOrder, typer.Option(help="First the greatest gain, or the smallest cut in latency that gains a place.")
+    ] = HeadroomOrder.GAIN,
+    limit: LimitOption = 0,
     gpu: GpuOption = None,
     stack: StackOption = None,
     format: FormatOption = Format.TABLE,
@@ -91,7 +120,9 @@ def headroom(
 ) -> None:
     """Show where a user has the most points to gain, and what latency it would take."""
     with options.warehouse_of(context) as warehouse:
-        answer = rankings.headroom(warehouse, users, collection, gpu, stack, only_attempted=attempted, limit=limit)
+        answer = rankings.headroom(
+            warehouse, users or [], collection, gpu, stack, order=sort, only_attempted=attempted, limit=limit
+        )
         print_answer(answer, format, print_headroom)
 
 

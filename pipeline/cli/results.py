@@ -1,7 +1,6 @@
 """The commands about single results: submitted, on a board, or in a local trace."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -19,10 +18,7 @@ from pipeline.render.manifests import print_manifest
 from pipeline.render.rows import print_answer, print_records
 from pipeline.render.submission import print_sharers, print_submission
 from pipeline.render.terminal import print_prose
-from pipeline.text.formatting import counted, first_few
-from schemas.errors import PipelineError, UsageError
-
-_MAX_SLOWDOWN = 1000
+from schemas.errors import UsageError
 
 ReferenceArgument = Annotated[
     str, typer.Argument(metavar="ID_OR_DIGEST", help="A submission's id, or one of its digests; a prefix will do.")
@@ -93,34 +89,44 @@ def compare(
 
 def score(
     context: typer.Context,
-    traces: Annotated[list[Path], typer.Argument(metavar="TRACE...", help="Files or folders that the harness wrote.")],
+    traces: Annotated[
+        list[str], typer.Argument(metavar="TRACE...", help="Files or folders that the harness wrote, or - for stdin.")
+    ],
+    users: Annotated[
+        list[str] | None,
+        typer.Option("--user", metavar="USER", help="Who would submit; a new id will do. Repeat it for a team."),
+    ] = None,
     kernel: Annotated[
         str | None, typer.Option("--kernel", metavar="KERNEL", help="The kernel, if the trace has another name for it.")
     ] = None,
     cases: Annotated[bool, typer.Option("--cases", help="Show each case, the costliest first.")] = False,
     by_file: Annotated[bool, typer.Option("--by-file", help="Keep files apart that share a solution's name.")] = False,
+    best_of: Annotated[
+        bool, typer.Option("--best-of", help="Add a run that takes each case's fastest solution.")
+    ] = False,
     slowdown: Annotated[float, typer.Option(metavar="X", help="Score at X times the measured latencies.")] = 1,
     check: Annotated[
-        bool, typer.Option("--check", help="Exit 1 if a run would not be ranked, or is under the bound.")
+        bool,
+        typer.Option(
+            "--check",
+            help="Exit 1 if a run would not be ranked, or is under the bound; with --user, also if none improves.",
+        ),
     ] = False,
     stack: StackOption = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
     """Score local harness traces and show the rank that they would take. Nothing is uploaded or stored."""
+    from pipeline.queries.score import ScoreOptions
     from pipeline.queries.score import score as run
     from pipeline.render.score import print_scores
 
-    if not 1 / _MAX_SLOWDOWN <= slowdown <= _MAX_SLOWDOWN:
-        raise UsageError(f"--slowdown takes a factor like 1.2, from 0.001 to {_MAX_SLOWDOWN}, not {slowdown:g}")
+    asked = ScoreOptions(users or [], kernel, stack, cases, by_file, best_of, float(slowdown))
     with options.warehouse_of(context) as warehouse:
-        scores = run(warehouse, traces, stack, kernel=kernel, by_file=by_file, slowdown=float(slowdown))
-    print_scores(scores, cases, format)
-    if check and scores.faulty:
-        names = first_few(list(dict.fromkeys(total["definition"] for total in scores.faulty)))
-        raise PipelineError(
-            f"{counted(len(scores.faulty), 'run')} not passing every case, or under the bound, on {names}"
-        )
+        scores = run(warehouse, traces, asked)
+    print_scores(scores, format)
+    if check:
+        scores.check()
 
 
 def note(

@@ -1,7 +1,8 @@
 """Turn the words on a command line into the kernel, user, collection, GPU and stack that the warehouse knows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from pipeline.queries.connection import Warehouse
@@ -9,7 +10,11 @@ from pipeline.text.name_matching import User, resolve_choice, resolve_kernel, re
 from schemas.errors import PipelineError
 
 DEFAULT_GPU = "B200"
+SUBMISSION_ADDRESS = re.compile(r"\S*/submissions?/([0-9]{1,18})/?(?:[?#]\S*)?")  # On the site, or in its API.
 
+_KERNELS = """
+    select definition, is_retired, collections from core.known_definitions left join core.kernels using (definition)
+"""
 _USERS = """
     select user_id, any_value(username) filter (where valid_to is null),
         coalesce(list(username) filter (where valid_to is not null), [])
@@ -44,12 +49,24 @@ def kernel_ids(warehouse: Warehouse) -> dict[str, int | None]:
     return {row["definition"]: row["definition_id"] for row in rows}
 
 
-def retired_kernels(warehouse: Warehouse) -> list[str]:
-    return warehouse.column("select definition from core.missing_kernels where is_retired")
+def kernel_finder(warehouse: Warehouse, *, is_whole: bool = False) -> Callable[[str], str]:
+    """For many names: the kernels are read once."""
+    ids, kernels = kernel_ids(warehouse), warehouse.rows(_KERNELS)
+    retired = [row["definition"] for row in kernels if row["is_retired"]]
+    collections = {row["definition"]: row["collections"] for row in kernels}
+
+    @cache
+    def find(text: str) -> str:
+        if address := SUBMISSION_ADDRESS.fullmatch(text.strip()):
+            query = "select definition from core.scored_submissions where submission_id = ? and definition is not null"
+            text = next(iter(warehouse.column(query, int(address[1]))), text)
+        return resolve_kernel(text, ids, retired, collections, is_whole=is_whole)
+
+    return find
 
 
 def find_kernel(warehouse: Warehouse, text: str) -> str:
-    return resolve_kernel(text, kernel_ids(warehouse), retired_kernels(warehouse))
+    return kernel_finder(warehouse)(text)
 
 
 def all_users(warehouse: Warehouse) -> list[User]:
@@ -71,6 +88,11 @@ def find_users(warehouse: Warehouse, texts: Sequence[str], *, may_be_new: bool =
     if texts and not known:
         raise EmptyWarehouseError("users")
     return list({str(user): user for user in (resolve_user(text, known) for text in texts)}.values())
+
+
+def accounts_of(users: Sequence[User]) -> list[int | str]:
+    """The users as the macros take them."""
+    return [user.username if user.user_id is None else user.user_id for user in users]
 
 
 def find_collection(warehouse: Warehouse, text: str) -> str:

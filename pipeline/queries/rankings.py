@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from datetime import datetime
+from enum import StrEnum
 from math import inf
 from typing import Any, NamedTuple
 
@@ -10,19 +11,29 @@ from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.lookup import GpuStack
-from pipeline.text.name_matching import User
+from pipeline.text.name_matching import User, gpu_and_stack
 
-_GREATEST_FIRST = "order by is_complete desc, {gain} desc, definition"
-_HEADROOM = f"""
-    select * from headroom($1::json)
-    where gpu = $2 and stack_version = $3 and $4 in (collection, 'all')
-    {_GREATEST_FIRST.format(gain="if($4 = 'all', overall_gain_to_first, collection_gain_to_first)")}
+_GREATEST_FIRST = "if($4 = 'all', overall_gain_to_first, collection_gain_to_first) desc"
+# Without a result there is no latency to cut, so the lowest score to beat decides. A board that is led comes last.
+_EASIEST_FIRST = """
+    latency_ms / estimated_latency_to_next_ms nulls last, rank is not null and gap_to_next is null,
+    gap_to_next nulls first
 """
-_HEADROOM_OF_EACH = f"""
+_HEADROOM = """
+    select * from headroom($1::json, in_collection := $4::varchar)
+    where gpu = $2 and stack_version = $3
+    order by is_complete desc, {}, definition
+"""
+_HEADROOM_OF_EACH = """
     with users as (select unnest($1::bigint[]) as user_id, unnest($2::varchar[]) as username),
     members as materialized (select *, row_number() over () as team from users)
-    select * from team_headroom('members') {_GREATEST_FIRST.format(gain="overall_gain_to_first")}
+    select * from team_headroom('members') order by is_complete desc, overall_gain_to_first desc, definition
 """
+
+
+class HeadroomOrder(StrEnum):
+    GAIN = "gain"
+    EASIEST = "easiest"
 
 
 class Board(NamedTuple):
@@ -40,12 +51,14 @@ class Standings(NamedTuple):
     definition_counts: dict[str, int | None]  # Of every collection that has standings.
     gpu_stack: GpuStack
     ranked_on: list[GpuStack]
+    published: list[Row] | None  # The order for people, if the standings are incomplete: see `published_order`.
 
 
 class Headroom(NamedTuple):
     rows: Rows
-    team: list[User]
+    team: list[User]  # Empty for someone with no results.
     collection: str
+    order: HeadroomOrder
     ranked_count: int  # These two count the rows that were left out too.
     definition_count: int
     gpu_stack: GpuStack
@@ -68,19 +81,30 @@ def published_order(standings: Sequence[Row]) -> list[Row] | None:
 
 
 def board(
-    warehouse: Warehouse, kernel: str, gpu: str | None = None, stack: str | None = None, as_of: datetime | None = None
+    warehouse: Warehouse,
+    kernel: str,
+    gpu: str | None = None,
+    stack: str | None = None,
+    as_of: datetime | None = None,
+    limit: int = 0,
 ) -> Board:
     definition = lookup.find_kernel(warehouse, kernel)
     view = "leaderboard" if as_of is None else f"leaderboard_as_of(timestamp '{as_of}')"
     ranked_on = lookup.gpu_stacks(warehouse, view, definition=definition)
-    chosen = lookup.choose_gpu_stack(warehouse, ranked_on, gpu, stack)
+    chosen = lookup.choose_gpu_stack(warehouse, ranked_on, *gpu_and_stack(kernel, gpu, stack))
     rows = board_rows(warehouse, view, definition=definition, **chosen._asdict())
+    rows[:] = rows[: limit or None]
     rows.doubt = Completeness(warehouse).of_boards([(definition, *chosen)], as_of)
     return Board(rows, definition, as_of, chosen, ranked_on)
 
 
 def standings(
-    warehouse: Warehouse, collection: str | None, gpu: str | None, stack: str | None, as_of: datetime | None = None
+    warehouse: Warehouse,
+    collection: str | None,
+    gpu: str | None,
+    stack: str | None,
+    as_of: datetime | None = None,
+    limit: int = 0,
 ) -> Standings:
     """By default `all`, or the first collection whose board was loaded if there are no results to add up."""
     sizes = warehouse.rows("select distinct collection, definition_count from standings")
@@ -95,7 +119,9 @@ def standings(
     chosen = lookup.choose_gpu_stack(warehouse, ranked_on, gpu, stack)
     rows = standings_rows(warehouse, view, collection=collection, **chosen._asdict())
     rows.doubt = Completeness(warehouse).of_collection(collection, [chosen], as_of)
-    return Standings(rows, collection, as_of, counts, chosen, ranked_on)
+    published = published_order(rows) if rows.doubt else None
+    rows[:] = rows[: limit or None]
+    return Standings(rows, collection, as_of, counts, chosen, ranked_on, published and published[: limit or None])
 
 
 def headroom(
@@ -105,6 +131,7 @@ def headroom(
     gpu: str | None,
     stack: str | None,
     *,
+    order: HeadroomOrder = HeadroomOrder.GAIN,
     only_attempted: bool = False,
     limit: int | None = None,
 ) -> Headroom:
@@ -113,10 +140,11 @@ def headroom(
         raise lookup.EmptyWarehouseError("ranked results")
     chosen = lookup.choose_gpu_stack(warehouse, anybody_ranked_on, gpu, stack)
     collection = "all" if collection is None else lookup.find_collection(warehouse, collection)
-    who = [user.username if user.user_id is None else user.user_id for user in team]
-    every = warehouse.rows(_HEADROOM, json.dumps(who if len(who) > 1 else who[0]), *chosen, collection)
+    who = lookup.accounts_of(team)
+    query = _HEADROOM.format(_EASIEST_FIRST if order is HeadroomOrder.EASIEST else _GREATEST_FIRST)
+    every = warehouse.rows(query, json.dumps(who[0] if len(who) == 1 else who), *chosen, collection)
     # A name without an id also fits the users who have that name.
-    every[:] = [row for row in every if len(team) > 1 or row["user_id"] == team[0].user_id]
+    every[:] = [row for row in every if len(team) != 1 or row["user_id"] == team[0].user_id]
     ranked = [row for row in every if row["rank"]]
     doubt = Completeness(warehouse).of_collection(collection, [chosen])
     rows = Rows(every.columns, (ranked if only_attempted else every)[: limit or None], doubt)
@@ -125,7 +153,7 @@ def headroom(
         for user in team
         for on in lookup.gpu_stacks(warehouse, "leaderboard", user_id=user.user_id, username=user.username)
     }
-    return Headroom(rows, team, collection, len(ranked), len(every), chosen, list(ranked_on))
+    return Headroom(rows, team, collection, order, len(ranked), len(every), chosen, list(ranked_on))
 
 
 def headroom_of_each(warehouse: Warehouse, users: Sequence[Row]) -> Rows:

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from pipeline.queries.connection import Row, Warehouse
-from pipeline.queries.lookup import EmptyWarehouseError
+from pipeline.queries.lookup import SUBMISSION_ADDRESS, EmptyWarehouseError
 from pipeline.text.formatting import FEW, first_few
 from pipeline.text.name_matching import ambiguous
 from schemas.errors import UsageError
@@ -42,13 +42,13 @@ class Reference(NamedTuple):
 
 
 def looks_like_reference(text: str) -> bool:
-    wanted = text.strip().lower()
+    wanted = _plain(text)
     return bool(_ID.fullmatch(wanted) or _DIGEST.fullmatch(wanted) or _RUN_ID.fullmatch(wanted))
 
 
 def find_reference(warehouse: Warehouse, text: str, definition: str | None = None) -> Reference:
     """`definition` says whose board to search for an id, since a board's ids repeat across kernels."""
-    wanted = text.strip().lower()
+    wanted = _plain(text)
     as_id, as_digest, as_run_id = (pattern.fullmatch(wanted) for pattern in (_ID, _DIGEST, _RUN_ID))
     if as_id and (found := _by_id(warehouse, int(as_id[2]), definition)):
         return found
@@ -86,6 +86,12 @@ def submission_of(reference: Reference) -> int:
     if reference.submission_id is None:
         raise UsageError(f"{_label(reference)} belongs to no single submission; give an id or a run digest")
     return reference.submission_id
+
+
+def _plain(text: str) -> str:
+    """In lower case, and with the address of a submission's page as its id."""
+    address = SUBMISSION_ADDRESS.fullmatch(text.strip())
+    return f"#{address[1]}" if address else text.strip().lower()
 
 
 def _by_id(warehouse: Warehouse, wanted: int, definition: str | None) -> Reference | None:

@@ -1,70 +1,150 @@
 """What local harness traces would score."""
 
+import json
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Rows, Warehouse
-from pipeline.queries.trials import TABLE, Run, load_runs
+from pipeline.queries.trials import TABLE, Run, create_trials, read_runs
 from pipeline.text.formatting import counted, first_few, spell_axes, spell_shapes
-from schemas.errors import PipelineError
+from pipeline.text.name_matching import User
+from schemas.errors import PipelineError, UsageError
 from schemas.traces import PASSED
 
+_BEST_OF = "best-of"
 _MISSING = "MISSING"
-_LAST_COLUMNS = ("is_complete", "is_below_bound", "max_slowdown", "slowdown", "has_locked_clocks", "file")
+_MAX_SLOWDOWN = 1000
+_LAST_COLUMNS = (
+    *("is_complete", "is_below_bound", "max_slowdown", "slowdown", "has_locked_clocks", "file"),
+    *("speedup_to_next", "speedup_to_first", "below_bound_ahead"),
+    *("is_improvement", "current_rank", "current_sol_score", "standings_gain"),
+    *("timer_failure_count", "chosen_solution"),
+)
+_CASES = f"""
+    from trial_cases('{TABLE}') where ? or status <> 'PASSED' or trial_count > 1 or timer_failure_count > 0
+    order by run_id, points_lost desc, case_index
+"""
+_RANKED_ON = """
+    select distinct definition, gpu, stack_version from leaderboard semi join core.bounds using (definition, gpu)
+    order by stack_order(stack_version) desc, stack_version
+"""
+
+
+@dataclass(frozen=True)
+class ScoreOptions:
+    users: Sequence[str]
+    kernel: str | None
+    stack: str | None
+    by_case: bool
+    by_file: bool
+    best_of: bool
+    slowdown: float
+
+    def __post_init__(self) -> None:
+        if not 1 / _MAX_SLOWDOWN <= self.slowdown <= _MAX_SLOWDOWN:
+            raise UsageError(
+                f"--slowdown takes a factor like 1.2, from 0.001 to {_MAX_SLOWDOWN}, not {self.slowdown:g}"
+            )
 
 
 class Scores(NamedTuple):
     """The rows of one run, which is a solution on a definition, share a run_id."""
 
+    rows: Rows  # The totals, or the cases if they were asked for.
     totals: Rows
-    cases: Rows
+    cases: dict[int, list[Row]]  # By run_id; empty unless they were asked for.
+    team: list[User]
     ranked_on: dict[str, list[lookup.GpuStack]]  # By definition.
 
-    @property
-    def faulty(self) -> list[Row]:
-        """The runs that the board would not rank, or that are under the bound."""
-        return [run for run in self.totals if run["passed_count"] < run["fast_1_total"] or run["is_below_bound"]]
+    def check(self) -> None:
+        """Raises PipelineError if a run would not be ranked or is under the bound, or if none improves."""
+        if faulty := [run for run in self.totals if run["passed_count"] < run["fast_1_total"] or run["is_below_bound"]]:
+            names = first_few(list(dict.fromkeys(run["definition"] for run in faulty)))
+            raise PipelineError(f"{counted(len(faulty), 'run')} not passing every case, or under the bound, on {names}")
+        if self.team and not any(run["is_improvement"] for run in self.totals):
+            verdict = "is" if all(run["is_improvement"] is False for run in self.totals) else "is known to be"
+            raise PipelineError(f"no run {verdict} an improvement for {' and '.join(map(str, self.team))}")
 
 
-def score(
-    warehouse: Warehouse,
-    paths: Sequence[Path],
-    stack: str | None,
-    *,
-    kernel: str | None = None,
-    by_file: bool = False,
-    slowdown: float = 1,
-) -> Scores:
-    runs = load_runs(warehouse, paths, kernel, by_file, slowdown)
-    for run in runs:
-        if len(run.strays) == len(run.trials):
-            first = spell_axes(run.trials[0].axes)
-            raise PipelineError(f"no trial has the axes of a case of {run.definition}; the first has {first}")
-    ranked = lookup.gpu_stacks(warehouse, "(from leaderboard where gpu in (select gpu from core.bounds))")
-    ranked = ranked or lookup.gpu_stacks(warehouse, "(from core.boards where gpu in (select gpu from core.bounds))")
-    if ranked or stack is not None:
-        stack = lookup.choose_gpu_stack(warehouse, ranked, None, stack).stack_version
-    totals = warehouse.rows(f"from trial_scores('{TABLE}', ?::varchar) order by run_id", stack)
-    cases = warehouse.rows(f"from trial_cases('{TABLE}') order by run_id, points_lost desc, case_index")
+def score(warehouse: Warehouse, traces: Sequence[object], options: ScoreOptions) -> Scores:
+    team = lookup.find_users(warehouse, options.users, may_be_new=True)
+    runs = read_runs(warehouse, traces, options.kernel, options.by_file)
+    create_trials(warehouse, runs, options.slowdown)
+    chosen = _add_best_of(warehouse, runs) if options.best_of else {}
+    query = f"from trial_scores('{TABLE}', ?::varchar, who := ?::json) order by run_id"
+    totals = warehouse.rows(query, _stack(warehouse, options.stack), json.dumps(lookup.accounts_of(team)))
+    cases = _cases_by_run(warehouse, options.by_case)
+
+    def origin(run: Run) -> Row:
+        return {"slowdown": options.slowdown, "file": min(run.files, default=None) if options.by_file else None}
+
     for run, total in zip(runs, totals, strict=True):
-        asked = {"slowdown": slowdown, "file": str(min(run.files)) if by_file else None}
-        own = [case for case in cases if case["run_id"] == total["run_id"]]
-        for case, shape in zip(own, spell_shapes(own), strict=True):
-            remark = f"Mean of {case['trial_count']} trials." if _is_mean(case) else None
-            case |= {"solution": run.solution, "remarks": remark, "shape": shape} | asked
-        total |= {"solution": run.solution, "score_method": None if total["sol_score"] is None else "exact"}
-        total |= asked | {
-            "max_slowdown": total["max_slowdown"] and total["max_slowdown"] * slowdown,
+        total |= origin(run) | {
+            "solution": run.solution,
+            "score_method": None if total["sol_score"] is None else "exact",
+            "max_slowdown": total["max_slowdown"] and total["max_slowdown"] * options.slowdown,
             "has_locked_clocks": _has_locked_clocks(run),
         }
-        total["remarks"] = " ".join(_remarks(run, total, own)) or None
-    gpus = {total["definition"]: total["gpu"] for total in totals}
-    ranked_on = {name: lookup.gpu_stacks(warehouse, "leaderboard", definition=name, gpu=gpus[name]) for name in gpus}
+        total["remarks"] = " ".join(_remarks(run, total, cases[total["run_id"]])) or None
+        for case in cases[total["run_id"]] if options.by_case else ():
+            source = chosen.get((case["run_id"], case["case_index"]))
+            case |= origin(source or run) | {
+                "solution": run.solution,
+                "remarks": f"Mean of {case['trial_count']} trials." if _is_mean(case) else None,
+                "shape": case.pop("shape"),  # Its column follows `remarks`.
+                "chosen_solution": source and source.solution,
+            }
     doubt = Completeness(warehouse).of_boards(map(group_of, totals))
-    return Scores(_arranged(totals, doubt), _arranged(cases, doubt), ranked_on)
+    rows = [case for total in totals for case in cases[total["run_id"]]] if options.by_case else totals
+    return Scores(_arranged(rows, doubt), totals, cases if options.by_case else {}, team, _ranked_on(warehouse))
+
+
+def _stack(warehouse: Warehouse, asked: str | None) -> str | None:
+    """By default the newest with results or a board, since that is where a run would be submitted."""
+    ranked = lookup.gpu_stacks(warehouse, "(from leaderboard where gpu in (select gpu from core.bounds))")
+    ranked = ranked or lookup.gpu_stacks(warehouse, "(from core.boards where gpu in (select gpu from core.bounds))")
+    return lookup.choose_gpu_stack(warehouse, ranked, None, asked).stack_version if ranked or asked else None
+
+
+def _add_best_of(warehouse: Warehouse, runs: list[Run]) -> dict[tuple[int, int], Run]:
+    """Adds a run for each definition, to `runs` and to the table. Returns the run chosen for each run_id and case."""
+    renumbered = f"select * replace (run_id - 1 + {len(runs)} as run_id) from trial_best_of('{TABLE}')"
+    warehouse.connection.execute(f"create temp table best_of as {renumbered}")
+    warehouse.connection.execute(f"insert into {TABLE} by name select * exclude (chosen_run_id) from best_of")
+    added: dict[int, Run] = {}
+    chosen = {}
+    for row in warehouse.rows("from best_of order by run_id"):
+        run = added.setdefault(row["run_id"], Run(row["definition"], _BEST_OF))
+        if row["chosen_run_id"] is not None:
+            source = chosen[row["run_id"], row["position"]] = runs[row["chosen_run_id"]]
+            run.trials += source.trials  # For the remarks on clocks and hardware.
+    runs += added.values()
+    return chosen
+
+
+def _cases_by_run(warehouse: Warehouse, is_every_case: bool) -> dict[int, list[Row]]:
+    """The costliest first, each with its shape in words. Unless every case is wanted, only those that get a remark."""
+    shapes = {}
+    known = warehouse.rows(f"from cases semi join {TABLE} using (definition) order by definition, case_index")
+    for definition, own in groupby(known, itemgetter("definition")):
+        shapes[definition] = spell_shapes(list(own))
+    by_run = defaultdict(list)
+    for case in warehouse.rows(_CASES, is_every_case):
+        by_run[case["run_id"]].append(case | {"shape": shapes[case["definition"]][case["case_index"]]})
+    return by_run
+
+
+def _ranked_on(warehouse: Warehouse) -> dict[str, list[lookup.GpuStack]]:
+    ranked_on = defaultdict(list)
+    for row in warehouse.rows(_RANKED_ON):
+        ranked_on[row["definition"]].append(lookup.GpuStack(row["gpu"], row["stack_version"]))
+    return ranked_on
 
 
 def _arranged(rows: list[Row], doubt: str | None) -> Rows:
@@ -96,6 +176,15 @@ def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
         yield f"Missing, and counted as 0: {', '.join(missing)}."
     if failed or missing:
         yield "The board ranks a solution only if every case passes."
+    untimed = [case for case in cases if case["timer_failure_count"]]
+    if retried := [named(case) for case in untimed if case["status"] == PASSED]:
+        yield f"Trials on which the timer failed are left out, since another passed: {', '.join(retried)}."
+    if to_retry := [
+        named(case)
+        for case in untimed
+        if case["timer_failure_count"] == case["trial_count"] and case["status"] != PASSED
+    ]:
+        yield f"The timer failed, so time these again and score both traces: {', '.join(to_retry)}."
     if counts := sorted(case["trial_count"] for case in cases if _is_mean(case)):
         span = f"{counts[0]} to {counts[-1]}" if counts[0] < counts[-1] else counts[0]
         yield f"The latency is the mean of {span} trials for {counted(len(counts), 'case')}."
@@ -103,6 +192,8 @@ def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
         yield f"The trials of {len(run.files)} files share this solution's name; --by-file keeps them apart."
     if total["is_below_bound"]:
         yield "The latency is under the speed-of-light bound, so check what was timed."
+    if total["below_bound_ahead"]:
+        yield f"Ahead, but under the bound and so no target: {counted(total['below_bound_ahead'], 'result')}."
     if strays := list(dict.fromkeys(spell_axes(trial.axes) for trial in run.strays)):
         yield f"Ignored, as the definition has no such case: {first_few(strays, '; ')}."
     if any(trial.gpu is None and trial.status == PASSED for trial in run.trials):

@@ -1,27 +1,36 @@
 """Read harness traces into a temporary table, which the scoring macros take. The warehouse itself is untouched."""
 
 import io
-import json
 import os
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from pathlib import Path
 
+import orjson
+
 from pipeline import log
 from pipeline.queries import lookup
 from pipeline.queries.connection import Row, Warehouse
-from pipeline.queries.manifests import shared_spec
-from pipeline.text.formatting import first_few
-from pipeline.text.name_matching import resolve_whole_name
+from pipeline.text.formatting import first_few, spell_axes
 from schemas.errors import BadDocumentError, PipelineError, UsageError
 from schemas.traces import TraceCase
 from sources.files.document import Document
-from sources.traces import BATCH_SUMMARY, EmptyTraceError, read_trace, trace_files
+from sources.traces import BATCH_SUMMARY, EmptyTraceError, read_trace, read_trace_values, trace_files
 
 TABLE = "trials"
+STDIN = "-"
 _COLUMNS = """[{"run_id": "integer", "position": "integer", "definition": "varchar", "axes": "varchar",
-    "status": "varchar", "latency_ms": "double"}]"""
+    "status": "varchar", "latency_ms": "double", "uuid": "varchar", "log": "varchar"}]"""
+_SCORABLE = """
+    with shared as (select digest, canonical from facts.manifests where submission_id is null)
+    select definition, gpu, operation.canonical as operation, suite.canonical as suite
+    from core.bounds
+    inner join definitions using (definition)
+    inner join shared as operation on operation.digest = operation_digest
+    inner join shared as suite on suite.digest = workload_digest
+"""
 
 
 @dataclass
@@ -30,24 +39,23 @@ class Run:
 
     definition: str
     solution: str | None
-    files: set[Path] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
     trials: list[TraceCase] = field(default_factory=list)
     strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes fit no case.
 
 
-def load_runs(
-    warehouse: Warehouse, paths: Sequence[Path], kernel: str | None, by_file: bool, slowdown: float
-) -> list[Run]:
+def create_trials(warehouse: Warehouse, runs: Sequence[Run], slowdown: float) -> None:
     """A run's place in the list is its run_id in the table, whose latencies are `slowdown` times the measured ones."""
-    runs = _read_runs(warehouse, paths, kernel, by_file)
     rows = [
         {
             "run_id": run_id,
             "position": position,
             "definition": run.definition,
-            "axes": json.dumps(trial.axes),
+            "axes": orjson.dumps(trial.axes).decode(),
             "status": trial.status,
             "latency_ms": trial.latency_ms and trial.latency_ms * slowdown,
+            "uuid": trial.uuid,
+            "log": trial.failure_log,
         }
         for run_id, run in enumerate(runs)
         for position, trial in enumerate(run.trials)
@@ -55,25 +63,24 @@ def load_runs(
     warehouse.connection.execute(
         f"""create temp table {TABLE} as
         select unnest(from_json(?, '{_COLUMNS}'), recursive := true), null::double as baseline_ms""",
-        [json.dumps(rows)],
+        [orjson.dumps(rows).decode()],
     )
-    unmatched = f"select run_id, position from {TABLE} anti join matched_cases('{TABLE}') using (run_id, position)"
-    for run_id, position in sorted(warehouse.connection.execute(unmatched).fetchall()):
-        runs[run_id].strays.append(runs[run_id].trials[position])
-    return runs
 
 
-def _read_runs(warehouse: Warehouse, paths: Sequence[Path], kernel: str | None, by_file: bool) -> list[Run]:
-    traces = _read_paths(paths)
+def read_runs(warehouse: Warehouse, given: Sequence[object], kernel: str | None, by_file: bool) -> list[Run]:
+    """`given` has paths, parsed lines, and lists of parsed lines."""
+    traces = _read_traces(given)
     find_kernel = _kernel_finder(warehouse, kernel, {trial.definition for each in traces.values() for trial in each})
-    spec = cache(partial(shared_spec, warehouse))
-    scorable = {
-        row["definition"]: row for row in warehouse.rows("from core.bounds join definitions using (definition)")
-    }
-    runs: dict[tuple[str, str | None, Path | None], Run] = {}
-    for path, trials in traces.items():
+    scorable = {row["definition"]: row for row in warehouse.rows(_SCORABLE)}
+
+    @cache
+    def fit(definition: str, axes: tuple[tuple[str, int], ...]) -> tuple[bool, list[str]]:
+        return _fit(dict(axes), scorable[definition])
+
+    runs: dict[tuple[str, str | None, str | None], Run] = {}
+    for file, trials in traces.items():
         for trial in trials:
-            where = f"{path}, line {trial.line}"
+            where = f"{file}, line {trial.line}"
             try:
                 definition = find_kernel(trial.definition)
             except UsageError as error:
@@ -85,62 +92,99 @@ def _read_runs(warehouse: Warehouse, paths: Sequence[Path], kernel: str | None, 
                     f"{where}: measured on {trial.hardware}, but the baselines and bounds hold for the "
                     f"{facts['gpu']} alone, so it cannot be scored"
                 )
-            if unsaid := _missing_axes(trial, spec(facts["operation_digest"]), spec(facts["workload_digest"])):
-                raise PipelineError(f"{where}: its axes fit several cases, since it lacks {', '.join(unsaid)}")
-            key = (definition, trial.solution, path if by_file else None)
+            has_case, missing_axes = fit(definition, tuple(trial.axes.items()))
+            if missing_axes:
+                raise PipelineError(f"{where}: its axes fit several cases, since it lacks {', '.join(missing_axes)}")
+            key = (definition, trial.solution, file if by_file else None)
             run = runs.setdefault(key, Run(definition, trial.solution))
             run.trials.append(trial)
-            run.files.add(path)
+            run.files.add(file)
+            if not has_case:
+                run.strays.append(trial)
+    for run in runs.values():
+        if len(run.strays) == len(run.trials):
+            first = spell_axes(run.trials[0].axes)
+            raise PipelineError(f"no trial has the axes of a case of {run.definition}; the first has {first}")
     return list(runs.values())
 
 
 def _kernel_finder(warehouse: Warehouse, kernel: str | None, names: set[str]) -> Callable[[str], str]:
     """Gives the kernel for each of the `names` that the traces use."""
     if kernel is None:
-        ids, retired = lookup.kernel_ids(warehouse), lookup.retired_kernels(warehouse)
-        return cache(lambda name: resolve_whole_name(name, ids, retired))
+        return lookup.kernel_finder(warehouse, is_whole=True)
     if len(names) > 1:
         raise UsageError(f"--kernel names one kernel, but the traces are of {len(names)}: {first_few(sorted(names))}")
     definition = lookup.find_kernel(warehouse, kernel)
     return lambda _: definition
 
 
-def _missing_axes(trial: TraceCase, operation: Row, suite: Row) -> list[str]:
-    """The variable axes that would tell apart the cases that fit the trial. A trace need not name other axes."""
-    named = {name.lower(): size for name, size in trial.axes.items()}
-    fitting = [case["axes"] for case in suite["cases"] if named.items() <= case["axes"].items()]
-    variables = (name for name, axis in operation["axes"].items() if axis["role"] == "variable")
-    return [name for name in variables if len({axes.get(name) for axes in fitting}) > 1]
+def _fit(axes: dict[str, int], definition: Row) -> tuple[bool, list[str]]:
+    """Whether any case has these axes, and the variable axes that it would take to tell such cases apart."""
+    named = {name.lower(): size for name, size in axes.items()}
+    cases, declared = (
+        orjson.loads(definition["suite"])["spec"]["cases"],
+        orjson.loads(definition["operation"])["spec"]["axes"],
+    )
+    fitting = [case["axes"] for case in cases if named.items() <= case["axes"].items()]
+    variables = (name for name, axis in declared.items() if axis["role"] == "variable")
+    return bool(fitting), [name for name in variables if len({case.get(name) for case in fitting}) > 1]
 
 
-def _read_paths(paths: Sequence[Path]) -> dict[Path, list[TraceCase]]:
+def _read_traces(given: Sequence[object]) -> dict[str, list[TraceCase]]:
+    """By file. A list of lines counts as a file, and so do all the single lines together."""
+    paths: list[str] = []
+    values: dict[str, list[object]] = {}
+    for index, trace in enumerate(given):
+        if isinstance(trace, str | os.PathLike):
+            paths.append(os.fsdecode(trace))
+        elif isinstance(trace, list | tuple):
+            values[f"traces[{index}]"] = list(trace)
+        elif isinstance(trace, dict):
+            values.setdefault("traces", []).append(trace)
+        else:
+            raise UsageError(f"traces takes paths, dicts or lists of dicts, not {type(trace).__name__}")
+    if not given:
+        raise UsageError("name a trace to score")
+    return _read_paths(paths) | {name: _read(name, partial(read_trace_values, values[name])) for name in values}
+
+
+def _read_paths(names: Sequence[str]) -> dict[str, list[TraceCase]]:
     """Each file once, even if its folder is named too."""
-    traces: dict[str, tuple[Path, list[TraceCase]]] = {}
+    traces: dict[str, tuple[str, list[TraceCase]]] = {}
     # A shell's `out/*` names the batch runner's summary too.
-    for path in [path for path in paths if path.name != BATCH_SUMMARY] or paths:
+    for name in dict.fromkeys([name for name in names if Path(name).name != BATCH_SUMMARY] or names):
+        if name == STDIN:
+            traces[name] = ("stdin", _read("stdin", partial(read_trace, _piped(sys.stdin.buffer.read()))))
+            continue
+        path = Path(name)
         is_folder = path.is_dir()
         files = {
-            file: _read_file(file, may_be_empty=is_folder) for file in (trace_files(path) if is_folder else [path])
+            file: _read(str(file), partial(read_trace, _document(file)), may_be_empty=is_folder)
+            for file in (trace_files(path) if is_folder else [path])
         }
         if not any(files.values()):
             raise PipelineError(f"{path}: the folder holds no trace")
         for file, trials in files.items():
-            traces.setdefault(os.path.realpath(file), (file, trials))
+            traces.setdefault(os.path.realpath(file), (str(file), trials))
     return dict(traces.values())
 
 
-def _read_file(path: Path, may_be_empty: bool) -> list[TraceCase]:
-    if path.is_file():
-        document = Document.of_path(path)
-    else:
-        piped = path.read_bytes()  # A document is read more than once, which a pipe cannot be.
-        document = Document(lambda: io.BytesIO(piped))
+def _document(path: Path) -> Document:
+    return Document.of_path(path) if path.is_file() else _piped(path.read_bytes())
+
+
+def _piped(content: bytes) -> Document:
+    """A document is read more than once, which a pipe cannot be."""
+    return Document(lambda: io.BytesIO(content))
+
+
+def _read(file: str, read: Callable[[], list[TraceCase]], may_be_empty: bool = False) -> list[TraceCase]:
     try:
-        return read_trace(document)
+        return read()
     except BadDocumentError as error:
         if may_be_empty and isinstance(error, EmptyTraceError):  # One kernel of a batch may have failed to start.
-            log.warning("skipped an empty trace", file=str(path))
+            log.warning("skipped an empty trace", file=file)
             return []
-        raise PipelineError(f"{path}: {error}") from error
+        raise PipelineError(f"{file}: {error}") from error
     except MemoryError:
-        raise PipelineError(f"{path}: out of memory; give the command more, or split the file") from None
+        raise PipelineError(f"{file}: out of memory; give the command more, or split the file") from None

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pipeline.queries.connection import Row, Rows
 from pipeline.queries.lookup import GpuStack
-from pipeline.queries.rankings import Board, Headroom, Standings, published_order
+from pipeline.queries.rankings import Board, Headroom, HeadroomOrder, Standings
 from pipeline.render.columns import Field
 from pipeline.render.terminal import print_fields
 from pipeline.text import formatting
@@ -67,7 +67,7 @@ def print_standings(standings: Standings) -> None:
         Field("Published rank", "published_rank"),
         Field("Published score", "published_sol_score", spell_score, drop_order=2),
     ]
-    published = published_order(rows) if standings.rows.doubt else None
+    published = standings.published
     if published:
         rows = published
         fields = [
@@ -93,9 +93,11 @@ def print_standings(standings: Standings) -> None:
 
 def print_headroom(headroom: Headroom) -> None:
     rows, (gpu, stack) = headroom.rows, headroom.gpu_stack
-    title = f"Headroom of {' and '.join(map(str, headroom.team))} in {headroom.collection} · {gpu} · stack {stack}"
+    who = " and ".join(map(str, headroom.team)) or "someone with no results"
+    title = f"Headroom of {who} in {headroom.collection} · {gpu} · stack {stack}"
     is_team = len(headroom.team) > 1
     is_all = headroom.collection == "all"
+    has_cuts = headroom.order is HeadroomOrder.EASIEST and any(_cut_to_next(row) is not None for row in rows)
     has_skips = any(row["below_bound_ahead"] for row in rows)
     has_empty_board = any(row["is_complete"] and not row["entrants"] for row in rows)
     fields = [
@@ -106,6 +108,7 @@ def print_headroom(headroom: Headroom) -> None:
         Field("Latency", "latency_ms", spell_latency, drop_order=2),
         Field("To next", "gap_to_next", spell_gap),
         Field("Needs", "estimated_latency_to_next_ms", lambda ms: "~" + spell_latency(ms)),
+        Field("Cut", lambda row: _cut_to_next(row) if has_cuts else None, "~{:.1%}".format),
         Field("To first", "gap_to_first", spell_gap),
         Field("Needs", "estimated_latency_to_first_ms", lambda ms: "~" + spell_latency(ms)),
         Field("Gain", "overall_gain_to_first" if is_all else "collection_gain_to_first", spell_gain),
@@ -114,6 +117,7 @@ def print_headroom(headroom: Headroom) -> None:
     footnotes = [
         f"Ranked on {headroom.ranked_count} of {counted(headroom.definition_count, 'definition')}.",
         "To next, To first: the score to make up. Needs: an estimate of the latency that it would take.",
+        "Cut: the share of the latency that must go to gain a place." if has_cuts else "",
         f"Gain: what first place would add to the score in {headroom.collection}.",
         "Own gain: the same in the definition's own collection." if is_all else "",
         "! A result ahead is under the speed-of-light bound, so the gaps are to the others." if has_skips else "",
@@ -122,6 +126,11 @@ def print_headroom(headroom: Headroom) -> None:
         elsewhere_footnote(headroom.ranked_on, headroom.gpu_stack),
     ]
     print_fields(title, fields, rows, footnotes)
+
+
+def _cut_to_next(row: Row) -> float | None:
+    own, needed = row["latency_ms"], row["estimated_latency_to_next_ms"]
+    return 1 - needed / own if own and needed else None
 
 
 def _marked_place(row: Row) -> str:

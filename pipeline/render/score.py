@@ -1,6 +1,6 @@
 """The scores of local traces: a table for each definition, and if asked one for each solution's cases."""
 
-from math import floor
+from math import ceil, floor
 
 from pipeline.queries.connection import Row
 from pipeline.queries.lookup import GpuStack
@@ -8,10 +8,11 @@ from pipeline.queries.score import Scores
 from pipeline.render.columns import Field
 from pipeline.render.formats import Format
 from pipeline.render.rankings import elsewhere_footnote, marked_latency
-from pipeline.render.rows import print_doubt, print_records
+from pipeline.render.rows import print_answer
 from pipeline.render.terminal import print_fields
 from pipeline.text.formatting import (
     spell_cases_faster,
+    spell_gain,
     spell_gap,
     spell_group,
     spell_latency,
@@ -21,6 +22,19 @@ from pipeline.text.formatting import (
 from schemas.traces import PASSED
 
 _HOLDS_TO = "Holds to: the slowdown of every measured latency that the rank would survive."
+_NEEDS = "For next, For first: the speedup of every measured latency that would take that place."
+
+
+def _place(row: Row) -> str | None:
+    entrants = row["entrants"] + (0 if row["current_rank"] else 1)
+    return f"{row['rank']}/{entrants}{'' if row['is_complete'] else '?'}" if row["rank"] else None
+
+
+def _spell_needed(speedup: float) -> str:
+    """Rounded up, so that the figure shown is enough."""
+    return f"{ceil(speedup * 1000) / 1000:,.3f}×"
+
+
 _FIELDS = (
     Field("Solution", "solution", is_numeric=False),
     Field("File", "file", is_numeric=False),
@@ -28,12 +42,13 @@ _FIELDS = (
     Field("Latency", marked_latency),
     Field("Speedup", "speedup", spell_speedup, drop_order=2),
     Field("Faster", spell_cases_faster, drop_order=1),
-    Field(
-        "Rank", lambda row: row["rank"] and f"{row['rank']}/{row['entrants'] + 1}{'' if row['is_complete'] else '?'}"
-    ),
+    Field("Rank", _place),
     Field("Holds to", "max_slowdown", lambda factor: f"{floor(factor * 1000) / 1000:,.3f}×"),
-    Field("To next", "gap_to_next", spell_gap),
+    Field("To next", "gap_to_next", spell_gap, drop_order=3),
     Field("Next", "next_username", is_numeric=False),
+    Field("For next", "speedup_to_next", _spell_needed),
+    Field("For first", "speedup_to_first", _spell_needed),
+    Field("Gain", "standings_gain", spell_gain),
 )
 _CASE_FIELDS = (
     Field("Case", "case_index"),
@@ -44,35 +59,54 @@ _CASE_FIELDS = (
     Field("Score", "sol_score", spell_score),
     Field("Lost", "points_lost", spell_score),
 )
+# Only the cases of a best-of run have a solution or a file that their run does not.
+_CHOSEN_FIELD = Field("From", lambda row: _name(row | {"solution": row["chosen_solution"]}), is_numeric=False)
 
 
-def print_scores(scores: Scores, by_case: bool, format: Format) -> None:
-    if format is Format.TABLE:
-        _print_tables(scores, by_case)
-    else:
-        print_records(scores.cases if by_case else scores.totals, format)
-    print_doubt(scores.totals.doubt, format)
+def print_scores(scores: Scores, format: Format) -> None:
+    print_answer(scores, format, _print_tables)
 
 
-def _print_tables(scores: Scores, by_case: bool) -> None:
-    for index, (definition, ranked_on) in enumerate(scores.ranked_on.items()):
+def _print_tables(scores: Scores) -> None:
+    for index, definition in enumerate(dict.fromkeys(total["definition"] for total in scores.totals)):
         totals = [total for total in scores.totals if total["definition"] == definition]
         first = totals[0]
         is_shared = len({total["remarks"] for total in totals}) == 1
         own_remarks = [f"{_name(total) or 'unnamed'}: {total['remarks']}" for total in totals if total["remarks"]]
         footnotes = [
+            _verdict(totals, " and ".join(map(str, scores.team))) if scores.team else "",
             *([first["remarks"]] if is_shared else own_remarks),
             _HOLDS_TO if any(total["max_slowdown"] for total in totals) else "",
+            _NEEDS if any(total["speedup_to_first"] for total in totals) else "",
             "Nobody is ranked in this group yet." if first["is_complete"] and not first["entrants"] else "",
-            elsewhere_footnote(ranked_on, GpuStack(first["gpu"], first["stack_version"])),
+            elsewhere_footnote(scores.ranked_on.get(definition, []), GpuStack(first["gpu"], first["stack_version"])),
         ]
         if index:
             print()
         print_fields(spell_group(first), _FIELDS, totals, footnotes)
-        for total in totals if by_case else ():
-            cases = [case for case in scores.cases if case["run_id"] == total["run_id"]]
+        for total in totals if scores.cases else ():
             print()
-            print_fields(f"Cases of {_name(total) or 'the solution'}, costliest first", _CASE_FIELDS, cases)
+            title = f"Cases of {_name(total) or 'the solution'}, costliest first"
+            fields = _CASE_FIELDS if total["file"] else (*_CASE_FIELDS, _CHOSEN_FIELD)
+            print_fields(title, fields, scores.cases[total["run_id"]])
+
+
+def _verdict(totals: list[Row], team: str) -> str:
+    """Whether to submit the best of a definition's runs."""
+    run = max(totals, key=lambda run: (run["passed_count"] == run["fast_1_total"], run["sol_score"] or 0))
+    name = _name(run) or "the run"
+    caveat = "" if run["is_complete"] else ", by the results on record"
+    if run["is_improvement"] is None:
+        return f"It is not known whether {name} is an improvement for {team}."
+    if run["is_improvement"]:
+        move = f"from rank {run['current_rank']} to {run['rank']}" if run["current_rank"] else f"to rank {run['rank']}"
+        effect = f"keep {team} at rank {run['rank']}" if run["rank"] == run["current_rank"] else f"take {team} {move}"
+        gain = f"add {run['standings_gain']:.6f} to the overall score"
+        return f"An improvement{caveat}: {name} would {effect}, and {gain}."
+    if run["current_rank"]:
+        score = spell_score(run["current_sol_score"])
+        return f"No improvement{caveat}: {team} would stay at rank {run['rank']} with {score}."
+    return f"No improvement: {team} would stay unranked."
 
 
 def _name(total: Row) -> str:

@@ -9,6 +9,9 @@ from unicodedata import normalize
 from pipeline.text.formatting import FEW, first_few
 from schemas.errors import UsageError
 
+_BOARD_PATH = re.compile(r"/kernels?/([0-9]+)(?:/([\w-]+))?/?(?:[?#]|$)")
+_STACK_PARAMETER = re.compile(r"[?&]evaluation_stack_version=([\w.-]+)")
+
 
 class User(NamedTuple):
     user_id: int | None  # None for a name that only a republisher has reported.
@@ -25,26 +28,85 @@ class User(NamedTuple):
         return f"{self.username or 'a user not yet seen'} (id {self.user_id})"
 
 
-def resolve_kernel(text: str, ids_by_name: Mapping[str, int | None], retired: Collection[str] = ()) -> str:
-    """The kernel's name. Raises UsageError, with the nearest names, unless exactly one fits, or one that is live."""
+class BoardAddress(NamedTuple):
+    kernel_id: str
+    gpu: str | None
+    stack: str | None
+
+
+def board_address(text: str) -> BoardAddress | None:
+    """What the address of a kernel's page or board says, on the site or in its API."""
+    if not (path := _BOARD_PATH.search(text.strip())):
+        return None
+    stack = _STACK_PARAMETER.search(text)
+    return BoardAddress(path[1], path[2], stack[1] if stack else None)
+
+
+def gpu_and_stack(kernel: str, gpu: str | None, stack: str | None) -> tuple[str | None, str | None]:
+    """Those that were asked for, and else those in the address by which the kernel was named."""
+    address = board_address(kernel)
+    return (gpu or address.gpu, stack or address.stack) if address else (gpu, stack)
+
+
+def resolve_kernel(
+    text: str,
+    ids_by_name: Mapping[str, int | None],
+    retired: Collection[str] = (),
+    collections: Mapping[str, Sequence[str]] | None = None,
+    *,
+    is_whole: bool = False,
+) -> str:
+    """The kernel's name. Raises UsageError, with the nearest names, unless exactly one fits, or one that is live.
+
+    `collections` has those of each kernel. `is_whole` is for names in files, where a part of a name is a coincidence.
+    """
     wanted = text.strip()
+    *folders, name = wanted.rstrip("/").split("/")
     if wanted in ids_by_name:
         return wanted
-    if wanted.isdecimal():
+    if address := board_address(wanted):
+        fitting = _with_id(address.kernel_id, ids_by_name)
+    elif folders:
+        fitting = _in_collection(
+            folders[-1], name, {each: (collections or {}).get(each) for each in ids_by_name}, is_whole
+        )
+    elif name.isdecimal() and not is_whole:
         # 038 may be an id or the start of a name; a bare number is never taken for a part of a name, like h128.
-        by_id = [name for name, kernel_id in ids_by_name.items() if str(kernel_id) == wanted]
-        fitting = by_id or [name for name in ids_by_name if wanted.startswith("0") and name.startswith(f"{wanted}_")]
+        fitting = _with_id(name, ids_by_name) or (_with_number(name, ids_by_name) if name.startswith("0") else [])
     else:
-        part = wanted.casefold().replace("-", "_").replace(" ", "_")
-        folded = {name: name.casefold().replace("-", "_").replace(" ", "_") for name in ids_by_name}
-        fitting = [name for name in folded if folded[name] == part] or [name for name in folded if part in folded[name]]
+        fitting = _with_name(name, ids_by_name, is_whole)
     return _only_kernel(text, fitting, ids_by_name, retired)
 
 
-def resolve_whole_name(text: str, ids_by_name: Mapping[str, int | None], retired: Collection[str] = ()) -> str:
-    """The kernel that has this name, with or without its number. For names in files, where a part is a coincidence."""
-    fitting = [text] if text in ids_by_name else [name for name in ids_by_name if re.sub(r"^\d+_", "", name) == text]
-    return _only_kernel(text, fitting, ids_by_name, retired)
+def _in_collection(
+    collection: str, name: str, collections: Mapping[str, Sequence[str] | None], is_whole: bool
+) -> list[str]:
+    """As in L2/035 or L2/035_convnextv2_block_with_grn. The number counts within the collection, and is no id."""
+    members = [each for each, own in collections.items() if _slug(collection) in map(_slug, own or ())]
+    if name.isdecimal():
+        return _with_number(name, members)
+    return _with_name(name, members, is_whole) or [
+        each for each, own in collections.items() if each == name and not own
+    ]
+
+
+def _with_id(kernel_id: str, ids_by_name: Mapping[str, int | None]) -> list[str]:
+    return [name for name in ids_by_name if str(ids_by_name[name]) == kernel_id]
+
+
+def _with_number(number: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if name.startswith(f"{number.zfill(3)}_")]
+
+
+def _with_name(wanted: str, names: Collection[str], is_whole: bool) -> list[str]:
+    if is_whole:
+        return [wanted] if wanted in names else [name for name in names if re.sub(r"^\d+_", "", name) == wanted]
+    part = _slug(wanted)
+    return [name for name in names if _slug(name) == part] or [name for name in names if part in _slug(name)]
+
+
+def _slug(name: str) -> str:
+    return name.casefold().replace("-", "_").replace(" ", "_")
 
 
 def _only_kernel(text: str, fitting: list[str], ids_by_name: Mapping[str, int | None], retired: Collection[str]) -> str:

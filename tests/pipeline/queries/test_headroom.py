@@ -118,3 +118,33 @@ def test_the_order_is_by_the_gain_in_the_collection_asked_for(cli, stand_in, ups
     rows = headroom(cli, 1, "--collection", "all")
     overall, own = ([row[f"{scope}_gain_to_first"] for row in rows] for scope in ("overall", "collection"))
     assert overall == sorted(overall, reverse=True) and own != sorted(own, reverse=True)
+
+
+def test_without_a_user_it_answers_for_someone_with_no_results(story, warehouse):
+    rows = headroom(warehouse)
+    assert {(row["user_id"], row["username"], row["rank"]) for row in rows} == {(None, None, None)}
+    gaps = {row["definition_id"]: row["gap_to_first"] for row in rows}
+    assert (len(rows), gaps[1], gaps[4]) == (4, story.rows.first["sol_score"], 0.5)
+    for who in ("null", "[]"):
+        query = f"select definition_id, gap_to_first from headroom({who}) where gpu = 'B200' and stack_version = 'v1.1'"
+        assert dict(warehouse.query(query)) == gaps
+
+
+def test_the_easiest_order_has_the_smallest_cut_then_the_untried_then_the_boards_led(demo_warehouse):
+    rows = headroom(demo_warehouse, 8, "--sort", "easiest")
+    kinds = ["untried" if row["rank"] is None else "led" if row["rank"] == 1 else "behind" for row in rows]
+    assert kinds == sorted(kinds, key=["behind", "untried", "led"].index) and len(set(kinds)) == 3
+    cuts = [1 - row["estimated_latency_to_next_ms"] / row["latency_ms"] for row in rows[: kinds.count("behind")]]
+    assert cuts == sorted(cuts)
+    assert headroom(demo_warehouse, 8, "--sort", "easiest", "--limit", 2) == rows[:2]
+    assert headroom(demo_warehouse, 8, "--sort", "gain") == headroom(demo_warehouse, 8) != rows
+
+
+def test_a_definition_in_two_collections_is_found_and_counted_in_each(cli, stand_in, upstream):
+    upstream.kernels[1]["tags"].append("L2")
+    cli("ingest")
+    for collection, size in (("l1", 1), ("l2", 2)):
+        [row] = [row for row in headroom(cli, "--collection", collection) if row["definition_id"] == 1]
+        assert (row["collection"], row["collection_gain_to_first"]) == (collection, row["gap_to_first"] / size)
+        assert cli("board", f"{collection}/001").out.startswith(upstream.kernels[1]["name"])
+    cli("ingest", "--kernel", "L2/001")

@@ -5,7 +5,7 @@ from statistics import geometric_mean, mean
 import pytest
 
 from pipeline.demo.synthetic import generate
-from pipeline.text.name_matching import resolve_whole_name
+from pipeline.text.name_matching import resolve_kernel
 from schemas.errors import UsageError
 from tests.support.documents import REAL_DATA, SAVED_FORMS, trace_line
 
@@ -163,8 +163,8 @@ def test_a_trace_names_its_kernel_whole_or_with_the_flag(story, kernel, save):
 def test_a_name_that_two_kernels_have_without_their_numbers_is_refused():
     ids = {"001_gemm": 1, "007_gemm": 2, "008_fp8_gemm": 3}
     with pytest.raises(UsageError, match="fits 2 kernels"):
-        resolve_whole_name("gemm", ids)
-    assert resolve_whole_name("gemm", ids, retired=["001_gemm"]) == "007_gemm"
+        resolve_kernel("gemm", ids, is_whole=True)
+    assert resolve_kernel("gemm", ids, retired=["001_gemm"], is_whole=True) == "007_gemm"
 
 
 def test_hidden_files_in_a_folder_are_skipped(story, kernel, save, tmp_path):
