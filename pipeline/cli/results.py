@@ -107,10 +107,7 @@ def score(
     slowdown: Annotated[float, typer.Option(metavar="X", help="Score at X times the measured latencies.")] = 1,
     check: Annotated[
         bool,
-        typer.Option(
-            "--check",
-            help="Exit 1 if a run would not be ranked, or is under the bound; with --user, also if none improves.",
-        ),
+        typer.Option("--check", help="Exit 1 if a run fails or is under the bound, or if none improves on --user."),
     ] = False,
     stack: StackOption = None,
     format: FormatOption = Format.TABLE,

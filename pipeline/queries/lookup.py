@@ -53,7 +53,7 @@ def kernel_finder(warehouse: Warehouse, *, is_whole: bool = False) -> Callable[[
     """For many names: the kernels are read once."""
     ids, kernels = kernel_ids(warehouse), warehouse.rows(_KERNELS)
     retired = [row["definition"] for row in kernels if row["is_retired"]]
-    collections = {row["definition"]: row["collections"] for row in kernels}
+    collections = {row["definition"]: row["collections"] or () for row in kernels}
 
     @cache
     def find(text: str) -> str:

@@ -106,10 +106,12 @@ def score(warehouse: Warehouse, traces: Sequence[object], options: ScoreOptions)
 
 
 def _stack(warehouse: Warehouse, asked: str | None) -> str | None:
-    """By default the newest with results or a board, since that is where a run would be submitted."""
+    """By default the newest on which any kernel has results, since that is where a run would be submitted."""
     ranked = lookup.gpu_stacks(warehouse, "(from leaderboard where gpu in (select gpu from core.bounds))")
     ranked = ranked or lookup.gpu_stacks(warehouse, "(from core.boards where gpu in (select gpu from core.bounds))")
-    return lookup.choose_gpu_stack(warehouse, ranked, None, asked).stack_version if ranked or asked else None
+    if not ranked and asked is None:
+        return None
+    return lookup.choose_gpu_stack(warehouse, ranked, None, asked).stack_version
 
 
 def _add_best_of(warehouse: Warehouse, runs: list[Run]) -> dict[tuple[int, int], Run]:

@@ -57,11 +57,9 @@ def _print_places(board: Board) -> None:
     rows, (gpu, stack) = board.rows, board.gpu_stack
     target = next((row for row in rows if not row["is_below_bound"]), None)
     places = [row for row in rows if row["rank"] in (1, 10) or row is target]
-    is_open = len(rows) < 10 and not rows.doubt
+    open_place = "a place in the first ten" if rows else "first place"
     footnotes = [
-        f"Any run that passes every case takes {'a place in the first ten' if rows else 'first place'}."
-        if is_open
-        else "",
+        f"Any run that passes every case takes {open_place}." if len(rows) < 10 and not rows.doubt else "",
         "! Under the speed-of-light bound, and so no target." if any(row["is_below_bound"] for row in places) else "",
         elsewhere_footnote(board.ranked_on, board.gpu_stack),
         rows.doubt or "",
@@ -72,12 +70,8 @@ def _print_places(board: Board) -> None:
 
 def _case_footnotes(kernel: Kernel) -> Iterator[str]:
     shapes = [json.loads(case["axes"]) for case in kernel.rows]
-    fixed = {
-        name: size
-        for axes in shapes[:1]
-        for name, size in axes.items()
-        if all(each.get(name) == size for each in shapes)
-    }
+    first = shapes[0] if shapes else {}
+    fixed = {name: size for name, size in first.items() if all(axes.get(name) == size for axes in shapes)}
     if fixed and any(axes != fixed for axes in shapes):
         yield f"In every case: {spell_axes(fixed)}."
     if kernel.definition["baseline_geomean_ms"] is None:

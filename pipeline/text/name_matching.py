@@ -67,9 +67,8 @@ def resolve_kernel(
     if address := board_address(wanted):
         fitting = _with_id(address.kernel_id, ids_by_name)
     elif folders:
-        fitting = _in_collection(
-            folders[-1], name, {each: (collections or {}).get(each) for each in ids_by_name}, is_whole
-        )
+        of_each = {each: (collections or {}).get(each, ()) for each in ids_by_name}
+        fitting = _in_collection(folders[-1], name, of_each, is_whole)
     elif name.isdecimal() and not is_whole:
         # 038 may be an id or the start of a name; a bare number is never taken for a part of a name, like h128.
         fitting = _with_id(name, ids_by_name) or (_with_number(name, ids_by_name) if name.startswith("0") else [])
@@ -78,16 +77,13 @@ def resolve_kernel(
     return _only_kernel(text, fitting, ids_by_name, retired)
 
 
-def _in_collection(
-    collection: str, name: str, collections: Mapping[str, Sequence[str] | None], is_whole: bool
-) -> list[str]:
+def _in_collection(collection: str, name: str, collections: Mapping[str, Sequence[str]], is_whole: bool) -> list[str]:
     """As in L2/035 or L2/035_convnextv2_block_with_grn. The number counts within the collection, and is no id."""
-    members = [each for each, own in collections.items() if _slug(collection) in map(_slug, own or ())]
+    members = [each for each, own in collections.items() if _slug(collection) in map(_slug, own)]
     if name.isdecimal():
         return _with_number(name, members)
-    return _with_name(name, members, is_whole) or [
-        each for each, own in collections.items() if each == name and not own
-    ]
+    is_unplaced = name in collections and not collections[name]  # A republisher does not say which it is in.
+    return [name] if is_unplaced else _with_name(name, members, is_whole)
 
 
 def _with_id(kernel_id: str, ids_by_name: Mapping[str, int | None]) -> list[str]:
