@@ -33,6 +33,7 @@ _PUBLIC_MACROS = (
     "comparison",
     "trial_scores",
     "trial_cases",
+    "trial_best_of",
     "matched_cases",
     "case_score",
     "latency_for_score",

@@ -40,7 +40,7 @@ def _register(panel: str, *commands: Callable[..., None]) -> None:
 
 
 _register("Fill the warehouse", fill.ingest, fill.backfill, fill.load, fill.merge, fill.refresh, fill.demo)
-_register("Ask", ask.sql, ask.board, ask.standings, ask.headroom, ask.changes)
+_register("Ask", ask.sql, ask.kernel, ask.board, ask.standings, ask.headroom, ask.changes)
 _register("Ask", results.show, results.compare, results.score, results.note)
 _register("Follow", follow.feed, follow.notify)
 _register("Share", share.report, share.export)

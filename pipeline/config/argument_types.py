@@ -14,12 +14,14 @@ _DAY = (date, str, NoneType), "a date, a datetime or text"
 _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
     "data_dir": ((str, os.PathLike, NoneType), "a path"),
     "paths": ((str, os.PathLike), "a path"),
-    "kernels": ((str, Integral), "an id or a name"),
-    "full": ((bool,), "True or False"),
+    **dict.fromkeys(("kernels", "user", "users"), ((str, Integral), "an id or a name")),
+    "kernel": ((str, Integral, NoneType), "an id or a name"),
+    "slowdown": ((Real,), "a number"),
+    **dict.fromkeys(("full", "cases", "by_file", "best_of", "check"), ((bool,), "True or False")),
     "max_age": ((timedelta, str), "a timedelta, or text like '24h'"),
     "source": ((str,), "text"),
     **dict.fromkeys(("since", "until", "as_of"), _DAY),
-    **dict.fromkeys(("base_url", "kernelindex_url", "token"), _TEXT),
+    **dict.fromkeys(("base_url", "kernelindex_url", "token", "stack"), _TEXT),
     **dict.fromkeys(("rate", "retries", "timeout"), _NUMBER),
 }
 

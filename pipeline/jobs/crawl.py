@@ -20,7 +20,7 @@ from pipeline.jobs.workers import run_concurrently
 from pipeline.normalize.findings import Findings
 from pipeline.text.formatting import first_few
 from pipeline.text.name_matching import resolve_kernel
-from schemas.api import COLLECTION_OF_TAG, IN_FLIGHT_STATUSES, Collection, Kernel, KernelSummary
+from schemas.api import COLLECTION_OF_TAG, IN_FLIGHT_STATUSES, Collection, Kernel, KernelSummary, collections_of
 from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
@@ -61,7 +61,8 @@ class Crawl:
         reply, _ = self.api.get("/kernels", "kernels")
         kernels = {kernel.id: kernel for kernel in fetches.kernels_listed(reply)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
-        wanted = {ids_by_name[resolve_kernel(text, ids_by_name)] for text in only}
+        collections = {kernel.name: collections_of(kernel.tags or ()) for kernel in kernels.values()}
+        wanted = {ids_by_name[resolve_kernel(text, ids_by_name, collections=collections)] for text in only}
         findings = self._keep(Fetch("kernels", [reply]))
         if findings.has_changed_standings:
             self.schedule.owed_collections.add(None)

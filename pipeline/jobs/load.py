@@ -15,6 +15,7 @@ from pipeline.jobs.progress import tracked
 from pipeline.normalize.parsed import archived_document
 from pipeline.text.escaping import printable
 from pipeline.text.name_matching import resolve_kernel
+from schemas.api import collections_of
 from schemas.errors import BadDocumentError, PipelineError, ReportedError, UnrecognisedError
 from schemas.logs import Period, Read
 from schemas.records import Dated, Record, RepublishedDefinition
@@ -175,5 +176,6 @@ def _chosen_definitions(job: Job, records: Sequence[Record], kernels: Sequence[s
     if not kernels:
         return None
     ids = job.known.kernel_ids
-    names = {record.name: ids.get(record.name) for record in records if isinstance(record, RepublishedDefinition)}
-    return sorted({resolve_kernel(text, names) for text in kernels})
+    collections = {each.name: collections_of(each.tags) for each in records if isinstance(each, RepublishedDefinition)}
+    names = {name: ids.get(name) for name in collections}
+    return sorted({resolve_kernel(text, names, collections=collections) for text in kernels})

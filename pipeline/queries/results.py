@@ -6,6 +6,7 @@ from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.references import ENTRY_COLUMNS, Reference, find_reference, looks_like_reference
+from pipeline.text.name_matching import gpu_and_stack
 from schemas.errors import UsageError
 
 
@@ -49,7 +50,7 @@ def _entry(warehouse: Warehouse, who: str, kernel: str, scope: Scope, beside: Ro
     if beside is not None and scope.gpu is None and scope.stack is None:
         same = lookup.GpuStack(beside["gpu"], beside["stack_version"])
         ranked_on = [same] if same in ranked_on else ranked_on
-    gpu, stack = lookup.choose_gpu_stack(warehouse, ranked_on, scope.gpu, scope.stack)
+    gpu, stack = lookup.choose_gpu_stack(warehouse, ranked_on, *gpu_and_stack(kernel, scope.gpu, scope.stack))
     if not (rows := warehouse.select("leaderboard", ENTRY_COLUMNS, gpu=gpu, stack_version=stack, **own)):
         where = f" ({gpu}, stack {stack})" if ranked_on else ""
         doubt = Completeness(warehouse).of_boards([(definition, gpu, stack)])

@@ -68,8 +68,11 @@ def test_duckdb_1_4_reads_every_view(demo_warehouse):
     trials = """(with trials as (select dense_rank() over (order by definition) as run_id, case_index as position,
         definition, axes, 'PASSED' as status, baseline_ms, baseline_ms as latency_ms from cases)
         from trial_scores('trials', 'v1.1') where rank > 1)"""
+    of_a_team = trials.replace("'v1.1') where rank > 1", "'v1.1', who := [1, 999]) where is_improvement")
+    best_of = trials.replace("trial_scores('trials', 'v1.1') where rank > 1", "trial_best_of('trials')")
     rescored = "(with halved as (select * replace (sol_ms / 2 as sol_ms) from cases) from rescore('halved'))"
     calls = [macros, compared, trials, rescored, "headroom(1)", "standings_as_of('2026-08-01')"]
+    calls += [of_a_team, best_of, "headroom(null, in_collection := 'l1')"]
     names = sorted({*views, *CONTRACT, *calls})
     command = [os.environ["DUCKDB_14_PYTHON"], "-c", COUNT_ROWS, demo_warehouse.data_dir / "warehouse.duckdb", *names]
     done = subprocess.run(command, capture_output=True, text=True)

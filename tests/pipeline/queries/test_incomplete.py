@@ -101,6 +101,8 @@ def test_partial_standings_follow_the_published_order(one_board):
     assert [line.split()[:3] for line in lines[: len(published)]] == [
         [str(row["rank"]), row["username"], f"{row['sol_score']:.4f}"] for row in published
     ]
+    _, _, _, first, after, *_ = one_board("standings", "l1", "--limit", 1).out.splitlines()
+    assert (first.split()[:3], after) == (lines[0].split()[:3], "")
 
 
 def test_an_unread_board_is_no_easy_win(one_board, tmp_path):

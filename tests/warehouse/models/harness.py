@@ -58,7 +58,7 @@ class Harness:
         create_facts(self.connection)
         self.connection.execute("""create schema core;
             create table trials (run_id integer, position integer, definition varchar, axes varchar, status varchar,
-                latency_ms double, baseline_ms double)""")
+                latency_ms double, baseline_ms double, log varchar, uuid varchar)""")
         for model in models():
             kind = "temporary table" if model.storage == "temporary" else "table"
             is_macro = model.storage == "macro"

@@ -3,23 +3,30 @@
 -- axes a timing takes the nearest baseline; timings without one take the cases left over, in turn.
 create or replace macro matched_cases(timings_table) as table
 with timings as (
-    select run_id, position, definition, axis_terms(axes) as terms, baseline_ms from query_table(timings_table)
+    select run_id, position, definition, axes, baseline_ms from query_table(timings_table)
+),
+
+-- Many runs repeat a few shapes, so each shape is matched once.
+shapes as (
+    select *, axis_terms(axes) as terms from (select distinct definition, axes, baseline_ms from timings)
 ),
 
 candidates as (
-    select timings.run_id, timings.position, timings.baseline_ms is not null as has_baseline, known.case_index
-    from timings
-    inner join core.current_cases as known on timings.definition = known.definition
-    where list_has_all(known.terms, timings.terms)
+    select shapes.definition, shapes.axes, shapes.baseline_ms as given_ms, known.case_index
+    from shapes
+    inner join core.current_cases as known on shapes.definition = known.definition
+    where list_has_all(known.terms, shapes.terms)
     qualify rank() over (
-        partition by timings.run_id, timings.position order by abs(known.baseline_ms - timings.baseline_ms)
+        partition by shapes.definition, shapes.axes, shapes.baseline_ms order by abs(known.baseline_ms - shapes.baseline_ms)
     ) = 1
 ),
 
 choices as (
-    select run_id, position, has_baseline, list(case_index order by case_index) as fitting
-    from candidates
-    group by run_id, position, has_baseline
+    select run_id, position, baseline_ms is not null as has_baseline, fitting
+    from timings
+    inner join (select * exclude (case_index), list(case_index order by case_index) as fitting from candidates group by all)
+        as fits on timings.definition = fits.definition and timings.axes = fits.axes
+        and baseline_ms is not distinct from given_ms
 ),
 
 by_baseline as (
