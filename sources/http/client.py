@@ -140,6 +140,7 @@ class HttpClient:
             # httpx would read a redirect's body, whatever its size.
             with closing(cast(httpx.SyncByteStream, response.stream)):
                 response.stream = httpx.ByteStream(b"")
+            self.pacer.obey(response)
             self.pacer.wait_for_turn()
 
     def _on_trace(self, turn_at: float, event: str, _details: object) -> None:

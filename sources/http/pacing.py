@@ -58,7 +58,10 @@ class Pacer:
 
     def obey(self, response: httpx.Response) -> None:
         """Pause every connection for as long as a reply asks; a pause too long for one job ends the job."""
-        asked, is_error = pause_seconds(response), response.is_error
+        asked = pause_seconds(response)
+        if response.has_redirect_location and asked <= 0:
+            return  # Only the reply that it leads to shows whether the server is refusing us.
+        is_refusal = response.is_error or response.has_redirect_location
         with self._state:
             now = time.monotonic()
             if asked > 0:
@@ -67,8 +70,8 @@ class Pacer:
                 self._backoff = self._backoff or _Backoff(now, now + _FIRST_BACKOFF_SECONDS, _FIRST_BACKOFF_SECONDS)
             elif self._backoff and self.last_turn_at > self._backoff.started_at:
                 self._backoff = None  # Only a request sent since the refusal can show that the limit is over.
-            self._has_answered |= not is_error
-            self._refusing_since = (self._refusing_since or now) if is_error and asked > 0 else None
+            self._has_answered |= not is_refusal
+            self._refusing_since = (self._refusing_since or now) if is_refusal and asked > 0 else None
             longest = _LONGEST_PAUSE_SECONDS if self._has_answered else _LONGEST_FIRST_PAUSE_SECONDS
             if now + asked - (self._refusing_since or now) > longest:
                 self.stop(f"the server asks for a pause of {asked:.0f} s; try again after that")

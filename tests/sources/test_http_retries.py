@@ -136,6 +136,26 @@ def test_a_senseless_retry_after_is_an_ordinary_retry(connect, stand_in, text):
     assert api.get("/kernels/1", "kernel")[1]["id"] == 1
 
 
+def test_a_redirect_is_followed_only_after_its_pause(connect, stand_in, clock):
+    api = connect()
+    moved = Reply(307, {"location": "2", "retry-after": "7"})
+    times = at_clock(stand_in, clock, lambda request: moved if request.path == "/kernels/1" else None)
+    assert api.get("/kernels/1", "kernel")[1]["id"] == 2
+    assert times[1] >= times[0] + 7
+
+
+@pytest.mark.parametrize(
+    ("redirect", "refusal", "requests"), [({"retry-after": "3600"}, {}, 1), ({}, {"retry-after": "70"}, 4)]
+)
+def test_long_pauses_end_the_job_behind_a_redirect_too(connect, stand_in, redirect, refusal, requests):
+    api = connect(retries=9)
+    replies = {"/kernels/1": Reply(307, {"location": "2"} | redirect), "/kernels/2": Reply(503, refusal)}
+    stand_in.intercept = lambda request: replies.get(request.path)
+    with pytest.raises(OutageError, match="asks for a pause"):
+        api.get("/kernels/1", "kernel")
+    assert len(stand_in.requests) == requests
+
+
 def test_a_long_pause_ends_the_job_without_another_request(connect, stand_in):
     api = connect()
     stand_in.intercept = lambda request: Reply(429, {"retry-after": "3600"})
