@@ -3,11 +3,13 @@
 import os
 import shutil
 from pathlib import Path
+from shlex import quote
 from tempfile import TemporaryDirectory
 
 from pipeline.doctor.verdict import Verdict
-from pipeline.jobs.lock import locked
+from pipeline.jobs.lock import locked, refuse_root
 from pipeline.jobs.runner import refuse_unfit
+from pipeline.text.formatting import first_few
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
 
@@ -23,8 +25,12 @@ def check_data_directory(data_dir: DataDir) -> Verdict:
         return Verdict("fault", f"{nearest} is no folder that this user may write to, so no job can run: {_ELSEWHERE}.")
     try:
         refuse_unfit(data_dir, "ingest", is_demo=False)
+        refuse_root(data_dir)
     except UsageError as error:
         return Verdict("fault", f"No job can run: {error}.")
+    if unwritable := _unwritable_in(DataDir(root)):
+        advice = f"give them back with `sudo chown -R {os.geteuid()} {quote(str(root))}`, and check their modes"
+        return Verdict("fault", f"This user cannot write to {first_few(unwritable)}, so jobs may fail: {advice}.")
     free = shutil.disk_usage(nearest).free
     seen = f"{root} {'exists' if nearest == root else 'will be created'}, with {free / 1e9:,.1f} GB free."
     if free < _NEEDED_BYTES:
@@ -43,6 +49,22 @@ def check_data_directory(data_dir: DataDir) -> Verdict:
 
 def _is_writable(folder: Path) -> bool:
     return os.access(folder, os.W_OK | os.X_OK)
+
+
+def _unwritable_in(data_dir: DataDir) -> list[str]:
+    """Of our own files and folders. The directory may hold others, such as those of a git repository."""
+    paths = [data_dir.lock, data_dir.beacon, *data_dir.root.glob("notify-*.lock")]
+    for folder in (data_dir.archive, data_dir.private, data_dir.releases, data_dir.scratch):
+        paths.append(folder)
+        for parent, folders, files in os.walk(folder):
+            paths += (Path(parent, name) for name in sorted(folders + files))
+    return [str(path.relative_to(data_dir.root)) for path in paths if _is_denied(path)]
+
+
+def _is_denied(path: Path) -> bool:
+    """False for a file that is missing, as when a running job has just removed it."""
+    needed = os.R_OK | os.W_OK | (os.X_OK if os.access(path, os.F_OK) and path.is_dir() else 0)
+    return not os.access(path, needed) and os.access(path, os.F_OK)
 
 
 def _lacking_in(folder: Path) -> str | None:

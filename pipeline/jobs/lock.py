@@ -1,18 +1,21 @@
-"""One writer at a time, and a way to see it without getting in its way."""
+"""Who may write: one job at a time, and not root in another user's directory."""
 
 import fcntl
+import os
+import pwd
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
-from schemas.errors import BusyError
+from schemas.errors import BusyError, UsageError
 from warehouse.archive.layout import DataDir
 
 
 @contextmanager
 def locked(data_dir: DataDir) -> Iterator[None]:
     """The operating system frees this lock when its holder dies, so it is never stale."""
+    refuse_root(data_dir)
     data_dir.root.mkdir(parents=True, exist_ok=True)
     lock = FileLock(data_dir.lock)
     try:
@@ -20,12 +23,28 @@ def locked(data_dir: DataDir) -> Iterator[None]:
     except Timeout:
         raise BusyError(f"another job is running in {data_dir.root}; try again when it has finished") from None
     try:
-        # Onlookers try this second lock. A job waits out their instant, where on the first it would give up.
+        # `is_job_running` briefly takes this second lock. If it took the first, a job starting then would give up.
         with data_dir.beacon.open("ab") as beacon:
             fcntl.flock(beacon, fcntl.LOCK_EX)
             yield
     finally:
         lock.release()
+
+
+def refuse_root(data_dir: DataDir) -> None:
+    """Every command calls this before it writes. The archive's owner could not change the files that root leaves."""
+    if os.geteuid() != 0:
+        return
+    folder = data_dir.archive if data_dir.archive.is_dir() else data_dir.root
+    if not folder.is_dir() or (owner := folder.stat().st_uid) == 0:
+        return
+    try:
+        user = pwd.getpwuid(owner).pw_name
+    except KeyError:
+        user = f"'#{owner}'"  # How sudo names a user who has only a number, as in a container's volume.
+    raise UsageError(
+        f"{folder} belongs to the user {user}, whom root's files would lock out: run this with `sudo -u {user}`"
+    )
 
 
 def is_job_running(data_dir: DataDir) -> bool:
