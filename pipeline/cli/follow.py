@@ -65,6 +65,9 @@ def notify(
     kernels: KernelsOption = None,
     kinds: KindsOption = None,
     top: TopOption = None,
+    max_age: Annotated[
+        str | None, typer.Option(metavar="AGE", help="Also post when `status --max-age AGE` starts or stops failing.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Print the message, and change nothing.")] = False,
     data_dir: DataDirOption = None,
     timeout: TimeoutOption = None,
@@ -72,18 +75,25 @@ def notify(
     """Post what is new in the feed to PIPELINE_WEBHOOK_URL: a chat, a mailbox or a program."""
     from pipeline.notify.failures import VARIABLE
     from pipeline.notify.receiver import receiver_at
+    from pipeline.notify.run import FilterOptions
     from pipeline.notify.run import notify as run
 
     receiver = receiver_at(os.environ.get(VARIABLE, ""))
     seconds = timeout_from(options.settings_of(context)["timeout"])
-    with options.warehouse_of(context) as warehouse:
-        filters = events.find_filters(warehouse, users or [], kernels or [], kinds or [], top)
-        notice = run(options.data_dir_of(context), warehouse, receiver, filters, seconds, is_dry_run=dry_run)
-    if dry_run and notice.message:
-        print_json([notice.message, "\n"])
-    elif dry_run:
-        log.info("nothing to post: the first call starts from now" if notice.is_first else "nothing to post")
-    elif notice.is_first:
+    age = None if max_age is None else options.duration_of(max_age, "--max-age")
+    filters = FilterOptions(users or [], kernels or [], kinds or [], top)
+    message, is_first = run(options.data_dir_of(context), receiver, filters, age, seconds, is_dry_run=dry_run)
+    if dry_run:
+        if message.is_empty:
+            log.info("nothing to post: the first call starts from now" if is_first else "nothing to post")
+        else:
+            print_json([receiver.preview(message), "\n"])
+        return
+    if message.health and message.health.has_changed:
+        print(f"Posted that the collector {'needs attention' if message.health.alarm else 'is working again'}.")
+    if is_first:
         print("This is the first call for this webhook and these filters. The next one posts what is new from now on.")
-    else:
-        print(f"Posted {counted(notice.events, 'event')}." if notice.events else "Nothing to post.")
+    elif message.event_count:
+        print(f"Posted {counted(message.event_count, 'event')}.")
+    elif message.is_empty:
+        print("Nothing to post.")

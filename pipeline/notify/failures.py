@@ -15,7 +15,7 @@ _SECRETS = (r"://[^/]*?:([^/]+)@", r"://(?:[^/]*@)?([^/:?]+)", r"://[^/?]*(/[^?]
 
 class DeliveryError(PipelineError):
     def __init__(self, cause: str, status: int | None = None) -> None:
-        super().__init__(f"cannot post to {VARIABLE}: {cause}; the next call sends these events again")
+        super().__init__(f"cannot post to {VARIABLE}: {cause}; the next call sends this again")
         self.status = status
 
 

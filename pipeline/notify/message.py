@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from html import escape
+from typing import NamedTuple
 
 from pipeline.queries.connection import Row
 from pipeline.queries.feed import Feed
@@ -27,39 +28,97 @@ _ANGLE_BRACKETS = str.maketrans("<>", "\u2039\u203a")
 _JOINING = re.compile(r"[@#]|&(?=\w)|:(?=\S)|[.\u3002](?=[^\W\d])")
 
 
-def message(feed: Feed, cursor: int, *, with_events: bool = True) -> str:
-    """As Slack and Mattermost take it. `cursor` is where the next message starts."""
-    events = list(feed.rows) if with_events else []
-    words = text(feed, lambda line: escape(line, quote=False))
-    omitted = feed.total - len(events)
-    return as_json({"text": words, "after": feed.after, "cursor": cursor, "omitted": omitted, "events": events})
+class Health(NamedTuple):
+    alarm: str | None  # Why `status --max-age` fails, if it does.
+    has_changed: bool  # Whether the receiver was last told otherwise.
 
 
-def text(feed: Feed, without_tags: Callable[[str], str] = lambda line: line.translate(_ANGLE_BRACKETS)) -> str:
-    """The counts by kind, and as many of the weightiest events as fit. `without_tags` disarms < and >."""
+class Message(NamedTuple):
+    news: Feed | None = None  # None if the feed cannot be read.
+    cursor: int | None = None  # Where the next message starts.
+    health: Health | None = None  # None without --max-age.
+
+    @property
+    def event_count(self) -> int:
+        return self.news.total if self.news else 0
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.event_count and not (self.health and self.health.has_changed)
+
+
+def payload(message: Message, *, with_events: bool = True) -> str:
+    """The JSON, as Slack and Mattermost take it."""
+    news, health = message.news, message.health
+    events = list(news.rows) if news and with_events else []
+    return as_json(
+        {
+            "text": text(message, fits_any_chat, lambda line: escape(line, quote=False)),
+            "after": news.after if news else None,
+            "cursor": message.cursor,
+            "omitted": message.event_count - len(events),
+            "events": events,
+            "is_stale": bool(health.alarm) if health else None,
+        }
+    )
+
+
+def fits_any_chat(words: str) -> bool:
+    """Measured at its longest: in UTF-16, where an emoji counts twice, and with two characters for a line break."""
+    return len(words.replace("\n", "\r\n").encode("utf-16-le")) // 2 <= _LONGEST_TEXT
+
+
+def text(
+    message: Message,
+    fits: Callable[[str], bool],
+    without_tags: Callable[[str], str] = lambda line: line.translate(_ANGLE_BRACKETS),
+) -> str:
+    """A change of health, the counts by kind, and the weightiest events that fit. `without_tags` disarms < and >."""
+    lines = [without_tags(harmless(line)) for line in _health_lines(message.health)]
+    if message.news and message.news.total:
+        lines.append(_heading(message.news))
+        lines += _event_lines(message.news, lambda more: fits("\n".join([*lines, *more])), without_tags)
+    words = "\n".join(lines)
+    while len(words) > 1 and not fits(words):  # An SMS may be too short even for the first lines.
+        words = words[:-2] + "…"
+    return words
+
+
+def _health_lines(health: Health | None) -> list[str]:
+    if health is None or not health.has_changed:
+        return []
+    if health.alarm:
+        return ["The collector needs attention.", f"Reason: {health.alarm}."]
+    return ["The collector is working again.", "The data is current."]
+
+
+def _heading(feed: Feed) -> str:
     kinds = sorted(map(kind_named, feed.counts), key=lambda kind: -kind.weight)
     counts = (counted(feed.counts[kind.name], kind.noun) for kind in kinds)
-    heading = f"New on the leaderboard: {', '.join(counts)}."
-    more = f"There is more: `pipeline feed --after {feed.after}` lists it all."
+    return f"New on the leaderboard: {', '.join(counts)}."
+
+
+def _event_lines(feed: Feed, fit: Callable[[list[str]], bool], without_tags: Callable[[str], str]) -> list[str]:
+    """In the order of the feed. If some are left out, the last line says where to find them."""
     stories = sorted(_stories(feed), key=lambda story: _weight(story[0], feed))
-    lines: dict[int, str] = {}
-    for row, displaced in stories[:_MOST_LINES]:
-        line = "• " + without_tags(harmless(_with_short_names(row) + _summary(displaced)))
-        if _length([heading, *lines.values(), line, more]) <= _LONGEST_TEXT:
-            lines[row["cursor"]] = line
-    is_cut = len(lines) < len(stories) or len(feed.rows) < feed.total
-    return "\n".join([heading, *(lines[cursor] for cursor in sorted(lines)), *([more] if is_cut else [])])
+    candidates = {
+        row["cursor"]: "• " + without_tags(harmless(_with_short_names(row) + _summary(displaced)))
+        for row, displaced in stories[:_MOST_LINES]
+    }
+    if len(candidates) == len(stories) and len(feed.rows) == feed.total and fit(list(candidates.values())):
+        return [candidates[cursor] for cursor in sorted(candidates)]
+    more = f"There is more: `pipeline feed --after {feed.after}` lists it all."
+    chosen: dict[int, str] = {}
+    for cursor, line in candidates.items():
+        if fit([*chosen.values(), line, more]):
+            chosen[cursor] = line
+    return [*(chosen[cursor] for cursor in sorted(chosen)), more] if fit([more]) else []
 
 
 def harmless(words: str) -> str:
     """One short line that, once its angle brackets are disarmed, mentions nobody and links nowhere."""
     line = _JOINING.sub("\\g<0>\u200b", printable(words)).translate(_FORMATTING)
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
-
-
-def _length(lines: Sequence[str]) -> int:
-    """At its longest: in UTF-16, where an emoji counts twice, and with two characters for a line break."""
-    return len("\r\n".join(lines).encode("utf-16-le")) // 2
 
 
 def _stories(feed: Feed) -> list[tuple[Row, list[Row]]]:

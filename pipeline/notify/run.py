@@ -1,52 +1,127 @@
-"""Post what is new since the last success, and only then move the cursor."""
+"""Post what is new since the last success, and only then record that it was posted."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
 
+import duckdb
 from filelock import FileLock, Timeout
 
+from pipeline import log
+from pipeline.checks.status import Status
+from pipeline.jobs.lock import refuse_root
+from pipeline.notify.message import Health, Message
 from pipeline.notify.receiver import Receiver
-from pipeline.queries.connection import Warehouse
-from pipeline.queries.feed import Filters, feed, last_cursor
-from schemas.errors import BusyError, PipelineError
+from pipeline.queries.connection import reading
+from pipeline.queries.feed import Filters, feed, find_filters, last_cursor
+from schemas.errors import BusyError, PipelineError, UsageError
 from warehouse.archive.layout import DataDir
-from warehouse.durable import make_folder, rewrite
+from warehouse.durable import make_folder, rewrite, sync
 
 MOST_EVENTS = 5_000
+_READ_ERRORS = (PipelineError, OSError, duckdb.Error)
+
+
+class FilterOptions(NamedTuple):
+    """As they were typed. Only the warehouse can turn them into `Filters`."""
+
+    users: Sequence[str]
+    kernels: Sequence[str]
+    kinds: Sequence[str]
+    top: int | None
 
 
 class Notice(NamedTuple):
-    is_first: bool = False
-    events: int = 0
-    message: str | None = None
+    message: Message
+    is_first: bool
 
 
 def notify(
-    data_dir: DataDir, warehouse: Warehouse, receiver: Receiver, filters: Filters, timeout: float, *, is_dry_run: bool
+    data_dir: DataDir,
+    receiver: Receiver,
+    options: FilterOptions,
+    max_age: timedelta | None,
+    timeout: float,
+    *,
+    is_dry_run: bool,
 ) -> Notice:
     """A dry run posts and writes nothing."""
-    path = _cursor_file(data_dir, receiver.url, filters)
-    with nullcontext() if is_dry_run else _locked(data_dir, path.name):
-        after, latest = _read_cursor(data_dir.find(path)), last_cursor(warehouse)
-        notice = Notice(is_first=after is None)
-        if after is not None and (news := feed(warehouse, after, filters, MOST_EVENTS, newest=True)).total:
-            notice = Notice(events=news.total, message=receiver.preview(news, latest))
+    if not is_dry_run:
+        refuse_root(data_dir)
+    with ExitStack() as locks:
+
+        def lock(path: Path) -> None:
             if not is_dry_run:
-                receiver.deliver(news, latest, timeout)
-        if not is_dry_run and (after is None or latest > after):
-            make_folder(path.parent)
-            rewrite(path, b"%d\n" % latest)
-    return notice
+                locks.enter_context(_locked(data_dir, path.name))
+
+        stale_file, health = _stale_file(data_dir, receiver.url, options), None
+        if max_age is not None:
+            lock(stale_file)
+            alarm = _alarm(data_dir, max_age)
+            health = Health(alarm, has_changed=bool(alarm) != stale_file.exists())
+
+        message, after = Message(health=health), None
+        try:
+            with reading(data_dir) as warehouse:
+                filters = find_filters(warehouse, *options)
+                cursor_file = _cursor_file(data_dir, receiver.url, filters)
+                lock(cursor_file)
+                after, latest = _read_cursor(data_dir.find(cursor_file)), last_cursor(warehouse)
+                news = feed(warehouse, latest if after is None else after, filters, MOST_EVENTS, newest=True)
+                message = Message(news, latest, health)
+        except _READ_ERRORS as error:
+            if isinstance(error, BusyError | UsageError) or not (health and health.alarm):
+                raise
+            log.warning(f"the feed cannot be read, so its events wait: {error}")  # The alarm must still go out.
+
+        if not is_dry_run:
+            if not message.is_empty:
+                receiver.deliver(message, timeout)
+            if health and health.has_changed:
+                _record_staleness(stale_file, is_stale=bool(health.alarm))
+            if message.cursor is not None and (after is None or message.cursor > after):
+                make_folder(cursor_file.parent)
+                rewrite(cursor_file, b"%d\n" % message.cursor)
+    return Notice(message, is_first=after is None and message.news is not None)
+
+
+def _alarm(data_dir: DataDir, max_age: timedelta) -> str | None:
+    """Why `status --max-age` would fail, which it also does if it cannot read the directory."""
+    try:
+        alarm = Status(data_dir).alarm(max_age)
+    except _READ_ERRORS as error:
+        alarm = str(error)
+    return alarm and alarm.partition(" (got ")[0]  # The rest quotes a value of a bad row, which may be private.
 
 
 def _cursor_file(data_dir: DataDir, url: str, filters: Filters) -> Path:
-    """Named by a hash, since the URL is a secret. A user counts by id, however they are named or renamed."""
+    """A user counts by id, however they are named or renamed."""
     followed = sorted(repr(user.username if user.user_id is None else user.user_id) for user in filters.users)
     others = [f"{name} {value}" for name, value in filters._asdict().items() if value and name != "users"]
-    return data_dir.webhooks / hashlib.sha256("\n".join([url, *followed, *others]).encode()).hexdigest()[:32]
+    return _state_file(data_dir, url, *followed, *others)
+
+
+def _stale_file(data_dir: DataDir, url: str, options: FilterOptions) -> Path:
+    """Exists while the receiver was last told that the data is stale. Its name does not depend on the warehouse."""
+    typed = (sorted(options.users), sorted(options.kernels), sorted(options.kinds), options.top)
+    return _state_file(data_dir, url, repr(typed)).with_suffix(".stale")
+
+
+def _state_file(data_dir: DataDir, url: str, *filters: str) -> Path:
+    """Named by a hash, since the URL is a secret."""
+    return data_dir.webhooks / hashlib.sha256("\n".join([url, *filters]).encode()).hexdigest()[:32]
+
+
+def _record_staleness(path: Path, *, is_stale: bool) -> None:
+    if is_stale:
+        make_folder(path.parent)
+        path.touch()  # Empty, since a full disk may be what stopped the collector.
+    else:
+        path.unlink()
+    sync(path.parent)
 
 
 def _read_cursor(path: Path) -> int | None:
@@ -60,7 +135,7 @@ def _read_cursor(path: Path) -> int | None:
 
 @contextmanager
 def _locked(data_dir: DataDir, name: str) -> Iterator[None]:
-    """Two calls at once would both send the same events."""
+    """Two calls at once would both send the same message."""
     try:
         held = FileLock(data_dir.root / f"notify-{name}.lock").acquire(blocking=False)
     except Timeout:

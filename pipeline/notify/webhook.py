@@ -7,8 +7,7 @@ import httpx
 
 from pipeline import log
 from pipeline.notify.failures import VARIABLE, DeliveryError, without_url
-from pipeline.notify.message import message
-from pipeline.queries.feed import Feed
+from pipeline.notify.message import Message, payload
 from schemas.errors import UsageError
 from sources.http.client import parse_url
 from sources.http.transport import new_client, system_error
@@ -28,19 +27,19 @@ class Webhook:
         except UsageError:
             raise UsageError(f"{VARIABLE} is not a valid URL") from None
 
-    def preview(self, news: Feed, cursor: int) -> str:
-        return message(news, cursor)
+    def preview(self, message: Message) -> str:
+        return payload(message)
 
-    def deliver(self, news: Feed, cursor: int, timeout: float) -> None:
-        body = message(news, cursor).encode()
+    def deliver(self, message: Message, timeout: float) -> None:
+        body = payload(message).encode()
         try:
             self.post(body, timeout)
         except DeliveryError as error:
             if error.status not in _TOO_LARGE or len(body) <= _SAFE_BYTES:
                 raise
-            self.post(message(news, cursor, with_events=False).encode(), timeout)
+            self.post(payload(message, with_events=False).encode(), timeout)
             warning = f"the webhook refused {len(body):,} bytes, so it got the text without the rows"
-            log.warning(warning, after=news.after)
+            log.warning(warning, after=message.news and message.news.after)
 
     def post(self, body: bytes, timeout: float) -> None:
         """Raises unless the reply is a 2xx. Nothing is retried or redirected, since that might deliver twice."""

@@ -68,6 +68,19 @@ def test_a_lost_acknowledgement_or_a_kill_repeats_events_and_loses_none(cli, web
     assert webhook.events == 2 * feed(cli) != []
 
 
+def test_the_timeout_ends_the_process_while_a_service_drips_its_reply(cli, webhook, new_record):
+    cli.env["PIPELINE_WEBHOOK_URL"] = webhook.url.replace("http://", "json://")
+    cli("notify")
+    new_record(31)
+    webhook.replies = ["drip"]
+    with cli.spawn("notify", "--timeout", 0.5) as process:
+        try:
+            assert "no reply within 0.5 s" in process.communicate(timeout=WAIT_SECONDS)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 1
+
+
 def test_each_url_and_filter_starts_from_its_own_first_call(cli, webhook, new_record, upstream):
     new_record(31)
     start = feed(cli)[-1]["cursor"]
