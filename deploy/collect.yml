@@ -8,6 +8,11 @@ on:
   schedule:
     - cron: "23 * * * *" # Not on the hour, when GitHub delays and drops the most runs.
   workflow_dispatch:
+    inputs:
+      repair:
+        description: Repair the archive first. What is damaged is set aside, and its reads are lost.
+        type: boolean
+        default: false
 
 concurrency:
   group: collect
@@ -17,9 +22,11 @@ permissions: {}
 
 env:
   PIPELINE_DATA_DIR: collector
-  # Read the site's terms before you set this to "true": they have a non-commercial clause, and grant no explicit
-  # permission to collect or republish. A Pages site is public even if its repository is private.
+  MAX_AGE: 4h # After this long without a good ingest, the webhook is told and the run fails.
+  # Before you set this to "true", read docs/deploying.md#the-sites-terms. A Pages site is public even if its repository
+  # is private, and then needs a paid plan.
   PUBLISH_PAGES: "false"
+  SITE_URL: "" # Where the site is served, if not at https://OWNER.github.io/REPOSITORY/.
 
 defaults:
   run:
@@ -39,7 +46,7 @@ jobs:
         env:
           IS_PRIVATE: ${{ github.event.repository.private }}
         run: |
-          if [ "$IS_PRIVATE" = false ]; then
+          if [ "$IS_PRIVATE" != true ]; then
             echo "::error::The archive must not be public. Run this workflow in a private repository."
             exit 1
           fi
@@ -52,11 +59,13 @@ jobs:
       - uses: actions/setup-python@v6 # zizmor: ignore[unpinned-uses]
         with:
           python-version: "3.13"
-          cache: pip
-          cache-dependency-path: constraints.txt
 
+      # Even without a cache, uv takes a fraction of pip's time.
       - name: Install
-        run: pip install --quiet --constraint constraints.txt .
+        run: |
+          pip install --quiet --constraint constraints.txt uv
+          uv pip install --quiet --python "$(command -v python)" \
+            --constraint constraints.txt --build-constraint constraints.txt .
 
       # The key changes with every job, so a cache is found only if it belongs to this very archive.
       - name: Restore the warehouse
@@ -67,6 +76,22 @@ jobs:
             collector/private
             collector/releases
             collector/warehouse.duckdb
+
+      # The first run of each UTC day takes the daily steps, so a run that GitHub drops does not cost a day.
+      - name: Decide on the daily steps
+        id: day
+        env:
+          EVENT: ${{ github.event_name }}
+        run: |
+          journal=(collector/archive/jobs/*/*.jsonl)
+          last_job_at=$(tail -n 1 "${journal[-1]}" | jq -r .line.started_at) || true
+          if [ "$EVENT" = workflow_dispatch ] || [ "${last_job_at:0:10}" != "$(date -u +%F)" ]; then
+            echo "is_daily=true" >> "$GITHUB_OUTPUT"
+          fi
+
+      - name: Repair
+        if: inputs.repair
+        run: pipeline repair
 
       # A first `notify` starts from now. If its push was lost, "now" has to come before this run's news.
       - name: Start the webhook's cursor
@@ -79,11 +104,7 @@ jobs:
 
       # Whatever a failed ingest has read is still committed. The last step decides whether the run fails.
       - name: Ingest
-        id: ingest
-        run: |
-          timeout 30m pipeline ingest --format json > "$RUNNER_TEMP/summary.json" ||
-            echo "::warning::The ingest ended with exit code $?."
-          echo "has_news=$(jq '.[0].has_news' "$RUNNER_TEMP/summary.json")" >> "$GITHUB_OUTPUT"
+        run: timeout 30m pipeline ingest || echo "::warning::The ingest ended with exit code $?."
 
       # If this push is lost, nothing is cached or posted, and the next run finds the same news.
       - name: Push the archive
@@ -92,6 +113,7 @@ jobs:
           git config user.name "github-actions[bot]"
           git config user.email "41898282+github-actions[bot]@users.noreply.github.com"
           git add collector
+          git diff --cached --quiet && exit 0
           git commit --quiet --message "Collect"
           git push --quiet || { git pull --quiet --rebase && git push --quiet; }
 
@@ -104,36 +126,48 @@ jobs:
             collector/releases
             collector/warehouse.duckdb
 
-      # If this push is lost, the next run posts the same events again.
+      # If this push is lost, the next run posts the same message again.
       - name: Notify
         env:
           PIPELINE_WEBHOOK_URL: ${{ secrets.PIPELINE_WEBHOOK_URL }}
         run: |
           [ -n "$PIPELINE_WEBHOOK_URL" ] || exit 0
-          pipeline notify
+          pipeline notify --max-age "$MAX_AGE"
           git add collector
           git diff --cached --quiet && exit 0
           git commit --quiet --message "Notify"
           git push --quiet || { git pull --quiet --rebase && git push --quiet; }
 
+      # An ingest reads no old pack, so without this step damage would show only once the cache is gone.
+      - name: Verify
+        id: verify
+        if: ${{ !cancelled() && steps.push.outcome == 'success' && steps.day.outputs.is_daily == 'true' }}
+        run: |
+          pipeline verify && exit 0
+          echo "::error::Restore the damaged files from git's history, or start a run with 'Repair the archive first'."
+          exit 1
+
       - name: Write the site
         id: site
-        if: >-
-          !cancelled() && steps.push.outcome == 'success' && env.PUBLISH_PAGES == 'true'
-          && (steps.ingest.outputs.has_news == 'true' || github.event_name == 'workflow_dispatch')
+        if: ${{ !cancelled() && steps.verify.outcome == 'success' && env.PUBLISH_PAGES == 'true' }}
+        env:
+          REPOSITORY: ${{ github.repository }}
         run: |
-          pipeline report --out "$RUNNER_TEMP/site"
+          owner=${REPOSITORY%/*} name=${REPOSITORY#*/}
+          host=${owner,,}.github.io
+          [ "${name,,}" != "$host" ] || name="" # A repository that is named after the host is served at its top.
+          pipeline report --out "$RUNNER_TEMP/site" --site-url "${SITE_URL:-https://$host/$name}"
           pipeline export --format duckdb --out "$RUNNER_TEMP/site/download"
 
       - name: Upload the site
         if: ${{ !cancelled() && steps.site.outcome == 'success' }}
-        uses: actions/upload-pages-artifact@v4 # zizmor: ignore[unpinned-uses]
+        uses: actions/upload-pages-artifact@v5 # zizmor: ignore[unpinned-uses]
         with:
           path: ${{ runner.temp }}/site
 
       - name: Check that the data is fresh
         if: ${{ !cancelled() && steps.push.outcome == 'success' }}
-        run: pipeline status --max-age 4h
+        run: pipeline status --max-age "$MAX_AGE"
 
   publish:
     name: Publish
@@ -146,4 +180,4 @@ jobs:
       id-token: write # To prove to Pages where it comes from.
     environment: github-pages
     steps:
-      - uses: actions/deploy-pages@v4 # zizmor: ignore[unpinned-uses]
+      - uses: actions/deploy-pages@v5 # zizmor: ignore[unpinned-uses]

@@ -1,5 +1,8 @@
-"""Each recipe passes its linter, where that is installed."""
+"""Each recipe passes its linter, where that is installed, and keeps the promises that a linter cannot see."""
 
+import configparser
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -30,5 +33,34 @@ def test_a_linter_finds_nothing(command):
 def test_systemd_takes_the_units(tmp_path):
     for unit in DEPLOY.glob("pipeline.*"):
         text = unit.read_text().replace("/opt/pipeline/.venv/bin/pipeline", sys.executable)
-        (tmp_path / unit.name).write_text(text.replace("#ExecStopPost", "ExecStopPost"))
+        (tmp_path / unit.name).write_text(text)
     assert str(tmp_path) not in lint("systemd-analyze", "verify", *tmp_path.iterdir())  # A bad key is only a warning.
+
+
+@pytest.fixture
+def service():
+    unit = configparser.ConfigParser(interpolation=None)
+    unit.read(DEPLOY / "pipeline.service")
+    return unit["Service"]
+
+
+def test_the_services_files_are_closed_to_all_but_its_group(service):
+    assert (service["Group"], service["StateDirectoryMode"], service["UMask"]) == ("pipeline", "0750", "0027")
+
+
+@pytest.mark.parametrize(("url", "arguments"), [("", ""), ("http://127.0.0.1/hook", "notify --max-age 2h\n")])
+def test_the_service_notifies_if_it_has_a_webhook_and_has_as_long_as_an_ingest(service, url, arguments):
+    command = service["ExecStopPost"].replace("$$", "$").replace("/opt/pipeline/.venv/bin/pipeline", "/bin/echo")
+    assert subprocess.check_output(shlex.split(command), env={"PIPELINE_WEBHOOK_URL": url}, text=True) == arguments
+    assert service["TimeoutStopSec"] == service["TimeoutStartSec"]
+
+
+def test_the_image_gives_its_user_both_places_for_a_volume():
+    [words] = re.findall(r"install --directory --owner pipeline (.*)", (DEPLOY / "Dockerfile").read_text())
+    assert {"/data", "/data/archive"} <= set(words.split())
+
+
+def test_a_first_job_takes_the_empty_archive_of_the_image(cli, stand_in):
+    (cli.data_dir / "archive").mkdir(parents=True)
+    cli("ingest")
+    cli("status", "--max-age", "1h")
