@@ -17,7 +17,7 @@ from pipeline.notify.message import Health, Message
 from pipeline.notify.receiver import Receiver
 from pipeline.queries.connection import reading
 from pipeline.queries.feed import Filters, feed, find_filters, last_cursor
-from schemas.errors import BusyError, PipelineError, UsageError
+from schemas.errors import BusyError, PipelineError
 from warehouse.archive.layout import DataDir
 from warehouse.durable import make_folder, rewrite, sync
 
@@ -73,7 +73,7 @@ def notify(
                 news = feed(warehouse, latest if after is None else after, filters, MOST_EVENTS, newest=True)
                 message = Message(news, latest, health)
         except _READ_ERRORS as error:
-            if isinstance(error, BusyError | UsageError) or not (health and health.alarm):
+            if isinstance(error, BusyError) or not (health and health.alarm):
                 raise
             log.warning(f"the feed cannot be read, so its events wait: {error}")  # The alarm must still go out.
 

@@ -92,6 +92,13 @@ def test_a_warehouse_that_cannot_be_opened_is_posted_whatever_the_filters(cli, w
     assert "is damaged" in webhook.accepted[0]["text"] and webhook.accepted[0]["cursor"] is None
 
 
+def test_a_filter_that_names_nobody_does_not_hold_up_the_alarm(cli, webhook):
+    cli(*NOTIFY, "--user", "nobody-at-all", expect=2)
+    with later(hours=5):
+        cli(*NOTIFY, "--user", "nobody-at-all")
+    assert staleness(webhook) == [True]
+
+
 def test_a_collector_that_never_worked_is_posted(cli, webhook):
     shutil.rmtree(cli.data_dir)
     cli(*NOTIFY)
