@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import resource
 import shutil
 import subprocess
 import time
@@ -24,8 +25,7 @@ class Runner:
             "github.event_name": "schedule",
             "github.repository": "Synthetic/record",
         }
-        self.seconds = {}  # Of each shell step of the last run.
-        self.output = {}
+        self.seconds, self.cpu_seconds, self.output = {}, {}, {}  # Of each shell step of the last run.
         git(folder, "init", "--bare", self.origin)
 
     def commit(self, change):
@@ -42,7 +42,7 @@ class Runner:
         environment = environment | GIT_ENVIRONMENT | variables
         context = self.context | {f"env.{name}": value for name, value in variables.items()}
         context["secrets.PIPELINE_WEBHOOK_URL"] = environment.pop("PIPELINE_WEBHOOK_URL", "")
-        self.seconds, self.output = {}, {}
+        self.seconds, self.cpu_seconds, self.output = {}, {}, {}
         for step in WORKFLOW["jobs"]["collect"]["steps"]:
             condition = step.get("if", "True")
             if (failed and "cancelled()" not in condition) or not _holds(condition, context):
@@ -82,14 +82,20 @@ class Runner:
         outputs.write_text("")
         environment = environment | {name: context[value.strip("${} ")] for name, value in step.get("env", {}).items()}
         environment |= {"RUNNER_TEMP": str(self.temp), "GITHUB_OUTPUT": str(outputs)}
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), _cpu_of_children()
         done = subprocess.run([*_BASH, step["run"]], cwd=self._clone, env=environment, capture_output=True, text=True)
         self.seconds[step["name"]] = time.perf_counter() - started
+        self.cpu_seconds[step["name"]] = _cpu_of_children() - cpu_before
         self.output[step["name"]] = done.stdout + done.stderr
         context[f"steps.{step.get('id')}.outcome"] = "failure" if done.returncode else "success"
         for name, value in (line.split("=") for line in outputs.read_text().splitlines()):
             context[f"steps.{step['id']}.outputs.{name}"] = value
         return done.returncode == 0
+
+
+def _cpu_of_children():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def _holds(condition, context):
