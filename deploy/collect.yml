@@ -99,7 +99,8 @@ jobs:
           PIPELINE_WEBHOOK_URL: ${{ secrets.PIPELINE_WEBHOOK_URL }}
         run: |
           if [ -n "$PIPELINE_WEBHOOK_URL" ] && [ -d collector/archive/feed ]; then
-            pipeline notify || echo "::warning::The webhook failed, and is tried again after the ingest."
+            # Without its cache, `notify` would replay the archive, and the ingest once more.
+            { pipeline refresh && pipeline notify; } || echo "::warning::The webhook failed, and is tried again after the ingest."
           fi
 
       # Whatever a failed ingest has read is still committed. The last step decides whether the run fails.

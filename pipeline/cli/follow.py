@@ -77,7 +77,9 @@ def notify(
     from pipeline.notify.receiver import receiver_at
     from pipeline.notify.run import FilterOptions
     from pipeline.notify.run import notify as run
+    from warehouse.releases.exports import refuse_export
 
+    refuse_export(options.data_dir_of(context))
     receiver = receiver_at(os.environ.get(VARIABLE, ""))
     seconds = timeout_from(options.settings_of(context)["timeout"])
     age = None if max_age is None else options.duration_of(max_age, "--max-age")

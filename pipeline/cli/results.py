@@ -137,7 +137,9 @@ def note(
     """Keep a local attestation or problem report on a submission. It changes no rank or digest."""
     from pipeline.jobs.note import keep_note
     from schemas.logs import Note
+    from warehouse.releases.exports import refuse_export
 
+    refuse_export(options.data_dir_of(context))
     if not options.valid_text(text, "the note").strip():
         raise UsageError("the note is empty")
     # Before the job starts, so that a mistyped id leaves no failed job in the journal.

@@ -13,11 +13,13 @@ from tests.benchmarks.cold import cold, quiet
 from tests.benchmarks.day import day
 from tests.benchmarks.scenarios import compare, queries, rate, report, scale
 from tests.benchmarks.scoring import scoring
+from tests.benchmarks.workflow import workflow
 from tests.benchmarks.year import year
 
 # They run in this order: from `queries` on they load DuckDB here, which would raise later children's peak memory.
 SCENARIOS = {
-    scenario.__name__: scenario for scenario in (year, cold, compare, scale, rate, report, scoring, queries, day, quiet)
+    scenario.__name__: scenario
+    for scenario in (year, cold, compare, scale, rate, report, scoring, queries, day, quiet, workflow)
 }
 
 
@@ -35,10 +37,8 @@ def main():
     parser = argparse.ArgumentParser(prog="python -m tests.benchmarks", description=__doc__)
     parser.add_argument("scenarios", nargs="*", default=["compare"], help=f"any of: {', '.join(SCENARIOS)}")
     parser.add_argument("--rows", type=int, default=56_000, help="submissions on the server (default: %(default)s)")
-    parser.add_argument(
-        "--rounds", type=int, default=3, help="rounds of compare, year and quiet (default: %(default)s)"
-    )
-    parser.add_argument("--days", type=int, default=365, help="days of history in year and cold (default: %(default)s)")
+    parser.add_argument("--rounds", type=int, default=3, help="rounds of the repeated scenarios (default: %(default)s)")
+    parser.add_argument("--days", type=int, default=365, help="days of simulated history (default: %(default)s)")
     parser.add_argument("--fresh-clones", action="store_true", help="in day, keep only the archive between ticks")
     parser.add_argument("--dlt-python", default=sys.executable, help="an interpreter that has dlt (default: this one)")
     options = parser.parse_args()
