@@ -32,7 +32,7 @@ class Announced:
         self._batch = LineLog(data_dir.feed_log, FeedBatch).last()
         self.point = published_point(data_dir)
         self.log_offset = self._batch.log_offset if self._batch else (self.point or Point()).reads.offset
-        # Then this version may rank otherwise, although no read has changed.
+        # If other code made the last batch, this version may rank differently although no read has changed.
         self.is_upgrade = self._batch is None or self._batch.fingerprint != fingerprint()
 
     def is_all_in(self, release: PrivateCopy) -> bool:
@@ -58,7 +58,8 @@ class Announced:
         if release and not self.is_upgrade:
             previous = release.path  # After a repair, it has reads that no build of the archive has any more.
         elif job.facts.has_news_from(self.log_offset):
-            # Only a job that starts anew has not built it already. If reads were lost, the log may end sooner.
+            # Usually this is the release that the job caught up to. `rebuild` and `repair` did not catch up, and need a
+            # replay here. After lost reads, the read log may end before the last batch's offset.
             reads = mark_at(self._data_dir.read_log, min(self.log_offset, job.archive.log.size()))
             folder = self._data_dir.scratch / "previous"
             previous = warehouse_at(self._data_dir, self.point._replace(reads=reads), at_hand, folder)

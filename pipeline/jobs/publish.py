@@ -94,9 +94,8 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
 
 
 def publish(data_dir: DataDir, release: Prepared, replaced: PrivateCopy | None) -> None:
-    if (
-        replaced and not data_dir.repair_mark.exists() and _has_more_reads(data_dir, replaced)
-    ):  # A repair keeps its own.
+    # `repair` has already kept a copy, if it lost any reads.
+    if replaced and not data_dir.repair_mark.exists() and _has_more_reads(data_dir, replaced):
         kept = publishing.keep_copy(data_dir, replaced.path)
         log.warning(f"the archive lacks some of what the last release was built from, so that is kept as {kept}")
     previous = data_dir.warehouse.resolve().name

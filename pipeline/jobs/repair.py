@@ -23,7 +23,7 @@ from warehouse.durable import rewrite, sync
 from warehouse.feed.log import mend_log
 from warehouse.releases import publishing
 from warehouse.releases.exports import refuse_export
-from warehouse.releases.lost_ends import is_own, jobs_named_by, journal_losses
+from warehouse.releases.lost_ends import has_lost_events, is_own, jobs_named_by, journal_losses
 from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
 
 _LOSSES = "lost.json"
@@ -52,7 +52,9 @@ def repair_archive(data_dir: DataDir) -> Repair:
         for detail in journal_losses(data_dir, release, jobs):
             losses.append(Loss("journal line", str(data_dir.journal), detail=detail))
         if not damage.files and not losses:
-            return Repair([], None, needs_rebuild=release is None or not publishing.is_published_intact(data_dir))
+            # Any job publishes a clean copy, and gives the feed's log the events that only the release still has.
+            is_fine = release and publishing.is_published_intact(data_dir) and not has_lost_events(data_dir, release)
+            return Repair([], None, needs_rebuild=not is_fine)
 
         if claim_archive(data_dir):  # The damaged files have moved.
             damage = Damage(data_dir, least_log_size)

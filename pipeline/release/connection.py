@@ -14,10 +14,17 @@ from pipeline.release.fingerprint import fingerprint
 from schemas.errors import PipelineError
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
-from warehouse.archive.points import published_point
+from warehouse.archive.points import Point, published_point
 from warehouse.releases.exports import open_export
 from warehouse.releases.publishing import matches_name
-from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, Opener, open_copy, open_published
+from warehouse.releases.reader import (
+    DamagedWarehouseError,
+    NoWarehouseError,
+    Opener,
+    PrivateCopy,
+    open_copy,
+    open_published,
+)
 
 
 @contextmanager
@@ -34,19 +41,29 @@ def connect_to(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyC
     archive_format(data_dir)
     connection, at_hand = open_published(data_dir, opener) or (None, None)
     point = published_point(data_dir)
-    reason = point and reason_to_build(data_dir, point, at_hand)
-    if connection and at_hand:
-        if point and not reason:
-            stack.enter_context(_naming_damage(at_hand.path))
-            return connection
+    reason = reason_to_build(data_dir, point or Point(), at_hand)
+    if connection and at_hand and not reason:
+        stack.enter_context(_naming_damage(at_hand.path))
+        return connection
+    if connection:
         connection.close()
-        if at_hand.path != data_dir.private_copy():  # A job has only just published.
-            return connect_to(data_dir, stack, opener)
     if point is None:
         raise NoWarehouseError(data_dir)
-    log.warning(f"{reason}, so answers are slow until the next job or `pipeline refresh`")
-    folder = Path(stack.enter_context(TemporaryDirectory(prefix="pipeline-")))
-    return opener(warehouse_at(data_dir, point, at_hand if at_hand and matches_name(at_hand.path) else None, folder))
+    try:
+        if not _is_replaced(data_dir, at_hand):
+            log.warning(f"{reason}, so answers are slow until the next job or `pipeline refresh`")
+            folder = Path(stack.enter_context(TemporaryDirectory(prefix="pipeline-")))
+            base = at_hand if at_hand and matches_name(at_hand.path) else None
+            return opener(warehouse_at(data_dir, point, base, folder))
+    except (OSError, duckdb.Error):
+        if not _is_replaced(data_dir, at_hand):
+            raise
+    return connect_to(data_dir, stack, opener)
+
+
+def _is_replaced(data_dir: DataDir, at_hand: PrivateCopy | None) -> bool:
+    """Whether a job has published since the release was opened. That job also deletes the release's private copy."""
+    return at_hand is not None and at_hand.path != data_dir.private_copy()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pathlib import Path
 import orjson
 
 # Whole folders, so that a new file is covered and nobody has to remember to raise a version number. For each file, the
-# longest entry that begins its name decides. Those with None fetch, store, publish or announce.
+# longest entry that begins its name decides. None is for code that cannot change what a warehouse holds.
 _PARTS = {
     "pipeline/normalize/": "facts",
     "pipeline/release/build.py": "facts",

@@ -24,7 +24,8 @@ def open_snapshot(data_dir: DataDir, name: str) -> Iterator[DuckDBPyConnection]:
     with TemporaryDirectory(prefix="pipeline-") as folder:
         path = warehouse_at(data_dir, point_of_snapshot(data_dir, name), None, Path(folder))
         with duckdb.connect(path, config=OFFLINE) as connection:
-            # A name ends with the last read that brought news, and this version may find that in an earlier read.
+            # A snapshot is named after its last read with news. If another version published it, this one may disagree
+            # on which read that is, and work out another name. The cited name must stay.
             connection.execute("update facts.about set snapshot = ?", [name])
         with open_copy(path) as connection:
             yield connection

@@ -1,9 +1,11 @@
 """A backup only gains."""
 
+import os
 import shutil
 
 import pytest
 
+from tests.support.cli import Cli
 from tests.support.operations import back_up, copy_of, fill, first_file, flip, lay_archive, packs_of
 from tests.support.sharing import files_of
 
@@ -34,6 +36,29 @@ def test_it_follows_the_archive_and_refuses_a_fresh_start(cli, backup, upstream)
     refused = back_up(cli, backup)
     assert (refused.returncode, files_of(backup.data_dir)) == (1, before)
     assert "does not continue" in refused.stderr
+
+
+@pytest.mark.slow
+def test_it_is_sound_after_each_copy_beside_a_running_job(cli, backup, upstream, tmp_path, monkeypatch):
+    """After its first `rsync` a job publishes, and after each one the backup is saved as a stop would leave it."""
+    upstream.submit(1, 31)
+    cli("ingest")
+    upstream.submit(2, 31)
+    (stops := tmp_path / "stops").mkdir()
+    (rsync := tmp_path / "rsync").write_text(
+        f"""#!/bin/sh -e
+        {shutil.which("rsync")} "$@"
+        [ -n "$(ls {stops})" ] || pipeline ingest
+        cp -a "{backup.data_dir}" "$(mktemp -d -p {stops})/data"
+        """
+    )
+    rsync.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+    assert back_up(cli, backup).returncode == 0
+    states = {repr(sorted(files_of(stop / "archive").items())): stop for stop in stops.glob("*/data")}
+    assert len(states) > 3
+    for stop in states.values():
+        Cli(stop)("verify")
 
 
 def test_an_older_archive_does_not_continue_it_and_nor_does_one_that_went_on_from_there(cli, backup):

@@ -14,15 +14,18 @@ from warehouse.archive.read_log import read_log_size
 from warehouse.feed.log import batch_ids
 from warehouse.releases.reader import PrivateCopy, open_copy
 
-IF_INTENDED = "if you have gone back to an older archive on purpose, run `pipeline refresh`"
+IF_INTENDED = (
+    "if you put back an older archive, run `pipeline rebuild` on the collector, or `pipeline refresh` in a clone"
+)
 
 _TIME_IN_A_JOB_ID = slice(len("20261231T120000Z"))
 
 
 def is_own(data_dir: DataDir, release: PrivateCopy) -> bool:
-    """Whether the release has the job that last published in this archive, or was built from a part of the archive."""
+    """Whether the release was built from this archive, as it is now or as it was before it lost something."""
     if (point := release.progress.point) and point.is_in(data_dir):
         return True
+    # Then the release must know the job of the feed's last batch or, if there is no feed, that of the first read.
     line = LineLog(data_dir.feed_log, FeedBatch).last() or next(LineLog(data_dir.read_log, Entry).undamaged(), None)
     if line is None:  # Nothing is left to tell by.
         return True
@@ -48,21 +51,23 @@ def jobs_named_by(entries: Iterable[Entry]) -> set[str]:
     return {entry.job_id for entry in entries if (entry.reads or entry.note) and not entry.is_merged}
 
 
-def journal_losses(data_dir: DataDir, release: PrivateCopy | None, in_read_log: set[str]) -> Iterator[str]:
-    """What shows that the journal has lost lines, in words. `in_read_log` has the jobs that the read log names."""
-    # A job's first line in the journal comes before all else that it logs, so the journal is read last.
-    named = in_read_log | {batch.job_id for batch in LineLog(data_dir.feed_log, FeedBatch).undamaged()}
+def journal_losses(data_dir: DataDir, release: PrivateCopy | None, named: set[str]) -> Iterator[str]:
+    """What shows that the journal has lost lines, in words.
+
+    `named` has the jobs that the read log names. Take them first: a running job writes to the journal before that log.
+    """
     had = max(release.progress.journal_offset, _noted_size(data_dir)) if release and is_own(data_dir, release) else 0
     journal = LineLog(data_dir.journal, JobRecord)
     commands = {job.job_id: job.command for job in journal.undamaged()}
     if journal.size() < had:
         yield f"it has {journal.size():,} bytes, but had {had:,} after the last job here; {IF_INTENDED}"
 
-    # A repair has already reported the jobs that began before it. It could not clear one with a date in the future.
+    # A repair has already reported the missing jobs that began before it. A job that a wrong clock dated in the future
+    # is left out until then, since no repair would come after it and the fault would never go away.
     repaired = max((job_id[_TIME_IN_A_JOB_ID] for job_id in commands if commands[job_id] == "repair"), default="")
     now = f"{utc_now():%Y%m%dT%H%M%SZ}"
     if lost := sorted(job_id for job_id in named - commands.keys() if repaired < job_id[_TIME_IN_A_JOB_ID] <= now):
-        yield f"it lacks {len(lost):,} of the jobs that the other logs name, the last of them {lost[-1]}"
+        yield f"it lacks {len(lost):,} of the jobs that the read log names, the last of them {lost[-1]}"
 
 
 def _noted_size(data_dir: DataDir) -> int:

@@ -1,5 +1,8 @@
 """A copy of the archive gives the archive's answers, whatever warehouse lies beside it."""
 
+import shutil
+from unittest import mock
+
 import pytest
 
 from tests.support.git import git
@@ -99,10 +102,35 @@ def test_another_collectors_cache_costs_only_time(cli, laptop, upstream, command
     assert not (laptop.data_dir / "archive/damaged").exists()
 
 
-def test_refresh_leaves_the_release_that_alone_has_the_lost_events(cli, laptop, upstream):
+def test_after_a_restore_rebuild_keeps_the_events_and_leaves_a_sound_archive(cli, laptop, upstream):
+    take_the_lead(cli, upstream, 31)
+    events = cli.views("feed")
+    lay_archive(laptop.data_dir, cli)
+    assert "is shorter" in cli("ingest", expect=1).err
+    for command in ("rebuild", "verify", "ingest"):
+        cli(command)
+    assert (cli.views("feed"), cli.value(LEADER)) == (events, 31)
+
+
+def test_a_reader_that_builds_on_a_release_outlives_its_pruning(cli, laptop, upstream):
+    take_the_lead(cli, upstream, 31)
+    lay_archive(cli.data_dir, laptop)
+    copyfile = shutil.copyfile
+
+    def after_a_refresh(*paths):
+        with mock.patch("shutil.copyfile", copyfile):
+            laptop("refresh")
+        return copyfile(*paths)
+
+    with mock.patch("shutil.copyfile", after_a_refresh):
+        assert leader_in(laptop) == 31
+
+
+@pytest.mark.parametrize("command", ["ingest", "repair"])
+def test_refresh_leaves_the_release_that_alone_has_the_lost_events(cli, laptop, upstream, command):
     take_the_lead(cli, upstream, 31)
     events = cli.views("feed")
     first_file(cli, "feed").write_bytes(first_file(laptop, "feed").read_bytes())
     assert "lacks events" in cli("refresh", expect=1).err
-    cli("ingest")
+    cli(command)
     assert cli.views("feed") == events and events["feed"]
