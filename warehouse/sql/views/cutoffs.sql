@@ -11,6 +11,7 @@
 -- first_username: That user's current name.
 -- record_submitted_at: When the result in first place was submitted.
 -- record_age_days: UTC days from then to the day of the last read that brought news.
+-- is_below_bound: Whether the latency of first place is under the geometric mean of the speed-of-light bounds.
 select
     definition,
     gpu,
@@ -27,6 +28,7 @@ select
     min(submitted_at) filter (where rank = 1) as record_submitted_at,
     date_diff('day', record_submitted_at, greatest(record_submitted_at, (select max(read_at) from facts.reads)))
         as record_age_days,
-    bool_and(is_complete) as is_complete
+    bool_and(is_complete) as is_complete,
+    bool_or(is_below_bound) filter (where rank = 1) as is_below_bound
 from leaderboard
 group by definition, gpu, stack_version

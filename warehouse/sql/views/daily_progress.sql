@@ -1,5 +1,5 @@
 -- One row per day and group with a ranked result: first place at the end of that UTC day, and how far it is from the
--- current bound. The days are those of `standings_history`.
+-- current bound. The days are those of `standings_history`. For progress over several definitions, use `frontier`.
 -- Grain: day, definition, gpu, stack_version
 -- Storage: view
 -- user_id: Who was in first place.
@@ -30,7 +30,8 @@ select
     latency_ms,
     sol_geomean_ms,
     latency_ms / nullif(sol_geomean_ms, 0) as times_the_bound,
-    is_complete(doubts, ends_at, ends_at) as is_complete
+    is_complete(doubts, ends_at, ends_at) as is_complete,
+    is_below_bound
 from held
 inner join core.days using (day_number)
 inner join core.results using (result_id)

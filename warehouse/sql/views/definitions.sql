@@ -1,7 +1,7 @@
 -- One row per definition (a kernel to implement), with its current bounds.
 -- Grain: definition
 -- Storage: view
--- family: The kind of operation, from the definition's type or tags.
+-- family: The definition's type or first tag, as its manifest has it. To group kernels, use `definition_labels`.
 -- description: NVIDIA's description of the operation.
 -- tags: The source's tags.
 -- gpus: The GPUs on which it is benchmarked.

@@ -1,0 +1,82 @@
+-- One row per definition and label. Collection and model are the source's. The other labels are ours, made by rule from
+-- the words in a definition's name and tags, so a single one can be wrong.
+-- Grain: definition, label_kind, label
+-- Storage: view
+-- label_kind: collection, model, pass, precision or operation.
+-- label: A pass is forward or backward. A precision is nvfp4 or fp8 if the words say so, else the narrowest floating type of the inputs, if any. A fused kernel has several operations, and one that no word fits has `other`.
+with rules (label_kind, label, words) as (
+    values
+        ('operation', 'attention', 'attention attn gqa mla mha mqa sdpa'),
+        ('operation', 'gemm', 'gemm gemv matmul bmm linear projection proj'),
+        ('operation', 'moe', 'moe expert router'),
+        ('operation', 'normalization', 'normalization norm rmsnorm layernorm groupnorm batchnorm prenorm grn'),
+        ('operation', 'rope', 'rope rotary'),
+        ('operation', 'mlp', 'mlp ffn feedforward swiglu geglu'),
+        ('operation', 'ssm', 'ssm mamba hyena rwkv delta_rule'),
+        ('operation', 'convolution', 'convolution conv convnext convnextv resnet unet'),
+        ('operation', 'activation', 'activation softmax gelu silu relu tanh'),
+        ('operation', 'transformer_block', 'transformer decoder_layer encoder_layer decoder_block complete_layer'),
+        ('pass', 'backward', 'backward bwd'),
+        ('precision', 'nvfp4', 'nvfp4'),
+        ('precision', 'fp8', 'fp8')
+),
+
+-- A model's name says nothing about the kernel: one that ends in fp8 also has bf16 kernels.
+described as (
+    select
+        definition,
+        list_append(kernels.collections, known.collection) as collections,
+        model,
+        array_to_string(dtypes, ' ') as input_types,
+        regexp_split_to_array(
+            lower(concat_ws(' ', definition, array_to_string([tag for tag in tags if tag not like 'model:%'], ' '))),
+            '[^a-z0-9]+'
+        ) as own_words
+    from core.known_definitions as known
+    left join core.kernels using (definition)
+    left join core.current_definitions using (definition)
+),
+
+-- A word also fits its plural and its numbered forms: `conv` fits convs, conv1d and conv3x3.
+matched as (
+    select definition, label_kind, label
+    from described
+    inner join rules on regexp_matches(
+        array_to_string(own_words, '_'), '(^|_)(' || replace(words, ' ', '|') || ')(s?(_|$)|[0-9])'
+    )
+),
+
+-- Input types come second, since an NVFP4 kernel has fp8 scales and most fp8 kernels quantize bf16 inputs themselves.
+-- Among the inputs, the wider types are as a rule scales and statistics.
+precisions as (
+    select
+        definition,
+        case
+            when bool_or(label = 'nvfp4') then 'nvfp4'
+            when bool_or(label = 'fp8') then 'fp8'
+            when regexp_matches(input_types, 'fp4|float4') then 'nvfp4'
+            when regexp_matches(input_types, 'fp8|float8') then 'fp8'
+            else [type for type in ['bf16', 'fp16', 'fp32', 'fp64'] if contains(input_types, type)][1]
+        end as label
+    from described
+    left join matched using (definition)
+    group by definition, input_types
+),
+
+labels as (
+    select definition, 'collection' as label_kind, unnest(collections) as label from described
+    union
+    select definition, 'model', model from described
+    union
+    select definition, 'pass', coalesce(label, 'forward')
+    from described
+    left join (select * from matched where label_kind = 'pass') using (definition)
+    union
+    select definition, 'precision', label from precisions
+    union
+    select definition, 'operation', coalesce(label, 'other')
+    from described
+    left join (select * from matched where label_kind = 'operation') using (definition)
+)
+
+select * from labels where label is not null
