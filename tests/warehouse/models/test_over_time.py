@@ -51,16 +51,20 @@ def test_progress_shows_the_record_at_each_days_end(check):
             "2026-08-02 12:00:00" [2]            [3]
             3                     [3]            -
             4                     -              [1]""",
-        "core.results": rows("result_id submission_id latency_ms \n 1 1 8 \n 2 2 6 \n 3 3 3", **GROUP, group_id=1),
+        "core.results": rows(
+            "result_id submission_id latency_ms is_below_bound \n 1 1 8 false \n 2 2 6 false \n 3 3 1 true",
+            **GROUP,
+            group_id=1,
+        ),
         "core.days": DAYS,
         "core.bounds": "definition gpu sol_geomean_ms \n a B200 2",
         "core.doubts": doubted("- 2", group_id=1),
     }
     expect = """
-        day        submission_id times_the_bound is_complete
-        2026-08-01 1             4               false
-        2026-08-02 3             1.5             true
-        2026-08-04 1             4               true"""
+        day        submission_id times_the_bound is_complete is_below_bound
+        2026-08-01 1             4               false       false
+        2026-08-02 3             0.5             true        true
+        2026-08-04 1             4               true        false"""
     check("daily_progress", given, expect)
 
 

@@ -16,8 +16,8 @@ with labels as materialized (
     semi join (select definition from core.known_definitions where is_counted) using (definition)
 ),
 
--- Each result counts from first_day until the day before end_day. One that only gave way to another result of its user
--- in a rescore was never removed, so its latency stands.
+-- Each result counts from first_day until the day before end_day. One that only gave way to another result of its user,
+-- as in a rescore, was never removed, so its latency stands.
 spans as (
     select
         group_id,
@@ -26,7 +26,7 @@ spans as (
         min(latency_ms) as latency_ms
     from core.results
     inner join core.days as opening on submitted_at::date = opening.day
-    left join core.days as closing on if(end_cause = 'rescore', null, ended_at::date) = closing.day
+    left join core.days as closing on end_cause in ('disqualification', 'withdrawal') and ended_at::date = closing.day
     where latency_ms > 0 and is_below_bound is not true
     group by all
 ),
@@ -36,7 +36,7 @@ candidates as (
     select *, coalesce(end_day, (select max(day_number) + 1 from core.days)) as until_day
     from spans
     qualify latency_ms <= coalesce(
-        min(if(end_day is null, latency_ms, null)) over (partition by group_id order by first_day), latency_ms
+        min(latency_ms) filter (where end_day is null) over (partition by group_id order by first_day), latency_ms
     )
 ),
 
