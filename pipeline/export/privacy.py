@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 from duckdb import DuckDBPyConnection
@@ -17,12 +18,10 @@ from pipeline.release.connection import open_warehouse
 from schemas.errors import PipelineError
 from sources.sol_execbench.fetches import KNOWN_STACKS
 from warehouse.archive.layout import DataDir
-from warehouse.facts import create_facts
 from warehouse.models import build_models
 from warehouse.public_facts import Hidden, copy_public_facts, hidden_since
 from warehouse.releases.draft import open_draft
-from warehouse.releases.reader import first_line
-from warehouse.releases.settings import OFFLINE
+from warehouse.releases.reader import first_line, open_copy
 
 
 @dataclass(frozen=True)
@@ -56,11 +55,12 @@ def shareable(release: DuckDBPyConnection, sharing: Sharing) -> Iterator[DuckDBP
     if sharing.include_private:
         yield release
         return
-    with duckdb.connect(config=OFFLINE) as connection:
-        connection.execute("set enable_progress_bar = false")
-        create_facts(connection)
-        _build_public(connection, release, sharing)
-        yield connection
+    # On disk, DuckDB compresses the copy and reads only what is asked for, so it takes far less memory.
+    with TemporaryDirectory(prefix="pipeline-") as folder:
+        path = Path(folder) / "public.duckdb"
+        write_shareable(release, sharing, path)
+        with open_copy(path) as connection:
+            yield connection
 
 
 def write_shareable(release: DuckDBPyConnection, sharing: Sharing, path: Path) -> None:
@@ -69,12 +69,9 @@ def write_shareable(release: DuckDBPyConnection, sharing: Sharing, path: Path) -
         shutil.copyfile(_path_of(release), path)
         return
     with open_draft(path) as connection:
-        _build_public(connection, release, sharing)
-
-
-def _build_public(connection: DuckDBPyConnection, release: DuckDBPyConnection, sharing: Sharing) -> None:
-    copy_public_facts(connection, _path_of(release), sorted(KNOWN_STACKS), sharing.include_notes, sharing.since_private)
-    build_models(connection)
+        stacks = sorted(KNOWN_STACKS)
+        copy_public_facts(connection, _path_of(release), stacks, sharing.include_notes, sharing.since_private)
+        build_models(connection)
 
 
 def _path_of(release: DuckDBPyConnection) -> Path:
