@@ -4,7 +4,6 @@ from pipeline.queries.lookup import DEFAULT_GPU
 from pipeline.queries.manifests import WHY_NO_RESULT
 from pipeline.queries.references import COMPARISON_KEY, DIGESTS
 
-RECENT_CHANGES = 20
 CHARTED_LEADERS = 5
 
 # A kernel of which only the name is known gets no page.
@@ -32,47 +31,36 @@ group by gpu, stack_version
 order by gpu <> '{DEFAULT_GPU}', gpu, stack_order(stack_version) desc, stack_version
 """
 
-# What has since become of the result that set a record or passed somebody, if it no longer counts.
-_WITH_FATE = """
-left join (
+# A result that takes a record or passes several users has a row for each. Those rows share a `story`, and the record
+# comes first. also_passed counts the users whom the story names in its other rows. `fate` is what has since become of
+# the result, if it no longer counts.
+CHANGES = """
+with numbered as (
+    select * exclude (detail), dense_rank() over (
+        order by happened_at desc, definition, gpu, stack_version, if(kind = 'overtake', 'record', kind) desc, user_id,
+            username, if(kind in ('record', 'overtake'), null, detail)
+    ) as story
+    from changes
+),
+passed as (
+    select story, count(distinct (other_user_id, other_username)) - 1 as also_passed from numbered group by story
+),
+fates as (
     select submission_id, ineligible_reason as fate, unnest(['record', 'overtake']) as kind from submissions
     where ineligible_reason in ('disqualified', 'retracted', 'withdrawn')
-) using (submission_id, kind)
-"""
-
-# A result that takes a record or passes several users has a row for each. The overview and the user's own page show
-# only the first (is_lead); the others are for the pages of the users who were passed.
-_EVENT = "happened_at, story, definition, gpu, stack_version, user_id, username"
-LATEST_CHANGES = f"""
-with told as (
-    select *, if(kind = 'overtake', 'record', kind) as story from changes
-    qualify story <> 'record' or row_number() over (
-        partition by {_EVENT}, other_user_id, other_username
-        order by kind desc
-    ) = 1
-),
-numbered as (
-    select *, row_number() over (order by happened_at desc, kind desc, told) as place,
-        story <> 'record' or row_number() over (event order by kind desc, told) = 1 as is_lead,
-        if(story = 'record' and is_lead, count(*) over event - 1, 0) as also_passed
-    from told
-    window event as (partition by {_EVENT})
-),
-concerned as (
-    select place, user_id, username from numbered where is_lead
-    union select place, other_user_id, other_username from numbered
-),
-recent as (
-    select place from concerned
-    qualify row_number() over (partition by user_id, username order by place) <= {RECENT_CHANGES}
-    union (select place from numbered where is_lead order by place limit {RECENT_CHANGES})
 )
-select * from numbered semi join recent using (place) {_WITH_FATE} order by place
+select * from numbered inner join passed using (story) left join fates using (submission_id, kind)
+order by story, kind desc, other_username, other_user_id, detail_parts
 """
+CHANGE_KINDS = "select distinct kind from changes order by kind"
 
-ALL_CHANGES = f"""
-select * exclude (detail) from changes {_WITH_FATE}
-order by happened_at desc, definition, gpu, stack_version, kind desc, rank, username, detail
+# When the scale of a definition's scores changed. Moved bounds concern every stack.
+SCALE_CHANGES = """
+select definition, null as gpu, null as stack_version, happened_at, detail from changes where kind = 'bound_moved'
+union all
+select definition, gpu, stack_version, happened_at, null
+from core.rescored_top_10 inner join core.doubts using (group_id)
+order by happened_at desc, gpu, stack_version, detail
 """
 
 TOTALS = """
@@ -109,7 +97,8 @@ _DAILY = """
     list(day - date '0001-01-01' + 1 order by day) as days, list({} order by day) as figures,
     list(is_complete order by day) as are_complete
 """
-# Everybody's overall rank, and the scores of today's leaders in each collection.
+# The scores of today's leaders in one collection, and in `all` everybody's rank. All collections at once would take
+# three times the memory.
 STANDINGS_OVER_TIME = f"""
 with leaders as (
     select collection, gpu, stack_version, user_id, username, rank as current_rank
@@ -122,20 +111,21 @@ left join leaders
     on history.collection = leaders.collection and history.gpu = leaders.gpu
     and history.stack_version = leaders.stack_version
     and history.user_id is not distinct from leaders.user_id and history.username is not distinct from leaders.username
-where history.collection = 'all' or current_rank is not null
+where history.collection = $1 and ($1 = 'all' or current_rank is not null)
 group by all
 order by current_rank
 """
+# Each label that has a frontier on the last day, the nearest to the bound first.
 PROGRESS = f"""
-with means as (
-    select collection, gpu, stack_version, day, geomean(times_the_bound) as times_the_bound,
-        bool_and(is_complete) as is_complete
-    from daily_progress anti join (from core.missing_kernels where is_retired) using (definition)
-    where times_the_bound > 0 and collection is not null
-    group by all
-)
-select collection, gpu, stack_version, {_DAILY.format("round(times_the_bound, 6)")} from means group by all
+select gpu, stack_version, label_kind, label, {_DAILY.format("times_the_bound")},
+    arg_max(definition_count, day) as definition_count, arg_max(speedup, day) as speedup
+from frontier
+where label_kind in ('all', 'collection', 'operation', 'precision') and times_the_bound is not null
+group by all
+having max(day) = (select max(day) from core.days)
+order by figures[-1], label
 """
+LABELS = "from definition_labels order by all"
 
 # Whatever `show` takes for one submission.
 OWN_REFERENCES = f"""
@@ -178,3 +168,18 @@ CASES = "from cases order by case_index"
 BOUNDS = "from core.bounds"
 FORMER_NAMES = "from user_names where valid_to is not null order by valid_from, username"
 PRIVATE_SUBMISSIONS = "from submissions where is_private order by submission_id desc"
+
+
+def jobs_with_news(count: int) -> str:
+    """Every event of the newest jobs that brought news for the Atom file, the newest job first."""
+    return f"""
+    with events as not materialized (
+        select *, kind <> 'personal_best' and (kind <> 'rank_changed' or least(rank, previous_rank) <= 10) as is_news
+        from feed
+    ),
+    jobs as (
+        select job_id, max(cursor) as last_cursor from events where is_news
+        group by job_id order by last_cursor desc limit {count}
+    )
+    select * from events inner join jobs using (job_id) order by last_cursor desc, cursor
+    """

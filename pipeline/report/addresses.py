@@ -34,10 +34,9 @@ class Addresses:
         """Its submission's id, or else `by_figures`."""
         return self.by_figures(row) if row["submission_id"] is None else str(row["submission_id"])
 
-    def entry(self, row: Row) -> str | None:
+    def entry(self, row: Row) -> Row | None:
         """The result with which the row's user is on the row's board."""
-        entry = self._entries.get((group_of(row), user_of(row)))
-        return self.result(entry) if entry else None
+        return self._entries.get((group_of(row), user_of(row)))
 
     def permalink(self, row: Row) -> str | None:
         return self.site_url and f"{self.site_url}result.html?id={self.result(row)}"

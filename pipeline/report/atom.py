@@ -1,12 +1,17 @@
-"""The newest events of the view `feed`, as an Atom file (RFC 4287)."""
+"""The newest news of the view `feed`, as an Atom file (RFC 4287)."""
 
+from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import groupby, islice
+from operator import itemgetter
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree import ElementTree
 
+from pipeline.notify.message import _stories, _summary
 from pipeline.queries import site
-from pipeline.queries.connection import Row, Warehouse
-from pipeline.queries.feed import Filters, feed
+from pipeline.queries.connection import Row, Rows, Warehouse
+from pipeline.queries.feed import Feed
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import user_of
 from pipeline.text.escaping import printable
@@ -14,7 +19,7 @@ from pipeline.text.formatting import spell_stamp
 from sources.known import LEADERBOARD
 
 PATH = "feed.xml"
-MOST_EVENTS = 500
+MOST_ENTRIES = 500
 
 _NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printable` leaves and XML forbids.
 
@@ -22,25 +27,36 @@ _NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printab
 def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool) -> str:
     """Its links are relative unless the site's address is known."""
     site_url = addresses.site_url or ""
-    events = feed(warehouse, 0, Filters(), MOST_EVENTS, newest=True)
+    news = list(islice(_news(warehouse), MOST_ENTRIES + 1))
     [first] = warehouse.rows(site.FIRST_READ)
-    extent = f"The newest {MOST_EVENTS} of {events.total:,} events" if events.total > MOST_EVENTS else "Every event"
+    extent = f"The newest {MOST_ENTRIES} pieces of news" if len(news) > MOST_ENTRIES else "All the news"
     root = ElementTree.Element("feed", xmlns="http://www.w3.org/2005/Atom")
     title = f"{LEADERBOARD.short_title} record{' (synthetic data)' if is_synthetic else ''}"
-    updated = max((event["seen_at"] for event in events.rows), default=first["read_at"])
+    updated = max((event["seen_at"] for event, _ in news), default=first["read_at"])
     _describe(root, first["job_id"], title, updated, f"{site_url}changes.html")
     if site_url:
         ElementTree.SubElement(root, "link", rel="self", type="application/atom+xml", href=site_url + PATH)
     _add_text(root, "subtitle", f"{extent} since the record began. The results are those of {LEADERBOARD.title}.")
     _add_text(ElementTree.SubElement(root, "author"), "name", title)
-    for event in reversed(events.rows):
+    for event, displaced in news[:MOST_ENTRIES]:
         entry = ElementTree.SubElement(root, "entry")
-        text = event["detail"] + ("" if event["is_complete"] else " This rests on incomplete data.")
+        text = (
+            event["detail"] + _summary(displaced) + ("" if event["is_complete"] else " This rests on incomplete data.")
+        )
         page = site_url + _page_of(event, addresses)
         _describe(entry, f"{event['job_id']}/{event['cursor']}", text, event["seen_at"], page)
         ElementTree.SubElement(entry, "category", term=event["kind"])
     ElementTree.indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
+
+
+def _news(warehouse: Warehouse) -> Iterator[tuple[Row, list[Row]]]:
+    """Newest first, each event with the changes of rank that it caused. A job is grouped whole, before anything is left
+    out, so that those who fell behind are counted at every rank."""
+    for _, rows in groupby(warehouse.each(site.jobs_with_news(MOST_ENTRIES + 1)), itemgetter("job_id")):
+        events = Rows([], rows)
+        stories = _stories(Feed(events, 0, (), Counter(event["kind"] for event in events)))
+        yield from (story for story in reversed(stories) if story[0]["is_news"])
 
 
 def _describe(parent: ElementTree.Element, key: str, title: str, updated: datetime, page: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import groupby
 from operator import itemgetter
 from typing import TypeVar
 
@@ -15,6 +16,13 @@ from pipeline.queries.lookup import GpuStack
 from pipeline.report.names import Link, UserKey, collection_order, definition_link, user_key, user_links
 
 Key = TypeVar("Key")
+
+RECENT_CHANGES = 20
+# Records and overtakes are so many that they would bury these, so the latest few of each kind are always shown.
+RARE_KINDS = ("disqualification", "withdrawal", "rename", "bound_moved")
+RECENT_OF_A_RARE_KIND = 3
+
+Changes = dict[GpuStack | None, list[Row]]  # Under None if there is no stack yet.
 
 
 @dataclass
@@ -33,6 +41,8 @@ class Definition:
     cases: list[Row]
     groups: dict[GpuStack, Group]
     incomplete: set[GpuStack]  # Where today's board may lack results.
+    labels: dict[str, list[Row]]  # By kind.
+    scale_changes: list[Row]  # Moved bounds and rescores, the newest first.
 
 
 @dataclass
@@ -40,6 +50,11 @@ class Standings:
     rows: list[Row]
     is_in_published_order: bool
     leaders_over_time: list[Row]
+
+    @property
+    def leader_within_bound(self) -> Row:
+        """Who leads if results under the bound count as 0."""
+        return max(self.rows, key=lambda row: row["sol_score_within_bound"] or 0)
 
 
 @dataclass
@@ -51,7 +66,7 @@ class User:
     standings: dict[GpuStack, list[Row]]
     over_time: dict[GpuStack, Row]
     entries: dict[GpuStack, list[Row]]
-    changes: list[Row]
+    changes: Changes
     private: list[Row]
 
 
@@ -62,7 +77,8 @@ class Content:
     collections: list[str]
     standings: dict[tuple[str, GpuStack], Standings]
     progress: dict[GpuStack, list[Row]]
-    changes: list[Row]
+    changes: Changes
+    change_kinds: list[str]
     definitions: dict[str, Definition]
     users: dict[UserKey, User]
     has_whole_history: bool
@@ -72,30 +88,69 @@ class Content:
         """Where any of today's boards may lack results."""
         return {on for definition in self.definitions.values() for on in definition.incomplete}
 
+    def under_the_bound(self, standing: Row) -> list[Row]:
+        """The entries under the bound that count in a row of the standings."""
+        entries = self.users[user_of(standing)].entries.get(gpu_stack_of(standing), [])
+        return [
+            entry
+            for entry in entries
+            if entry["is_below_bound"] and self._counts_in(entry["definition"], standing["collection"])
+        ]
+
+    def _counts_in(self, name: str, collection: str) -> bool:
+        definition = self.definitions[name]
+        collections = ["all", *(row["label"] for row in definition.labels["collection"])]
+        return collection in collections and not definition.facts["is_retired"]
+
 
 def read_content(warehouse: Warehouse) -> Content:
     completeness = Completeness(warehouse)
     last_results = {gpu_stack_of(row): row["last_at"] for row in warehouse.rows(site.GPU_STACKS)}
-    over_time = warehouse.rows(site.STANDINGS_OVER_TIME)
-    entries, changes = rankings.board_rows(warehouse), warehouse.rows(site.LATEST_CHANGES)
+    standings = _by_collection(rankings.standings_rows(warehouse))
+    collections = list(dict.fromkeys(row["collection"] for row in standings))
+    over_time = [row for name in collections for row in warehouse.rows(site.STANDINGS_OVER_TIME, name)]
+    entries = rankings.board_rows(warehouse)
+    changes = _latest_changes(warehouse, list(last_results))
     boards = grouped(entries, group_of)
     for board in boards.values():
         _place(board, "published_sol_score")
         for entry in board:
             entry["behind"] = round(board[0]["published_sol_score"] - entry["published_sol_score"], 6)
             entry["is_rank_disputed"] = entry["published_rank"] not in (None, entry["rank"])
-    standings = _by_collection(rankings.standings_rows(warehouse))
     return Content(
         totals=warehouse.rows(site.TOTALS)[0],
         gpu_stacks=list(last_results),
-        collections=list(dict.fromkeys(row["collection"] for row in standings)),
+        collections=collections,
         standings=_standings(standings, over_time),
-        progress=grouped(_by_collection(warehouse.rows(site.PROGRESS)), gpu_stack_of),
-        changes=[change for change in changes if change["is_lead"]][: site.RECENT_CHANGES],
+        progress=grouped(warehouse.rows(site.PROGRESS), gpu_stack_of),
+        changes=changes[None],
+        change_kinds=warehouse.column(site.CHANGE_KINDS),
         definitions=_definitions(warehouse, last_results, boards, completeness),
         users=_users(warehouse, standings, over_time, entries, changes),
         has_whole_history=completeness.of_everything() is None,
     )
+
+
+def _latest_changes(warehouse: Warehouse, gpu_stacks: list[GpuStack]) -> dict[UserKey | None, Changes]:
+    """One row for each story: under None for the overview, and under each user whom the story concerns."""
+    latest: dict[UserKey | None, Changes] = defaultdict(lambda: defaultdict(list))
+    every_stack: list[GpuStack | None] = [*gpu_stacks] or [None]
+    for _, story in groupby(warehouse.each(site.CHANGES), itemgetter("story")):
+        rows = list(story)
+        first = rows[0]
+        # Whoever was passed gets the first row that names them, with no word of the others.
+        shown: dict[UserKey | None, Row] = {other_user_of(row): row | {"also_passed": 0} for row in reversed(rows)}
+        shown |= {user_of(first): first, None: first}
+        for on in every_stack if first["stack_version"] is None else [gpu_stack_of(first)]:
+            for reader, row in shown.items():
+                kept = latest[reader][on]
+                if len(kept) < RECENT_CHANGES or (reader is None and _is_kept_in_sight(row, kept)):
+                    kept.append(row)
+    return latest
+
+
+def _is_kept_in_sight(change: Row, newer: list[Row]) -> bool:
+    return change["kind"] in RARE_KINDS and sum(row["kind"] == change["kind"] for row in newer) < RECENT_OF_A_RARE_KIND
 
 
 def _place(rows: list[Row], score: str) -> None:
@@ -127,6 +182,8 @@ def _definitions(
     records = grouped(warehouse.rows(site.RECORDS), group_of)
     doubts = grouped(warehouse.rows(site.DOUBTS), group_of)
     cases = grouped(warehouse.rows(site.CASES), itemgetter("definition"))
+    labels = grouped(warehouse.rows(site.LABELS), itemgetter("definition"))
+    scale_changes = grouped(warehouse.rows(site.SCALE_CHANGES), itemgetter("definition"))
     bounds = {(row["definition"], row["gpu"]): row for row in warehouse.rows(site.BOUNDS)}
     definitions = {}
     for facts in warehouse.rows(site.DEFINITIONS):
@@ -138,22 +195,22 @@ def _definitions(
         }
         incomplete = {on for on in last_results if completeness.of_boards([(name, *on)])}
         link = definition_link(facts["definition_id"], name)
-        definitions[name] = Definition(link, facts, cases[name], groups, incomplete)
+        own_labels = grouped(labels[name], itemgetter("label_kind"))
+        definitions[name] = Definition(link, facts, cases[name], groups, incomplete, own_labels, scale_changes[name])
     return definitions
 
 
 def _users(
-    warehouse: Warehouse, standings: list[Row], over_time: list[Row], entries: list[Row], changes: list[Row]
+    warehouse: Warehouse,
+    standings: list[Row],
+    over_time: list[Row],
+    entries: list[Row],
+    changes: dict[UserKey | None, Changes],
 ) -> dict[UserKey, User]:
     names = grouped(warehouse.rows(site.FORMER_NAMES), user_of)
     private = grouped(warehouse.rows(site.PRIVATE_SUBMISSIONS), user_of)
     own_standings, own_entries = grouped(standings, user_of), grouped(entries, user_of)
     own_days = grouped((row for row in over_time if row["collection"] == "all"), user_of)
-    own_changes = defaultdict(list)
-    for change in changes:
-        other = other_user_of(change)
-        for key in {user_of(change) if change["is_lead"] else other, other} - {""}:
-            own_changes[key].append(change)
     return {
         key: User(
             link=link,
@@ -163,7 +220,7 @@ def _users(
             standings=grouped(own_standings[key], gpu_stack_of),
             over_time={gpu_stack_of(row): row for row in own_days[key]},
             entries=grouped(own_entries[key], gpu_stack_of),
-            changes=own_changes[key][: site.RECENT_CHANGES],
+            changes=changes[key],
             private=private[key],
         )
         for key, link in user_links((row["user_id"], row["username"]) for row in warehouse.rows(site.USERS)).items()

@@ -1,6 +1,6 @@
 """Links to users, definitions and results, as HTML. `root` leads from the page being written to the top of the site."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from urllib.parse import urlencode
 
@@ -8,9 +8,10 @@ from markupsafe import Markup
 
 from pipeline.queries.connection import Row
 from pipeline.report.addresses import Addresses
-from pipeline.report.content import Content, Definition, User, user_of
+from pipeline.report.content import Content, user_of
 from pipeline.report.lists import sentence
 from pipeline.report.names import Link
+from pipeline.report.progress import label_title
 from pipeline.text.formatting import spell_stamp
 
 
@@ -34,9 +35,21 @@ class Links:
     def users(self, root: str, rows: Iterable[Row]) -> list[Markup]:
         return [self.user(root, row) for row in rows]
 
-    def choices(self, pages: Mapping[object, User | Definition]) -> list[tuple[str, str]]:
+    def user_choices(self) -> list[tuple[str, str]]:
         """For a menu."""
-        return [(page.link.key, f"{page.link.label} {page.link.tag}".rstrip()) for page in pages.values()]
+        choices = []
+        for user in self._content.users.values():
+            former = f"(formerly {', '.join(user.former_names)})" if user.former_names else ""
+            choices.append((user.link.key, " ".join(filter(None, [user.link.label, user.link.tag, former]))))
+        return choices
+
+    def definition_choices(self) -> list[tuple[str, str]]:
+        return [(each.link.key, each.link.label) for each in self._content.definitions.values()]
+
+    def labelled(self, root: str, row: Row) -> Markup:
+        """To the definitions that have the row's label."""
+        query = urlencode({"filter": f"{row['label_kind']}:{row['label']}"}, safe=":")
+        return Markup('<a href="{}definitions.html?{}">{}</a>').format(root, query, label_title(row))
 
     def is_among(self, row: Row, entries: Iterable[Row]) -> bool:
         return self._addresses.result(row) in map(self._addresses.result, entries)

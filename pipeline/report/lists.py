@@ -6,7 +6,6 @@ an aside ({"aside": ...}), a warning ({"warning": ...}) or a mark ({"flag": ...,
 them.
 """
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
 from operator import itemgetter
@@ -27,6 +26,7 @@ Piece = str | dict[str, Any]
 MISSING = "–"
 _LONGEST_CLAUSE = 300
 _USERS_AT_ONCE = 100
+_UNDER_BOUND: Piece = {"flag": "▼ ", "title": "Under the bound"}
 
 
 def sentence(change: Row, addresses: Addresses) -> list[Piece]:
@@ -44,8 +44,8 @@ def sentence(change: Row, addresses: Addresses) -> list[Piece]:
 
 
 def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
-    """`user` lists whose news it is, and then who was passed."""
-    for change in warehouse.each(site.ALL_CHANGES):
+    """`user` lists whose news it is, and then who was passed. The page shows one row of each `story`."""
+    for change in warehouse.each(site.CHANGES):
         users = dict.fromkeys(addresses.user(key) for key in (user_of(change), other_user_of(change)) if key != "")
         words = sentence(change, addresses)
         if not change["is_complete"]:
@@ -53,7 +53,7 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
         if change["fate"]:
             words += [" ", {"warning": f"This result was later {change['fate']}."}]
         cells = [
-            _moment(change["happened_at"]),
+            formatting.spell_minute(change["happened_at"]),
             change["kind"].replace("_", " "),
             words,
             _definition(change, addresses),
@@ -61,19 +61,11 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
             MISSING if change["submission_id"] is None else _result(change, addresses),
         ]
         own = {"kind": change["kind"], "at": formatting.spell_stamp(change["happened_at"]), "user": list(users)}
+        own |= {"story": change["story"], "more": change["also_passed"]}
         filters = _filters(change, addresses)
         if change["stack_version"] is None:  # A rename or a moved bound concerns every stack.
             del filters["stack"]
         yield {"cells": cells, **own, **filters}
-
-
-def summary_of_changes(rows: list[Row]) -> Row:
-    """The kinds for the menu, and how many rows each user's filter finds."""
-    return {
-        "change_kinds": [(kind, kind.replace("_", " ")) for kind in sorted({row["kind"] for row in rows})],
-        "change_total": len(rows),
-        "change_counts": Counter(user for row in rows for user in row["user"]),
-    }
 
 
 def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
@@ -133,7 +125,7 @@ def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
         cells = [
             _definition(row, addresses),
             collection_title(row["collection"]) or MISSING,
-            _rank(row) if row["rank"] else {"aside": "untried" if row["is_complete"] else "none on record"},
+            _place_in_headroom(row, addresses),
             _text(row["gap_to_next"], formatting.spell_gap),
             _figure(row["estimated_latency_to_next_ms"], needed, digits=4),
             _text(row["gap_to_first"], formatting.spell_gap),
@@ -142,6 +134,17 @@ def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
             _text(row["collection_gain_to_first"], formatting.spell_gain),
         ]
         yield {"cells": cells, "stack": addresses.stack(row)}
+
+
+def _place_in_headroom(row: Row, addresses: Addresses) -> list[Piece]:
+    """Marks the user's own result if it is under the bound, and counts those ahead that are, which are no targets."""
+    entry = addresses.entry(row)
+    place: list[Piece] = _rank(row) if entry else [{"aside": "untried" if row["is_complete"] else "none on record"}]
+    if entry and entry["is_below_bound"]:
+        place.insert(0, _UNDER_BOUND)
+    if entry and row["below_bound_ahead"]:
+        place.append({"flag": f" ({row['below_bound_ahead']} ▼ ahead)", "title": "Results under the bound are ahead"})
+    return place
 
 
 def _filters(row: Row, addresses: Addresses) -> Row:
@@ -160,7 +163,7 @@ def _result(row: Row, addresses: Addresses) -> Piece:
 
 def _marked(row: Row, *score: Piece) -> Piece | list[Piece]:
     """The mark goes by the score, since a phone omits the latency."""
-    pieces = [{"flag": "▼ ", "title": "Under the bound"}, *score] if row["is_below_bound"] else list(score)
+    pieces = [_UNDER_BOUND, *score] if row["is_below_bound"] else list(score)
     return pieces if len(pieces) > 1 else pieces[0]
 
 

@@ -14,6 +14,12 @@ UserKey = int | str  # The id, or the name of an entrant who has none.
 
 _LONGEST_LABEL = 120
 _COLLECTION_TITLES = {"all": "All", "l1": "L1", "l2": "L2", "quant": "Quant", "flashinfer-bench": "FlashInfer-Bench"}
+COLLECTION_SUBJECTS = {
+    "l1": "single operations",
+    "l2": "several operations fused into one kernel",
+    "quant": "kernels on 8-bit and 4-bit numbers",
+    "flashinfer-bench": "kernels for serving language models",
+}
 
 
 @dataclass(frozen=True, slots=True)

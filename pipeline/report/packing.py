@@ -2,6 +2,7 @@
 
 import gzip
 from base64 import b64encode
+from collections.abc import Iterator
 
 import orjson
 
@@ -9,7 +10,9 @@ DataFile = tuple[str, object]  # Its name under data/, without the suffix, and w
 
 
 def pack(value: object) -> str:
-    return b64encode(gzip.compress(orjson.dumps(value), compresslevel=7, mtime=0)).decode()
+    """An iterator becomes a list. Its items are encoded one by one, since they take far more memory than their JSON."""
+    text = b"[%s]" % b",".join(map(orjson.dumps, value)) if isinstance(value, Iterator) else orjson.dumps(value)
+    return b64encode(gzip.compress(text, compresslevel=9, mtime=0)).decode()
 
 
 def as_script(name: str, value: object) -> tuple[str, str]:

@@ -69,6 +69,7 @@ class ResultFiles:
         reason = row["ineligible_reason"]
         as_json = orjson.dumps([{name: row[name] for name in shown_columns(row)}], option=_AS_SHOW_WRITES).decode()
         cited = cite(row, row["run_digest"], self._snapshot, self._addresses.permalink(row))
+        entry = None if row["rank"] else self._addresses.entry(row)
         page = {
             "title": printable(result_title(row)),
             "group": printable(spell_group(row)),
@@ -77,7 +78,7 @@ class ResultFiles:
             "stack": self._addresses.stack(row),
             "unranked": reason and f"This result is not ranked: {spell_ineligible(reason)}.",
             "is_incomplete": row["definition"] and not row["is_complete"],
-            "entry": None if row["rank"] else self._addresses.entry(row),
+            "entry": entry and self._addresses.result(entry),
             "sections": {
                 title: [(printable(label), printable(text)) for label, text in lines]
                 for title, lines in sections(row).items()

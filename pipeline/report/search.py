@@ -10,6 +10,7 @@ from pipeline.report.addresses import Addresses
 from pipeline.report.content import Content, user_of
 from pipeline.report.names import anchor, collection_title, shorten, standings_path
 from pipeline.report.packing import DataFile
+from pipeline.report.progress import RANKED_KINDS
 from pipeline.text.escaping import printable
 
 # An id or a digest, its kind, the page that it leads to, and the keys of its user and definition.
@@ -42,6 +43,7 @@ def _names(content: Content) -> Row:
             "label": each.link.label,
             "collection": printable(collection_title(each.facts["collection"])),
             "tags": list(map(shorten, each.facts["tags"] or [])),
+            "kinds": [f"{kind}:{row['label']}" for kind in RANKED_KINDS for row in each.labels[kind]],
         }
         for each in content.definitions.values()
     }

@@ -23,6 +23,8 @@ from warehouse.archive.layout import DataDir
 Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it is about.
 
 _SINGLE_PAGES = ("index", "definitions", "users", "changes", "results", "result", "search")
+# Every page runs these, in this order, as the one file assets/common.js.
+_COMMON_SCRIPTS = ("dom", "data", "history", "stacks", "cells", "tables", "matches", "search-box", "age")
 
 
 def write_report(data_dir: DataDir, out: Path, sharing: Sharing, site_url: str | None = None) -> Path:
@@ -48,18 +50,16 @@ def _files(warehouse: Warehouse, site_url: str | None, about_the_report: Row) ->
     environment.globals.update(about_the_report, result_files=results, snapshot=snapshot_of(warehouse))
 
     yield atom.PATH, atom.atom_file(warehouse, addresses, is_synthetic=about_the_report["is_synthetic"])
-    changes = list(lists.change_rows(warehouse, addresses))
-    environment.globals.update(lists.summary_of_changes(changes))
-    yield as_script("changes", changes)
-    del changes
-    yield as_script("results", list(lists.result_rows(warehouse, addresses)))
+    yield as_script("changes", lists.change_rows(warehouse, addresses))
+    yield as_script("results", lists.result_rows(warehouse, addresses))
     yield from starmap(as_script, chain(search_files(warehouse, content, addresses), results))
 
     environment.globals.update(headroom=lists.headroom_tables(warehouse, addresses))
     for path, template, subject in _pages(content):
         yield path, environment.get_template(template).render(subject, root="../" * path.count("/"))
-    for asset in files(__package__).joinpath("assets").iterdir():
-        yield f"assets/{asset.name}", asset.read_text(encoding="utf-8")
+    assets = {asset.name: asset.read_text("utf-8") for asset in files(__package__).joinpath("assets").iterdir()}
+    assets["common.js"] = "\n".join(assets.pop(f"{name}.js") for name in _COMMON_SCRIPTS)
+    yield from ((f"assets/{name}", text) for name, text in assets.items())
 
 
 def _pages(content: Content) -> Iterator[Page]:

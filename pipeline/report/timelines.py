@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from pipeline.queries.connection import Row
 from pipeline.report.charts import Scale, Span, log_ticks, score_ticks
+from pipeline.text.formatting import spell_speedup
 
 WIDTH = 400
 _TOP, _BOTTOM = 10, 190
+_PROGRESS_BOTTOM = 250  # Its scale reaches down to the bound, so its lines need more height to stand apart.
+_LINE_OF_TEXT = 14
 
 Ticks = list[tuple[float, str]]
 
@@ -21,6 +24,7 @@ class Timeline(NamedTuple):
     dates: list[tuple[float, date]]  # Here and below, x is a percentage.
     uncertain: list[Span]
     bottom: int = _BOTTOM
+    ends: Sequence[tuple[float, str]] = ()  # The height and text of the figure beside each line.
 
 
 def scores(series: Sequence[Row]) -> Timeline:
@@ -38,22 +42,33 @@ def ranks(series: Row) -> Timeline:
     return _timeline([series], "ranks", lambda rank: y(math.log10(rank)), levels)
 
 
-def progress(series: Sequence[Row], standings: Sequence[Row]) -> Timeline:
-    """Times the bound, on a log scale. The standings know of the days on which whole boards are missing."""
-    logs = [0, 0.3, *(math.log10(max(times, 1e-6)) for row in series for times in row["figures"])]
-    y = Scale(min(logs), max(logs), _BOTTOM, _TOP)
+def progress(series: Sequence[Row]) -> Timeline:
+    """Times the bound, on a log scale."""
+    logs = [0, 0.3, *(math.log10(times) for row in series for times in row["figures"])]
+    y = Scale(min(logs), max(logs), _PROGRESS_BOTTOM, _TOP)
     levels = [(y(math.log10(tick)), f"{tick:,.4g}×") for tick in sorted({1, *log_ticks(y.low, y.high)})]
-    return _timeline(series, "figures", lambda times: y(math.log10(max(times, 1e-6))), levels, standings)
+    today = [row["figures"][-1] for row in series]
+    ends = zip(_apart([y(math.log10(times)) for times in today]), map(spell_speedup, today), strict=True)
+    chart = _timeline(series, "figures", lambda times: y(math.log10(times)), levels)
+    return chart._replace(bottom=_PROGRESS_BOTTOM, ends=list(ends))
 
 
-def _timeline(
-    series: Sequence[Row], column: str, y: Callable[[float], float], levels: Ticks, others: Sequence[Row] = ()
-) -> Timeline:
+def _apart(heights: list[float]) -> list[float]:
+    """The heights, moved just enough for lines of text not to overlap or to fall off the chart."""
+    moved, highest_free = list(heights), -math.inf
+    for place, index in enumerate(sorted(range(len(heights)), key=heights.__getitem__)):
+        lowest_free = _PROGRESS_BOTTOM - (len(heights) - 1 - place) * _LINE_OF_TEXT
+        moved[index] = round(min(max(heights[index], highest_free), lowest_free), 2)
+        highest_free = moved[index] + _LINE_OF_TEXT
+    return moved
+
+
+def _timeline(series: Sequence[Row], column: str, y: Callable[[float], float], levels: Ticks) -> Timeline:
     first, last = min(row["days"][0] for row in series), max(row["days"][-1] for row in series)
     x, percent = Scale(first, last + 1, 0, WIDTH), Scale(first, last + 1, 0, 100)
     doubted = {
         day
-        for row in (*series, *others)
+        for row in series
         for day, is_complete in zip(row["days"], row["are_complete"], strict=True)
         if not is_complete and first <= day <= last
     }

@@ -1,10 +1,19 @@
 // A table's rows as tables.js takes them, from HTML or from data. lists.py describes the data.
-// A row gives the text of a cell, the value that a cell sorts by, and its element.
+// A row gives the text of a cell, the value that a cell sorts by, its element, and the users and definitions in it.
 "use strict";
 
 function rowOfElement(node) {
   const text = (column) => node.cells[column].textContent.trim();
-  return { text, value: (column) => node.cells[column].dataset.v ?? text(column), node: () => node };
+  const subject = ({ pathname }) => {
+    const [, kind, key] = /\/(user|definition)s\/(\w+)\.html$/.exec(pathname) ?? [];
+    return { [kind]: key };
+  };
+  return {
+    text,
+    value: (column) => node.cells[column].dataset.v ?? text(column),
+    node: () => node,
+    subjects: () => [...node.querySelectorAll("a")].map(subject),
+  };
 }
 
 function rowOfData({ cells, stack }, names) {
@@ -17,7 +26,16 @@ function rowOfData({ cells, stack }, names) {
     text,
     value: (column) => String(pieces(column).at(-1)?.value ?? text(column)),
     node: (headings) => (node ??= element("tr", {}, ...headings.map(cell))),
+    subjects: () => cells.flat(),
   };
+}
+
+// What a filter matches besides a row's text: its users' former names, and its definitions' tags and kinds.
+function otherNames(row, names) {
+  return row.subjects().flatMap(({ user, definition }) => {
+    const { tags = [], kinds = [] } = names.definitions[definition] ?? {};
+    return [...(names.users[user]?.former ?? []), ...tags, ...kinds];
+  });
 }
 
 function textOfPiece(piece, names) {

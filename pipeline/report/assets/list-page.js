@@ -18,20 +18,40 @@ function passes(item, { side, ...filters }) {
   return Object.entries(filters).every(([name, value]) => !value || !(name in item) || [item[name]].flat().includes(value));
 }
 
+// The menu's first stack that has a row to show. Two stacks in one list would have two first places.
+function defaultStack(menu, items, filters) {
+  const stacks = [...menu.options].map((option) => option.value).filter(Boolean);
+  const found = items.filter((item) => passes(item, filters));
+  const filled = stacks.find((stack) => found.some((item) => item.stack === stack));
+  // Only "Any" shows a submission whose stack has no ranked result, and so is not in the menu.
+  return filled ?? (found.some((item) => item.stack === null) ? "" : (stacks[0] ?? ""));
+}
+
 async function setUpList(box) {
   const menus = [...box.querySelectorAll("select")];
   const { user, side, stack } = box.querySelector("form").elements;
   menus.forEach(setMenu);
   const [items, names] = await Promise.all([loadData(box.dataset.list), loadData("names")]);
   const table = new Table(box.querySelector(".table"));
-  const show = () => {
+  const rare = box.querySelector(".rare");
+  const chosenFilters = () => {
     if (side) side.disabled = !user.value;
-    // An empty `stack` stays in the address while it overrules a chosen stack.
-    const isSet = (menu) => (menu.value && !menu.disabled) || (menu === stack && addressed().stack);
-    const filters = Object.fromEntries(menus.filter(isSet).map((menu) => [menu.name, menu.value]));
-    table.setRows(items.filter((item) => passes(item, filters)).map((item) => rowOfData(item, names)));
+    // An empty `stack` stays in the address, since it overrules the default.
+    const isSet = (menu) => (menu.value && !menu.disabled) || menu === stack;
+    return Object.fromEntries(menus.filter(isSet).map((menu) => [menu.name, menu.value]));
+  };
+  const show = () => {
+    const filters = chosenFilters();
+    let found = items.filter((item) => passes(item, filters));
+    if (rare) {
+      found = oneRowPerResult(found, filters);
+      showRareChanges(rare, found, filters, names);
+    }
+    box.classList.toggle("mixes-stacks", !stack.value);
+    table.setRows(found.map((item) => rowOfData(item, names)));
     replaceAddress({ search: new URLSearchParams(filters) });
   };
+  if (!stack.value && !PARAMETERS.has("stack")) stack.value = defaultStack(stack, items, chosenFilters());
   stack.addEventListener("change", () => {
     replaceAddress({ hash: stack.value });
     passStackOn();

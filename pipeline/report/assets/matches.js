@@ -20,9 +20,11 @@ function fit(name, words) {
 
 function* namedMatches(query, names) {
   const words = wordsOf(query);
-  const id = /^#?0*(\d+)$/.exec(query)?.[1];
-  const grade = (key, label, related) =>
-    key === id || label === query ? EXACT : (fit(label, words) ?? (fit(related, words) === null ? null : RELATED));
+  // An id may follow the word for what it names, as in "kernel 38" and "user #167".
+  const idOf = (kind) => new RegExp(`^(?:(?:${kind})[\\s_-]*(?:id)?[\\s:/=]*)?#?0*(\\d+)$`, "i").exec(query)?.[1];
+  const [definitionId, userId] = [idOf("kernel|definition"), idOf("user")];
+  const grade = (hasTheId, label, related) =>
+    hasTheId || label === query ? EXACT : (fit(label, words) ?? (fit(related, words) === null ? null : RELATED));
   const withId = (kind, key) => (/^\d/.test(key) ? `${kind} ${key}` : kind);
 
   for (const [path, label] of Object.entries(names.collections)) {
@@ -31,18 +33,18 @@ function* namedMatches(query, names) {
   for (const [key, { label, collection, tags }] of Object.entries(names.definitions)) {
     const fitting = tags.filter((tag) => tag !== collection && fit(tag, words) !== null).map((tag) => `tag ${tag}`);
     const what = [withId("definition", key), collection, ...fitting].filter(Boolean).join(" · ");
-    yield { grade: grade(key, label, [label, collection, ...tags].join(" ")), label, what, path: `definitions/${key}.html` };
+    yield { grade: grade(key === definitionId, label, [label, collection, ...tags].join(" ")), label, what, path: `definitions/${key}.html` };
   }
   for (const [key, { label, former }] of Object.entries(names.users)) {
     const fitting = former.filter((name) => fit(name, words) !== null).map((name) => `formerly ${name}`);
     const what = [withId("user", key), ...fitting].join(" · ");
-    yield { grade: grade(key, label, former.join(" ")), label, what, path: `users/${key}.html` };
+    yield { grade: grade(key === userId, label, former.join(" ")), label, what, path: `users/${key}.html` };
   }
 }
 
 // Ids of results and digests, written in any way that `pipeline show` takes.
 async function referenceMatches(query, names) {
-  const forms = /^(sha256:|#|(?:sol-)?submission[-/ ]|run |\S*\/runs\/)?([0-9a-f][-0-9a-f]*) *(?:…|\.\.\.|\/)?$/;
+  const forms = /^(sha256:|#|(?:sol-)?submission[-/ ]#?|result #?|run |\S*\/runs\/)?([0-9a-f][-0-9a-f]*) *(?:…|\.\.\.|\/)?$/;
   const [, lead, wanted] = forms.exec(query.toLowerCase()) ?? [];
   if (!names.references.includes(wanted?.[0])) return [];
   const isDigest = lead === "sha256:";

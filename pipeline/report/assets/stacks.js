@@ -46,6 +46,9 @@ function setUpStacks() {
       panel.hidden = Object.keys(tabs).some((name) => name in panel.dataset && panel.dataset[name] !== chosen[name]);
     }
     passStackOn();
+    // A list of this page's user or definition opens at the stack that is shown, even if nobody chose it.
+    const lists = document.querySelectorAll('.rest a:is([href*="results.html?"], [href*="changes.html?"])');
+    if (chosen.stack) lists.forEach((anchor) => (anchor.hash = chosen.stack));
   };
 
   for (const [name, choices] of Object.entries(tabs)) {

@@ -32,7 +32,8 @@ class Table {
     this.fold = Number(box.dataset.fold) || MOST_ROWS_AT_ONCE;
     this.isExcerpt = "excerpt" in box.dataset;
     this.rows = [];
-    this.state = recall(this.key) ?? { filter: "", column: null, direction: 1, limit: this.fold, isWide: false };
+    const filter = this.isExcerpt ? "" : (PARAMETERS.get("filter") ?? "");
+    this.state = recall(this.key) ?? { filter, column: null, direction: 1, limit: this.fold, isWide: false };
     this.addControls();
   }
 
@@ -91,11 +92,19 @@ class Table {
     node.scrollIntoView({ block: "center" });
   }
 
+  // The names are loaded for the first filter. Until they are there, it matches only what the rows show.
+  matching(filter) {
+    const words = plain(filter).split(/\s+/).filter(Boolean);
+    if (!words.length) return this.rows;
+    if (!this.names) loadData("names").then((names) => Object.assign(this, { names }).show(), tellFailure);
+    const textOf = (row) => (row.plainText ??= plain(this.headings.map((_, index) => row.text(index)).join(" ")));
+    const otherTextOf = (row) => (this.names ? (row.otherText ??= plain(otherNames(row, this.names).join(" "))) : "");
+    return this.rows.filter((row) => words.every((word) => textOf(row).includes(word) || otherTextOf(row).includes(word)));
+  }
+
   show() {
     const { filter, column, direction, limit, isWide } = this.state;
-    const words = plain(filter).split(/\s+/).filter(Boolean);
-    const textOf = (row) => (row.plainText ??= plain(this.headings.map((_, index) => row.text(index)).join(" ")));
-    const found = this.rows.filter((row) => words.every((word) => textOf(row).includes(word)));
+    const found = this.matching(filter);
     this.found = column === null ? found : sorted(found, this.headings[column], direction);
 
     const nodes = this.found.slice(0, Math.max(limit, MOST_ROWS_AT_ONCE)).map((row) => row.node(this.headings));

@@ -110,21 +110,24 @@ def test_headroom_has_the_figures_of_the_command_and_the_untried(page, story, st
 
 def test_changes_go_back_all_the_way_and_are_filtered_by_anyone_involved(page, demo_warehouse, demo_site):
     def count(where):
-        return demo_warehouse.value(f"select count(*) from changes where {where}")
+        """A record and the overtakes of its result count once."""
+        result = "happened_at, definition, stack_version, user_id, if(kind in ('record', 'overtake'), null, detail)"
+        return demo_warehouse.value(f"select count(distinct ({result})) from changes where {where}")
 
-    visit(page, demo_site, "changes.html")
+    visit(page, demo_site, "changes.html?stack=")
     status = page.get_by_role("status")
     expect(status).to_have_text(f"100 of {count('true'):,} rows")
     page.get_by_role("button", name="When").click(click_count=2)
     assert column(region(page, "Changes"), 1)[0] == demo_warehouse.value(
-        "select min(happened_at)::date::text from changes"
+        "select strftime(min(happened_at), '%Y-%m-%d %H:%M') from changes"
     )
 
     visit(page, demo_site, "users/8.html")
+    page.get_by_role("link", name="All changes that concern this user").click()
+    page.get_by_label("Stack").select_option("")
     involved = count("8 in (user_id, other_user_id)")
-    assert involved > max(100, count("user_id = 8"))
-    page.get_by_role("link", name=f"All changes that concern this user ({involved})").click()
-    expect(status).to_have_text(f"100 of {involved} rows")
+    assert involved > count("user_id = 8")
+    expect(status).to_contain_text(f"{involved} rows")
     page.get_by_label("Kind").select_option("record")
     page.reload()
     table = region(page, "Changes")
@@ -146,9 +149,11 @@ def test_a_folded_table_says_so_and_prints_whole(page, crowd):
     assert len(column(region(page, "Board"), 1)) == 25
     page.emulate_media(media="print")
     assert len(column(region(page, "Board"), 1)) == 115
-    visit(page, crowd.site, "changes.html")
-    total = crowd.cli.value("select count(*) from changes")
-    expect(page.get_by_text(f"This print has 1,000 of {total:,} rows.")).to_be_visible()
+    page.evaluate("""() => {  // No list of this site is long enough to be cut in print.
+        const rows = Array.from({ length: 1234 }, () => rowOfData({ cells: Array(10).fill("x") }));
+        new Table(document.querySelector(".table")).setRows(rows);
+    }""")
+    expect(page.get_by_text("This print has 1,000 of 1,234 rows.")).to_be_visible()
 
 
 def test_no_page_is_wider_than_a_phone(page, hostile_site):

@@ -189,13 +189,18 @@ def test_the_timelines_end_at_todays_figures(demo_warehouse, demo_site):
     own = page(demo_site / "users/5.html").css_first('figure[aria-label="Rank over time"]')
     assert [math.log(rank)] == last_figures(own, math.log)
     times_the_bound = demo_warehouse.query("""
-        select avg(ln(latency_ms / sol_geomean_ms)) from leaderboard
-        inner join definitions using (definition, collection)
-        where rank = 1 and stack_version = 'v1.1'
-        group by collection order by list_position(['l1', 'l2', 'quant', 'flashinfer-bench'], collection)
+        with bests as (
+            select collection, min(latency_ms / sol_geomean_ms) as times from submissions
+            inner join definitions using (definition, collection)
+            where is_eligible and not is_below_bound and stack_version = 'v1.1'
+            group by collection, definition
+        )
+        select avg(ln(times)) from bests
+        group by rollup (collection) order by list_position([null, 'l1', 'l2', 'quant', 'flashinfer-bench'], collection)
     """)
     progress = index.css_first('figure[aria-label="Progress toward the bound"]')
     assert [log for (log,) in times_the_bound] == last_figures(progress, math.log)
+    assert [node.text() for node in progress.css(".end")] == [f"{math.exp(log):.2f}×" for (log,) in times_the_bound]
 
 
 def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_site):

@@ -1,0 +1,31 @@
+// What changes.html does beyond filtering. lists.py describes the items.
+"use strict";
+
+const ROWS_IN_SIGHT = 10;
+
+// A result has an item for its record and for each user whom it passed. The first that the filters left stands for all,
+// so that a user who was passed finds their own name. The filter `at` is how a reader asks for all of them.
+function oneRowPerResult(items, filters) {
+  if (filters.at) return items;
+  const firsts = items.filter((item, index) => item.story !== items[index - 1]?.story);
+  return firsts.map((item) => (item.more && (!filters.user || filters.user === item.user[0]) ? withOthers(item) : item));
+}
+
+function withOthers(item) {
+  const { at, definition, stack } = item;
+  const others = { path: `changes.html?${new URLSearchParams({ at, definition, stack })}`, text: `${item.more} more` };
+  const [when, kind, words, ...rest] = item.cells;
+  return { ...item, cells: [when, kind, [...words, { aside: " Passed " }, others, { aside: " of the top\u00a010." }], ...rest] };
+}
+
+// The latest few of each rare kind go above the table, unless they are among its first rows anyway.
+function showRareChanges(box, items, filters, names) {
+  const ofKind = (kind) => items.filter((item) => item.kind === kind).slice(0, Number(box.dataset.most));
+  const rare = box.dataset.kinds.split(" ").flatMap(ofKind).sort((a, b) => a.story - b.story);
+  const line = ({ cells: [when, , words, where], definition, stack }) => {
+    const pieces = [{ aside: when }, " ", ...words, ...(definition ? [" ", where] : [])];
+    return element("li", {}, ...pieces.flatMap((piece) => nodesOfPiece(piece, stack, names)));
+  };
+  box.querySelector("ul").replaceChildren(...rare.map(line));
+  box.hidden = Boolean(filters.kind) || items.indexOf(rare.at(-1)) < ROWS_IN_SIGHT;
+}
