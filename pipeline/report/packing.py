@@ -10,9 +10,16 @@ DataFile = tuple[str, object]  # Its name under data/, without the suffix, and w
 
 
 def pack(value: object) -> str:
-    """An iterator becomes a list. Its items are encoded one by one, since they take far more memory than their JSON."""
-    text = b"[%s]" % b",".join(map(orjson.dumps, value)) if isinstance(value, Iterator) else orjson.dumps(value)
+    text = _as_list(value) if isinstance(value, Iterator) else orjson.dumps(value)
     return b64encode(gzip.compress(text, compresslevel=9, mtime=0)).decode()
+
+
+def _as_list(items: Iterator[object]) -> bytes:
+    """Encodes them one by one, since all the items at once would take far more memory than their JSON."""
+    text = bytearray()
+    for item in items:
+        text += b"," + orjson.dumps(item)
+    return b"[%s]" % text[1:]
 
 
 def as_script(name: str, value: object) -> tuple[str, str]:

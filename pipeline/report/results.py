@@ -60,9 +60,11 @@ class ResultFiles:
                 yield f"board-only/{self._addresses.definition(name)}", self._pages(details, pairs, {})
 
     def _pages(self, details: Iterable[Row], pairs: dict[tuple[object, ...], list[Row]], runs: dict[str, str]) -> Row:
+        # Side by side, pages that are alike compress far better.
+        in_order = sorted(details, key=lambda row: (row["run_digest"] in runs, spell_group(row)))
         return {
             self._addresses.result(row): self._page(row, pairs[result_key(row)], runs.get(row["run_digest"]))
-            for row in sorted(details, key=spell_group)  # Side by side, a board's results compress far better.
+            for row in in_order
         }
 
     def _page(self, row: Row, pair: list[Row], run: str | None) -> Row:

@@ -151,6 +151,7 @@ def test_a_folded_table_says_so_and_prints_whole(page, crowd):
     assert len(column(region(page, "Board"), 1)) == 115
     page.evaluate("""() => {  // No list of this site is long enough to be cut in print.
         const rows = Array.from({ length: 1234 }, () => rowOfData({ cells: Array(10).fill("x") }));
+        document.querySelector(".tools").remove();
         new Table(document.querySelector(".table")).setRows(rows);
     }""")
     expect(page.get_by_text("This print has 1,000 of 1,234 rows.")).to_be_visible()
