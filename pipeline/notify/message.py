@@ -100,9 +100,9 @@ def _heading(feed: Feed) -> str:
 
 def _event_lines(feed: Feed, fit: Callable[[list[str]], bool], without_tags: Callable[[str], str]) -> list[str]:
     """In the order of the feed. If some are left out, the last line says where to find them."""
-    stories = sorted(_stories(feed), key=lambda story: _weight(story[0], feed))
+    stories = sorted(stories_of(feed), key=lambda story: _weight(story[0], feed))
     candidates = {
-        row["cursor"]: "• " + without_tags(harmless(_with_short_names(row) + _summary(displaced)))
+        row["cursor"]: "• " + without_tags(harmless(_with_short_names(row) + summary_of(displaced)))
         for row, displaced in stories[:_MOST_LINES]
     }
     if len(candidates) == len(stories) and len(feed.rows) == feed.total and fit(list(candidates.values())):
@@ -121,7 +121,7 @@ def harmless(words: str) -> str:
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
 
 
-def _stories(feed: Feed) -> list[tuple[Row, list[Row]]]:
+def stories_of(feed: Feed) -> list[tuple[Row, list[Row]]]:
     """Each event that gets a line, with the changes of rank that it caused to users who are not followed."""
     records = {_move(row) for row in feed.rows if row["kind"] == "record"}
     rows = [row for row in feed.rows if row["kind"] != "rank_changed" or _move(row) not in records]
@@ -136,7 +136,7 @@ def _stories(feed: Feed) -> list[tuple[Row, list[Row]]]:
     return [(row, displaced[row["cursor"]]) for row in told]
 
 
-def _summary(displaced: list[Row]) -> str:
+def summary_of(displaced: list[Row]) -> str:
     fell = sum(row["rank"] is None or row["rank"] > (row["previous_rank"] or row["rank"]) for row in displaced)
     counts = {"fell behind": fell, "moved up": len(displaced) - fell}
     return "".join(f" {counted(count, 'other')} {verb}." for verb, count in counts.items() if count)

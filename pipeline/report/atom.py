@@ -8,7 +8,7 @@ from operator import itemgetter
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree import ElementTree
 
-from pipeline.notify.message import _stories, _summary
+from pipeline.notify.message import stories_of, summary_of
 from pipeline.queries import site
 from pipeline.queries.connection import Row, Rows, Warehouse
 from pipeline.queries.feed import Feed
@@ -41,7 +41,9 @@ def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool)
     for event, displaced in news[:MOST_ENTRIES]:
         entry = ElementTree.SubElement(root, "entry")
         text = (
-            event["detail"] + _summary(displaced) + ("" if event["is_complete"] else " This rests on incomplete data.")
+            event["detail"]
+            + summary_of(displaced)
+            + ("" if event["is_complete"] else " This rests on incomplete data.")
         )
         page = site_url + _page_of(event, addresses)
         _describe(entry, f"{event['job_id']}/{event['cursor']}", text, event["seen_at"], page)
@@ -55,7 +57,7 @@ def _news(warehouse: Warehouse) -> Iterator[tuple[Row, list[Row]]]:
     out, so that those who fell behind are counted at every rank."""
     for _, rows in groupby(warehouse.each(site.jobs_with_news(MOST_ENTRIES + 1)), itemgetter("job_id")):
         events = Rows([], rows)
-        stories = _stories(Feed(events, 0, (), Counter(event["kind"] for event in events)))
+        stories = stories_of(Feed(events, 0, (), Counter(event["kind"] for event in events)))
         yield from (story for story in reversed(stories) if story[0]["is_news"])
 
 

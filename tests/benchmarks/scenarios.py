@@ -12,7 +12,7 @@ from tests.benchmarks.server import ROOT, running_server
 DEFAULT_RATE = 8
 _RATE_ROWS = 710  # The rate sets the pace at any size, and this one already takes two minutes.
 _QUERY_REPEATS = 5
-_SECONDS_FOR_HISTORY, _SECONDS_FOR_SCORES, _SECONDS_FOR_ANOMALIES = 2, 10, 5
+_SECONDS_FOR_HISTORY, _SECONDS_FOR_SCORES, _SECONDS_FOR_ANOMALIES, _SECONDS_FOR_FRONTIER = 2, 10, 5, 2
 _FETCH = "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True).execute(sys.argv[2]).fetchall()"
 _COOKBOOK = ROOT / "docs" / "cookbook.md"
 
@@ -113,13 +113,14 @@ def report(options, scratch):
         [
             ("Files", len(sizes), 5000),
             ("MB in all", sum(sizes) / 1e6, 150),
+            ("Peak MB", job.peak_mb, 1000),
             ("kB of index.html", (scratch / "site/index.html").stat().st_size / 1e3, 300),
         ]
     )
 
 
 def queries(options, scratch):
-    """The everyday commands against a bare import of DuckDB, the two costly views, and each query of the cookbook."""
+    """The everyday commands against a bare import of DuckDB, the costly views, and each query of the cookbook."""
     with running_server(options.rows) as server:
         listed = warm_up(server)
         ingest(server, scratch, listed)
@@ -149,11 +150,17 @@ def _whole_view_figures(warehouse):
     yield "Peak MB there", max(one.peak_mb for one in top_tens), 1000
     yield "All of `score_checks`, s", median(one.seconds for one in checks), _SECONDS_FOR_SCORES
     yield "All of `anomalies`, s", median(one.seconds for one in runs("from anomalies")), _SECONDS_FOR_ANOMALIES
+    yield "All of `frontier`, s", median(one.seconds for one in runs("from frontier")), _SECONDS_FOR_FRONTIER
 
 
 def _cookbook_timings(warehouse):
     import duckdb
 
+    costly = {
+        "standings_history": _SECONDS_FOR_HISTORY,
+        "result_checks": _SECONDS_FOR_SCORES,
+        "frontier": _SECONDS_FOR_FRONTIER,
+    }
     heading = ""
     for title, sql in re.findall(r"^#+ ([^\n]*)|^```sql\n(.*?)^```", _COOKBOOK.read_text("utf-8"), re.M | re.S):
         heading = title or heading
@@ -163,9 +170,9 @@ def _cookbook_timings(warehouse):
                 times = timeit.repeat(
                     lambda sql=sql: connection.execute(sql).fetchall(), number=1, repeat=_QUERY_REPEATS
                 )
-            # A recipe that works out one of the two costly views has that view's target.
-            most = _SECONDS_FOR_HISTORY if "standings_history" in sql else 0.2
-            yield f"Cookbook: {heading}, s", median(times), _SECONDS_FOR_SCORES if "result_checks" in sql else most
+            # A recipe that works out a costly view has that view's target.
+            most = max((seconds for view, seconds in costly.items() if view in sql), default=0.2)
+            yield f"Cookbook: {heading}, s", median(times), most
 
 
 def print_targets(targets):
