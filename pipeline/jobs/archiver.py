@@ -38,7 +38,7 @@ class Archiver:
             self._check_clock(fetch.replies[0])
         reads = [self._store(reply) for reply in fetch.replies]
         fields["is_signed_in"] = any(reply.is_signed_in for reply in fetch.replies)
-        fields["absent_boards"] = fetch.absent_boards
+        fields["absent_boards" if fetch.scope == "kernel" else "absent_collection_boards"] = list(fetch.absent_boards)
         content = repr(([(read.location, read.document) for read in reads], fields))
         digest, now = hashlib.sha256(content.encode()).hexdigest()[:16], utc_now()
         last, logged_at = self._schedule.last_logged.pop(fetch.subject, (None, now))

@@ -7,7 +7,7 @@ from datetime import datetime
 from pipeline.normalize.rows import board_subject, content_id, submission_row
 from schemas.api import IN_FLIGHT_STATUSES, Submission
 from sources.sol_execbench.fetches import Fetch
-from warehouse.known_state import LiveRow
+from warehouse.known_state import Entrant, LiveRow
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class BoardReasons:
 
     kernel_id: int
     rows: Mapping[int, LiveRow]  # Those that are still listed.
-    entrants: Mapping[str, Mapping[int, float]]  # By board, each user's score.
+    entrants: Mapping[str, Mapping[int, Entrant]]  # By board and user.
     count_moved_by: int
     withheld_since: datetime  # A row that was submitted after this may still appear.
 
@@ -50,6 +50,7 @@ class BoardReasons:
         if not is_eligible or row.sol_score is None or row.user_id is None:
             return False
         subject = board_subject("kernel", self.kernel_id, row.gpu_type, row.evaluation_stack_version)
-        shown = self.entrants.get(subject, {}).get(row.user_id, -1)
+        entry = self.entrants.get(subject, {}).get(row.user_id)
+        shown = entry.sol_score if entry else -1
         is_new = row.id not in self.rows or self.rows[row.id].status in IN_FLIGHT_STATUSES
         return row.sol_score >= shown if is_new else row.sol_score > shown

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cached_property, partial
+from itertools import product
 from typing import TypeVar
 
 from pipeline import log
@@ -18,14 +19,24 @@ from pipeline.jobs.progress import tracked
 from pipeline.jobs.schedule import WATCH_TIME, Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.normalize.findings import Findings
+from pipeline.normalize.rows import board_subject, gpu_of
+from pipeline.normalize.surprises import is_marked
 from pipeline.text.formatting import first_few
 from pipeline.text.name_matching import resolve_kernel
-from schemas.api import COLLECTION_OF_TAG, IN_FLIGHT_STATUSES, Collection, Kernel, KernelSummary, collections_of
+from schemas.api import (
+    COLLECTION_OF_TAG,
+    DEFAULT_GPUS,
+    IN_FLIGHT_STATUSES,
+    Collection,
+    Kernel,
+    KernelSummary,
+    collections_of,
+)
 from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
 from sources.sol_execbench.api import Api
-from sources.sol_execbench.fetches import Fetch, GpuStack, KernelPlan
+from sources.sol_execbench.fetches import Fetch, GpuStack, KernelPlan, KnownBoards
 from sources.sol_execbench.listing import Coverage
 from sources.sol_execbench.older_rows import DateFilter
 
@@ -90,7 +101,14 @@ class Crawl:
         # Those that failed most recently go last, so that they cannot pass for an outage and hold back the rest.
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
         asker = next((plan for plan in plans if plan.choose_stacks is None), None)
-        plans = [replace(plan, asks_default_stack=plan is asker) for plan in plans]
+        plans = [
+            replace(
+                plan,
+                asks_default_stack=plan is asker,
+                boards=self._known_boards("kernel", plan.kernel.id, asks_closed=plan.is_full_read),
+            )
+            for plan in plans
+        ]
         schedule.note_planned(plans, self._last_tick_at)
         schedule.write(self._job.data_dir)
         saved_at = time.monotonic()
@@ -120,9 +138,10 @@ class Crawl:
     def fetch_collections(self, max_age: timedelta) -> None:
         """The boards of the collections that are owed or due, and of those whose members no tag tells."""
         owed, now = self.schedule.owed_collections, utc_now()
+        is_daily_read = is_due(self.schedule.collections_read_at, now, max_age)
         if self._is_selection:
             owed.update(kernel.collection for kernel in self.kernels)
-        elif self.kernels and is_due(self.schedule.collections_read_at, now, max_age):
+        elif self.kernels and is_daily_read:
             owed.add(None)
         if not owed:
             return
@@ -143,16 +162,19 @@ class Crawl:
             and (None in owed or record.name in owed or record.name not in COLLECTION_OF_TAG.values())
         ]
         stacks, failed = self.schedule.known_stacks(), set[str | None]()
+        known = {each.id: self._known_boards("collection", each.id, asks_closed=is_daily_read) for each in collections}
 
         def fetch_boards(collection: Collection) -> Fetch:
-            return fetches.fetch_collection(self.api, collection, stacks, self._gpu_stacks[collection.name])
+            served, skipped = known[collection.id]
+            expected = served | self._gpu_stacks[collection.name]
+            return fetches.fetch_collection(self.api, collection, stacks, expected, skipped)
 
         for collection, fetch in self._run(fetch_boards, collections, "Reading collections"):
             self._keep(fetch)
             if not self._has_succeeded(fetch):
                 failed.add(collection.name)
         self.schedule.owed_collections = failed
-        if None in owed:
+        if is_daily_read and None in owed:
             self.schedule.collections_read_at = now
 
     def fetch_own_rows(self, plans: Sequence[KernelPlan]) -> None:
@@ -210,7 +232,8 @@ class Crawl:
             stated = max(fetch.listing.total, plan.kernel.submission_count or 0)
             self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
         self.schedule.stacks |= fetch.stacks
-        self._gpu_stacks[plan.kernel.collection] |= fetch.gpu_stacks
+        listed_gpus = plan.kernel.gpu_types or DEFAULT_GPUS
+        self._gpu_stacks[plan.kernel.collection] |= {pair for pair in fetch.gpu_stacks if pair[0] in listed_gpus}
         if findings.has_changed_standings:
             self.schedule.owed_collections.add(plan.kernel.collection)
         if state.is_newer_than(fetch):
@@ -223,7 +246,7 @@ class Crawl:
             state.note_fetch(plan, fetch, findings)
 
     def _keep(self, fetch: Fetch, **fields: object) -> Findings:
-        """A fetch whose replies are mostly unusable has failed."""
+        """A fetch has failed if its replies are mostly unusable, or if a board is absent and not yet closed."""
         findings = self._archiver.keep(fetch, **fields)
         for reply in fetch.replies:
             # Definitions and collections hardly change, so a cache may well keep them for long.
@@ -231,7 +254,22 @@ class Crawl:
                 self._job.record.cache_age_s = max(self._job.record.cache_age_s, reply.age_s)
         if findings.unusable:
             fetch.failure = fetch.failure or RequestError(findings.unusable)
+        for board, error in fetch.absent_boards.items():
+            if not is_marked(self._job.known, "closed board", board_subject(fetch.scope, *board)):
+                fetch.failure = fetch.failure or error
         return findings
+
+    def _known_boards(self, scope: str, owner_id: int, asks_closed: bool) -> KnownBoards:
+        known = self._job.known
+        pairs = product(self._gpus_with_boards, self.schedule.known_stacks())
+        subjects = {pair: board_subject(scope, owner_id, *pair) for pair in pairs}
+        closed = {pair for pair, subject in subjects.items() if is_marked(known, "closed board", subject)}
+        served = {pair for pair, subject in subjects.items() if ("board", subject) in known.contents}
+        return KnownBoards(expected=served | closed, skipped=set() if asks_closed else closed)
+
+    @cached_property
+    def _gpus_with_boards(self) -> set[str]:
+        return {gpu_of(subject) for kind, subject in self._job.known.contents if kind in ("board", "closed board")}
 
     def _run(self, work: Callable[[Task], Fetch], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Fetch]]:
         results = run_concurrently(work, tasks, _CONNECTIONS)

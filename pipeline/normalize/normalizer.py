@@ -1,7 +1,7 @@
 """Apply the archive's entries to the facts. Jobs and replays both come through here, so they cannot disagree.
 
 Everything in a file is kept, since files arrive in any order. Live reads arrive in order, so one that repeats the
-last word on its subject, or is older than that word, adds nothing.
+latest read of its subject, or is older than that read, adds nothing.
 """
 
 from collections import Counter
@@ -67,8 +67,8 @@ class Normalizer:
                 self._apply_record(read, record)
             if index == last_page:
                 self._submissions.close_listing(read)
-            for absent in entry.absent_boards if index == len(entry.reads) - 1 else ():
-                self._subjects.absent_board(read, absent, self._submissions.listed_from)
+            for subject in rows.absent_subjects(entry) if index == len(entry.reads) - 1 else ():
+                self._subjects.absent_board(read, subject)
             self._finish(read)
         if entry.note:
             self.has_news = True

@@ -8,6 +8,7 @@ import orjson
 from pipeline.normalize.definition_manifests import definition_manifests
 from schemas.api import Kernel, Submission, collections_of
 from schemas.canonical import digest_bytes, hashed_part, manifest_digest
+from schemas.logs import Entry
 from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefinition, RepublishedRun
 
 UNKNOWN = "unknown"
@@ -69,6 +70,15 @@ def case_result_rows(row: Submission) -> list[Json]:
 
 def board_subject(scope: str, scope_id: int, gpu: str | None, stack: str | None) -> str:
     return f"{scope} {scope_id}, {gpu}, {stack}"
+
+
+def gpu_of(board_subject: str) -> str:
+    return board_subject.split(", ")[1]
+
+
+def absent_subjects(entry: Entry) -> list[str]:
+    scopes = {"kernel": entry.absent_boards, "collection": entry.absent_collection_boards}
+    return [board_subject(scope, *board) for scope, boards in scopes.items() for board in boards]
 
 
 def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:

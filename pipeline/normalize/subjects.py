@@ -6,11 +6,10 @@ from pipeline import log
 from pipeline.normalize import rows
 from pipeline.normalize.current_read import CurrentRead
 from pipeline.normalize.findings import Findings
-from pipeline.normalize.surprises import HOLD_TIME, has_loss_lasted, looks_cut
-from schemas.api import DEFAULT_GPUS, Collection, KernelBoardHead, KernelSummary
-from schemas.logs import AbsentBoard
+from pipeline.normalize.surprises import HOLD_TIME, has_loss_lasted, is_marked, looks_cut
+from schemas.api import DEFAULT_GPUS, Collection, KernelSummary
 from schemas.records import CollectionBoard, Json, KernelBoard
-from warehouse.known_state import IdList, KnownState, LiveContent
+from warehouse.known_state import Entrant, IdList, KnownState, LiveContent
 from warehouse.loading import BulkLoader
 
 
@@ -68,7 +67,7 @@ class SubjectHistory:
             self.findings.is_doubtful = True
             return
         last = self._known.contents.get(("board", subject)) if read.is_live else None
-        is_wanted = (
+        is_wanted = is_marked(self._known, "absent board", subject) or (
             isinstance(board, KernelBoard)
             and last is not None
             and self._is_repeat_news(subject, board, last, listed_from)
@@ -79,24 +78,30 @@ class SubjectHistory:
         self._loader.add_once("board_references", content_id, references)
         if read.is_live:
             self.findings.has_changed_standings |= last is None or last.content_id != content_id
-            self._known.entrants[subject] = {row["user_id"]: row["sol_score"] for row in entrants}
+            self._known.entrants[subject] = {
+                row["user_id"]: Entrant(row["sol_score"], row.get("latency_ms"), row["submitted_at"])
+                for row in entrants
+            }
 
-    def absent_board(self, read: CurrentRead, absent: AbsentBoard, listed_from: datetime | None) -> None:
-        """A board that had entrants and no longer exists is an empty one."""
-        if not self._known.entrants.get(rows.board_subject("kernel", *absent)):
-            return
-        head = KernelBoardHead(kernel_id=absent.kernel_id, gpu_type=absent.gpu, evaluation_stack_version=absent.stack)
-        self.board(read, KernelBoard(head, [], [], []), listed_from)
+    def absent_board(self, read: CurrentRead, subject: str) -> None:
+        """A board that answers 404 keeps its last state. It is on hold at first, and closed after a day."""
+        if not is_marked(self._known, "absent board", subject):
+            self.observe(read, "absent board", subject, {}, even_if_same=True)
+        elif read.read_at - self._known.contents["absent board", subject].read_at >= HOLD_TIME:
+            is_news = not is_marked(self._known, "closed board", subject)
+            self.observe(read, "closed board", subject, {}, even_if_same=is_news)
+        self.findings.is_doubtful |= not is_marked(self._known, "closed board", subject)
 
     def _is_repeat_news(
         self, subject: str, board: KernelBoard, last: LiveContent, listed_from: datetime | None
     ) -> bool:
         """An unchanged board is recorded again if it answers something that has happened since it last was."""
-        hold = self._known.contents.get(("held board", subject))
-        have_rows_changed = self._known.last_changes.get(board.head.kernel_id, 0) > last.sequence
-        ends_hold = hold is not None and hold.sequence > last.sequence
+        contents, kernel_id = self._known.contents, board.head.kernel_id
+        # After a hold it shows that nothing was lost, and after a new definition that the scores have stayed.
+        others = filter(None, map(contents.get, [("held board", subject), ("definition", str(kernel_id))]))
+        changed_in = max([self._known.last_changes.get(kernel_id, 0), *(other.sequence for other in others)])
         has_listing_at_last = listed_from is not None and last.listed_from is None
-        return have_rows_changed or ends_hold or has_listing_at_last or last.read_at <= self._known.lost_at
+        return changed_in > last.sequence or has_listing_at_last or last.read_at <= self._known.lost_at
 
     def _is_held_back(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
         """A board that looks cut short waits until the listing confirms it, or it has lasted a day."""

@@ -29,8 +29,9 @@ _GET_HISTORY = "`pipeline backfill` may reach them, and `pipeline merge` adds wh
 # What a doubt that still holds says of its boards, and what helps. The gravest comes first.
 _REASONS = {
     "lost_reads": ("not been read since a repair or a restore lost reads", _INGEST),
+    "closed": ("been switched off on the site, so only the last state is known", "A closed board is asked for daily."),
     "not_read": ("not been read whole since the newest result, so results may be missing", _READ_AGAIN),
-    "unconfirmed": ("lost entrants or gone missing, which nothing has confirmed yet", "It is believed after a day."),
+    "unconfirmed": ("lost entrants or gone missing, which nothing has confirmed yet", "It is accepted after a day."),
     "disputed": ("other ranks here than when last read from the site", "`pipeline verify` lists the differences."),
 }
 
@@ -69,7 +70,9 @@ class Completeness:
             if not row["is_complete"] and (row["gpu"], row["stack_version"]) in on:
                 if "disputed" in row["reasons"]:
                     return _line("the standings that were last read from the site differ from these", _READ_AGAIN)
-                return _line("the site no longer lists this collection", "That is believed after a day.")
+                if "closed" in row["reasons"]:
+                    return _line("the site has switched these standings off", "They are asked for daily.")
+                return _line("the site no longer serves this collection", "That is accepted after a day.")
         return None
 
     def _doubt(self, groups: set[Group], period: Period, unnamed: int = 0) -> str | None:
@@ -88,6 +91,7 @@ class Completeness:
         known = self._boards[period]
         doubtful = {group: known[group] for group in groups & known.keys() if not known[group]["is_complete"]}
         unread = {group for group, row in doubtful.items() if "not_read" in row["reasons"]} - self._read
+        unread -= {group for group, row in doubtful.items() if "closed" in row["reasons"]}
         if count := len(unread) + len(groups - known.keys()) + unnamed:
             return _line(f"{have(count)} not been read, so results may be missing", _INGEST)
         for reason, (what, remedy) in _REASONS.items():

@@ -1,10 +1,13 @@
 """A fetch reads what belongs together: a kernel's definition, listing and boards, or a collection's boards."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator, Set
+import re
+from collections.abc import Callable, Iterator, Set
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
+from typing import NamedTuple
 from urllib.parse import quote
 
 from pydantic import ValidationError
@@ -24,6 +27,13 @@ KNOWN_STACKS = frozenset({"v1.0", "v1.1"})
 GpuStack = tuple[str, str]
 
 
+class KnownBoards(NamedTuple):
+    """What earlier reads tell of the boards of one kernel or collection."""
+
+    expected: Set[GpuStack] = frozenset()  # These should exist, even on a GPU that is no longer listed.
+    skipped: Set[GpuStack] = frozenset()  # These are closed, and wait for the daily read.
+
+
 @dataclass
 class Fetch:
     subject: str
@@ -35,7 +45,9 @@ class Fetch:
     gpu_stacks: set[GpuStack] = field(default_factory=set)  # Those that have ranked rows, and so must have a board.
     stacks_read: Set[str] = frozenset()  # Those whose boards were asked for.
     rows: list[Submission] = field(default_factory=list)
-    absent_boards: list[AbsentBoard] = field(default_factory=list)
+    scope: str = "kernel"  # Of its boards.
+    # Those that should exist and do not. Each is a failure, unless it has been absent for long enough to be closed.
+    absent_boards: dict[AbsentBoard, RequestError] = field(default_factory=dict)
 
     def add(self, reply: Reply) -> None:
         self.replies.append(reply)
@@ -57,6 +69,7 @@ class KernelPlan:
     period: Period | None = None  # If set, only submissions within it are wanted.
     back_to: datetime | None = None  # If the listing is cut, ask for older rows until one is older than this.
     asks_default_stack: bool = False
+    boards: KnownBoards = field(default_factory=KnownBoards)
 
     @property
     def is_full_read(self) -> bool:
@@ -86,11 +99,11 @@ def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: Date
         except RequestError as error:
             fetch.failure = error  # The boards can still keep the ranking complete.
         if plan.asks_default_stack:
-            with suppress(RefusedError):
+            with suppress(RequestError):  # The same board is asked for by name below.
                 fetch.add(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
         stacks = stacks | fetch.stacks
         fetch.stacks_read = plan.choose_stacks(fetch, stacks) if plan.choose_stacks and not fetch.failure else stacks
-        _read_boards(api, fetch, kernel, fetch.stacks_read, fetch.gpu_stacks)
+        _read_boards(api, fetch, kernel, stacks, plan.boards)
     return fetch
 
 
@@ -106,7 +119,8 @@ def fetch_own_rows(api: Api, plan: KernelPlan, since: datetime, date_filter: Dat
 
 def fetch_kernel_boards(api: Api, kernel: KernelSummary, stacks: Set[str]) -> Fetch:
     with _fetching(f"kernel {kernel.id} ({kernel.name})") as fetch:
-        _read_boards(api, fetch, kernel, stacks, set())
+        fetch.stacks_read = stacks
+        _read_boards(api, fetch, kernel, stacks, KnownBoards())
     return fetch
 
 
@@ -116,11 +130,14 @@ def fetch_collections(api: Api) -> Fetch:
     return fetch
 
 
-def fetch_collection(api: Api, collection: Collection, stacks: Set[str], expected: Set[GpuStack]) -> Fetch:
+def fetch_collection(
+    api: Api, collection: Collection, stacks: Set[str], expected: Set[GpuStack], skipped: Set[GpuStack] = frozenset()
+) -> Fetch:
     with _fetching(f"collection {collection.name}") as fetch:
         if collection.name not in COLLECTION_OF_TAG.values():  # Tags tell the members of the others.
             fetch.add(api.get(f"/collections/{collection.id}", "collection")[0])
-        _read_boards(api, fetch, collection, stacks, expected)
+        fetch.stacks_read = stacks
+        _read_boards(api, fetch, collection, stacks, KnownBoards(expected, skipped))
     return fetch
 
 
@@ -154,18 +171,26 @@ def _read_listing(api: Api, fetch: Fetch, plan: KernelPlan, date_filter: DateFil
 
 
 def _read_boards(
-    api: Api, fetch: Fetch, owner: KernelSummary | Collection, stacks: Iterable[str], expected: Set[GpuStack]
+    api: Api, fetch: Fetch, owner: KernelSummary | Collection, stacks: Set[str], known: KnownBoards
 ) -> None:
-    for gpu in _gpus(owner):
-        for stack in sorted(stacks):
-            try:
-                fetch.add(api.get(_board_path(owner, gpu), f"{_scope(owner)} board", evaluation_stack_version=stack)[0])
-            except RefusedError as refusal:
-                # A board with nothing to show may not exist.
-                if refusal.status not in (400, 404, 422) or (gpu, stack) in expected:
-                    raise
-                if refusal.status == 404 and isinstance(owner, KernelSummary):
-                    fetch.absent_boards.append(AbsentBoard(owner.id, gpu, stack))
+    """Each board is read on its own: a failure is noted, and the others are still asked for."""
+    fetch.scope = _scope(owner)
+    newest = max(stacks, key=lambda stack: [int(number) for number in re.findall(r"\d+", stack)], default=None)
+    expected = {*known.expected, *fetch.gpu_stacks}
+    for gpu, stack in sorted(expected.union(product(_gpus(owner), stacks))):
+        can_close = stack != newest or gpu not in _gpus(owner)
+        if stack not in fetch.stacks_read or (can_close and (gpu, stack) in known.skipped):
+            continue
+        try:
+            fetch.add(api.get(_board_path(owner, gpu), f"{fetch.scope} board", evaluation_stack_version=stack)[0])
+        except RequestError as error:
+            is_absent = isinstance(error, RefusedError) and error.status in (400, 404, 422)
+            if is_absent and (gpu, stack) not in expected:
+                continue  # A board with nothing to show may not exist.
+            if is_absent and can_close:
+                fetch.absent_boards[AbsentBoard(owner.id, gpu, stack)] = error
+            else:
+                fetch.failure = fetch.failure or error
 
 
 def _gpus(owner: KernelSummary | Collection) -> list[str]:

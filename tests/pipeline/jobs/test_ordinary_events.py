@@ -99,11 +99,9 @@ def test_a_rescore_beyond_the_listing_withdraws_nothing_and_leaves_the_past_in_d
     assert cli.query("from changes where kind = 'withdrawal'") == cli.query("from left_out") == []
 
 
-@pytest.mark.parametrize("is_served", [True, False], ids=["an empty board", "a 404"])
-def test_a_board_that_empties_unexplained_is_believed_after_a_day(cli, stand_in, upstream, is_served):
+def test_a_board_that_empties_unexplained_is_accepted_after_a_day(cli, stand_in, upstream):
     cli("ingest")
     upstream.rows[1].clear()
-    stand_in.intercept = lambda request: Reply(404) if request.path == KERNEL_BOARD and not is_served else None
     cli("ingest")
     assert (board(cli), reason(cli)) == ([(1, False), (2, False), (3, False)], "unconfirmed")
     with later(days=1):
