@@ -2,40 +2,27 @@
 
 from duckdb import DuckDBPyConnection
 
-QUERIES = {
-    # Without a board there is nothing to differ from.
-    "leaderboard ranks": """
-        select
-            concat_ws(', ', definition, gpu, stack_version, username),
-            concat('rank ', rank, ', published ', coalesce(published_rank::text, 'none'))
-        from leaderboard
-        qualify rank is distinct from published_rank
-            and count(published_rank) over (partition by definition, gpu, stack_version) > 0
-        order by definition, gpu, stack_version, rank""",
-    # A published score is rounded to six decimals. Incomplete standings are bound to differ, which is said once.
-    "standings": """
-        with compared as (
-            select standings.* replace (is_complete(without_disputes(doubts), null, null) as is_complete)
-            from standings inner join core.collection_doubts using (collection, gpu, stack_version)
-            qualify count(published_rank) over (partition by collection, gpu, stack_version) > 0
-        )
+_BOTH_PLACES = """concat(
+    'rank ', coalesce(printf('%d with %.6f', rank, sol_score), 'none'),
+    ', published ', coalesce(printf('%d with %.6f', published_rank, published_sol_score), 'none')
+)"""
 
-        (
-            select distinct concat_ws(', ', collection, gpu, stack_version), 'not compared: our boards are incomplete'
-            from compared
-            where not is_complete
-            order by all
-        ) union all (
-            select
-                concat_ws(', ', collection, gpu, stack_version, username),
-                concat(
-                    'rank ', coalesce(printf('%d with %.6f', rank, sol_score), 'none'),
-                    ', published ', coalesce(printf('%d with %.6f', published_rank, published_sol_score), 'none')
-                )
-            from compared
-            where is_complete and (rank is distinct from published_rank or abs(sol_score - published_sol_score) > 1e-6)
-            order by collection, gpu, stack_version, rank, published_rank
-        )""",
+QUERIES = {
+    # The first two list the rows of the audit, whose boards `status` counts as disputed.
+    "leaderboard ranks": f"""
+        select concat_ws(', ', definition, gpu, stack_version, username), {_BOTH_PLACES}
+        from core.disputes inner join core.doubts using (group_id)
+        order by definition, gpu, stack_version, rank, published_rank""",
+    # Incomplete standings are bound to differ, which is said once.
+    "standings": f"""
+        select distinct on (subject, detail)
+            concat_ws(', ', collection, gpu, stack_version, if(is_comparable, username, null)) as subject,
+            if(is_comparable, {_BOTH_PLACES}, 'not compared: our boards are incomplete') as detail
+        from core.collection_disputes
+        inner join (
+            select *, is_complete(without_disputes(doubts), null, null) as is_comparable from core.collection_doubts
+        ) using (collection, gpu, stack_version)
+        order by is_comparable, collection, gpu, stack_version, rank, published_rank""",
     "scores": """
         select
             coalesce('submission ' || submission_id, concat_ws(', ', definition, gpu, stack_version, username)),

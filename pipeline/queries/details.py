@@ -17,6 +17,9 @@ result_key = itemgetter(*ENTRY_COLUMNS.split(", "))
 
 _board_row_key = itemgetter("definition", "gpu", "stack_version", "user_id", "published_sol_score")
 
+_figures = itemgetter("published_sol_score", "latency_ms")
+
+LISTED = ("listed_sol_score", "listed_latency_ms")  # The listing's figures, if a board has shown newer ones.
 INTERVAL = ("score_low", "score_high", "is_possible")
 _SIZES = ("case_count", "baseline_geomean_ms", "sol_geomean_ms")
 _HISTORY = """
@@ -31,6 +34,11 @@ _CASES = """
     from case_results inner join cases using (definition, case_index) where {} order by case_index
 """
 _INTERVALS = f"select submission_id, {', '.join(INTERVAL)} from score_checks where {{}}"
+_NEWER_VERSIONS = f"""
+    select submission_id, is_below_bound, {", ".join(INTERVAL)}
+    from result_checks inner join (select submission_id, is_below_bound from core.results) using (submission_id)
+    where {{}} and submission_id in ?
+"""
 _BOARD_INTERVALS = "from result_checks where {}"
 # A run page gives only the start of the key, which cannot be completed without the definition.
 _STATED_KEYS = "select run_digest, max(comparison_key) || '…' as key from facts.republished_claims group by run_digest"
@@ -74,7 +82,7 @@ class Details:
         """The columns of `submissions` and `placings`, the shared manifests' specs, a list for each related view, and
         the score's interval."""
         placings = {result_key(row): row for row in self._rows("from placings where {}", batch)}
-        results = self._board_rows(batch) if batch.is_board_only else self._submissions(batch)
+        results = self._board_rows(batch) if batch.is_board_only else self._submissions(batch, placings)
         return [self._detail(row, placings[result_key(row)], related) for row, related in results]
 
     def _detail(self, row: Row, placing: Row, related: Row) -> Row:
@@ -88,19 +96,27 @@ class Details:
             "environment": self._spec(row["environment_digest"]) or None,
             "artifacts": [],
             **{name: related.get(name, []) for name in ("cases", "notes", "history", "sources")},
-            **{name: related.get(name) for name in INTERVAL},
+            **{name: related.get(name) for name in (*INTERVAL, *LISTED)},
         }
 
-    def _submissions(self, batch: Batch) -> Iterable[tuple[Row, Row]]:
+    def _submissions(self, batch: Batch, placings: Mapping[ResultKey, Row]) -> Iterable[tuple[Row, Row]]:
         cases, notes, history, intervals = (
             _by_submission(self._rows(query, batch)) for query in (_CASES, _NOTES, _HISTORY, _INTERVALS)
         )
         sources = _by_submission(self._rows(_PROVENANCE, batch, LEADERBOARD.name))
-        for row in self._rows("from submissions where {} order by submission_id", batch):
+        rows = self._rows("from submissions where {} order by submission_id", batch)
+        # The figures of `placings` are printed, so those are the ones to judge.
+        outdated = [row["submission_id"] for row in rows if _figures(row) != _figures(placings[result_key(row)])]
+        newer = _by_submission(self._rows(_NEWER_VERSIONS, batch, outdated)) if outdated else {}
+        for row in rows:
             key = row["submission_id"]
             related = {"notes": notes[key], "history": history[key], "sources": sources[key]}
             related["cases"] = cases[key] if row["score_method"] != "estimate" else []
-            yield row, related | next(iter(intervals[key]), {})
+            related |= next(iter(intervals[key]), {})
+            for version in newer.get(key, ()):
+                related |= version | dict(zip(LISTED, _figures(row), strict=True))
+                row["is_below_bound"] = version["is_below_bound"]
+            yield row, related
 
     def _board_rows(self, batch: Batch) -> Iterable[tuple[Row, Row]]:
         """What a board tells of a result, in the shape of `submissions` and `provenance`."""

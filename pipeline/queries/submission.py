@@ -2,14 +2,14 @@
 
 from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Rows, Warehouse
-from pipeline.queries.details import INTERVAL, Batch, Details, result_key
+from pipeline.queries.details import INTERVAL, LISTED, Batch, Details, result_key
 from pipeline.queries.manifests import run_digest_of
 from pipeline.queries.references import COMPARISON_KEY, Reference
 from pipeline.text.formatting import spell_group
 from schemas.errors import UsageError
 from sources.known import LEADERBOARD, source_named
 
-_LAST_COLUMNS = ("is_complete", "board_submission_id", *INTERVAL)
+_LAST_COLUMNS = ("is_complete", "board_submission_id", *INTERVAL, *LISTED)
 _SHARERS = f"""
     select
         $1 as digest,

@@ -59,7 +59,11 @@ def _primary(row: Row) -> Iterator[Line]:
         yield "latency", f"{spell_latency(row['latency_ms'])} geometric mean{warning}"
     if row["published_sol_score"] is not None:
         yield "score", f"SOL {spell_score(row['published_sol_score'])}"
-    if row["published_avg_speedup"] is not None:
+    if row["listed_latency_ms"] is not None:
+        score = "no score" if row["listed_sol_score"] is None else f"SOL {spell_score(row['listed_sol_score'])}"
+        listed = f"{score} at {spell_latency(row['listed_latency_ms'])}"
+        yield "rescored", f"A board shows these figures. The manifest and digests are of the earlier {listed}."
+    elif row["published_avg_speedup"] is not None:
         listed = spell_speedup(row["published_avg_speedup"])
         # Where both means read alike, the listed one may be either.
         is_alike = row["recomputed_speedup"] is not None and listed == spell_speedup(row["recomputed_speedup"])

@@ -130,7 +130,8 @@ def test_a_result_without_a_telling_speedup_is_held_to_its_cases_faster(check):
         9       -             4.1        0            2            0.4       false # Both were only just slower.
         10      1             4          1            2            0.65      true  # It lists the geometric mean.
         11      2             4          1            2            0.3       false # Its speedup tells more.
-        12      3             4          1            2            0.3       true  # Rescored since it was listed."""
+        12      3             4          1            2            0.3       true  # Rescored since it was listed.
+        13      4             4          1            2            0.3       true  # Timed again since."""
     results = rows(table, **GROUP, is_current=True)
     expect = [{"user_id": row["user_id"], "is_possible": row.pop("is_possible")} for row in results]
     given = {
@@ -138,10 +139,11 @@ def test_a_result_without_a_telling_speedup_is_held_to_its_cases_faster(check):
         "core.bounds_versions": [TWO_CASES],
         "core.results": [*results, results[0] | {"is_current": False}],
         "submissions": """
-            submission_id published_sol_score published_avg_speedup
-            1             0.65                1
-            2             0.3                 1.25
-            3             0.5                 1.25""",
+            submission_id published_sol_score latency_ms published_avg_speedup
+            1             0.65                4          1
+            2             0.3                 4          1.25
+            3             0.5                 4          1.25
+            4             0.3                 5          1.25""",
     }
     check("result_checks", given, expect)
 
@@ -171,7 +173,7 @@ def test_rescoring_moves_published_scores_and_chooses_each_users_best_anew(check
         "core.bounds_versions": [TWO_CASES],
         "core.current_cases": rows("case_index sol_ms \n 0 2 \n 1 1", definition="a", axes="{}", baseline_ms=4),
         "core.scored_cases": rows("case_index latency_ms \n 0 2 \n 1 8", submission_id=1, definition="a"),
-        "core.scored_submissions": "submission_id avg_speedup \n 1 1.25 \n 2 1.25",
+        "core.scored_submissions": "submission_id latency_ms avg_speedup \n 1 4 1.25 \n 2 4 1.25",
         "core.results": rows(results, **GROUP, group_id=1, is_current=True),
         "core.current_ranks": rows("user_id rank \n 1 1 \n 2 2", **GROUP),
     }

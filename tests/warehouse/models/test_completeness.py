@@ -145,7 +145,7 @@ def ended(at, left_out_since=None, is_end_stated=False):
         "core.entries": [result | {"valid_from": 1, "valid_to": at}],
         "core.results": [result | {"ended_at": at, "is_current": False, "left_out_since": left_out_since}],
         "temp.latest_words": [result | {"shown_at": 3, "is_end_stated": is_end_stated}],
-        "temp.shown_results": [result | {"first_read_at": 3, "last_read_at": 3, "left_at": 8}],
+        "core.shown_results": [result | {"first_read_at": 3, "last_read_at": 3, "left_at": 8}],
     }
 
 
@@ -170,18 +170,15 @@ def ended(at, left_out_since=None, is_end_stated=False):
             id="a rescore that reached only some rows",
         ),
         pytest.param(
-            {
-                "temp.subject_versions": rows(
-                    "read_id valid_from \n 7 5 \n 9 9", subject="k", kind="held board", origin="live"
-                )
-            },
-            "unconfirmed 5 8 \n unconfirmed 9 infinity",
-            id="boards that were held back",
+            {"temp.board_holds": "group_id reason starts_at ends_at \n 1 closed 5 8"}, "closed 5 8", id="a closed board"
         ),
         pytest.param(
-            {"core.missing_kernels": "definition missing_since is_retired \n a 9 false"},
-            "unconfirmed 9 infinity",
-            id="a missing kernel",
+            {
+                "core.missing_kernels": "definition missing_since is_retired \n a 9 false",
+                "core.boards": BOARDS[:1],
+            },
+            f"unconfirmed {AFTER_3} infinity",
+            id="a missing kernel, from the last read of its board",
         ),
         pytest.param({"core.kernels_to_reread": "definition \n a"}, "lost_reads -infinity infinity", id="a loss"),
         pytest.param({"core.disputes": "group_id disputed_from \n 1 4 \n 1 2"}, "disputed 2 infinity", id="the audit"),
@@ -229,22 +226,71 @@ def test_standings_have_the_doubts_of_their_boards_and_their_own(check):
 
 
 @pytest.mark.parametrize(
-    ("published", "is_disputed"), [("1 1 0.5", False), ("1 1 0.6", True), ("2 1 0.5", True), ("1 2 0.5", True)]
+    ("published", "hold", "disputed"),
+    [
+        ("1 1 0.5", "", []),
+        ("1 1 0.6", "", [1]),
+        ("2 1 0.5", "", [1]),
+        ("1 2 0.5", "", [1, 2]),
+        ("1 2 0.5", "closed", []),
+    ],
 )
-def test_standings_that_differ_from_the_published_ones_are_disputed_and_so_are_the_overall_ones(
-    check, published, is_disputed
-):
+def test_the_audit_holds_our_standings_against_the_published_ones(check, published, hold, disputed):
     given = {
-        "temp.groups": [STACK],
-        "core.collections": rows("collection \n l1 \n all", definitions="[a]", definition_count=1, is_size_known=True),
+        "core.collections": rows("collection \n l1 \n all", definitions="[a]", definition_count=1),
         "core.results": [GROUP | {"result_id": 1, "user_id": 1, "sol_score": 0.5}],
         "core.entries": "result_id \n 1",
         "core.name_periods": "user_id \n 1 \n 2",
-        "core.boards": [STACK | {"scope": "collection", "name": "l1", "content_id": 1, "valid_from": 5}],
+        "core.boards": [STACK | {"subject": "c", "scope": "collection", "name": "l1", "content_id": 1}],
+        "temp.board_holds": rows(f"reason \n {hold}", subject="c", ends_at="infinity"),
         **on_boards(f"rank user_id sol_score \n {published}", content_id=1),
     }
-    expect = [{"collection": name, "reason": "disputed"} for name in ("l1", "all") if is_disputed]
+    check("collection_disputes", given, [{"user_id": key} for key in disputed])
+
+
+def test_disputed_standings_put_the_overall_ones_in_doubt_and_closed_ones_only_themselves(check):
+    given = {
+        "temp.groups": [STACK],
+        "core.collections": rows(
+            "collection \n l1 \n l2 \n all", definitions="[a]", definition_count=1, is_size_known=True
+        ),
+        "core.collection_disputes": [STACK | {"collection": "l1", "valid_from": 5}],
+        "temp.board_holds": [STACK | {"collection": "l2", "reason": "closed", "starts_at": 3, "ends_at": "infinity"}],
+    }
+    expect = "collection reason starts_at \n l1 disputed 5 \n all disputed 5 \n l2 closed 3"
     check("collection_doubts", given, expect, select=EACH_DOUBT.replace("select", "select collection,"))
+
+
+@pytest.mark.parametrize(
+    ("marks", "accepted", "expect"),
+    [
+        pytest.param("'held board' 5", "3", f"unconfirmed {AFTER_3} infinity", id="on hold"),
+        pytest.param("'held board' 5", "3 \n 8", "unconfirmed 5 8", id="a hold that has ended"),
+        pytest.param("'absent board' 5", "3", f"unconfirmed {AFTER_3} infinity", id="absent"),
+        pytest.param("'absent board' 5 \n 'closed board' 6", "3", f"closed {AFTER_3} infinity", id="closed"),
+        pytest.param("'absent board' 5 \n 'closed board' 6", "3 \n 8", f"closed {AFTER_3} 8", id="served again"),
+        pytest.param("'absent board' 5 \n 'closed board' 6", "", "", id="never served, and without results"),
+    ],
+)
+def test_a_board_is_in_doubt_from_its_last_accepted_read_until_the_next(check, marks, accepted, expect):
+    subject = "kernel 1, B200, v1.0"
+    given = {
+        "temp.subject_versions": rows(f"kind valid_from \n {marks}", subject=subject, origin="live"),
+        "core.boards": rows(f"valid_from \n {accepted}", subject=subject),
+        "core.kernels": "kernel_id definition \n 1 a",
+    }
+    check("board_holds", given, f"reason starts_at ends_at \n {expect}")
+
+
+def test_a_definition_changes_with_its_cases(check):
+    cases = [[{"axes": "{}", "baseline_ms": 4, "sol_ms": ms} for ms in bounds] for bounds in ([1, 2], [1, 2], [1], [3])]
+    given = {
+        "temp.definition_versions": [
+            {"version": key, "cases": each, "read_id": 1} for key, each in enumerate(cases, 1)
+        ],
+        "core.reads": "read_id \n 1",
+    }
+    check("definition_changes", given, "version \n 3 \n 4")
 
 
 @pytest.mark.parametrize(("stack", "is_complete"), [("v1.0", True), ("v1.2", False)])

@@ -63,11 +63,9 @@ def test_standings_add_scores_exactly_and_put_the_newer_first_on_a_tie(check):
 
 
 def test_standings_take_the_published_board_and_the_certainty_of_their_moment(check):
-    boards = (
-        "name gpu content_id valid_from valid_to \n l1 B200 1 1 3 \n l1 B200 2 3 - \n l1 H100 2 1 - \n gone B200 2 1 -"
-    )
+    boards = "name gpu content_id valid_from valid_to \n l1 B200 1 1 3 \n l1 B200 2 3 - \n gone B200 2 1 -"
     given = counting("definition user_id username sol_score submitted_at \n a 1 ann 0.5 1 \n a 2 bob 0.6 3") | {
-        "core.collections": "collection definition_count definitions gpus \n l1 2 [a] [B200]",
+        "core.collections": "collection definition_count definitions \n l1 2 [a]",
         "core.boards": rows(boards, scope="collection", stack_version="v1"),
         **on_boards("content_id user_id rank \n 1 1 7 \n 2 1 8 \n 2 3 9"),
         "core.name_periods": "user_id username valid_to \n 1 ann - \n 3 cy - \n 3 former 5",
@@ -145,9 +143,14 @@ def test_a_rescore_ranks_what_counted_then_under_both_scores(check):
         51        5          0.3       1            -
         21        2          0.6       2            -
         31        3          0.8       6            -
-        41        4          0.8       1            5"""
+        41        4          0.8       1            5
+        61        6          0.9       2            -         # First read by the same job.
+        71        7          0.9       2            -         # First read later."""
+    first_reads = "result_id first_scored_at \n 11 2 \n 12 2 \n 51 2 \n 21 3 \n 31 6 \n 41 2 \n 61 4 \n 71 6"
     given = {
         "temp.rescores": [{"group_id": 1, "job_id": "a", "rescored_at": 5, "changes": changes}],
+        "temp.latest_words": first_reads,
+        "core.reads": "job_id origin read_at \n a live 4",
         "core.results": rows(results, group_id=1),
     }
     expect = """

@@ -28,6 +28,17 @@ def test_repeated_timings_are_averaged_and_a_missing_case_scores_zero(check):
     check("scored_cases", given, expect)
 
 
+def test_timings_are_set_aside_once_a_board_shows_another_latency(check):
+    given = {
+        "core.current_cases": "definition case_index terms \n a 0 [n=1]",
+        "temp.timings": rows(
+            "submission_id run_id \n 1 1 \n 2 2", definition="a", axes='{"N": 1}', position=0, submission_latency_ms=2
+        ),
+        "temp.latest_words": "result_id latency_ms \n 1 2 \n 2 3",
+    }
+    check("scored_cases", given, "submission_id \n 1")
+
+
 def test_a_score_is_exact_or_else_the_best_estimate(check):
     given = {
         "core.bounds": BOUNDS,
@@ -86,32 +97,51 @@ def test_a_newer_board_overrules_a_submissions_flags(check):
     check("scored_submissions", given, expect)
 
 
-def test_a_board_row_is_the_submission_whose_latency_agrees_and_whose_score_or_time_does(check):
+@pytest.mark.parametrize(
+    ("listed", "shown", "expect"),
+    [
+        pytest.param("1 1 1 4 0.5", "1 1 1 5 0.4", "[1] 1", id="timed again"),
+        pytest.param("1 1 1 4 0.5", "1 2 1 4 0.4", "[1] 1", id="a new owner"),
+        pytest.param("1 1 1 4 0.5", "1 1 - 4 0.5 \n 2 1 9 4 0.5", "[1,2] 1", id="the same figures, without the time"),
+        pytest.param("1 1 1 4 0.5", "1 2 1 5 0.5", "[1] -", id="only the time is the same"),
+        pytest.param("1 1 1 4 0.5", "1 1 9 4 0.4", "[1] -", id="another time and score"),
+        pytest.param("1 1 1 4 0.5 \n 2 1 2 4 0.5", "1 1 1 4 0.5", "[1] 1", id="of two alike, the one with its time"),
+        pytest.param(
+            "1 1 1 4 0.5 \n 2 1 1 5 0.4", "1 1 1 4 0.3", "[1] 1", id="of two at once, the one with its latency"
+        ),
+        pytest.param("", "1 1 1 4 0.5 \n 2 2 1 4 0.5 \n 3 2 1 5 0.4", "[1,2,3] -", id="a new owner, then timed again"),
+        pytest.param("1 2 1 5 0.4", "1 1 1 4 0.5 \n 2 2 1 4 0.5", "[1,2] 1", id="listed only after both changes"),
+        pytest.param("1 1 1 4 0.5", "1 1 1 4 0.5 \n 1 2 1 4 0.5", "[1] 1 \n [2] -", id="twins on one board"),
+        pytest.param("", "1 1 1 4 0.5 \n 2 1 1 5 0.4 \n 2 2 1 4 0.5", "[1,2] - \n [3] -", id="the old owner keeps it"),
+    ],
+)
+def test_a_board_row_is_known_by_its_time_of_submission(check, listed, shown, expect):
+    figures = "user_id submitted_at latency_ms sol_score"
+    submissions = rows(f"submission_id {figures} \n {listed}")
+    spans = rows(f"first_version {figures} \n {shown}", group_id=1)
     given = {
-        "core.boards": "group_id subject scope \n 1 k kernel",
-        "temp.current_submissions": rows(
-            "submission_id user_id ineligible_reason \n 1 1 - \n 2 1 - \n 3 2 disqualified \n 4 3 retracted", group_id=1
-        ),
-        "facts.submissions": rows(
-            "submission_id submitted_at \n 1 1 \n 2 2 \n 3 1 \n 4 1", latency_ms=1, sol_score=0.5
-        ),
-        "temp.board_spans": rows(
-            """
-            row_id user_id latency_ms sol_score submitted_at
-            1      1       1          0.5       1            # Of two with its figures, the one with its time.
-            2      1       1          0.4       2            # Rescored.
-            3      2       1          0.5       9
-            4      2       1          0.4       9
-            5      2       2          0.5       1
-            6      3       1          0.5       1
-            7      2       1          0.3       9            # Row 4, rescored.""",
-            group_id=1,
-        ),
+        "temp.current_submissions": [{"submission_id": row["submission_id"], "group_id": 1} for row in submissions],
+        "facts.submissions": submissions,
+        "temp.board_spans": [
+            span | {"span_id": key, "figures_id": -key, "row_id": key, "last_version": span["first_version"]}
+            for key, span in enumerate(spans, 1)
+        ],
     }
     select = """select list(row_id order by row_id) as row_ids, min(submission_id) as submission_id
         from subject group by result_id"""
-    expect = "row_ids submission_id \n [1] 1 \n [2] 2 \n [3] 3 \n [4,7] - \n [5] - \n [6] -"
-    check("shown_results", given, expect, select=select)
+    check("shown_results", given, f"row_ids submission_id \n {expect}", select=select)
+
+
+def test_a_republishers_retraction_takes_no_row_off_a_board(check):
+    figures = {"user_id": 1, "latency_ms": 1, "sol_score": 0.5}
+    given = {
+        "temp.current_submissions": "submission_id group_id ineligible_reason \n 1 1 retracted",
+        "facts.submissions": [figures | {"submission_id": 1}],
+        "temp.board_spans": [
+            figures | {"span_id": 1, "figures_id": -1, "group_id": 1, "first_version": 1, "last_version": 1}
+        ],
+    }
+    check("shown_results", given, "submission_id \n -")
 
 
 LISTED = {"submission_id": 1, "group_id": 1, "sol_score": 0.8, "submitted_at": 1, "stated_at": 3, "live_since": 3}
@@ -154,47 +184,110 @@ SHOWN = {"result_id": 1, "group_id": 1, "sol_score": 0.7, "last_version": 1, "la
 def test_the_newest_word_on_a_result_wins(check, listed, shown, listed_from, expect):
     given = {
         "temp.current_submissions": [LISTED | listed],
-        "temp.shown_results": [SHOWN | shown],
+        "core.shown_results": [SHOWN | shown],
         "core.boards": [{"group_id": 1, "valid_from": 5, "listed_from": listed_from}],
     }
     check("latest_words", given, f"submission_id sol_score ended_at end_cause \n {expect}")
 
 
-def test_a_rescore_is_found_once_however_late_a_row_shows_it(check):
+def test_a_newer_board_gives_the_owner_and_a_listing_that_lacks_a_row_gives_no_score(check):
+    given = {
+        "temp.current_submissions": [LISTED | {"user_id": 1, "entrant_id": 1}],
+        "core.shown_results": [SHOWN | {"user_id": 2}],
+    }
+    check("latest_words", given, "user_id entrant_id scored_at \n 2 2 5")
+    withdrawn = {"is_withdrawn": True, "withdrawn_since": 3, "last_scored_at": 2}
+    check("latest_words", {"temp.current_submissions": [LISTED | withdrawn]}, "scored_at \n 2")
+
+
+def test_a_result_changes_its_score_or_its_owner(check):
     shown = """
-        result_id sol_score job_id first_read_at last_read_at
-        -1        0.8       a      1             2
-        -1        0.7       b      3             6
-        -1        0.6       d      7             7
-        -2        0.5       a      1             1
-        -2        0.4       c      5             5            # Its first showing since the rescore.
-        -3        0.5       a      1             1
-        -3        0.5       c      5             5"""
-    check(
-        "rescores",
-        {"temp.shown_results": rows(shown, group_id=1, latency_ms=1)},
-        """
-        job_id rescored_at is_new_scale
-        b      3           true
-        c      5           false
-        d      7           true""",
-    )
+        result_id user_id latency_ms sol_score job_id first_read_at last_read_at
+        -1        1       4          0.8       a      1             2
+        -1        1       4          0.7       b      3             3
+        -1        1       5          0.6       c      4             7
+        -1        1       6          0.5       d      8             8            # The definition has changed.
+        -1        2       6          0.5       e      9             9"""
+    given = {
+        "core.shown_results": [row | {"last_job_id": row["job_id"]} for row in rows(shown, definition="a")],
+        "temp.definition_changes": "definition redefined_at \n a 6",
+    }
+    expect = """
+        job_id old_score old_user_id user_id old_read_at is_rescored
+        b      0.8       1           1       2           true
+        c      0.7       1           1       3           false
+        d      0.6       1           1       7           true
+        e      0.5       1           2       8           true"""
+    check("result_changes", given, expect)
+
+
+def test_a_stale_board_takes_back_the_listings_new_score_until_it_shows_it_too(check):
     given = {
         "core.reads": "read_id job_id \n 1 a \n 2 b",
-        "temp.current_submissions": "submission_id group_id is_private \n 1 1 false \n 2 2 false",
-        "facts.submissions": """
-            submission_id content_id sol_score latency_ms
-            1             1          0.5       1
-            1             2          0.4       1
-            2             1          0.5       1
-            2             2          0.4       2""",
-        "core.submission_versions": [
-            version | {"submission_id": key}
-            for key in (1, 2)
-            for version in rows("version content_id read_id valid_from valid_to \n 1 1 1 1 2 \n 2 2 2 2 -")
-        ],
+        "temp.current_submissions": "submission_id is_private \n 1 false",
+        "facts.submissions": "submission_id content_id sol_score \n 1 1 0.5 \n 1 2 0.4",
+        "core.submission_versions": rows(
+            "version content_id read_id valid_from valid_to \n 1 1 1 1 2 \n 2 2 2 2 -",
+            submission_id=1,
+            is_withdrawn=False,
+        ),
+        "core.shown_results": rows(
+            "sol_score job_id last_job_id first_read_at last_read_at \n 0.5 a b 1 3 \n 0.4 c c 4 4", result_id=1
+        ),
     }
-    check("rescores", given, "group_id is_new_scale \n 1 true \n 2 false")  # The second was timed again.
+    check("result_changes", given, "job_id sol_score \n b 0.4 \n b 0.5 \n c 0.4")
+
+
+@pytest.mark.parametrize(
+    ("changes", "redefined", "is_a_score_kept", "expect"),
+    [
+        pytest.param("b 3 2 true", "", True, "b 3 true", id="under the same latency"),
+        pytest.param("b 3 2 false", "", True, "b 3 false", id="one result is timed again"),
+        pytest.param("b 3 2 false", "", False, "b 3 true", id="the whole board is"),
+        pytest.param("", "b 3", False, "b 3 true", id="a new definition"),
+        pytest.param("", "b 3", True, "b 3 false", id="a new definition, and the same scores"),
+        pytest.param(
+            "b 3 2 true \n c 5 1 true \n d 7 6 true", "", True, "b 3 true \n c 5 false \n d 7 true", id="shown late"
+        ),
+    ],
+)
+def test_what_starts_a_new_scale(check, changes, redefined, is_a_score_kept, expect):
+    given = {
+        "temp.result_changes": rows(
+            f"job_id changed_at old_read_at is_rescored \n {changes}",
+            group_id=1,
+            result_id=1,
+            old_score=0.5,
+            sol_score=0.4,
+        ),
+        "temp.definition_changes": rows(f"job_id redefined_at \n {redefined}", definition="a"),
+        "temp.latest_words": "definition group_id \n a 1",
+        "core.shown_results": [{"group_id": 1, "first_read_at": 1, "last_read_at": 9 if is_a_score_kept else 2}],
+    }
+    check("rescores", given, f"job_id rescored_at is_new_scale \n {expect}")
+
+
+@pytest.mark.parametrize(
+    ("successor_score", "moved", "expect"),
+    [
+        pytest.param(0.8, "1 3 4", "2 2 new_owner", id="another of the user's results has passed to the successor"),
+        pytest.param(0.6, "1 3 4", "- 4 withdrawal", id="the successor's entry is worse"),
+        pytest.param(0.8, "1 1 2", "- 4 withdrawal", id="it was read under its user after that"),
+        pytest.param(0.8, "1 5 6", "- 4 withdrawal", id="it had gone before that"),
+        pytest.param(0.8, "7 3 4", "- 4 withdrawal", id="another account was merged"),
+    ],
+)
+def test_the_unread_results_of_a_merged_account_are_not_withdrawn(check, successor_score, moved, expect):
+    result = {"result_id": 1, "entrant_id": 1, "user_id": 1, "sol_score": 0.7, "submitted_at": 1, "is_on_board": False}
+    given = {
+        "core.boards": rows("version valid_from \n 1 4", group_id=1, scope="kernel", origin="live", unread_users=[]),
+        "core.shown_results": rows(
+            "user_id first_version last_version submitted_at \n 2 1 1 2", group_id=1, sol_score=successor_score
+        ),
+        "temp.latest_words": [result | {"group_id": 1, "listed_at": 3, "scored_at": 3}],
+        "temp.result_changes": rows(f"old_user_id old_read_at changed_at \n {moved}", user_id=2),
+    }
+    check("dropped_results", given, f"new_owner_id ended_at end_cause \n {expect}")
 
 
 @pytest.mark.parametrize(
@@ -222,7 +315,7 @@ def test_a_newer_board_drops_a_better_result_that_it_leaves_out(check, result, b
     usual = {"result_id": 1, "submission_id": 1, "entrant_id": 1, "sol_score": 0.7, "submitted_at": 1}
     given = {
         "core.boards": boards,
-        "temp.shown_results": rows(
+        "core.shown_results": rows(
             "first_version last_version sol_score \n 1 1 0.8 \n 2 2 0.5 \n 3 3 0.9", **user, submitted_at=2
         ),
         "temp.latest_words": [user | usual | {"listed_at": 3, "scored_at": 3, "is_on_board": False} | result],
@@ -245,7 +338,7 @@ def test_a_board_drops_nothing_of_a_user_whose_row_it_may_have_in_quarantine(che
 def test_a_result_ends_by_its_listing_or_by_a_board_and_one_from_a_board_gets_an_estimate(check):
     given = {
         "core.bounds": BOUNDS,
-        "core.scored_submissions": "submission_id recomputed_sol_score score_method \n 1 0.6 exact",
+        "core.scored_submissions": "submission_id latency_ms recomputed_sol_score score_method \n 1 3 0.6 exact",
         "temp.latest_words": rows(
             "result_id submission_id ended_at end_cause \n 1 1 4 disqualification \n -2 - - - \n -3 - - - \n -4 - - -",
             definition="a",
@@ -253,9 +346,9 @@ def test_a_result_ends_by_its_listing_or_by_a_board_and_one_from_a_board_gets_an
             latency_ms=3,
         ),
         "temp.dropped_results": """
-            result_id dropped_at ended_at end_cause  is_on_old_scale
-            -2        5          5        withdrawal false
-            -3        5          2        rescore    true""",
+            result_id dropped_at ended_at end_cause
+            -2        5          5        withdrawal
+            -3        5          2        rescore""",
     }
     expect = """
         result_id ended_at end_cause        is_current left_out_since recomputed_sol_score score_method
@@ -346,5 +439,5 @@ def test_a_missing_collection_is_gone_with_its_kernels_or_after_a_day(check):
 
 
 def test_a_result_known_only_from_boards_keeps_their_id_after_it_has_left_them(check):
-    given = {"temp.shown_results": [SHOWN | {"left_at": 6, "board_submission_id": 77}]}
+    given = {"core.shown_results": [SHOWN | {"left_at": 6, "board_submission_id": 77}]}
     check("latest_words", given, "is_on_board board_submission_id \n false 77")

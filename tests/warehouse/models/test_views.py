@@ -253,6 +253,6 @@ def test_a_removal_is_told_in_the_words_of_its_kind(check):
 def test_a_placing_has_the_score_that_a_board_has_since_given_it(check):
     given = {
         "submissions": rows("submission_id published_sol_score \n 1 0.8", **GROUP),
-        "core.results": "submission_id sol_score is_current \n 1 0.72 true",
+        "core.results": "submission_id sol_score latency_ms is_current \n 1 0.72 3 true",
     }
-    check("placings", given, "published_sol_score \n 0.72")
+    check("placings", given, "published_sol_score latency_ms \n 0.72 3")

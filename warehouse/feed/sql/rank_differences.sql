@@ -1,4 +1,4 @@
--- One row per user whose rank or entry, on a board or in standings, is not the one that was told. `cause` says why the
+-- One row per user whose rank or entry, on a board or in standings, is not the one that was announced. `cause` says why the
 -- user's own entry on a board changed, and is null if it did not.
 -- Grain: board, gpu, stack_version, entrant
 with paired as (
@@ -21,8 +21,10 @@ with paired as (
         -- A result that was known only from a board is the same one when its submission turns up.
         coalesce(
             latest.submission_id = told.submission_id,
-            latest.latency_ms = told.latency_ms and (latest.submitted_at = told.submitted_at or latest.sol_score = told.sol_score),
-            latest.sol_score = told.sol_score,
+            if(told.latency_ms is null, latest.sol_score = told.sol_score, list_has_any(
+                result_keys(latest.user_id, latest.submitted_at, latest.latency_ms, latest.sol_score),
+                result_keys(told.user_id, told.submitted_at, told.latency_ms, told.sol_score)
+            )),
             false
         ) as is_same_result,
         getvariable('is_upgrade') and told.preference is distinct from 1 and (
@@ -35,28 +37,33 @@ with paired as (
     where latest.rank is distinct from told.rank or latest.sol_score is distinct from told.sol_score or not is_same_result
 ),
 
--- A result is looked up by its figures, since one that only a board has shown has no id in the views.
+-- What has become of the entry that was announced. A result that only a board has shown has no id in the views, so it is
+-- looked up by its keys.
 replaced as (
     select distinct on (board, paired.gpu, paired.stack_version, entrant)
-        board, paired.gpu, paired.stack_version, entrant, is_current, end_cause
+        board, paired.gpu, paired.stack_version, entrant, is_current, end_cause, results.user_id as owner_id
     from paired
     inner join new_kernels using (definition_id)
-    inner join core.results
-        on (new_kernels.definition, paired.gpu, paired.stack_version, paired.user_id)
-        = (results.definition, results.gpu, results.stack_version, results.user_id)
-    where coalesce(
-        told.submission_id = results.submission_id,
-        (told.latency_ms, told.submitted_at) = (results.latency_ms, results.submitted_at)
-    )
-    order by is_current, end_cause
+    inner join core.results using (definition, gpu, stack_version)
+    where previous_rank is not null and coalesce(told.submission_id = results.submission_id, list_has_any(
+        result_keys(paired.user_id, told.submitted_at, told.latency_ms, told.sol_score),
+        result_keys(results.user_id, results.submitted_at, results.latency_ms, results.sol_score)
+    ))
+    order by results.user_id <> paired.user_id, is_current, end_cause
 ),
 
+-- Whose the new entry was in the previous build, if it counted there.
 known_before as (
-    select definition_id, gpu, stack_version, user_id, latency_ms, submitted_at
-    from {baseline}.core.results
-    inner join baseline_kernels using (definition)
-    semi join paired using (gpu, stack_version, user_id, latency_ms, submitted_at)
-    where is_current
+    select distinct on (board, paired.gpu, paired.stack_version, entrant)
+        board, paired.gpu, paired.stack_version, entrant, true as is_known, results.user_id as former_owner_id
+    from paired
+    inner join baseline_kernels using (definition_id)
+    inner join {baseline}.core.results using (definition, gpu, stack_version, submitted_at)
+    where is_current and coalesce(paired.submission_id = results.submission_id, list_has_any(
+        result_keys(paired.user_id, submitted_at, paired.latency_ms, paired.sol_score),
+        result_keys(results.user_id, submitted_at, results.latency_ms, results.sol_score)
+    ))
+    order by results.user_id <> paired.user_id
 )
 
 select
@@ -64,13 +71,14 @@ select
     told.sol_score as previous_sol_score,
     case
         when paired.definition_id is null or is_corrected then null
+        when former_owner_id <> paired.user_id then 'new_owner'
         when previous_rank is null then 'new_result'
         when is_same_result then if(sol_score = previous_sol_score, null, 'rescore')
         when is_known is null and (replaced.is_current or sol_score >= previous_sol_score) and rank is not null then 'new_result'
+        when owner_id <> paired.user_id then 'new_owner'
         when replaced.is_current and rank is not null then 'rescore'
         else coalesce(replaced.end_cause, 'withdrawal')
     end as cause
 from paired
 left join replaced using (board, gpu, stack_version, entrant)
-left join (select distinct *, true as is_known from known_before)
-    using (definition_id, gpu, stack_version, user_id, latency_ms, submitted_at)
+left join known_before using (board, gpu, stack_version, entrant)

@@ -1,5 +1,6 @@
 -- One row per row of a kernel's board and unbroken run of versions that showed it. left_at is when the first board
--- without it was read, and null while the latest board has it.
+-- without it was read, and null while the latest board has it. Within a group, span_id grows with time.
+-- figures_id is made from the row's group, user and figures, for a result that has no submission id.
 -- Grain: group_id, user_id, first_version
 -- Storage: temporary
 with kernel_boards as (
@@ -21,12 +22,18 @@ streaks as (
 )
 
 select
+    row_number() over (order by group_id, first_version, row_id) as span_id,
+    surrogate_id(json_array(
+        earliest.subject, user_id, latency_ms, coalesce(submitted_at::varchar, sol_score::varchar)
+    )::varchar) as figures_id,
     streaks.*,
+    earliest.name as definition, earliest.gpu, earliest.stack_version,
     board_rows.* exclude (row_id, content_id, username),
     earliest.valid_from as first_read_at,
     earliest.job_id,
     earliest.document,
     latest.valid_from as last_read_at,
+    latest.job_id as last_job_id,
     latest.origin as last_origin,
     latest.valid_to as left_at
 from streaks

@@ -14,7 +14,6 @@ select
     arg_max(name, recency) as collection,
     arg_max(coalesce(kernel_count, len(kernel_ids)), recency) as stated_size,
     arg_max(kernel_ids, recency) as kernel_ids,
-    arg_max(gpus, recency) as gpus,
     arg_max(origin, recency) as origin
 from words
 group by collection_id

@@ -9,10 +9,15 @@ with pasts as (
         coalesce(max(valid_to) filter (where not is_disqualified), min(valid_from)) as disqualified_since,
         max(valid_to) filter (where not is_withdrawn) as withdrawn_since,
         arg_max({'sol_score': sol_score, 'latency_ms': latency_ms, 'valid_to': valid_to}, version)
-            filter (where unrankable_reason(is_private, type, status, is_correct, latency_ms) is null) as last_rankable
-    from core.submission_versions as versions
-    inner join facts.submissions using (content_id)
-    where version > 1 or valid_to is not null
+            filter (where is_rankable) as last_rankable,
+        min(valid_from) filter (where is_rankable) as first_scored_at,
+        max(stated_at) filter (where is_rankable and not is_withdrawn) as last_scored_at
+    from (
+        select *, unrankable_reason(is_private, type, status, is_correct, latency_ms) is null as is_rankable
+        from core.submission_versions
+        inner join facts.submissions using (submission_id, content_id)
+        where version > 1 or valid_to is not null
+    ) as versions
     group by versions.submission_id
 ),
 
@@ -29,7 +34,9 @@ latest as (
             when is_disqualified then coalesce(disqualified_at, pasts.disqualified_since, versions.valid_from)
         end as disqualified_since,
         case when versions.is_withdrawn then pasts.withdrawn_since end as withdrawn_since,
-        pasts.last_rankable
+        pasts.last_rankable,
+        coalesce(pasts.first_scored_at, versions.valid_from) as first_scored_at,
+        pasts.last_scored_at
     from facts.submissions
     inner join core.submission_versions as versions using (content_id)
     left join pasts on versions.submission_id = pasts.submission_id

@@ -48,7 +48,8 @@ affected as materialized (
     select result_id, submission_id, definition, gpu, results.latency_ms, listed.avg_speedup
     from core.results
     semi join moved using (definition)
-    left join (select submission_id, avg_speedup from core.scored_submissions) as listed using (submission_id)
+    left join (select submission_id, latency_ms, avg_speedup from core.scored_submissions) as listed
+        using (submission_id, latency_ms)
     where is_current and gpu in (select gpu from core.bounds)
 ),
 

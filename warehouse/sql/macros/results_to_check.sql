@@ -6,14 +6,14 @@ with current_bounds as (
 ),
 
 listed as (
-    select submission_id, published_sol_score as sol_score, published_avg_speedup as avg_speedup from submissions
+    select submission_id, published_sol_score as sol_score, latency_ms, published_avg_speedup as avg_speedup from submissions
 )
 
 select
     submission_id, definition, gpu, stack_version, collection, user_id, username, is_current, is_below_bound,
     recomputed_sol_score, score_method, latency_ms, avg_speedup, fast_1_count, fast_1_total, sol_score, bounds_id
 from core.results
--- By score too: once a board has rescored a result, its listed speedup may be over the old baselines.
-left join listed using (submission_id, sol_score)
+-- By the figures too: once a board has shown new ones, the listed speedup belongs to an older version.
+left join listed using (submission_id, sol_score, latency_ms)
 left join current_bounds using (definition, gpu)
 where is_current or submission_id in (select submission_id from left_out)

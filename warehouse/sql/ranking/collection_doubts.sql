@@ -2,11 +2,7 @@
 -- boards, and its own. is_disputed says that the newest published standings differ from ours.
 -- Grain: collection, gpu, stack_version
 -- Storage: table
-with tables as (
-    select * exclude (gpus) from core.collections cross join (select distinct gpu, stack_version from temp.groups)
-),
-
-inherited as (
+with inherited as (
     select collection, gpu, stack_version, list_distinct(flatten(list(doubts))) as doubts
     from (select collection, unnest(definitions) as definition from core.collections)
     inner join core.doubts using (definition)
@@ -14,39 +10,36 @@ inherited as (
 ),
 
 published as (
-    select name as collection, gpu, stack_version, valid_from from collection_boards_at(null::timestamp)
+    select name as collection, gpu, stack_version, max(valid_from) + interval 1 microsecond as after_last_read
+    from collection_boards_at(null::timestamp) group by all
 ),
 
--- A published score has six decimals. Users whom no rule tells apart may come in any order.
-differing as (
-    select collection, gpu, stack_version, valid_from
-    from ranked_totals(null::timestamp)
-    inner join published using (collection, gpu, stack_version)
-    qualify coalesce(abs(sol_score - published_sol_score) > 1.001e-6, true) or (
-        rank <> published_rank and count(*) over (partition by collection, gpu, stack_version, sol_score, last_submitted_at) = 1
-    )
+held as (
+    select collection, gpu, stack_version, list({'starts_at': starts_at, 'ends_at': ends_at, 'reason': reason}) as holds
+    from temp.board_holds group by all
 ),
 
 disputed as (
     select counted_in as collection, gpu, stack_version, min(valid_from) as disputed_from
-    from (select *, unnest([collection, 'all']) as counted_in from differing)
+    from (select *, unnest([collection, 'all']) as counted_in from core.collection_disputes)
     group by all
 )
 
 select
-    collection,
-    gpu,
-    stack_version,
+    collection, gpu, stack_version,
     disputed_from is not null and collection <> 'all' as is_disputed,
-    list_sort(list_concat(doubts, [
+    list_sort(list_concat(doubts, holds, [
         {'starts_at': own.starts_at, 'ends_at': 'infinity'::timestamp, 'reason': own.reason}
         for own in [
             {'reason': 'not_read', 'starts_at': if(is_size_known and len(definitions) = definition_count, null, '-infinity'::timestamp)},
-            {'reason': 'unconfirmed', 'starts_at': missing_since},
+            {'reason': 'unconfirmed', 'starts_at': if(missing_since is null, null, least(missing_since, after_last_read))},
             {'reason': 'disputed', 'starts_at': disputed_from}
         ]
         if own.starts_at is not null
     ])) as doubts
-from tables
+from core.collections
+cross join (select distinct gpu, stack_version from temp.groups)
 left join inherited using (collection, gpu, stack_version)
+left join published using (collection, gpu, stack_version)
+left join held using (collection, gpu, stack_version)
 left join disputed using (collection, gpu, stack_version)

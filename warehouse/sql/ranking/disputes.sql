@@ -1,21 +1,20 @@
 -- The audit. One row per user whose rank or score on one of our boards is not that on the newest published one. It
--- knows nothing of how we came to differ, so it also catches what nobody foresaw.
+-- knows nothing of how we came to differ, so it also catches what nobody foresaw. A closed board is not audited.
 -- Grain: group_id, entrant_id
 -- Storage: table
 with latest_boards as (
-    select group_id, content_id, unread_users, valid_from from core.boards where scope = 'kernel' and valid_to is null
+    select group_id, content_id, unread_users, valid_from from core.boards
+    anti join (select subject from temp.board_holds where reason = 'closed' and ends_at = 'infinity') using (subject)
+    where scope = 'kernel' and valid_to is null
 ),
 
 published as (
-    select group_id, user_id as entrant_id, rank, sol_score, submitted_at from rows_on('latest_boards')
+    select group_id, user_id as entrant_id, username, rank, sol_score, submitted_at from rows_on('latest_boards')
 )
 
 select
-    group_id,
-    entrant_id,
-    ours.result_id,
-    ours.rank,
-    published.rank as published_rank,
+    group_id, entrant_id, ours.result_id, coalesce(ours.username, published.username) as username,
+    ours.rank, ours.sol_score, published.rank as published_rank, published.sol_score as published_sol_score,
     least(ours.submitted_at, published.submitted_at, latest_boards.valid_from) as disputed_from
 from entries_at(null::timestamp) as ours
 full join published using (group_id, entrant_id)

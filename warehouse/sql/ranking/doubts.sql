@@ -15,15 +15,6 @@ on_old_scale as (
     where coalesce(scored_at < rescored_at, true)
 ),
 
--- Reads of a board that were not believed.
-held_boards as (
-    select group_id, held.valid_from
-    from temp.subject_versions as held
-    inner join (select distinct subject, group_id from kernel_boards) using (subject)
-    anti join kernel_boards using (subject, read_id)
-    where kind in ('board', 'held board') and held.origin <> 'undated'
-),
-
 -- Where the user's next best may be a result that we lack, or wrongly take for gone.
 partly_known as (
     select group_id, hole_from as since from temp.holes
@@ -36,7 +27,7 @@ partly_known as (
 -- Entries that ended before a board showed what took their place. A private one has no result any more.
 ended_early as (
     select shown.group_id, coalesce(ended_at, first_read_at) as ended_at, coalesce(left_at, 'infinity') as left_at
-    from temp.shown_results as shown
+    from core.shown_results as shown
     left join core.results using (result_id)
     semi join partly_known on shown.group_id = partly_known.group_id and since < last_read_at
     where is_current is not true
@@ -65,14 +56,12 @@ spans as (
     union all
     select group_id, 'mixed_scales', submitted_at, ends_at from on_old_scale
     union all
-    select held_boards.group_id, 'unconfirmed', held_boards.valid_from, coalesce(next_boards.valid_from, 'infinity')
-    from held_boards
-    asof left join kernel_boards as next_boards
-        on held_boards.group_id = next_boards.group_id and held_boards.valid_from < next_boards.valid_from
+    select group_id, reason, starts_at, ends_at from temp.board_holds
     union all
-    select group_id, 'unconfirmed', missing_since, 'infinity'::timestamp
+    select group_id, 'unconfirmed', least(missing_since, valid_from + interval 1 microsecond), 'infinity'::timestamp
     from temp.groups
     inner join core.missing_kernels using (definition)
+    left join (select * from kernel_boards where valid_to is null) using (group_id)
     where not is_retired
     union all
     select group_id, 'lost_reads', '-infinity'::timestamp, 'infinity'::timestamp from temp.groups semi join core.kernels_to_reread using (definition)

@@ -2,11 +2,7 @@
 -- hide any result, until a whole board shows each user's best at closed_at.
 -- Grain: group_id, hole_from, hole_until
 -- Storage: temporary
-with kernel_boards as (
-    select * from core.boards where scope = 'kernel'
-),
-
-newest_rows as (
+with newest_rows as (
     select group_id, first_version as version, max(max(submitted_at)) over (partition by group_id order by first_version) as newest_at
     from temp.board_spans
     group by group_id, first_version
@@ -15,8 +11,9 @@ newest_rows as (
 -- A board is no older than its newest row, whatever the clock said.
 boards as (
     select group_id, origin, valid_from, len(unread_users) = 0 as is_whole, greatest(valid_from, newest_at) as shown_at
-    from kernel_boards
+    from core.boards
     asof left join newest_rows using (group_id, version)
+    where scope = 'kernel'
 ),
 
 groups as (

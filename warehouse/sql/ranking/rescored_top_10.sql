@@ -1,5 +1,6 @@
 -- One row per rescore, with the group's top 10 under the old scores and under the new, in the shape of top_10. The
--- timeline has current scores throughout, so it cannot show these moves, and they move nobody on it.
+-- timeline has current scores throughout, so it cannot show these moves, and they move nobody on it. A result that
+-- was first read with the rescore or after it has no old score, and takes no part.
 -- Grain: group_id, job_id
 -- Storage: table
 with changes as (
@@ -15,8 +16,10 @@ bests as (
         max((rank_order(coalesce(new_score, sol_score), submitted_at), sort_key, result_id)) as new_best
     from temp.rescores
     inner join core.results using (group_id)
+    inner join (select result_id, first_scored_at from temp.latest_words) using (result_id)
     left join changes using (job_id, result_id)
-    where holds_at(submitted_at, ended_at, rescored_at)
+    left join (select job_id, min(read_at) as began_at from core.reads where origin = 'live' group by job_id) using (job_id)
+    where len(rescores.changes) > 0 and holds_at(submitted_at, ended_at, rescored_at) and first_scored_at < least(rescored_at, began_at)
     group by all
 )
 

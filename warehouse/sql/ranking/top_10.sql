@@ -9,7 +9,8 @@ with entries as materialized (
 moves as (
     select group_id, valid_from as happened_at, 'new_result' as cause, result_id, sort_key from entries
     union all
-    select group_id, valid_to, end_cause, result_id, sort_key from entries where valid_to = ended_at and end_cause <> 'rescore'
+    select group_id, valid_to, end_cause, result_id, sort_key from entries
+    where valid_to = ended_at and end_cause in ('disqualification', 'withdrawal')
 ),
 
 moments as (

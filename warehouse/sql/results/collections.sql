@@ -24,7 +24,7 @@ on_boards as (
 
 -- Of two collections that have had one name, the one that is still listed.
 stated as (
-    select collection, stated_size, gpus, missing_since, has_stayed_away
+    select collection, stated_size, missing_since, has_stayed_away
     from temp.current_collections
     left join temp.list_members on kind = 'collection list' and id = collection_id
     qualify row_number() over (partition by collection order by missing_since desc nulls first, collection_id) = 1
@@ -41,7 +41,6 @@ named as (
         coalesce(members.definitions, []) as definitions,
         greatest(len(members.definitions), coalesce(stated_size, solved_total), 0) as definition_count,
         coalesce(stated_size, solved_total) is not null or coalesce(has_kernel_list, false) as is_size_known,
-        gpus,
         missing_since
     from members
     full join stated using (collection)

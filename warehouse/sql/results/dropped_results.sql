@@ -1,12 +1,13 @@
--- One row per result that a board has left out since the last word for it, although it beats its user's entry there.
--- That is a withdrawal, unless a rescore has left its score on the old scale: then it only gives way to that entry.
+-- One row per result that a board has left out since it was last read, although it beats its user's entry there.
+-- That is a withdrawal, unless its score is on an old scale or its user's account was merged into another. Then the
+-- result only gives way to the entry that the board shows in its place.
 -- Grain: result_id
 -- Storage: temporary
 with kernel_boards as (
     select * from core.boards where scope = 'kernel'
 ),
 
--- from_version is the first board that is newer than every word for the result.
+-- from_version is the first board that was read after the last listing or board that showed the result.
 unshown as (
     select words.*, greatest(words.last_version + 1, kernel_boards.version) as from_version
     from temp.latest_words as words
@@ -17,7 +18,7 @@ unshown as (
 
 -- What the boards had for each user over all their versions. Without an entry, the score is null.
 entries as (
-    select group_id, user_id as entrant_id, first_version, last_version, sol_score, submitted_at from temp.shown_results
+    select group_id, user_id as entrant_id, first_version, last_version, sol_score, submitted_at from core.shown_results
     union all by name
     select
         group_id,
@@ -25,17 +26,17 @@ entries as (
         last_version + 1 as first_version,
         lead(shown_results.first_version) over (partition by group_id, user_id order by shown_results.first_version) - 1
             as last_version
-    from temp.shown_results
+    from core.shown_results
     union all by name
     select group_id, entrant_id, 1 as first_version, min(shown_results.first_version) - 1 as last_version
     from (select distinct group_id, entrant_id, user_id from unshown)
-    left join temp.shown_results using (group_id, user_id)
+    left join core.shown_results using (group_id, user_id)
     group by group_id, entrant_id
 ),
 
 too_good as materialized (
     select
-        unshown.* exclude (last_version),
+        unshown.* exclude (last_version, ended_at, end_cause),
         greatest(from_version, first_version) as first_version,
         entries.last_version,
         entries.sol_score is not null as has_entry,
@@ -48,21 +49,36 @@ too_good as materialized (
 ),
 
 dropped as (
-    select too_good.*, valid_from as dropped_at
+    select too_good.*, version, valid_from as dropped_at
     from too_good
     inner join kernel_boards using (group_id)
     where version >= first_version and coalesce(version <= last_version, true)
         and board_covers_user(unread_users, user_id, has_entry)
         and (origin <> 'undated' or submission_id is null)  -- An undated file overrules no listing.
     qualify row_number() over (partition by result_id order by version) = 1
+),
+
+-- The user has left the board, and another of their results has passed to someone whose entry there is as good.
+merged as (
+    select dropped.result_id, arg_max(successor, (changed_at, successor.user_id)) as successor
+    from dropped
+    inner join temp.result_changes as moved
+        on dropped.user_id = moved.old_user_id and scored_at < changed_at and old_read_at < dropped_at
+    inner join core.shown_results as successor on (dropped.group_id, moved.user_id) = (successor.group_id, successor.user_id)
+    where not has_entry and successor.sol_score >= dropped.sol_score
+        and version between successor.first_version and successor.last_version
+    group by dropped.result_id
 )
 
 select
-    result_id,
-    dropped_at,
-    has_entry and coalesce(rescored_at > coalesce(scored_at, '-infinity'), false) as is_on_old_scale,
-    if(is_on_old_scale, 'rescore', 'withdrawal') as end_cause,
-    if(is_on_old_scale, greatest(submitted_at, entry_submitted_at), dropped_at) as ended_at
+    result_id, dropped_at, successor.user_id as new_owner_id,
+    case
+        when new_owner_id is not null then 'new_owner'
+        when has_entry and rescored_at > coalesce(scored_at, '-infinity') then 'rescore'
+        else 'withdrawal'
+    end as end_cause,
+    if(end_cause = 'withdrawal', dropped_at, greatest(submitted_at, entry_submitted_at, successor.submitted_at)) as ended_at
 from dropped
+left join merged using (result_id)
 asof left join (select * from temp.rescores where is_new_scale) as rescores
     on dropped.group_id = rescores.group_id and dropped_at >= rescored_at

@@ -1,10 +1,10 @@
 -- One row per result, as the newer of its listing and the last board that showed it has it. If one fetch read both, the
--- listing wins. listed_at and shown_at are when each last spoke, and null for an undated file, which is older than
+-- listing wins. listed_at and shown_at are when each was last read, and null for an undated file, which is older than
 -- anything. ended_at is when a winning listing says that it stopped counting. A private result leaves no trace.
 -- Grain: result_id
 -- Storage: temporary
 with reaches as (
-    -- A listing that repeats itself is not recorded, but the board of the same fetch says how far it reached.
+    -- A listing that repeats itself is not recorded, but the board of the same fetch says which rows it covered.
     select group_id, listed_from, max(max(valid_from)) over (partition by group_id order by listed_from) as reached_at
     from core.boards
     where listed_from is not null
@@ -27,11 +27,12 @@ listed as (
 
 shown as (
     select
-        * replace (first_value(document) over (partition by result_id, sol_score order by first_version) as document),
+        * replace (first_value(document) over same_version as document),
         min(first_read_at) over (partition by result_id) as first_shown_at,
         max(last_read_at) filter (where last_origin <> 'undated') over (partition by result_id) as shown_at
-    from temp.shown_results
-    qualify last_version = max(last_version) over (partition by result_id)
+    from core.shown_results
+    window same_version as (partition by result_id, user_id, latency_ms, sol_score order by first_version)
+    qualify row_number() over (partition by result_id order by last_version desc, user_id) = 1
 ),
 
 compared as (
@@ -43,8 +44,8 @@ compared as (
         coalesce(listed.definition, shown.definition) as definition,
         coalesce(listed.gpu, shown.gpu) as gpu,
         coalesce(listed.stack_version, shown.stack_version) as stack_version,
-        coalesce(listed.entrant_id, shown.user_id) as entrant_id,
-        coalesce(listed.user_id, shown.user_id) as user_id,
+        if(is_board_newer, shown.user_id, listed.entrant_id) as entrant_id,
+        if(is_board_newer, shown.user_id, listed.user_id) as user_id,
         coalesce(listed.submitted_at, shown.submitted_at, date_trunc('millisecond', finished_at), first_shown_at)
             as submitted_at,
         if(is_board_newer or (ranked_score is null and ineligible_reason is null), shown.sol_score, ranked_score)
@@ -59,13 +60,14 @@ compared as (
             else 'withdrawal'
         end as end_cause,
         coalesce(listed.ended_at = disqualified_at, false) as is_end_stated,
-        -- The document is the listing's, unless only the board has this score or says that it counts.
-        if(is_board_newer and (ranked_score is distinct from shown.sol_score or ineligible_reason is not null),
-            shown.document, reads.document) as document,
+        -- The document is the listing's, unless only the board has this version or says that it counts.
+        if(is_board_newer and (ineligible_reason is not null or (ranked_score, ranked_latency_ms, listed.user_id)
+            is distinct from (shown.sol_score, shown.latency_ms, shown.user_id)), shown.document, reads.document) as document,
         listed_at,
         shown_at,
-        -- A listing that confirms a row's absence does not repeat its score.
-        greatest(if(is_withdrawn, withdrawn_since, listed_at), shown.last_read_at) as scored_at,
+        least(first_scored_at, first_shown_at) as first_scored_at,
+        -- A listing that lacks the row, or has it without a result, does not repeat its score.
+        greatest(if(is_withdrawn or unrankable_reason is not null, last_scored_at, listed_at), shown.last_read_at) as scored_at,
         shown.last_version,
         shown.result_id is not null and left_at is null as is_on_board,
         if(left_at is null or listed.result_id is null, board_submission_id, null) as board_submission_id

@@ -1,51 +1,40 @@
--- One row per group and job that found a result with another score, with each change. is_new_scale is false if the
--- results were only timed again, or if they show an earlier rescore late because nothing had read them since.
+-- One row per group and job that found new scores or a changed definition, with each change of a score. That starts a
+-- new scale, unless the board went on showing some old score and new timings explain the rest. Results that show an
+-- earlier rescore late, because nothing had read them since, start none either.
 -- Grain: group_id, job_id
 -- Storage: temporary
-with changed_submissions as (
-    select submission_id as result_id, known.group_id, past.latency_ms, past.sol_score, job_id, valid_from
-    from core.submission_versions
-    inner join facts.submissions as past using (submission_id, content_id)
-    inner join (select submission_id, group_id from temp.current_submissions where not is_private) as known
-        using (submission_id)
-    inner join core.reads using (read_id)
-    where past.sol_score is not null
-        and (version > 1 or valid_to is not null or submission_id in (select submission_id from temp.shown_results))
-),
-
-scores as (
-    select * exclude (valid_from), valid_from as first_read_at, valid_from as last_read_at from changed_submissions
-    union all by name
-    select result_id, group_id, latency_ms, sol_score, job_id, first_read_at, last_read_at from temp.shown_results
-),
-
-changes as (
+with by_job as (
     select
-        *,
-        lag(sol_score) over timeline as old_score,
-        -- When the old score was last seen, if the latency is still the same.
-        if(latency_ms = lag(latency_ms) over timeline, max(last_read_at) over earlier, null) as unchanged_at
-    from scores
-    window
-        timeline as (partition by result_id order by first_read_at, sol_score),
-        earlier as (timeline rows between unbounded preceding and 1 preceding)
-    qualify sol_score <> old_score
-),
-
-by_job as (
-    select
-        group_id,
-        job_id,
-        min(first_read_at) as rescored_at,
-        max(unchanged_at) as unchanged_at,
-        list({'result_id': result_id, 'old_score': old_score, 'new_score': sol_score} order by first_read_at) as changes
-    from changes
+        group_id, job_id, min(changed_at) as rescored_at, max(old_read_at) as old_read_at,
+        bool_or(is_rescored) as is_rescored,
+        list({'result_id': result_id, 'old_score': old_score, 'new_score': sol_score} order by changed_at)
+            filter (where result_id is not null) as changes
+    from (
+        select * from temp.result_changes where sol_score <> old_score
+        union all by name
+        select group_id, job_id, redefined_at as changed_at, redefined_at as old_read_at, false as is_rescored
+        from temp.definition_changes
+        inner join (select distinct definition, group_id from temp.latest_words) using (definition)
+    )
     group by group_id, job_id
+),
+
+shown_scores as (
+    select group_id, min(first_read_at) as first_read_at, max(last_read_at) as last_read_at
+    from core.shown_results
+    group by group_id, result_id, sol_score
+),
+
+judged as (
+    select *, is_rescored or not exists (
+        select * from shown_scores
+        where shown_scores.group_id = by_job.group_id and first_read_at < rescored_at and rescored_at <= last_read_at
+    ) as is_rescore
+    from by_job
 )
 
 select
-    * exclude (unchanged_at),
-    coalesce(unchanged_at >= coalesce(max(if(unchanged_at is null, null, rescored_at)) over earlier, '-infinity'), false)
-        as is_new_scale
-from by_job
+    group_id, job_id, rescored_at, changes,
+    is_rescore and old_read_at >= coalesce(max(rescored_at) filter (where is_rescore) over earlier, '-infinity') as is_new_scale
+from judged
 window earlier as (partition by group_id order by rescored_at, job_id rows between unbounded preceding and 1 preceding)

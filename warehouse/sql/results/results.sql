@@ -21,10 +21,11 @@ sort_keys as (
 )
 
 select
-    result_id, words.definition, words.gpu, words.stack_version, words.group_id, words.entrant_id, words.user_id,
+    result_id, words.definition, words.gpu, words.stack_version, words.group_id,
+    coalesce(new_owner_id, words.entrant_id) as entrant_id, coalesce(new_owner_id, words.user_id) as user_id,
     words.submission_id, words.sol_score, words.latency_ms, words.fast_1_count, words.fast_1_total, words.submitted_at,
     words.document, is_on_board, board_submission_id, sort_key, kernels.collection,
-    coalesce(listed.username, users.username) as username,
+    coalesce(users.username, listed.username) as username,
     coalesce(listed.recomputed_sol_score, plain_estimate(words.latency_ms, baseline_geomean_ms, sol_geomean_ms))
         as recomputed_sol_score,
     coalesce(listed.score_method, if(sol_geomean_ms is null, null, 'estimate')) as score_method,
@@ -33,11 +34,11 @@ select
     coalesce(words.ended_at, dropped.ended_at) as ended_at,
     coalesce(words.end_cause, dropped.end_cause) as end_cause,
     words.end_cause is null and dropped.end_cause is null as is_current,
-    if(is_on_old_scale, null, dropped_at) as left_out_since
+    if(dropped.end_cause = 'withdrawal', dropped_at, null) as left_out_since
 from temp.latest_words as words
 inner join sort_keys using (result_id)
 left join temp.dropped_results as dropped using (result_id)
-left join temp.users using (user_id)
+left join temp.users on users.user_id = coalesce(new_owner_id, words.user_id)
 left join core.kernels using (definition)
 left join core.bounds using (definition, gpu)
-left join core.scored_submissions as listed using (submission_id)
+left join core.scored_submissions as listed using (submission_id, latency_ms)

@@ -3,12 +3,13 @@
 -- Grain: submission_id
 -- Storage: table
 with reinstated as (
-    -- A newer board shows it, so what its listing last said no longer holds.
-    select submission_id, true as is_reinstated from temp.latest_words where is_board_newer
+    -- A newer board shows it, so its owner is the board's, and the flags that its listing last had no longer hold.
+    select submission_id, user_id as owner_id, true as is_reinstated from temp.latest_words where is_board_newer
 ),
 
 standing as not materialized (
-    select * exclude (is_reinstated) replace (
+    select * exclude (is_reinstated, owner_id) replace (
+        coalesce(owner_id, user_id) as user_id,
         if(is_reinstated, null, ineligible_reason) as ineligible_reason,
         is_disqualified and is_reinstated is null as is_disqualified,
         is_withdrawn and is_reinstated is null as is_withdrawn,
@@ -37,7 +38,7 @@ latency_ranks as (
 )
 
 select
-    standing.* exclude (stated_name, stated_at, last_rankable),
+    standing.* exclude (stated_name, stated_at, last_rankable, first_scored_at, last_scored_at),
     coalesce(users.username, stated_name) as username,
     has_result(type, status, is_correct, latency_ms) as has_result,
     date_trunc('millisecond', coalesce(finished_at, submitted_at)) as observed_at,

@@ -1,43 +1,57 @@
--- The rows of board_spans, each with the result that it shows. A score is no identity: rows of one group and user are
--- the same result if their latency agrees, and so does their score or their time of submission.
+-- The rows of board_spans, each with the result that it shows, by the rule of result_keys. A row is linked to the
+-- submission and to the earlier row that are most like it, so a result is followed through any number of changes.
 -- Grain: group_id, user_id, first_version
--- Storage: temporary
-with listed_figures as (
-    -- Of every version, since a board may be older or newer than the listing.
-    select submission_id, known.group_id, known.user_id, past.latency_ms, past.sol_score, past.submitted_at, ineligible_reason
+-- Storage: table
+with recursive candidates as not materialized (
+    -- Every version of a submission, since a board may be older or newer than the listing.
+    select
+        submission_id, known.group_id, coalesce(past.user_id, known.user_id) as user_id, past.latency_ms, past.sol_score,
+        past.submitted_at, ineligible_reason
     from temp.current_submissions as known
     inner join facts.submissions as past using (submission_id)
-    where ineligible_reason is distinct from 'retracted'  -- A republisher cannot take a result off NVIDIA's board.
+    where past.latency_ms is not null
+        and ineligible_reason is distinct from 'retracted'  -- A republisher cannot take a result off NVIDIA's board.
+    union all by name
+    select * from temp.board_spans
 ),
 
-matches as (
-    select
-        group_id,
-        row_id,
-        arg_max(submission_id, (
-            listed.submitted_at is not distinct from shown.submitted_at,
-            listed.sol_score is not distinct from shown.sol_score,
-            ineligible_reason is null,
-            submission_id
-        )) as submission_id
-    from temp.board_spans as shown
-    inner join listed_figures as listed using (group_id, user_id, latency_ms)
-    where listed.sol_score = shown.sol_score or listed.submitted_at = shown.submitted_at
-    group by group_id, row_id
+keyed as not materialized (
+    select *, unnest(result_keys(user_id, submitted_at, latency_ms, sol_score)) as result_key from candidates
 ),
 
-groups as (
-    select group_id, subject, name as definition, gpu, stack_version from core.boards
-    where scope = 'kernel' and valid_to is null
+pairs as (
+    select shown.span_id, other.submission_id, other.span_id as earlier_span_id, (
+        other.submitted_at is not distinct from shown.submitted_at, other.latency_ms = shown.latency_ms,
+        other.user_id = shown.user_id, other.sol_score is not distinct from shown.sol_score,
+        other.ineligible_reason is null, coalesce(other.submission_id, other.span_id)
+    ) as likeness
+    from keyed as shown
+    inner join keyed as other using (group_id, result_key)
+    -- A result has not passed to a new owner while the same board shows it under the old one.
+    anti join temp.board_spans as beside
+        on (beside.group_id, beside.user_id, beside.submitted_at) = (other.group_id, other.user_id, other.submitted_at)
+        and beside.user_id <> shown.user_id
+        and beside.first_version <= shown.last_version and shown.first_version <= beside.last_version
+    where shown.span_id is not null and coalesce(other.last_version, 0) < shown.first_version
+),
+
+links as materialized (
+    select span_id, arg_max(submission_id, likeness) as submission_id, arg_max(earlier_span_id, likeness) as earlier_span_id
+    from pairs group by span_id
+),
+
+-- A result without a submission takes its id from the first row that showed it.
+chains as (
+    select span_id, figures_id as chain_id from temp.board_spans
+    where span_id not in (select span_id from links where earlier_span_id is not null)
+    union all
+    select links.span_id, chain_id from chains inner join links on chains.span_id = links.earlier_span_id
 )
 
 select
-    coalesce(submission_id, surrogate_id(
-        json_array(subject, user_id, latency_ms, coalesce(submitted_at::varchar, sol_score::varchar))::varchar
-    )) as result_id,
-    submission_id,
-    groups.* exclude (group_id, subject),
-    board_spans.*
+    coalesce(links.submission_id, max(links.submission_id) over (partition by chain_id), chain_id) as result_id,
+    if(result_id < 0, null, result_id) as submission_id,
+    board_spans.* exclude (span_id, figures_id)
 from temp.board_spans
-inner join groups using (group_id)
-left join matches using (group_id, row_id)
+inner join chains using (span_id)
+left join links using (span_id)

@@ -6,7 +6,7 @@
 -- board_only_count: How many of those are known only from a board, and so have no submission id and no digests.
 -- board_only_share: board_only_count over entrant_count; null without entrants.
 -- complete_since: From when on its board is known for certain, if always then its first submission; null if it is not.
--- incomplete_reason: Why it is not known for certain now: disputed, lost_reads, not_read or unconfirmed, or several.
+-- incomplete_reason: Why it is not known for certain now: closed, disputed, lost_reads, not_read or unconfirmed, or several.
 with listed as (
     select definition, gpu, stack_version, count(*) as submission_count, min(submitted_at) as first_at
     from core.scored_submissions

@@ -10,14 +10,24 @@
 -- first_sol_score: The published score of first place.
 -- first_latency_ms: The latency of first place, in milliseconds.
 -- gap_to_first: The published score of first place minus its own; null for the best result of an incomplete board.
-with entries as (
+with listed as not materialized (
     select
         submission_id, definition, gpu, stack_version, user_id, username, ineligible_reason, submitted_at, latency_ms,
-        coalesce(newest_score, published_sol_score) as published_sol_score, recomputed_sol_score, score_method,
-        recomputed_speedup, fast_1_count, fast_1_total, is_correct
+        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total, is_correct
     from submissions
-    -- A board may have rescored it since it left the listing.
-    left join (select submission_id, sol_score as newest_score from core.results where is_current) using (submission_id)
+),
+
+entries as (
+    select * from listed anti join (select submission_id from core.results where is_current) using (submission_id)
+    union all
+    -- A board may have shown new figures since the submission left the listing.
+    select
+        submission_id, listed.definition, listed.gpu, listed.stack_version, listed.user_id, listed.username,
+        ineligible_reason, listed.submitted_at, results.latency_ms, sol_score, results.recomputed_sol_score,
+        results.score_method, results.recomputed_speedup, results.fast_1_count, results.fast_1_total, is_correct
+    from listed
+    inner join core.results using (submission_id)
+    where is_current
     union all
     select
         submission_id, definition, gpu, stack_version, user_id, username, null, submitted_at, latency_ms,

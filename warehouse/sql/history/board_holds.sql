@@ -1,0 +1,42 @@
+-- One row per board and run of reads that gave no board to accept: a suspect reply, or a 404. A board that has answered
+-- 404 for a day is closed. The run ends with the next accepted board, or at infinity. While the run lasts, and for good
+-- if the board closed, the doubt goes back to the last accepted read, since the board may have changed right after it.
+-- Grain: subject, ends_at
+-- Storage: temporary
+with set_aside as (
+    select subject, kind, valid_from as read_at
+    from temp.subject_versions
+    anti join core.boards using (subject, read_id)
+    where kind in ('board', 'held board', 'absent board', 'closed board') and origin <> 'undated'
+),
+
+runs as (
+    select
+        set_aside.subject,
+        regexp_extract(set_aside.subject, '(\w+) (\d+), (.*), (.*)', ['scope', 'id', 'gpu', 'stack_version']) as board,
+        if(bool_or(kind = 'closed board'), 'closed', 'unconfirmed') as reason,
+        max(earlier.valid_from) + interval 1 microsecond as after_accepted_at,
+        min(read_at) as first_read_at,
+        coalesce(later.valid_from, 'infinity') as ends_at
+    from set_aside
+    asof left join core.boards as earlier on set_aside.subject = earlier.subject and read_at >= earlier.valid_from
+    asof left join core.boards as later on set_aside.subject = later.subject and read_at < later.valid_from
+    group by set_aside.subject, later.valid_from
+)
+
+select
+    subject,
+    hash(kernels.definition, board.gpu, board.stack_version) as group_id,
+    collections.collection,
+    board.gpu,
+    board.stack_version,
+    reason,
+    coalesce(if(reason = 'closed' or ends_at = 'infinity', after_accepted_at, null), first_read_at) as starts_at,
+    ends_at
+from runs
+left join core.kernels on board.scope = 'kernel' and board.id::bigint = kernel_id
+left join temp.current_collections as collections on board.scope = 'collection' and board.id::bigint = collection_id
+-- A board that has never had anything to show need not exist.
+where after_accepted_at is not null or hash(kernels.definition, board.gpu, board.stack_version) in (
+    select group_id from temp.current_submissions where unrankable_reason is null
+)
