@@ -1,6 +1,17 @@
 """The one list of the feed's kinds. To add one, add it here and write its query in sql/kinds/."""
 
+from enum import Enum
 from typing import NamedTuple
+
+
+class Basis(Enum):
+    """What an event rests on. The value says when it may be shared, in the arguments of the macro is_shareable."""
+
+    SITE = "true"  # What the site has shown everybody, such as a rank. A private result's figures are blanked.
+    SCORE = "is_score_public"
+    SUBMISSION = "is_score_public and is_submission_public"
+    NAMES = "are_names_public"
+    UNSTATED = "false"
 
 
 class Kind(NamedTuple):
@@ -8,6 +19,7 @@ class Kind(NamedTuple):
     noun: str  # What a message counts it as.
     weight: int  # A message with too little room keeps the weightiest.
     sentence: str  # SQL over an event's fields, and `place` and `reason` as the view `feed` has them.
+    rests_on: Basis = Basis.UNSTATED
 
 
 def _removal(verb: str) -> str:
@@ -37,30 +49,31 @@ _RANK_CHANGED = """concat(
     reason, '.'
 )"""
 
-# In the order in which a job tells them: causes come before the ranks that they move.
+_NEW_DEFINITION = "concat('There is a new kernel', ' in ' || collection, ': ', definition, '.')"
+_NEW_STACK = "concat('There is a new evaluation stack: ', stack_version, '.')"
+_BOUND_MOVED = "concat('The bounds of ', definition, ' moved. ', remark)"
+_RENAME = "concat(previous_username, ' is now called ', username, '.')"
+
+# In the order in which a job announces them: causes come before the ranks that they move.
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind(
-            "new_definition",
-            "new kernel",
-            70,
-            "concat('There is a new kernel', ' in ' || collection, ': ', definition, '.')",
-        ),
-        Kind("new_stack", "new stack", 80, "concat('There is a new evaluation stack: ', stack_version, '.')"),
-        Kind("bound_moved", "moved bound", 30, "concat('The bounds of ', definition, ' moved. ', remark)"),
-        Kind("rename", "rename", 10, "concat(previous_username, ' is now called ', username, '.')"),
-        Kind("disqualification", "disqualification", 50, _removal("was disqualified")),
-        Kind("withdrawal", "withdrawal", 40, _removal("is no longer shown")),
-        Kind("record", "record", 60, _RECORD),
-        Kind("personal_best", "personal best", 15, _PERSONAL_BEST),
-        Kind("rank_changed", "rank change", 20, _RANK_CHANGED),
+        Kind("new_definition", "new kernel", 70, _NEW_DEFINITION, Basis.SITE),
+        Kind("new_stack", "new stack", 80, _NEW_STACK, Basis.SITE),
+        Kind("bound_moved", "moved bound", 30, _BOUND_MOVED, Basis.SITE),
+        Kind("rename", "rename", 10, _RENAME, Basis.NAMES),
+        Kind("disqualification", "disqualification", 50, _removal("was disqualified"), Basis.SUBMISSION),
+        Kind("withdrawal", "withdrawal", 40, _removal("is no longer shown"), Basis.SUBMISSION),
+        Kind("record", "record", 60, _RECORD, Basis.SITE),
+        Kind("personal_best", "personal best", 15, _PERSONAL_BEST, Basis.SCORE),
+        Kind("rank_changed", "rank change", 20, _RANK_CHANGED, Basis.SITE),
     )
 }
 
 NAMES = ", ".join(KINDS)
 _BRANCHES = "".join(f"when '{kind.name}' then {kind.sentence}\n" for kind in KINDS.values())
 SENTENCES = f"case kind {_BRANCHES} else concat('An event of a kind that this version does not know: ', kind, '.') end"
+SHARING_RULES = " ".join(f"when '{kind.name}' then {kind.rests_on.value}" for kind in KINDS.values())
 
 
 def kind_named(name: str) -> Kind:

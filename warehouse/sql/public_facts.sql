@@ -42,27 +42,15 @@ create view shared.manifests as select * from published.facts.manifests semi joi
 
 -- Old boards still show the hidden submissions, and old collection boards count them in their users' totals.
 create table shared.hidden_rows as
-with hidden as (
-    select user_id, sol_score, latency_ms, submitted_at
-    from published.facts.submissions
-    semi join shared.hidden_ids using (submission_id)
-),
-
--- These have been made public again, or are other submissions with the same figures.
-counting as (
-    select * from published.core.results
-    where is_current or coalesce(submission_id not in (select submission_id from shared.hidden_ids), true)
+with public_again as (
+    select result_id from published.core.results where is_current or submission_id is null
 ),
 
 on_kernel_boards as (
-    select row_id, board_rows.user_id
-    from published.facts.board_rows
-    semi join hidden
-        on board_rows.user_id = hidden.user_id and board_rows.latency_ms = hidden.latency_ms
-        and (board_rows.sol_score = hidden.sol_score or board_rows.submitted_at = hidden.submitted_at)
-    anti join counting
-        on board_rows.user_id = counting.user_id and board_rows.latency_ms = counting.latency_ms
-        and board_rows.sol_score = counting.sol_score
+    select row_id, user_id
+    from published.core.shown_results
+    semi join shared.hidden_ids using (submission_id)
+    anti join public_again using (result_id)
 ),
 
 on_latest_boards as (
@@ -144,10 +132,21 @@ from published.facts.notes
 semi join shared.submissions using (submission_id)
 where getvariable('include_notes');
 
--- Of a hidden submission only the ranks that it moved remain, and of a user who has nothing else not even those.
+-- Each kind of event says when it may be shared. In those that are, a hidden submission's figures are blanked, and a name
+-- that was read only in private gives way to the user's public one. A user who has nothing public is left out.
 create table shared.feed_events as
-with users as (
-    select user_id from shared.submissions union select user_id from shared.board_rows
+with names as (
+    select user_id, username from shared.submission_observations inner join shared.submissions using (content_id)
+    where username is not null
+    union
+    select user_id, username from shared.board_rows
+),
+
+users as (
+    select user_id, list(username order by version desc nulls last, username) as public_names
+    from names
+    left join published.core.name_periods using (user_id, username)
+    group by user_id
 ),
 
 -- The totals of these users in the standings counted it too.
@@ -157,29 +156,35 @@ once_shown as (
 
 judged as (
     select
-        *,
-        coalesce(submission_id not in (select submission_id from shared.submissions), false) as has_private_id,
-        coalesce(
+        events.*,
+        coalesce(submission_id in (select submission_id from shared.submissions), submission_id is null) as is_submission_public,
+        (
             submission_id in (select submission_id from shared.hidden_ids)
-            or (submission_id is null and (user_id, sol_score) in (select (user_id, sol_score) from once_shown))
-            or (definition is null and user_id in (select user_id from once_shown)),
-            false
-        ) as has_private_score,
-        caused_by_user_id is null or caused_by_user_id in (select user_id from users) as has_public_cause
+            or (submission_id is null and (events.user_id, sol_score) in (select (user_id, sol_score) from once_shown))
+            or (definition is null and events.user_id in (select user_id from once_shown))
+        ) is not true as is_score_public,
+        caused_by_user_id is null or mover.user_id is not null as is_cause_public,
+        own.public_names,
+        mover.public_names as mover_names
     from published.facts.feed_events as events
-    where user_id is null or user_id in (select user_id from users)
+    left join users as own on events.user_id = own.user_id
+    left join users as mover on caused_by_user_id = mover.user_id
+    where events.user_id is null or own.user_id is not null
 )
 
-select * exclude (has_private_id, has_private_score, has_public_cause) replace (
-    if(has_private_id, null, submission_id) as submission_id,
-    if(has_private_score, null, sol_score) as sol_score,
-    if(has_private_score, null, is_below_bound) as is_below_bound,
-    if(has_public_cause, is_passed_below_bound, null) as is_passed_below_bound,
-    if(has_public_cause, caused_by_user_id, null) as caused_by_user_id,
-    if(has_public_cause, caused_by_username, null) as caused_by_username
+select * exclude (is_submission_public, is_score_public, is_cause_public, public_names, mover_names) replace (
+    if(is_submission_public, submission_id, null) as submission_id,
+    if(is_score_public, sol_score, null) as sol_score,
+    if(is_score_public, is_below_bound, null) as is_below_bound,
+    if(user_id is null or username in public_names, username, public_names[1]) as username,
+    if(is_cause_public, is_passed_below_bound, null) as is_passed_below_bound,
+    if(is_cause_public, caused_by_user_id, null) as caused_by_user_id,
+    if(caused_by_user_id is null or caused_by_username in mover_names, caused_by_username, mover_names[1]) as caused_by_username
 )
 from judged
-where kind not in ('disqualification', 'withdrawal') or not (has_private_id or has_private_score);
+where published.main.is_shareable(
+    kind, is_submission_public, is_score_public, username in public_names and previous_username in public_names
+);
 
 create view shared.feed_batches as
 select batch_id, job_id, seen_at from published.facts.feed_batches semi join shared.feed_events using (batch_id);

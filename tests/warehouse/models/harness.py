@@ -77,12 +77,15 @@ class Harness:
         """
         model = MODELS[subject.partition("(")[0]]
         assert given.keys() - {"trials"} <= inputs_of(model)
+        query = f"{with_clause} from {subject}" if model.storage == "macro" else model.text
+        self.check_query(query, given, expect, select)
+
+    def check_query(self, query, given, expect, select="from subject"):
         expect = rows(expect) if isinstance(expect, str) else expect
         self.connection.begin()
         try:
             for table, given_rows in given.items():
                 self._insert(table, rows(given_rows) if isinstance(given_rows, str) else given_rows)
-            query = f"{with_clause} from {subject}" if model.storage == "macro" else model.text
             self.connection.execute(f"create table subject as\n{query}; create table actual as {select}")
             self.connection.execute("create table expected as from actual limit 0")
             self._insert("expected", expect)

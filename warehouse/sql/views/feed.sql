@@ -14,7 +14,7 @@
 -- rank: The rank after; null if the user has none.
 -- caused_by_user_id: Whose result moved the rank, which may be the user's own.
 -- caused_by_username: That user's name at the time.
--- cause: What became of that result: new_result, disqualification, withdrawal or rescore. Or correction, if an upgrade corrected the rank.
+-- cause: What became of that result: new_result, disqualification, withdrawal, rescore or new_owner. Or correction, if an upgrade corrected the rank.
 -- submission_id: The user's entry, or the result that was removed; null if it is known only from a board.
 -- sol_score: That result's published score, or the user's score in the standings.
 -- previous_username: The name before a rename.
@@ -26,6 +26,10 @@
 -- is_passed_below_bound: The same of the user who passed them.
 with private as (
     select submission_id, user_id, sol_score from core.scored_submissions where is_private
+    union all
+    -- Boards may have shown it with other figures while it was public.
+    select submission_id, user_id, sol_score from core.shown_results
+    where submission_id in (select submission_id from core.scored_submissions where is_private)
 ),
 
 events as (
@@ -40,6 +44,7 @@ events as (
             definition, case collection when 'all' then 'the overall' else 'the ' || collection end || ' standings'
         ) || coalesce(' (' || gpu || ', ' || stack_version || ')', '') as place,
         case
+            when cause = 'new_owner' then ' after a change of owner'
             when cause <> 'new_result' then ' after a ' || cause
             when caused_by_username <> username then ', passed by ' || caused_by_username
         end as reason,
@@ -54,7 +59,7 @@ shown as (
         case when not is_private then is_below_bound end as is_below_bound
     )
     from events
-    where not is_private or kind in ('record', 'rank_changed')
+    where not is_private or is_shareable(kind, false, false, true)
 )
 
 select
