@@ -4,7 +4,12 @@ import argparse
 import shutil
 import sys
 import tempfile
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
+from unittest import mock
+
+import typer.main
 
 from tests.soak.run import Soak
 from tests.support.cli import Cli
@@ -18,9 +23,26 @@ def main():
     parser.add_argument(
         "--limit", choices=["window", "cap"], nargs="+", default=["window", "cap"], help="a run for each"
     )
+    parser.add_argument("--pace", type=int, default=1, help="times as many events between ticks (default: %(default)s)")
     options = parser.parse_args()
-    for limit in options.limit:
-        run(options, limit)
+    with cheaper_ticks():
+        for limit in options.limit:
+            run(options, limit)
+
+
+@contextmanager
+def cheaper_ticks():
+    """Leave out work that changes no answer: waits between retries, flushes, and building the command line anew.
+
+    A flush matters only if the machine stops. The jobs that are killed run in processes of their own, with all of it.
+    """
+    with (
+        mock.patch("tenacity.wait_exponential.__call__", lambda *_: 0),
+        mock.patch("tenacity.wait_random_exponential.__call__", lambda *_: 0),
+        mock.patch("os.fsync", lambda _: None),
+        mock.patch("typer.main.get_command", cache(typer.main.get_command)),
+    ):
+        yield
 
 
 def run(options, limit):
@@ -29,7 +51,7 @@ def run(options, limit):
             print(f"{soak.counts['ticks']:,} ticks", file=sys.stderr)
 
     scratch = tempfile.mkdtemp(prefix="pipeline-soak-")
-    soak = Soak(Cli(Path(scratch) / "data"), options.seed, limit)
+    soak = Soak(Cli(Path(scratch) / "data"), options.seed, limit, options.pace)
     print(f"Seed {options.seed} under the {limit}, in {scratch}, which is kept if a check fails.", file=sys.stderr)
     soak.run(options.ticks, options.clean_ticks, show_progress)
     shutil.rmtree(scratch)

@@ -19,6 +19,7 @@ class Fault:
     kill_at: int | None = None  # The job is killed at its nth file operation.
     flips_byte_in: str | None = None  # A glob below the archive.
     remakes_kernel: bool = False
+    boards_as_of: int | None = None  # The boards are stale, and lack the rows after this id.
 
 
 def in_rows(path, key, change):
@@ -51,17 +52,28 @@ def stale_cache(cache, age):
     return Fault(lambda request, _: replace(cache.answer(request), headers={"Age": f"{age.total_seconds():.0f}"}))
 
 
+def stale_boards(last_read):
+    """Nothing in the reply tells that it is old."""
+
+    def spoil(request, reply):
+        stale = last_read.answer(request) if request.path.startswith("/leaderboard/kernel") else reply
+        return stale if stale.status == reply.status else reply
+
+    return Fault(spoil, boards_as_of=last_read and last_read.upstream.last_id)
+
+
 def with_extra_row(make):
     return in_rows("/submissions", "submissions", lambda rows: [make(rows[0]), *rows[:-1]] if rows else rows)
 
 
-def catalogue(random, cache, cache_age):
-    """Every fault, by name. `cache` serves upstream as it was `cache_age` ago."""
+def catalogue(random, cache, cache_age, last_read):
+    """Every fault, by name. `cache` serves upstream as it was `cache_age` ago, and `last_read` as at the last tick."""
     start, forever = random.randrange(12), 10**6
     return {
         "clock an hour behind": Fault(clock_error=-timedelta(hours=1)),
         "clock a year ahead": Fault(clock_error=timedelta(days=365)),
         "older copy from a cache": stale_cache(cache, cache_age),
+        "boards one read staler than their listings": stale_boards(last_read),
         "username renamed": in_listed_rows(lambda row: without(row, "username") | {"handle": row["username"]}),
         "score becomes an object": in_listed_rows(lambda row: row | {"sol_score": {"value": row["sol_score"]}}),
         "null stack": in_listed_rows(lambda row: row | {"evaluation_stack_version": None}),

@@ -14,11 +14,11 @@ from email.utils import format_datetime
 from itertools import cycle
 from random import Random
 
-from pipeline.demo.server import StandIn
+from pipeline.demo.server import Reply, StandIn
 from tests.soak.faults import Fault, catalogue
 from tests.soak.model import Model
 from tests.soak.world import EVENTS, TOKEN, World
-from tests.support.operations import flip, later
+from tests.support.operations import flip, later, listed
 
 # They average 4.6 hours, so that 2,000 ticks span a year. Two of them stay under the day for which a board is held.
 INTERVALS = [timedelta(hours=hours) for hours in (0.25, 1, 6, 11)]
@@ -44,7 +44,9 @@ with later(seconds=float(sys.argv[2])):
 
 
 class Soak:
-    def __init__(self, cli, seed, limit):
+    def __init__(self, cli, seed, limit, pace=1):
+        """`pace` multiplies the events between two ticks, so that rare coincidences come sooner."""
+        self._pace = pace
         self.counts = Counter()
         self.faults = Counter()
         self._cli = cli
@@ -59,7 +61,7 @@ class Soak:
 
     def run(self, ticks, clean_ticks_per_fault, on_tick=lambda: None):
         """The faults take turns in a random order, so that a short run has each of them too."""
-        names = list(catalogue(self._random, None, timedelta(0)))
+        names = list(catalogue(self._random, None, timedelta(0), None))
         self._random.shuffle(names)
         self._on_tick = on_tick
         with self._collecting():
@@ -97,15 +99,16 @@ class Soak:
             self._tick(Fault(), "no fault", is_clean=True)
         self.faults[name] += 1
         for _ in range(self._random.randint(1, 2)):
+            last_read = StandIn(deepcopy(self.world.upstream))
             self._pass_time()
             self.world.submit()
-            fault = catalogue(self._random, cache, self.world.now - cached_at)[name]
+            fault = catalogue(self._random, cache, self.world.now - cached_at, last_read)[name]
             self._tick(fault, name, *self._random.choice([(), ("--full",)]))
         self.world.offset += INTERVALS[0]
         self._tick(Fault(), f"a clean full read after {name}", "--full", is_clean=True)
 
     def _pass_time(self):
-        self.world.pass_time(self._random.choice(INTERVALS), events=self._random.choice([0, 0, 1, 2]))
+        self.world.pass_time(self._random.choice(INTERVALS), events=self._random.choice([0, 0, 1, 2]) * self._pace)
 
     def _clean_day(self):
         self._tick(Fault(), "the start of a clean day", "--full", is_clean=True)
@@ -124,18 +127,23 @@ class Soak:
             self._served |= self._pages
         monitor = self._run(*MONITOR, expect=None)
         # A job that the monitor passes has read all that it had to, so the model may hold it to that.
-        if is_clean or not monitor.code:
-            paths = {request.path for request in self._server.requests}
+        paths, fully_read = {request.path for request in self._server.requests}, set()
+        if fault.boards_as_of:
+            self.world.note_stale_boards(fault.boards_as_of)
+        elif is_clean or not monitor.code:
             fully_read = {key for key in self.world.upstream.kernels if f"/kernels/{key}" in paths}
             self.world.note_tick(fully_read | ({None} if "/collections" in paths and flags else set()))
+        self.world.versions.note_tick(fully_read)
         with self._cli.connect() as connection:
             try:
                 self.model.check(connection, expects_all_complete=expects_all_complete)
+                if fault.boards_as_of:
+                    self.model.check_listed_rows(connection, listed(self._server.requests))
                 if monitor.code and is_clean:
                     assert connection.sql(HELD_BACK).fetchall() and not expects_all_complete, (
                         f"a false alarm: {monitor.err}"
                     )
-                    self.counts["clean ticks that held back a board which had lost entrants"] += 1
+                    self.counts["clean ticks with a board on hold"] += 1
             except AssertionError as error:
                 error.add_note(f"After tick {self.counts['ticks']}: {name} {' '.join(flags)}")
                 raise
@@ -172,7 +180,7 @@ class Soak:
             return self._cli(*arguments, expect=expect)
 
     def _answer(self, request):
-        intact = self._server.answer(request)
+        intact = Reply.of({"detail": "Not Found"}, 404) if self._is_off(request) else self._server.answer(request)
         reply = self._fault.spoil(request, intact)
         if request.path == "/submissions" and reply == intact and reply.status == 200:
             rows = json.loads(reply.body)["data"]["submissions"]
@@ -180,6 +188,13 @@ class Soak:
             self._pages[digest] = {row["id"] for row in rows if row["submission_mode"] == "release"}
         date = format_datetime(self.world.now.replace(tzinfo=UTC), usegmt=True)
         return replace(reply, headers=reply.headers | {"Date": date})
+
+    def _is_off(self, request):
+        match request.path.split("/"):
+            case ["", "leaderboard", scope, key, gpu]:
+                stack = request.query.get("evaluation_stack_version")
+                return self.world.is_off(int(key) if scope == "kernel" else None, gpu, stack)
+        return False
 
     def _check_the_end(self):
         served = set().union(*self._served.values())
