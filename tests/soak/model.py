@@ -12,7 +12,7 @@ from tests.soak.world import counts
 INSTANT = timedelta(microseconds=1)
 NEEDED_FOR_CAUSE = {
     "correction": (),
-    "rescore": ("rescore", "change_cases", "evaluate_again", "evaluate_board_again"),
+    "rescore": ("rescore", "move_bounds", "change_cases", "evaluate_again", "evaluate_board_again"),
     "new_owner": ("merge_accounts",),
 }
 # An empty board has no row to carry is_complete, so the groups come from the doubts.

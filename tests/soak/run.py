@@ -180,8 +180,8 @@ class Soak:
             return self._cli(*arguments, expect=expect)
 
     def _answer(self, request):
-        intact = Reply.of({"detail": "Not Found"}, 404) if self._is_off(request) else self._server.answer(request)
-        reply = self._fault.spoil(request, intact)
+        intact = self._server.answer(request)
+        reply = Reply.of({"detail": "Not Found"}, 404) if self._is_off(request) else self._fault.spoil(request, intact)
         if request.path == "/submissions" and reply == intact and reply.status == 200:
             rows = json.loads(reply.body)["data"]["submissions"]
             digest = f"sha256:{hashlib.sha256(reply.body).hexdigest()}"

@@ -409,3 +409,14 @@ def test_a_row_has_a_span_for_each_run_of_boards_that_show_it(check):
     }
     expect = "sol_score first_read_at last_read_at left_at \n 0.9 1 2 3 \n 0.5 3 3 4 \n 0.9 4 4 -"
     check("board_spans", given, expect)
+
+
+def test_a_row_is_as_new_as_the_boards_that_were_fetched_with_it(check):
+    given = {
+        "facts.submissions": "submission_id content_id kernel_id \n 1 1 1 \n 2 2 1 \n 3 3 2",
+        "core.submission_versions": rows("submission_id content_id read_id \n 1 1 1 \n 2 2 2 \n 3 3 1", stated_at=3),
+        "core.reads": "read_id job_id origin \n 1 a live \n 2 b live",
+        "core.kernels": "kernel_id definition \n 1 k",
+        "core.boards": "scope name job_id origin valid_from \n kernel k a live 4",
+    }
+    check("current_submissions", given, "submission_id stated_at \n 1 4 \n 2 3 \n 3 3")

@@ -21,6 +21,14 @@ with pasts as (
     group by versions.submission_id
 ),
 
+fetches as (
+    select job_id, kernel_id, max(valid_from) as boards_read_at
+    from core.boards
+    inner join core.kernels on name = definition
+    where scope = 'kernel' and origin = 'live'
+    group by job_id, kernel_id
+),
+
 latest as (
     select
         submissions.*,
@@ -28,8 +36,8 @@ latest as (
         versions.is_withdrawn,
         versions.read_id,
         versions.live_since,
-        -- A republisher's word is never newer than NVIDIA's.
-        if(stated_run_digest is null, versions.stated_at, null) as stated_at,
+        -- A republisher's record is never newer than NVIDIA's, nor is a board newer than the listing of the same fetch.
+        if(stated_run_digest is null, greatest(versions.stated_at, boards_read_at), null) as stated_at,
         case
             when is_disqualified then coalesce(disqualified_at, pasts.disqualified_since, versions.valid_from)
         end as disqualified_since,
@@ -40,6 +48,8 @@ latest as (
     from facts.submissions
     inner join core.submission_versions as versions using (content_id)
     left join pasts on versions.submission_id = pasts.submission_id
+    left join (select read_id, job_id from core.reads where origin = 'live') using (read_id)
+    left join fetches using (job_id, kernel_id)
     where versions.valid_to is null
 ),
 

@@ -43,12 +43,13 @@ spans as (
         on ended_early.group_id = whole.group_id and left_at <= valid_from
     where ended_at < left_at
     union all
-    -- An entry that went without a stated time may have gone at any time since it was last known to count.
+    -- An entry that went without a stated time may have gone at any time since it was last known to count. One that is
+    -- only taken to have a new owner is in doubt throughout.
     select
-        entries.group_id,
-        'undated_removal',
-        greatest(valid_from, greatest(shown_at, if(left_out_since is null, null, listed_at)) + interval 1 microsecond),
-        valid_to
+        entries.group_id, 'undated_removal',
+        greatest(valid_from, case
+            when results.end_cause is distinct from 'new_owner' then greatest(shown_at, if(left_out_since is null, null, listed_at))
+        end + interval 1 microsecond), valid_to
     from core.entries
     inner join core.results using (result_id)
     inner join temp.latest_words using (result_id)

@@ -58,12 +58,13 @@ dropped as (
     qualify row_number() over (partition by result_id order by version) = 1
 ),
 
--- The user has left the board, and another of their results has passed to someone whose entry there is as good.
+-- The user left the board just when other results of theirs passed to someone whose entry there is as good.
 merged as (
-    select dropped.result_id, arg_max(successor, (changed_at, successor.user_id)) as successor
+    select dropped.result_id, arg_max(successor, successor.user_id) as successor
     from dropped
-    inner join temp.result_changes as moved
-        on dropped.user_id = moved.old_user_id and scored_at < changed_at and old_read_at < dropped_at
+    inner join (
+        select old_user_id, user_id, max(old_read_at) as old_read_at, min(changed_at) as changed_at from temp.result_changes group by all
+    ) as moved on dropped.user_id = old_user_id and scored_at < changed_at and old_read_at < dropped_at
     inner join core.shown_results as successor on (dropped.group_id, moved.user_id) = (successor.group_id, successor.user_id)
     where not has_entry and successor.sol_score >= dropped.sol_score
         and version between successor.first_version and successor.last_version
