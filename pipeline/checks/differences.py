@@ -2,22 +2,23 @@
 
 from duckdb import DuckDBPyConnection
 
-_BOTH_PLACES = """concat(
-    'rank ', coalesce(printf('%d with %.6f', rank, sol_score), 'none'),
-    ', published ', coalesce(printf('%d with %.6f', published_rank, published_sol_score), 'none')
-)"""
-
 QUERIES = {
     # The first two list the rows of the audit, whose boards `status` counts as disputed.
-    "leaderboard ranks": f"""
-        select concat_ws(', ', definition, gpu, stack_version, username), {_BOTH_PLACES}
+    "leaderboard ranks": """
+        select concat_ws(', ', definition, gpu, stack_version, username), concat(
+            'rank ', coalesce(rank::text, 'none'), ', published ', coalesce(published_rank::text, 'none'),
+            printf('; score %.6f, published %.6f', sol_score, nullif(published_sol_score, sol_score))
+        )
         from core.disputes inner join core.doubts using (group_id)
         order by definition, gpu, stack_version, rank, published_rank""",
     # Incomplete standings are bound to differ, which is said once.
-    "standings": f"""
+    "standings": """
         select distinct on (subject, detail)
             concat_ws(', ', collection, gpu, stack_version, if(is_comparable, username, null)) as subject,
-            if(is_comparable, {_BOTH_PLACES}, 'not compared: our boards are incomplete') as detail
+            if(not is_comparable, 'not compared: our boards are incomplete', concat(
+                'rank ', coalesce(printf('%d with %.6f', rank, sol_score), 'none'),
+                ', published ', coalesce(printf('%d with %.6f', published_rank, published_sol_score), 'none')
+            )) as detail
         from core.collection_disputes
         inner join (
             select *, is_complete(without_disputes(doubts), null, null) as is_comparable from core.collection_doubts

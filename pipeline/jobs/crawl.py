@@ -7,7 +7,6 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cached_property, partial
-from itertools import product
 from typing import TypeVar
 
 from pipeline import log
@@ -19,7 +18,7 @@ from pipeline.jobs.progress import tracked
 from pipeline.jobs.schedule import WATCH_TIME, Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.normalize.findings import Findings
-from pipeline.normalize.rows import board_subject, gpu_of
+from pipeline.normalize.rows import UNKNOWN, board_subject, gpu_stack_of
 from pipeline.normalize.surprises import is_marked
 from pipeline.text.formatting import first_few
 from pipeline.text.name_matching import resolve_kernel
@@ -43,6 +42,7 @@ from sources.sol_execbench.older_rows import DateFilter
 # Enough to keep to the default rate when a reply takes up to three quarters of a second.
 _CONNECTIONS = 6
 _SECONDS_BETWEEN_SAVES = 1
+_BOARD_KINDS = ("board", "absent board")  # The observations which show that a board should exist.
 
 Task = TypeVar("Task")
 
@@ -97,6 +97,9 @@ class Crawl:
     def fetch_kernels(self, plans: Sequence[KernelPlan]) -> None:
         if not plans:
             return
+        # The schedule may have been lost, and the rows of an old stack are no longer listed.
+        filled = (subject for subject, entrants in self._job.known.entrants.items() if entrants)
+        self.schedule.stacks |= {gpu_stack_of(subject)[1] for subject in filled} - {UNKNOWN}
         schedule, stacks = self.schedule, self.schedule.known_stacks()
         # Those that failed most recently go last, so that they cannot pass for an outage and hold back the rest.
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
@@ -260,16 +263,15 @@ class Crawl:
         return findings
 
     def _known_boards(self, scope: str, owner_id: int, asks_closed: bool) -> KnownBoards:
+        subjects = {pair: board_subject(scope, owner_id, *pair) for pair in self._board_gpu_stacks}
         known = self._job.known
-        pairs = product(self._gpus_with_boards, self.schedule.known_stacks())
-        subjects = {pair: board_subject(scope, owner_id, *pair) for pair in pairs}
-        closed = {pair for pair, subject in subjects.items() if is_marked(known, "closed board", subject)}
-        served = {pair for pair, subject in subjects.items() if ("board", subject) in known.contents}
-        return KnownBoards(expected=served | closed, skipped=set() if asks_closed else closed)
+        expected = {pair for pair in subjects if any((kind, subjects[pair]) in known.contents for kind in _BOARD_KINDS)}
+        closed = {pair for pair in expected if is_marked(known, "closed board", subjects[pair])}
+        return KnownBoards(expected, skipped=set() if asks_closed else closed)
 
     @cached_property
-    def _gpus_with_boards(self) -> set[str]:
-        return {gpu_of(subject) for kind, subject in self._job.known.contents if kind in ("board", "closed board")}
+    def _board_gpu_stacks(self) -> set[GpuStack]:
+        return {gpu_stack_of(subject) for kind, subject in self._job.known.contents if kind in _BOARD_KINDS}
 
     def _run(self, work: Callable[[Task], Fetch], tasks: Sequence[Task], what: str) -> Iterator[tuple[Task, Fetch]]:
         results = run_concurrently(work, tasks, _CONNECTIONS)

@@ -72,8 +72,9 @@ def board_subject(scope: str, scope_id: int, gpu: str | None, stack: str | None)
     return f"{scope} {scope_id}, {gpu}, {stack}"
 
 
-def gpu_of(board_subject: str) -> str:
-    return board_subject.split(", ")[1]
+def gpu_stack_of(board_subject: str) -> tuple[str, str]:
+    _, gpu, stack = board_subject.split(", ", 2)
+    return gpu, stack
 
 
 def absent_subjects(entry: Entry) -> list[str]:

@@ -109,7 +109,7 @@ class SubjectHistory:
         if last is None or read.read_at < last.read_at:
             return False
         listed = self._known.rows_of(board.head.kernel_id).values()
-        if not looks_cut(board, self._known.entrants.get(subject, {}), last.read_at, listed):
+        if not looks_cut(board, self._known.entrants.get(subject, {}), last, listed):
             return False
         hold = self._known.contents.get(("held board", subject))
         if hold and hold.sequence > last.sequence:

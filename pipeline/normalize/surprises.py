@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from itertools import pairwise
 
 from schemas.records import KernelBoard
-from warehouse.known_state import Entrant, IdList, KnownState, LiveRow
+from warehouse.known_state import Entrant, IdList, KnownState, LiveContent, LiveRow
 
 HOLD_TIME = timedelta(days=1)
 
@@ -13,8 +13,8 @@ _MANY_ENTRANTS, _LARGE_SHARE = 3, 0.1
 _SHORTEST_CUT = 10
 
 
-def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], before_at: datetime, rows: Iterable[LiveRow]) -> bool:
-    """`before` has each user's row on the last board, and `rows` are the kernel's listed submissions."""
+def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveContent, rows: Iterable[LiveRow]) -> bool:
+    """`before` has each user's row on the `last` board, and `rows` are the kernel's listed submissions."""
     gone = before.keys() - {row.user_id for row in board.rows} - set(board.unread_users)
     if not gone or None in board.unread_users:
         return False
@@ -23,19 +23,25 @@ def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], before_at: date
     gone = {user for user in gone if (before[user].submitted_at, before[user].latency_ms) not in moved}
     for row in rows:
         user = row.user_id if row.voided_at else row.former_user_id
-        # The listing confirms a loss if it shows the entry as removed or as someone else's. A board need not date its
-        # rows, so any older row of the user that has been removed since the last board counts too.
-        is_newly_removed = row.voided_at and row.listed_at < before_at < row.voided_at
-        if user in gone and (row.listed_at == before[user].submitted_at or is_newly_removed):
+        if user in gone and _confirms_loss(row, before[user], last):
             gone.remove(user)
     if not gone:
         return False
     if not board.rows or len(gone) >= max(_MANY_ENTRANTS, _LARGE_SHARE * len(before)):
         return True
     # A cut takes the last places. The last row's old score counts too, in case all scores have just been lowered.
-    last = min(board.rows, key=lambda row: row.sol_score)
-    lowest = max(last.sol_score, before.get(last.user_id, last).sol_score)
+    last_row = min(board.rows, key=lambda row: row.sol_score)
+    lowest = max(last_row.sol_score, before.get(last_row.user_id, last_row).sol_score)
     return len(board.rows) >= _SHORTEST_CUT and all(before[user].sol_score <= lowest for user in gone)
+
+
+def _confirms_loss(row: LiveRow, entry: Entrant, last: LiveContent) -> bool:
+    """`row` has been removed, or has passed to someone else. It says nothing if the last board overruled it."""
+    if row.voided_at and row.listed_at < last.read_at < row.voided_at:
+        return True  # Any older row will do, since a board need not date its entries.
+    # The last board may have been staler than its own listing, which showed the entry as gone already.
+    is_latest_read = row.read_at > last.read_at or row.listed_at >= (last.listed_from or datetime.max)
+    return row.listed_at == entry.submitted_at and is_latest_read
 
 
 def is_marked(known: KnownState, kind: str, subject: str) -> bool:

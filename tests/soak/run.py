@@ -160,9 +160,11 @@ class Soak:
         job = subprocess.run(
             [sys.executable, "-c", KILLED, *arguments], env=self._cli.environment(), capture_output=True
         )
-        assert job.returncode in (0, -signal.SIGKILL), job.stderr
-        self.counts["jobs killed"] += bool(job.returncode)
-        return not job.returncode
+        is_killed = job.returncode == -signal.SIGKILL
+        has_met_404 = job.returncode == 3 and b"HTTP 404" in job.stderr  # Of a board that is not yet closed.
+        assert job.returncode == 0 or is_killed or has_met_404, job.stderr
+        self.counts["jobs killed"] += is_killed
+        return not is_killed
 
     def _damage_and_repair(self, pattern):
         path = self._random.choice(sorted((self._cli.data_dir / "archive").glob(pattern)))

@@ -165,6 +165,20 @@ def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in, ups
     assert f"submission {leader}: it is eligible" in found(filled, "difference")["left out"]
 
 
+def test_a_board_with_our_order_and_another_score_is_listed(filled, stand_in):
+    def with_a_higher_top_score(request):
+        if request.path != "/leaderboard/kernel/1/B200":
+            return None
+        reply = stand_in.answer(request)
+        rankings = json.loads(reply.body)["data"]["rankings"]
+        return edited(reply, rankings=[row | {"sol_score": 0.99} if row["rank"] == 1 else row for row in rankings])
+
+    stand_in.intercept = with_a_higher_top_score
+    filled("ingest", "--full")
+    lines = found(filled, "difference")["leaderboard ranks"].splitlines()
+    assert len(lines) == 2 and all("rank 1, published 1; score" in line and "0.990000" in line for line in lines)
+
+
 def test_a_republisher_that_disagrees_is_a_difference(filled, tmp_path):
     [(submission_id, definition)] = filled.query("select submission_id, definition from leaderboard limit 1")
     (tmp_path / "page.txt").write_text(page_text(SyntheticRun(submission_id, kernel=definition)), encoding="utf-8")

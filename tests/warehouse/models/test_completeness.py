@@ -170,6 +170,14 @@ def ended(at, left_out_since=None, is_end_stated=False):
             id="a rescore that reached only some rows",
         ),
         pytest.param(
+            {
+                "temp.rescores": "group_id rescored_at is_new_scale \n 1 6 true",
+                "temp.latest_words": "group_id submitted_at scored_at \n 1 2 5",
+            },
+            "mixed_scales 2 8",
+            id="a rescore whose board was read later",
+        ),
+        pytest.param(
             {"temp.board_holds": "group_id reason starts_at ends_at \n 1 closed 5 8"}, "closed 5 8", id="a closed board"
         ),
         pytest.param(

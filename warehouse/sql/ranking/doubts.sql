@@ -6,12 +6,12 @@ with kernel_boards as (
     select * from core.boards where scope = 'kernel'
 ),
 
--- The results whose score was last read before their group's last rescore.
+-- The results whose score was last read before their group's last rescore. They may be entries until the next board.
 on_old_scale as (
-    select group_id, submitted_at, least(ended_at, rescored_at) as ends_at
-    from temp.latest_words
-    inner join (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all)
-        using (group_id)
+    select rescored.group_id, submitted_at, least(ended_at, coalesce(valid_from, rescored_at)) as ends_at
+    from (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all) as rescored
+    asof left join kernel_boards on rescored.group_id = kernel_boards.group_id and rescored_at <= valid_from
+    inner join temp.latest_words on rescored.group_id = latest_words.group_id
     where coalesce(scored_at < rescored_at, true)
 ),
 

@@ -10,24 +10,21 @@
 -- first_sol_score: The published score of first place.
 -- first_latency_ms: The latency of first place, in milliseconds.
 -- gap_to_first: The published score of first place minus its own; null for the best result of an incomplete board.
-with listed as not materialized (
-    select
-        submission_id, definition, gpu, stack_version, user_id, username, ineligible_reason, submitted_at, latency_ms,
-        published_sol_score, recomputed_sol_score, score_method, recomputed_speedup, fast_1_count, fast_1_total, is_correct
-    from submissions
-),
-
-entries as (
-    select * from listed anti join (select submission_id from core.results where is_current) using (submission_id)
-    union all
-    -- A board may have shown new figures since the submission left the listing.
+with entries as (
     select
         submission_id, listed.definition, listed.gpu, listed.stack_version, listed.user_id, listed.username,
-        ineligible_reason, listed.submitted_at, results.latency_ms, sol_score, results.recomputed_sol_score,
-        results.score_method, results.recomputed_speedup, results.fast_1_count, results.fast_1_total, is_correct
-    from listed
-    inner join core.results using (submission_id)
-    where is_current
+        ineligible_reason, listed.submitted_at,
+        coalesce(latest.latency_ms, listed.latency_ms) as latency_ms,
+        coalesce(latest.sol_score, published_sol_score) as published_sol_score,
+        coalesce(latest.recomputed_sol_score, listed.recomputed_sol_score) as recomputed_sol_score,
+        coalesce(latest.score_method, listed.score_method) as score_method,
+        coalesce(latest.recomputed_speedup, listed.recomputed_speedup) as recomputed_speedup,
+        coalesce(latest.fast_1_count, listed.fast_1_count) as fast_1_count,
+        coalesce(latest.fast_1_total, listed.fast_1_total) as fast_1_total,
+        is_correct
+    from submissions as listed
+    -- A board may have shown new figures since the submission left the listing.
+    left join (select * from core.results where is_current) as latest using (submission_id)
     union all
     select
         submission_id, definition, gpu, stack_version, user_id, username, null, submitted_at, latency_ms,
