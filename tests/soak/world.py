@@ -64,7 +64,8 @@ class World:
         self._gpus_off = set()  # The same for the H100 boards of these kernel ids, which no longer list that GPU.
         self._newest_stack_read = self.upstream.default_stack
         self.unread = {}  # By kernel id, or None for the collections: from when on a tick must have read what changed.
-        self._unread_rows = set()
+        self._unread_rows = set()  # Those that have changed since they could last be read.
+        self._new_rows = set()  # Those that may not have been read at all.
         self._scales = defaultdict(lambda: 1.0)
         self._removed_kernels = []
         self._random = random
@@ -87,6 +88,7 @@ class World:
         self.unread = {key: due for key, due in self.unread.items() if self.now < due and key not in fully_read}
         groups = {key: group_of(self.rows[key]) for key in self._unread_rows}
         self._unread_rows = {key for key, group in groups.items() if group[0] in self.unread or self.is_off(*group)}
+        self._new_rows = {key for key in self._new_rows if self.rows[key]["kernel_id"] in self.unread}
         self._newest_stack_read = self.upstream.default_stack
 
     def note_stale_boards(self, last_id):
@@ -114,10 +116,11 @@ class World:
             self._scale(row, self._scales[kernel_id])
             self.rows[row["id"]], self.first_states[row["id"]] = row, dict(row)
             self.names.add((user_id, row["username"]))
+            self._new_rows.add(row["id"])
             # A board shows only the best, so a better result hides what had just become of the user's others.
             others = (self.rows[key] for key in self._unread_rows)
             self.unknowable |= {
-                old["id"] for old in others if (old["kernel_id"], old["user_id"]) == (kernel_id, user_id)
+                old["id"] for old in others if old["kernel_id"] == kernel_id and user_id in self.versions.owners_of(old)
             }
         self.unread.setdefault(kernel_id, now)
 
@@ -319,6 +322,8 @@ class World:
     def _note_change(self, row, how, at=None):
         if row["id"] in self._unread_rows:  # It changed twice between two reads.
             self.unknowable.add(row["id"])
+        if how == "return" or (how == "withdrawal" and row["id"] in self._new_rows):
+            self.versions.hidden.add(row["id"])  # No reply may ever show it.
         self.changes[row["id"]].append((at or self.now, how, counts(row)))
         self._unread_rows.add(row["id"])
         self._note_quiet(row["kernel_id"])
