@@ -58,9 +58,9 @@ class Note(Line):
 
 
 class AbsentBoard(NamedTuple):
-    """A kernel's board that was asked for, and that the server said does not exist."""
+    """A board that was asked for, and that the server said does not exist."""
 
-    kernel_id: int
+    owner_id: int  # Of its kernel or its collection.
     gpu: str
     stack: str
 
@@ -84,7 +84,8 @@ class Entry(Line):
     is_merged: bool = False  # From another collector's archive. Its times are final.
     is_signed_in: bool | None = None  # Whether the token went with its reads. None for files, and in older archives.
     made_private: list[int] = []  # Submissions that were public, and that a merged collector has since read as private.
-    absent_boards: list[AbsentBoard] = []
+    absent_boards: list[AbsentBoard] = []  # Of kernels.
+    absent_collection_boards: list[AbsentBoard] = []
     has_lost_reads: bool = False  # It marks the moment at which earlier reads were found to be lost.
 
     @property

@@ -35,6 +35,15 @@ class LiveRow:
     listed_at: datetime
     read_at: datetime
     voided_at: datetime | None = None  # Since which read it has been struck, withdrawn or private.
+    former_user_id: int | None = None  # Whose it was before it last changed owner.
+
+
+class Entrant(NamedTuple):
+    """A user's row on a board."""
+
+    sol_score: float
+    latency_ms: float | None
+    submitted_at: datetime | None
 
 
 class LiveContent(NamedTuple):
@@ -67,6 +76,7 @@ class LiveRows:
     def put(self, submission_id: int, row: LiveRow) -> None:
         if earlier := self.by_id.get(submission_id):
             del self.by_kernel[earlier.kernel_id][submission_id]
+            row.former_user_id = earlier.former_user_id if earlier.user_id == row.user_id else earlier.user_id
         is_void = row.is_struck or row.is_withdrawn or row.is_private
         row.voided_at = ((earlier and earlier.voided_at) or row.read_at) if is_void else None
         self.by_id[submission_id] = self.by_kernel[row.kernel_id][submission_id] = row
@@ -190,8 +200,8 @@ class KnownState:
         return max((row["latest_at"] for row in self._query("from facts.timeline")), default=datetime.min)
 
     @cached_property
-    def entrants(self) -> dict[str, dict[int, float]]:
-        """By board, the score of each user when it was last read live."""
+    def entrants(self) -> dict[str, dict[int, Entrant]]:
+        """By board, the row of each user when it was last read live."""
         rows = self._query(
             """with latest as (
                 select subject, arg_max(content_id, sequence) as content_id
@@ -200,9 +210,12 @@ class KnownState:
                 where origin = 'live' and kind = 'board'
                 group by subject
             )
-            select subject, list(user_id) as users, list(sol_score) as scores from rows_on('latest') group by subject"""
+            select subject, user_id, sol_score, latency_ms, submitted_at from rows_on('latest')"""
         )
-        return {row["subject"]: dict(zip(row["users"], row["scores"], strict=True)) for row in rows}
+        entrants: dict[str, dict[int, Entrant]] = {}
+        for row in rows:
+            entrants.setdefault(row["subject"], {})[row["user_id"]] = Entrant(*map(row.__getitem__, Entrant._fields))
+        return entrants
 
     @cached_property
     def board_row_ids(self) -> dict[int, int]:

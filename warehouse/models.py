@@ -114,6 +114,7 @@ def create_macro(connection: DuckDBPyConnection, name: str) -> None:
 def _text_of(path: Path) -> str:
     """The view `feed` takes its kinds from their one list."""
     text = path.read_text(encoding="utf-8")
+    text = text.replace("{{ sharing_rule_of_each_kind }}", kinds.SHARING_RULES)
     return text.replace("{{ names_of_the_kinds }}", kinds.NAMES).replace("{{ sentence_of_each_kind }}", kinds.SENTENCES)
 
 
