@@ -102,6 +102,18 @@ def test_an_entry_below_the_top_10_changes_nothing(check):
     check("top_10", given, [{"happened_at": 1, "results_after": list(range(1, 11))}])
 
 
+def test_an_eleventh_entry_moves_up_when_one_of_the_ten_is_removed(check):
+    entries = [{"group_id": 1, "result_id": n, "entrant_id": n, "valid_from": 1 + n // 11} for n in range(1, 12)]
+    results = [{"result_id": n, "sort_key": -n} for n in range(1, 12)]
+    entries[0]["valid_to"] = 3
+    results[0] |= {"ended_at": 3, "end_cause": "withdrawal"}
+    expect = [
+        {"happened_at": 1, "results_after": [*range(1, 11)]},
+        {"happened_at": 3, "results_after": [*range(2, 12)]},
+    ]
+    check("top_10", {"core.entries": entries, "core.results": results}, expect)
+
+
 RESULTS = "result_id username sol_score \n 11 ann 0.9 \n 12 ann 0.95 \n 21 bob 0.8 \n 31 cy 0.7 \n 41 di 0.85"
 
 

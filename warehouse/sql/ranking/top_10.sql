@@ -19,12 +19,27 @@ moments as (
     group by group_id, happened_at
 ),
 
+-- An entry that arrives behind ten others that never end cannot reach the top 10. Leaving it out changes no answer, and
+-- keeps the join below small on a board with hundreds of users.
+contenders as materialized (
+    select * from entries
+    qualify sort_key >= coalesce(
+        (max(sort_key, 10) filter (where valid_to is null) over (partition by group_id order by valid_from))[10], sort_key
+    )
+),
+
+-- The top 10 can change only when a contender comes or goes.
+steps as (
+    select distinct group_id, unnest([valid_from, valid_to]) as since from contenders
+),
+
 tops as (
-    select group_id, happened_at, arg_max(entrant_id, sort_key, 10) as entrants, arg_max(result_id, sort_key, 10) as results
-    from moments
-    inner join entries using (group_id)
-    where holds_at(valid_from, valid_to, happened_at)
-    group by group_id, happened_at
+    select
+        steps.group_id, since, arg_max(entrant_id, sort_key, 10) as entrants, arg_max(result_id, sort_key, 10) as results
+    from steps
+    left join contenders on steps.group_id = contenders.group_id and holds_at(valid_from, valid_to, since)
+    where since is not null
+    group by steps.group_id, since
 )
 
 select
@@ -34,6 +49,6 @@ select
     entrants as entrants_after,
     results as results_after
 from moments
-left join tops using (group_id, happened_at)
-window timeline as (partition by group_id order by happened_at)
+asof left join tops on moments.group_id = tops.group_id and happened_at >= since
+window timeline as (partition by moments.group_id order by happened_at)
 qualify results_before is distinct from results_after
