@@ -24,8 +24,8 @@ class Kind(NamedTuple):
 
 def _removal(verb: str) -> str:
     return f"""concat(
-        coalesce('Submission ' || submission_id, 'A result'), ' of ', username, ' on ' || place, ' {verb}',
-        ': ' || nullif(rtrim(remark, '. '), ''), '.'
+        coalesce('Submission ' || submission_id, 'A result'), ' of ', username, ' on ' || place,
+        spell_removal('{verb}', remark)
     )"""
 
 
@@ -52,7 +52,7 @@ _RANK_CHANGED = """concat(
 _NEW_DEFINITION = "concat('There is a new kernel', ' in ' || collection, ': ', definition, '.')"
 _NEW_STACK = "concat('There is a new evaluation stack: ', stack_version, '.')"
 _BOUND_MOVED = "concat('The bounds of ', definition, ' moved. ', remark)"
-_RENAME = "concat(previous_username, ' is now called ', username, '.')"
+_RENAME = "array_to_string(spell_rename(previous_username, username, null), '')"
 
 # In the order in which a job announces them: causes come before the ranks that they move.
 KINDS = {

@@ -1,11 +1,6 @@
 -- The results that count, and the submissions that a board leaves out, with what checked_scores needs of them.
 create or replace macro results_to_check() as table
-with current_bounds as (
-    select definition, gpu, bounds_id from core.bounds inner join core.bounds_versions using (definition)
-    where valid_to is null
-),
-
-listed as (
+with listed as (
     select submission_id, published_sol_score as sol_score, latency_ms, published_avg_speedup as avg_speedup from submissions
 )
 
@@ -15,5 +10,5 @@ select
 from core.results
 -- By the figures too: once a board has shown new ones, the listed speedup belongs to an older version.
 left join listed using (submission_id, sol_score, latency_ms)
-left join current_bounds using (definition, gpu)
+left join current_bounds() using (definition, gpu)
 where is_current or submission_id in (select submission_id from left_out)

@@ -92,7 +92,7 @@ removals as (
             else [concat('Submission ', submission_id, ' of '), username, case how
                 when 'retracted' then ' was retracted.'
                 when 'unlisted' then ' is no longer listed.'
-                else concat(' was disqualified', ': ' || nullif(rtrim(disqualification_reason, '. '), ''), '.')
+                else spell_removal('was disqualified', disqualification_reason)
             end]
         end as detail_parts
     from core.removals
@@ -114,11 +114,7 @@ renames as (
         'rename' as kind,
         user_id,
         current_name as username,
-        case current_name
-            when old_name then ['', old_name, concat(' is now called ', new_name, '.')]
-            when new_name then [old_name || ' is now called ', new_name, '.']
-            else [concat(old_name, ' is now called ', new_name, '.')]
-        end as detail_parts
+        spell_rename(old_name, new_name, current_name) as detail_parts
     from names
     where old_name is not null and user_id in (
         select user_id from submissions where not is_private

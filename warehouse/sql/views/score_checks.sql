@@ -7,17 +7,12 @@
 -- score_low: The score cannot be lower. Null without bounds, or if no timings fit the row.
 -- score_high: The score cannot be higher. Equal to score_low where per-case timings are known.
 -- is_possible: False if no timings give the published figures, up to rounding. Null without bounds.
-with current_bounds as (
-    select definition, gpu, bounds_id from core.bounds inner join core.bounds_versions using (definition)
-    where valid_to is null
-),
-
-runs as (
+with runs as (
     select
         submission_id, definition, gpu, stack_version, user_id, username, latency_ms, avg_speedup, fast_1_count,
         fast_1_total, sol_score, bounds_id
     from core.scored_submissions
-    left join current_bounds using (definition, gpu)
+    left join current_bounds() using (definition, gpu)
     where has_result
 )
 
