@@ -65,7 +65,7 @@ class AbsentBoard(NamedTuple):
     stack: str
 
 
-class Entry(Line):
+class LogRecord(Line):
     """Reads that belong together, such as one fetch of a kernel. An entry is archived whole or not at all."""
 
     job_id: str
@@ -157,7 +157,7 @@ class FeedEvent(Line):
     is_passed_below_bound: bool | None = None
 
 
-class ToldRank(Line):
+class AnnouncedRank(Line):
     """A user's place as the feed has left it: on a kernel's board, or in standings. A null rank is no place."""
 
     definition_id: int | None = None
@@ -181,4 +181,4 @@ class FeedBatch(Line):
     log_offset: int  # With this batch, the feed has accounted for the read log up to here.
     events: list[FeedEvent] = []
     fingerprint: str | None = None  # Of the code that built the release.
-    told_ranks: list[ToldRank] = []  # Those that the release has otherwise, only because reads were lost.
+    told_ranks: list[AnnouncedRank] = []  # Those that the release has otherwise, only because reads were lost.

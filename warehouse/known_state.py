@@ -30,11 +30,11 @@ class LiveRow:
     kernel_id: int | None
     user_id: int | None
     is_private: bool  # The row is private, or only the token could read it.
-    is_struck: bool  # Disqualified, or found incorrect.
+    is_ruled_out: bool  # Disqualified, or found incorrect.
     status: str
     listed_at: datetime
     read_at: datetime
-    voided_at: datetime | None = None  # Since which read it has been struck, withdrawn or private.
+    removed_at: datetime | None = None  # Since which read it has been struck, withdrawn or private.
     former_user_id: int | None = None  # Whose it was before it last changed owner.
 
 
@@ -77,8 +77,8 @@ class LiveRows:
         if earlier := self.by_id.get(submission_id):
             del self.by_kernel[earlier.kernel_id][submission_id]
             row.former_user_id = earlier.former_user_id if earlier.user_id == row.user_id else earlier.user_id
-        is_void = row.is_struck or row.is_withdrawn or row.is_private
-        row.voided_at = ((earlier and earlier.voided_at) or row.read_at) if is_void else None
+        is_removed = row.is_ruled_out or row.is_withdrawn or row.is_private
+        row.removed_at = ((earlier and earlier.removed_at) or row.read_at) if is_removed else None
         self.by_id[submission_id] = self.by_kernel[row.kernel_id][submission_id] = row
 
     def observe(self, observation: Row, content: Row, read_at: datetime) -> None:
@@ -91,7 +91,7 @@ class LiveRows:
             kernel_id=content["kernel_id"],
             user_id=content["user_id"],
             is_private=observation["is_private"],
-            is_struck=content["is_disqualified"] or content["is_correct"] is False,
+            is_ruled_out=content["is_disqualified"] or content["is_correct"] is False,
             status=sys.intern(content["status"]),
             listed_at=content["submitted_at"] or content["finished_at"],
             read_at=read_at,
@@ -197,7 +197,7 @@ class KnownState:
     @cached_property
     def latest_at(self) -> datetime:
         """The time of the last entry that the release holds."""
-        return max((row["latest_at"] for row in self._query("from facts.timeline")), default=datetime.min)
+        return max((row["latest_at"] for row in self._query("from facts.last_applied")), default=datetime.min)
 
     @cached_property
     def entrants(self) -> dict[str, dict[int, Entrant]]:

@@ -28,13 +28,13 @@ class ArchiveChecks:
         with suppress(DamagedWarehouseError):  # A damaged copy has a check of its own.
             self._release = intact_copy(path) if (path := data_dir.private_copy()) else None
         unheld = []
-        for offset, entry in self._archive.log.scan():
-            if entry is None:
+        for offset, log_record in self._archive.log.scan():
+            if log_record is None:
                 self._log_faults.append((self._archive.log.place_of(offset), _BAD_LINE))
                 continue
-            self._jobs |= jobs_named_by([entry])
-            self.stored.update((stored.document, stored) for stored in entry.stored)
-            unheld += [(offset, read.document) for read in entry.reads if read.document not in self.stored]
+            self._jobs |= jobs_named_by([log_record])
+            self.stored.update((stored.document, stored) for stored in log_record.stored)
+            unheld += [(offset, read.document) for read in log_record.reads if read.document not in self.stored]
         for offset, document in unheld:
             if document not in self.stored:  # A repair lists the documents that it found at the end of the log.
                 where = self._archive.log.place_of(offset)

@@ -22,7 +22,7 @@ from pipeline.cli.options import (
 )
 from pipeline.config.run_mode import as_program
 from pipeline.config.system import require_unix
-from pipeline.text.escaping import ASCII_STAND_INS
+from pipeline.text.escaping import ASCII_SUBSTITUTES
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 from sources.known import LEADERBOARD
@@ -71,7 +71,7 @@ def program(
 @as_program()
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors=ASCII_STAND_INS)
+        sys.stdout.reconfigure(errors=ASCII_SUBSTITUTES)
     gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     try:
         try:

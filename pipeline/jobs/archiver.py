@@ -47,7 +47,7 @@ class Archiver:
             records, logged_at = [reply.records for reply in fetch.replies], now
             findings = self._job.add(records, reads=reads, clock_offset_s=self._clock_offset_s, **fields)
         # Log the next fetch even if its bytes are the same, because this one was held back, quarantined or cached.
-        if not (findings.unusable or findings.is_doubtful or any(read.age_s for read in reads)):
+        if not (findings.unusable or findings.has_suspect_reply or any(read.age_s for read in reads)):
             self._schedule.last_logged[fetch.subject] = digest, logged_at
         return findings
 

@@ -19,7 +19,7 @@ from pipeline.jobs.schedule import WATCH_TIME, Schedule
 from pipeline.jobs.workers import run_concurrently
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.rows import UNKNOWN, board_subject, gpu_stack_of
-from pipeline.normalize.surprises import is_marked
+from pipeline.normalize.suspect_replies import is_marked
 from pipeline.text.formatting import first_few
 from pipeline.text.name_matching import resolve_kernel
 from schemas.api import (
@@ -240,7 +240,7 @@ class Crawl:
         if findings.has_changed_standings:
             self.schedule.owed_collections.add(plan.kernel.collection)
         if state.is_newer_than(fetch):
-            findings.is_doubtful = True
+            findings.has_suspect_reply = True
             self.stale_kernels.append(plan.kernel.id)
         if self._has_succeeded(fetch):
             self.kernels_read += 1

@@ -19,7 +19,7 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.points import Point, mark_at, published_point
 from warehouse.feed.log import batch_ids
-from warehouse.feed.news import News, Told, find_news
+from warehouse.feed.news import EarlierBuilds, News, find_news
 from warehouse.releases.lost_ends import is_own
 from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, intact_copy
 
@@ -50,7 +50,7 @@ class Announced:
                 self._data_dir.announced.mkdir()
                 shutil.copyfile(release.path, self._data_dir.announced / release.path.name)
 
-    def previous_build(self, job: Job, at_hand: PrivateCopy | None) -> Told | None:
+    def previous_build(self, job: Job, at_hand: PrivateCopy | None) -> EarlierBuilds | None:
         """What the new build is compared with. None if the feed begins now."""
         if self.point is None or not self.log_offset:
             return None
@@ -65,9 +65,11 @@ class Announced:
             previous = warehouse_at(self._data_dir, self.point._replace(reads=reads), at_hand, folder)
         else:
             previous = None
-        return Told(previous, release and release.path, self.is_upgrade)
+        return EarlierBuilds(previous, release and release.path, self.is_upgrade)
 
-    def next_batch(self, job: Job, draft: DuckDBPyConnection, previous: Told | None, end: Point) -> FeedBatch | None:
+    def next_batch(
+        self, job: Job, draft: DuckDBPyConnection, previous: EarlierBuilds | None, end: Point
+    ) -> FeedBatch | None:
         """The draft's events. None if the last batch says all that there is to say."""
         # Cursors follow the time, so that they still grow after an older backup is restored. If the job saw that this
         # machine's clock is wrong, that is the server's time.

@@ -6,7 +6,7 @@ from pipeline import log
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
-from schemas.logs import Entry, JobRecord
+from schemas.logs import JobRecord, LogRecord
 from schemas.records import Record
 from schemas.summary import Summary
 from warehouse.archive.layout import DataDir
@@ -29,8 +29,8 @@ class Job:
 
     def add(self, parsed: Iterable[Iterable[Record]] | None = None, **fields: object) -> Findings:
         """Log an entry with these fields, whose documents are stored, and apply it."""
-        entry = Entry.model_validate({"job_id": self.record.job_id, "logged_at": utc_now(), **fields})
-        return self.facts.add(self.archive.commit(entry), entry, parsed)
+        log_record = LogRecord.model_validate({"job_id": self.record.job_id, "logged_at": utc_now(), **fields})
+        return self.facts.add(self.archive.commit(log_record), log_record, parsed)
 
     def fail(self, message: str) -> None:
         """Report a part of the work that failed, while the rest goes on."""

@@ -32,13 +32,13 @@ def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
     reads = {(row["job_id"], row["location"], row["document"]): row for row in _facts(release, "reads")}
     notes = {row["note_id"]: row for row in _facts(release, "notes")}
     losses = []
-    for _, entry in damage.entries():
-        if entry.note:
+    for _, log_record in damage.log_records():
+        if log_record.note:
             # Not by time, which the warehouse may have corrected for a wrong clock.
-            said = (entry.note.submission_id, entry.note.text)
+            said = (log_record.note.submission_id, log_record.note.text)
             notes.pop(next((key for key, row in notes.items() if (row["submission_id"], row["text"]) == said), 0), None)
-        for read in entry.reads:
-            reads.pop((entry.job_id, read.location, read.document), None)
+        for read in log_record.reads:
+            reads.pop((log_record.job_id, read.location, read.document), None)
             if read.document in damage.lost_documents:
                 losses.append(
                     Loss("read", read.location, read.read_at, read.document, "its document is damaged or missing")

@@ -3,7 +3,7 @@
 from pipeline import log
 from pipeline.jobs.schedule import Schedule
 from schemas.clock import utc_now
-from schemas.logs import Entry, FeedBatch, JobRecord
+from schemas.logs import FeedBatch, JobRecord, LogRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.packs import Archive
@@ -35,7 +35,7 @@ def recover_from_losses(data_dir: DataDir, release: PrivateCopy | None, job: Job
 
 def note_lost_reads(data_dir: DataDir, job_id: str) -> None:
     """The mark goes into the archive, so that every later build knows of it."""
-    Archive(data_dir).log.append(Entry(job_id=job_id, logged_at=utc_now(), has_lost_reads=True))
+    Archive(data_dir).log.append(LogRecord(job_id=job_id, logged_at=utc_now(), has_lost_reads=True))
     _make_all_due(data_dir)
 
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from pipeline.jobs.job import Job
 from pipeline.jobs.progress import tracked
 from pipeline.normalize.parsed import archived_document
-from pipeline.normalize.timeline import placed, timeline
+from pipeline.normalize.read_order import placed, read_order
 from schemas.api import Submission
 from schemas.clock import utc_now
 from schemas.errors import BadDocumentError, PipelineError, UsageError
-from schemas.logs import Entry, Read
+from schemas.logs import LogRecord, Read
 from schemas.records import Dated, Record, RepublishedRun, SubmissionDetail
 from sources.registry import adapter_named
 from sources.sol_execbench.private_rows import without_private_rows
@@ -39,35 +39,35 @@ def mergeable(folder: Path, into: DataDir) -> DataDir:
 
 def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
     theirs = Archive(other)
-    slots = timeline(_learning(theirs), now=utc_now())
+    slots = read_order(_learning(theirs), now=utc_now())
 
-    def their_entries() -> Iterator[Entry]:
+    def their_log_records() -> Iterator[LogRecord]:
         return (placed(theirs.log.at(offset), slot) for offset, slot in slots)
 
     # An entry whose private rows were left out is merged again if they are now wanted.
-    ours = (entry for _, entry in job.archive.log.read())
-    held = Counter(_identity(entry, by_original=not include_private) for entry in ours)
+    ours = (log_record for _, log_record in job.archive.log.read())
+    held = Counter(_identity(log_record, by_original=not include_private) for log_record in ours)
     copier = _Copier(theirs, job.archive, include_private)
     counts = Counter[str]()
     # A later read may show that a row is private, so all are inspected before anything is copied.
-    for entry in their_entries():
+    for log_record in their_log_records():
         with suppress(BadDocumentError, DamagedArchiveError):  # The next loop names it.
-            copier.inspect(entry)
+            copier.inspect(log_record)
     notices = [] if include_private else copier.privacy_notices
-    for entry in chain(tracked(their_entries(), len(slots), "Merging"), notices):
-        identity = _identity(entry, by_original=not include_private)
+    for log_record in chain(tracked(their_log_records(), len(slots), "Merging"), notices):
+        identity = _identity(log_record, by_original=not include_private)
         try:
-            copier.inspect(entry)
+            copier.inspect(log_record)
             if held[identity]:
                 held[identity] -= 1
                 counts["held"] += 1
-            elif copy := copier.copy(entry):
+            elif copy := copier.copy(log_record):
                 job.facts.add(job.archive.commit(copy), copy)
                 counts["merged"] += 1
         except (BadDocumentError, DamagedArchiveError) as error:
             job.archive.rollback()
-            job.fail(f"left out what {other.root} read at {entry.logged_at:%Y-%m-%d %H:%M:%S}: {error}")
-    job.remarks.append(f"Entries: {counts['merged']:,} merged, {counts['held']:,} held already.")
+            job.fail(f"left out what {other.root} read at {log_record.logged_at:%Y-%m-%d %H:%M:%S}: {error}")
+    job.remarks.append(f"Log records: {counts['merged']:,} merged, {counts['held']:,} held already.")
     if copier.private_ids and not include_private:
         count = len(copier.private_ids)
         job.remarks.append(f"Left out {count:,} private submissions, and their notes; --include-private takes them.")
@@ -75,16 +75,18 @@ def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
             job.remarks.append(f"{len(hidden):,} of them were public once: what was read then is kept, but not shared.")
 
 
-def _learning(archive: Archive) -> Iterable[tuple[int, Entry]]:
-    for offset, entry in archive.log.read():
-        archive.learn(entry.stored)
-        yield offset, entry
+def _learning(archive: Archive) -> Iterable[tuple[int, LogRecord]]:
+    for offset, log_record in archive.log.read():
+        archive.learn(log_record.stored)
+        yield offset, log_record
 
 
-def _identity(entry: Entry, by_original: bool) -> int:
+def _identity(log_record: LogRecord, by_original: bool) -> int:
     """The same in every archive that holds the entry."""
-    reads = [(read.location, (by_original and read.redacted_from) or read.document) for read in entry.reads]
-    return hash((entry.job_id, entry.note and entry.note.model_dump_json(), *reads, *entry.made_private))
+    reads = [(read.location, (by_original and read.redacted_from) or read.document) for read in log_record.reads]
+    return hash(
+        (log_record.job_id, log_record.note and log_record.note.model_dump_json(), *reads, *log_record.made_private)
+    )
 
 
 class _Copier:
@@ -92,38 +94,40 @@ class _Copier:
 
     def __init__(self, theirs: Archive, ours: Archive, include_private: bool) -> None:
         self.private_ids: set[int] = set()  # As of the last entry that was inspected.
-        self.privacy_notices: list[Entry] = []  # Each names public submissions that were found to be private.
+        self.privacy_notices: list[LogRecord] = []  # Each names public submissions that were found to be private.
         self._public_ids: set[int] = set()
         self._theirs = theirs
         self._ours = ours
         self._include_private = include_private
         self._inspected: set[str] = set()
 
-    def inspect(self, entry: Entry) -> None:
+    def inspect(self, log_record: LogRecord) -> None:
         """Raises if a document cannot be read, since in our archive it would stop every rebuild."""
-        for read in entry.reads:
+        for read in log_record.reads:
             if read.document not in self._inspected:
-                self._note_privacy(entry, list(_submissions(_records(self._theirs, read))))
+                self._note_privacy(log_record, list(_submissions(_records(self._theirs, read))))
                 self._inspected.add(read.document)
 
-    def copy(self, entry: Entry) -> Entry | None:
+    def copy(self, log_record: LogRecord) -> LogRecord | None:
         """None if all of the entry is private."""
-        is_private_note = entry.note and entry.note.submission_id in self.private_ids
-        if (is_private_note or _came_by_token(entry)) and not self._include_private:
+        is_private_note = log_record.note and log_record.note.submission_id in self.private_ids
+        if (is_private_note or _came_by_token(log_record)) and not self._include_private:
             return None
-        if entry.has_lost_reads:  # Another collector's loss casts no doubt on our reads.
+        if log_record.has_lost_reads:  # Another collector's loss casts no doubt on our reads.
             return None
-        reads = [copy for read in entry.reads if (copy := self._copy_read(read))]
-        if len(reads) < len(entry.reads):
+        reads = [copy for read in log_record.reads if (copy := self._copy_read(read))]
+        if len(reads) < len(log_record.reads):
             self._ours.rollback()
             return None
-        return entry.model_copy(update={"reads": reads, "is_merged": True})
+        return log_record.model_copy(update={"reads": reads, "is_merged": True})
 
-    def _note_privacy(self, entry: Entry, rows: list[Submission]) -> None:
+    def _note_privacy(self, log_record: LogRecord, rows: list[Submission]) -> None:
         private, public = ({row.id for row in rows if row.is_private is flag} for flag in (True, False))
         if hidden := sorted(private & self._public_ids):
-            self.privacy_notices.append(Entry(job_id=entry.job_id, logged_at=entry.logged_at, made_private=hidden))
-        if entry.origin == "live":  # A file may be older than the read that found the row private.
+            self.privacy_notices.append(
+                LogRecord(job_id=log_record.job_id, logged_at=log_record.logged_at, made_private=hidden)
+            )
+        if log_record.origin == "live":  # A file may be older than the read that found the row private.
             self.private_ids -= public
         self.private_ids |= private
         self._public_ids -= private
@@ -145,10 +149,12 @@ class _Copier:
         return copy.model_copy(update={"dates": dates if read.dates else []}) if public else None
 
 
-def _came_by_token(entry: Entry) -> bool:
+def _came_by_token(log_record: LogRecord) -> bool:
     """Older archives do not say, but a single submission was never asked for without the token."""
-    is_single = entry.origin == "live" and any(re.search(r"/submissions/\d+$", read.location) for read in entry.reads)
-    return entry.is_signed_in is True or is_single
+    is_single = log_record.origin == "live" and any(
+        re.search(r"/submissions/\d+$", read.location) for read in log_record.reads
+    )
+    return log_record.is_signed_in is True or is_single
 
 
 def _records(archive: Archive, read: Read) -> Iterable[Record]:

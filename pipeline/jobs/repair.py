@@ -48,7 +48,7 @@ def repair_archive(data_dir: DataDir) -> Repair:
         if is_unfinished and not damage.files:
             return _unfinished(data_dir)
         losses = losses_of(damage, release)
-        jobs = jobs_named_by(entry for _, entry in damage.entries())
+        jobs = jobs_named_by(log_record for _, log_record in damage.log_records())
         for detail in journal_losses(data_dir, release, jobs):
             losses.append(Loss("journal line", str(data_dir.journal), detail=detail))
         if not damage.files and not losses:

@@ -17,7 +17,7 @@ from pipeline.jobs.signals import Termination
 from pipeline.normalize.replay import NewFacts
 from schemas.clock import utc_now
 from schemas.errors import PipelineError, UsageError
-from schemas.logs import Entry, FeedBatch, JobRecord
+from schemas.logs import FeedBatch, JobRecord, LogRecord
 from warehouse.archive.format import archive_format
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
@@ -130,7 +130,7 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
     with Termination() as termination:
         try:
             claim_archive(data_dir)
-            for line_log in (journal, LineLog(data_dir.read_log, Entry), LineLog(data_dir.feed_log, FeedBatch)):
+            for line_log in (journal, LineLog(data_dir.read_log, LogRecord), LineLog(data_dir.feed_log, FeedBatch)):
                 line_log.restore_newlines()
             journal.append(record)
             yield record, termination

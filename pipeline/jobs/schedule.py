@@ -48,7 +48,7 @@ class KernelState(BaseModel):
         if self.submission_count not in (None, plan.kernel.submission_count):  # First sight is not a change.
             self.count_changed_at = now
         self.submission_count = plan.kernel.submission_count
-        has_failed = fetch.failure is not None or findings.is_doubtful
+        has_failed = fetch.failure is not None or findings.has_suspect_reply
         if not isinstance(fetch.failure, OutageError):  # That is no fault of this kernel's.
             self.failed_at = now if has_failed else None
         self.unusable = findings.unusable or (self.unusable if fetch.failure else None)

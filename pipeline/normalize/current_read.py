@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 from schemas.api import Submission
-from schemas.logs import Entry, Read
+from schemas.logs import LogRecord, Read
 from schemas.records import Json
 from sources.registry import adapter_named
 
@@ -14,30 +14,30 @@ ResultT = TypeVar("ResultT")
 
 
 class CurrentRead:
-    def __init__(self, read_id: int, sequence: int, entry: Entry, read: Read) -> None:
+    def __init__(self, read_id: int, sequence: int, log_record: LogRecord, read: Read) -> None:
         self.read_id = read_id
         self.sequence = sequence
-        self.entry = entry
-        self.origin = entry.origin
+        self.log_record = log_record
+        self.origin = log_record.origin
         self.location = read.location
         # A cached reply tells of the time when it was made.
         self.read_at = read.read_at - timedelta(seconds=read.age_s)
-        self.is_first_page = read is next((page for page in entry.reads if page.is_listing), None)
+        self.is_first_page = read is next((page for page in log_record.reads if page.is_listing), None)
         self.is_listing = read.is_listing
         self.is_date_limited = read.is_date_limited
         self.adapter = adapter_named(read.adapter)
-        self.is_live = entry.origin == "live"
-        self.is_signed_in = entry.is_signed_in is True
+        self.is_live = log_record.origin == "live"
+        self.is_signed_in = log_record.is_signed_in is True
         # Only then could anybody have read every byte. Of any other document, only valid public rows are shared.
-        self.is_anonymous = entry.is_signed_in is False
-        self.is_filtered = entry.period is not None or entry.definitions is not None
+        self.is_anonymous = log_record.is_signed_in is False
+        self.is_filtered = log_record.period is not None or log_record.definitions is not None
         self.worked_out: dict[Hashable, tuple[Any, object]] | None = None  # Shared by the reads of one document.
         self._read = read
         self._fact_count = 0
 
     def part(self, index: int, sequence: int) -> "CurrentRead":
         """One of the replies in a file whose wrappers date them."""
-        part = CurrentRead(self.read_id + index, sequence, self.entry, self._read)
+        part = CurrentRead(self.read_id + index, sequence, self.log_record, self._read)
         if date := self._read.dates[index]:
             part.origin, part.read_at = "dated", date
         return part
@@ -57,7 +57,7 @@ class CurrentRead:
         return result
 
     def wants(self, submission: Submission) -> bool:
-        period, definitions = self.entry.period, self.entry.definitions
+        period, definitions = self.log_record.period, self.log_record.definitions
         return (period is None or period.holds(submission.listed_at)) and (
             definitions is None or submission.kernel_name in definitions
         )
@@ -71,14 +71,14 @@ class CurrentRead:
         return {
             "read_id": self.read_id,
             "sequence": self.sequence,
-            "job_id": self.entry.job_id,
+            "job_id": self.log_record.job_id,
             "source": self.adapter.source.name,
             "is_republished": self.adapter.source.is_republisher,
             "adapter": self.adapter.name,
             "authority": self.adapter.authority,
             "origin": self.origin,
             "read_at": self.read_at,
-            "logged_at": self.entry.logged_at,
+            "logged_at": self.log_record.logged_at,
             "location": self.location,
             "public_location": self._public_location(),
             "document": self._read.document,

@@ -8,7 +8,7 @@ from pipeline.normalize.current_read import CurrentRead
 
 @dataclass
 class Findings:
-    is_doubtful: bool = False  # A reply was set aside for now, so its subject may be out of date.
+    has_suspect_reply: bool = False  # A reply was set aside for now, so its subject may be out of date.
     has_changed_standings: bool = False  # A board has changed, or a kernel has moved to another collection.
     # By reply. The pages of a listing count as one.
     _rows: Counter[str] = field(default_factory=Counter)

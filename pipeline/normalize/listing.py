@@ -8,21 +8,21 @@ from pipeline.normalize.current_read import CurrentRead
 from schemas.api import Submission
 from schemas.clock import INSTANT
 from schemas.limits import PAGE_SIZE
-from schemas.logs import Entry, Period
+from schemas.logs import LogRecord, Period
 from warehouse.known_state import Span
 
 
 @dataclass
 class ListedPages:
     ids: set[int | None] = field(default_factory=set)  # None is a rejected row without an id.
-    reaches_back_to: datetime = datetime.max  # Without a date filter.
+    covers_from: datetime = datetime.max  # Without a date filter.
     _times: dict[int, list[datetime]] = field(default_factory=dict)  # By the read id of each page.
     _spoilt: set[int] = field(default_factory=set)  # The pages that have a rejected row.
 
     def add(self, read: CurrentRead, submission: Submission) -> None:
         self.ids.add(submission.id)
         if not read.is_date_limited:
-            self.reaches_back_to = min(self.reaches_back_to, submission.listed_at)
+            self.covers_from = min(self.covers_from, submission.listed_at)
         if read.is_signed_in or not submission.is_private:  # A span that is shared must not give away a private time.
             self._times.setdefault(read.read_id, []).append(submission.listed_at)
 
@@ -30,14 +30,14 @@ class ListedPages:
         self.ids.add(submission_id)
         self._spoilt.add(read.read_id)
 
-    def is_empty(self, entry: Entry) -> bool:
-        return entry.is_whole_listing and len(self.ids) < PAGE_SIZE and not (self._times or self._spoilt)
+    def is_empty(self, log_record: LogRecord) -> bool:
+        return log_record.is_whole_listing and len(self.ids) < PAGE_SIZE and not (self._times or self._spoilt)
 
-    def spans(self, entry: Entry) -> list[Span]:
+    def spans(self, log_record: LogRecord) -> list[Span]:
         """A page is a run of rows without a hole, and pages that overlap join."""
-        is_from_start = entry.is_from_start
+        is_from_start = log_record.is_from_start
         if is_from_start is None:
-            is_from_start = entry.is_whole_listing and len(self.ids) != PAGE_SIZE
+            is_from_start = log_record.is_whole_listing and len(self.ids) != PAGE_SIZE
         is_from_start &= self._spoilt <= self._times.keys()  # A page of rejected rows alone may be the oldest.
         oldest_at = min(map(min, self._times.values()), default=None)
         spans = joined(
@@ -45,7 +45,7 @@ class ListedPages:
             for read_id, times in self._times.items()
             if read_id not in self._spoilt
         )
-        return list(_within(entry.period, spans)) if entry.period else spans
+        return list(_within(log_record.period, spans)) if log_record.period else spans
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:

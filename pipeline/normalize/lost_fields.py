@@ -48,7 +48,7 @@ class LostFields:
         model, row_count, nulls = read.once(_count_nulls, records, read.is_listing, read.location)
         if not row_count:
             return []
-        subject = f"{model} {read.entry.kernel_id}"
+        subject = f"{model} {read.log_record.kernel_id}"
         usual = self._known.usual_fields[subject]
         if new := [name for name, count in nulls.items() if not count and name not in usual]:
             usual.update(new)

@@ -18,7 +18,7 @@ from pipeline.normalize.parsed import HeldRecords
 from pipeline.normalize.subjects import SubjectHistory
 from pipeline.normalize.submissions import SubmissionHistory
 from schemas.api import Collection, Kernel, KernelSummary, Submission
-from schemas.logs import Entry
+from schemas.logs import LogRecord
 from schemas.records import (
     CollectionBoard,
     CollectionList,
@@ -51,34 +51,36 @@ class Normalizer:
         self._lost_fields = LostFields(known, loader)
         self._subjects = SubjectHistory(known, loader)
 
-    def apply(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]]) -> Findings:
+    def apply(self, offset: int, log_record: LogRecord, parsed: Iterable[Iterable[Record]]) -> Findings:
         """`parsed` gives the records of each read of the entry, which lies at `offset` in the log."""
         self.has_news, self._subjects.findings, self._submissions.listed_from = False, Findings(), None
-        last_page = max((index for index, read in enumerate(entry.reads) if read.is_listing), default=None)
+        last_page = max((index for index, read in enumerate(log_record.reads) if read.is_listing), default=None)
         for index, records in enumerate(parsed):
             # The entry's offset plus an index is a unique id, because each read takes more than one byte of the log.
-            read = CurrentRead(offset + index, self._next_sequence(), entry, entry.reads[index])
+            read = CurrentRead(offset + index, self._next_sequence(), log_record, log_record.reads[index])
             if isinstance(records, HeldRecords):
                 read.worked_out = records.worked_out
-            if entry.reads[index].dates:
+            if log_record.reads[index].dates:
                 self._apply_parts(read, records)
                 continue
             for record in self._lost_fields.checked(read, list(records)) if read.is_live else records:
                 self._apply_record(read, record)
             if index == last_page:
                 self._submissions.close_listing(read)
-            for subject in rows.absent_subjects(entry) if index == len(entry.reads) - 1 else ():
+            for subject in rows.absent_subjects(log_record) if index == len(log_record.reads) - 1 else ():
                 self._subjects.absent_board(read, subject)
             self._finish(read)
-        if entry.note:
+        if log_record.note:
             self.has_news = True
-            self._loader.add("notes", entry.note.model_dump() | {"note_id": offset, "noted_at": entry.logged_at})
-        if entry.has_lost_reads:
-            self.has_news, self._known.lost_at = True, entry.logged_at
-            self._loader.add("losses", {"lost_at": entry.logged_at})
-        for submission_id in entry.made_private:
+            self._loader.add(
+                "notes", log_record.note.model_dump() | {"note_id": offset, "noted_at": log_record.logged_at}
+            )
+        if log_record.has_lost_reads:
+            self.has_news, self._known.lost_at = True, log_record.logged_at
+            self._loader.add("losses", {"lost_at": log_record.logged_at})
+        for submission_id in log_record.made_private:
             self.has_news = True
-            self._loader.add("made_private", {"submission_id": submission_id, "noted_at": entry.logged_at})
+            self._loader.add("made_private", {"submission_id": submission_id, "noted_at": log_record.logged_at})
         return self._subjects.findings
 
     def _apply_parts(self, file: CurrentRead, records: Iterable[Record]) -> None:
@@ -154,7 +156,7 @@ class Normalizer:
             self._subjects.observe(read, "case results", str(submission.id), {"case_results": results})
 
     def _definition(self, read: CurrentRead, record: Kernel | RepublishedDefinition) -> None:
-        if read.entry.definitions is not None and record.name not in read.entry.definitions:
+        if read.log_record.definitions is not None and record.name not in read.log_record.definitions:
             return
         try:
             content_id, row, manifests = read.once(rows.definition_content, record)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from schemas.errors import BadDocumentError, PipelineError
-from schemas.logs import Entry, Read
+from schemas.logs import LogRecord, Read
 from schemas.records import Record
 from sources.files.document import Document
 from sources.registry import adapter_named
@@ -33,13 +33,13 @@ class ParsedDocuments:
         self._held: dict[tuple[str, str], HeldRecords] = {}
         self._held_bytes = 0
 
-    def expect(self, entry: Entry) -> None:
-        if entry.origin == "live":
-            self._reads_left.update((read.adapter, read.document) for read in entry.reads)
+    def expect(self, log_record: LogRecord) -> None:
+        if log_record.origin == "live":
+            self._reads_left.update((read.adapter, read.document) for read in log_record.reads)
 
-    def of(self, entry: Entry) -> Iterator[Iterable[Record]]:
+    def of(self, log_record: LogRecord) -> Iterator[Iterable[Record]]:
         """The records of each read. Those of a file come one at a time, since it may be large."""
-        return map(self._of_reply if entry.origin == "live" else self._parse, entry.reads)
+        return map(self._of_reply if log_record.origin == "live" else self._parse, log_record.reads)
 
     def _of_reply(self, read: Read) -> HeldRecords:
         key = read.adapter, read.document

@@ -11,9 +11,9 @@ from pipeline import log
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.normalizer import Normalizer
 from pipeline.normalize.parsed import ParsedDocuments
-from pipeline.normalize.timeline import Slot, Stamp, placed, read_times, timeline
+from pipeline.normalize.read_order import Slot, Stamp, placed, read_order, read_times
 from schemas.clock import INSTANT
-from schemas.logs import Entry, StoredDocument
+from schemas.logs import LogRecord, StoredDocument
 from schemas.records import Record
 from warehouse.archive.packs import Archive
 from warehouse.archive.snapshots import Snapshot, snapshot_through
@@ -55,19 +55,21 @@ class NewFacts:
             self._replay()
             return
         self._archive.learn(StoredDocument(**row) for row in stream_rows(self._connection, "from facts.documents"))
-        entries = list(self._archive.log.read(self.base.progress.log_offset, self._until))
-        if any(entry.has_lost_reads for _, entry in entries):  # The base may have facts from the reads that were lost.
+        log_records = list(self._archive.log.read(self.base.progress.log_offset, self._until))
+        if any(
+            log_record.has_lost_reads for _, log_record in log_records
+        ):  # The base may have facts from the reads that were lost.
             self._replay()
             return
-        for offset, entry in entries:
+        for offset, log_record in log_records:
             if offset >= quiet_until:
-                self._parsed.expect(entry)
-        for offset, entry in entries:
+                self._parsed.expect(log_record)
+        for offset, log_record in log_records:
             if offset < quiet_until:
-                self._add_documents(entry.stored)
-                self.latest_at = max(self.latest_at, Stamp.of(entry).at)
+                self._add_documents(log_record.stored)
+                self.latest_at = max(self.latest_at, Stamp.of(log_record).at)
             else:
-                self.add(offset, entry)
+                self.add(offset, log_record)
         self.normalizer = Normalizer(self.known, self.loader)  # What it counts is for the job's own summary.
 
     def put_in_order(self) -> None:
@@ -75,18 +77,18 @@ class NewFacts:
         if not self._is_in_order:
             self._replay()
 
-    def add(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
+    def add(self, offset: int, log_record: LogRecord, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
         """Apply the newest entry of the log. `parsed` saves reading its documents back."""
-        self._add_documents(entry.stored)
-        if entry.is_merged:
+        self._add_documents(log_record.stored)
+        if log_record.is_merged:
             self._is_in_order = False
             return Findings()
-        if entry.job_id != self._job_id:
-            self._job_id, self._job_floor = entry.job_id, self.latest_at
-        self._is_in_order &= self._is_latest(entry)
-        self.latest_at = max(Stamp.of(entry).at, self.latest_at + INSTANT)
-        entry = placed(entry, Slot(self.latest_at, entry.job_id, self._job_floor))
-        return self._apply(offset, entry, parsed)
+        if log_record.job_id != self._job_id:
+            self._job_id, self._job_floor = log_record.job_id, self.latest_at
+        self._is_in_order &= self._is_latest(log_record)
+        self.latest_at = max(Stamp.of(log_record).at, self.latest_at + INSTANT)
+        log_record = placed(log_record, Slot(self.latest_at, log_record.job_id, self._job_floor))
+        return self._apply(offset, log_record, parsed)
 
     def has_news_from(self, offset: int) -> bool:
         return self._last_news is not None and self._last_news >= offset
@@ -115,39 +117,45 @@ class NewFacts:
         self.close()
         self._start_from(None)
         with log.muted():
-            for offset, slot in timeline(self._survey()):
+            for offset, slot in read_order(self._survey()):
                 self._apply(offset, placed(self._archive.log.at(offset), slot))
                 self.latest_at = slot.at
         self.normalizer = Normalizer(self.known, self.loader)
 
-    def _survey(self) -> Iterator[tuple[int, Entry]]:
+    def _survey(self) -> Iterator[tuple[int, LogRecord]]:
         """The log. On the way, learn what any entry may need to know of the later ones."""
         last_at = datetime.min
-        for offset, entry in self._archive.log.read():
+        for offset, log_record in self._archive.log.read():
             if offset >= self._until:
-                self._archive.learn(entry.stored)  # A repair lists the documents that it found at the end of the log.
+                self._archive.learn(
+                    log_record.stored
+                )  # A repair lists the documents that it found at the end of the log.
                 continue
-            self._add_documents(entry.stored)
-            self.known.files.add_dates(entry.file_dates)
-            self._parsed.expect(entry)
-            if not entry.is_merged:
-                if (at := Stamp.of(entry).at) < last_at:  # It shows that a clock was wrong, and so may move others.
+            self._add_documents(log_record.stored)
+            self.known.files.add_dates(log_record.file_dates)
+            self._parsed.expect(log_record)
+            if not log_record.is_merged:
+                if (
+                    at := Stamp.of(log_record).at
+                ) < last_at:  # It shows that a clock was wrong, and so may move others.
                     self._last_news = offset
                 last_at = at
-            yield offset, entry
+            yield offset, log_record
 
-    def _apply(self, offset: int, entry: Entry, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
-        findings = self.normalizer.apply(offset, entry, self._parsed.of(entry) if parsed is None else parsed)
+    def _apply(self, offset: int, log_record: LogRecord, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
+        findings = self.normalizer.apply(offset, log_record, self._parsed.of(log_record) if parsed is None else parsed)
         if self.normalizer.has_news:
             self._last_news = max(offset, self._last_news or 0)
         return findings
 
-    def _is_latest(self, entry: Entry) -> bool:
+    def _is_latest(self, log_record: LogRecord) -> bool:
         """Whether it comes after all that has been applied."""
-        if Stamp.of(entry).at <= self.latest_at or any(moment <= self._job_floor for moment in read_times(entry)):
+        if Stamp.of(log_record).at <= self.latest_at or any(
+            moment <= self._job_floor for moment in read_times(log_record)
+        ):
             return False
         # Live reads after a file's date were dropped as repeats, but now they are news.
-        if dates := [date for date in entry.file_dates if date <= self.latest_at]:
+        if dates := [date for date in log_record.file_dates if date <= self.latest_at]:
             return all(max(dates) <= content.read_at for content in self.known.contents.values())
         return True
 

@@ -8,7 +8,7 @@ import orjson
 from pipeline.normalize.definition_manifests import definition_manifests
 from schemas.api import Kernel, Submission, collections_of
 from schemas.canonical import digest_bytes, hashed_part, manifest_digest
-from schemas.logs import Entry
+from schemas.logs import LogRecord
 from schemas.records import CollectionBoard, Json, KernelBoard, RepublishedDefinition, RepublishedRun
 
 UNKNOWN = "unknown"
@@ -77,8 +77,8 @@ def gpu_stack_of(board_subject: str) -> tuple[str, str]:
     return gpu, stack
 
 
-def absent_subjects(entry: Entry) -> list[str]:
-    scopes = {"kernel": entry.absent_boards, "collection": entry.absent_collection_boards}
+def absent_subjects(log_record: LogRecord) -> list[str]:
+    scopes = {"kernel": log_record.absent_boards, "collection": log_record.absent_collection_boards}
     return [board_subject(scope, *board) for scope, boards in scopes.items() for board in boards]
 
 

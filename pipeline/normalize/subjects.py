@@ -6,7 +6,7 @@ from pipeline import log
 from pipeline.normalize import rows
 from pipeline.normalize.current_read import CurrentRead
 from pipeline.normalize.findings import Findings
-from pipeline.normalize.surprises import HOLD_TIME, has_loss_lasted, is_marked, looks_cut
+from pipeline.normalize.suspect_replies import HOLD_TIME, has_loss_lasted, is_marked, looks_cut
 from schemas.api import DEFAULT_GPUS, Collection, KernelSummary
 from schemas.records import CollectionBoard, Json, KernelBoard
 from warehouse.known_state import Entrant, IdList, KnownState, LiveContent
@@ -63,8 +63,8 @@ class SubjectHistory:
         """`listed_from` is how far back the listing of the same fetch reached, if there was one."""
         content_id, head, entrants, references = read.once(rows.board_content, board)
         subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
-        if read.is_live and isinstance(board, KernelBoard) and self._is_held_back(read, subject, board):
-            self.findings.is_doubtful = True
+        if read.is_live and isinstance(board, KernelBoard) and self._is_on_hold(read, subject, board):
+            self.findings.has_suspect_reply = True
             return
         last = self._known.contents.get(("board", subject)) if read.is_live else None
         is_wanted = is_marked(self._known, "absent board", subject) or (
@@ -90,7 +90,7 @@ class SubjectHistory:
         elif read.read_at - self._known.contents["absent board", subject].read_at >= HOLD_TIME:
             is_news = not is_marked(self._known, "closed board", subject)
             self.observe(read, "closed board", subject, {}, even_if_same=is_news)
-        self.findings.is_doubtful |= not is_marked(self._known, "closed board", subject)
+        self.findings.has_suspect_reply |= not is_marked(self._known, "closed board", subject)
 
     def _is_repeat_news(
         self, subject: str, board: KernelBoard, last: LiveContent, listed_from: datetime | None
@@ -103,7 +103,7 @@ class SubjectHistory:
         has_listing_at_last = listed_from is not None and last.listed_from is None
         return changed_in > last.sequence or has_listing_at_last or last.read_at <= self._known.lost_at
 
-    def _is_held_back(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
+    def _is_on_hold(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
         """A board that looks cut short waits until the listing confirms it, or it has lasted a day."""
         last = self._known.contents.get(("board", subject))
         if last is None or read.read_at < last.read_at:
@@ -139,7 +139,7 @@ class SubjectHistory:
         if read.is_live:
             last = self._known.contents.get((kind, subject))
             if last and read.read_at < last.read_at:  # From a cache.
-                self.findings.is_doubtful |= last.content_id != content_id
+                self.findings.has_suspect_reply |= last.content_id != content_id
                 return False
             is_repeat = last and last.content_id == content_id and not even_if_same
             if last and is_repeat and not self._known.files.is_any_dated(last.read_at, read.read_at):

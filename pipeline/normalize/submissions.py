@@ -73,34 +73,34 @@ class SubmissionHistory:
     def close_listing(self, read: CurrentRead) -> None:
         """After the last page of an entry."""
         pages, self._pages = self._pages, ListedPages()
-        if (kernel_id := read.entry.kernel_id) is None:
+        if (kernel_id := read.log_record.kernel_id) is None:
             return
-        if read.entry.is_whole_listing and not (read.is_filtered or read.is_signed_in or None in pages.ids):
+        if read.log_record.is_whole_listing and not (read.is_filtered or read.is_signed_in or None in pages.ids):
             self._withdraw_missing(read, kernel_id, pages)
         self._add_spans(read, kernel_id, pages)
-        if not read.is_filtered and (oldest_at := pages.reaches_back_to) < datetime.max:
+        if not read.is_filtered and (oldest_at := pages.covers_from) < datetime.max:
             # A page may end among rows that share one time.
             unlisted = (row for key, row in self._known.rows_of(kernel_id).items() if key not in pages.ids)
             self.listed_from = oldest_at + INSTANT * any(row.listed_at == oldest_at for row in unlisted)
 
     def _add_spans(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
         known, is_private = self._known.spans[kernel_id, read.is_signed_in], read.is_signed_in
-        if pages.is_empty(read.entry) and not known:
+        if pages.is_empty(read.log_record) and not known:
             known.append(None)
             self._loader.add("listing_spans", read.fact(kernel_id=kernel_id, is_from_start=True, is_private=is_private))
-        for span in pages.spans(read.entry):
+        for span in pages.spans(read.log_record):
             before = joined(filter(None, known))
             if (after := joined([*before, span])) != before:
                 known[:] = after
-                is_cut = read.entry.period is not None and span.newest_at == read.entry.period.end - INSTANT
+                is_cut = read.log_record.period is not None and span.newest_at == read.log_record.period.end - INSTANT
                 row = read.fact(kernel_id=kernel_id, has_newer_rows=is_cut, is_private=is_private, **span._asdict())
                 self._loader.add("listing_spans", row)
 
     def _withdraw_missing(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
         """Withdraw the public rows that the listing lacks although it reaches back past them."""
         known = self._known.rows_of(kernel_id)
-        reached = {key for key, last in known.items() if last.listed_at > pages.reaches_back_to}
-        for submission_id in sorted(reached - pages.ids):
+        covered = {key for key, last in known.items() if last.listed_at > pages.covers_from}
+        for submission_id in sorted(covered - pages.ids):
             last = known[submission_id]
             is_missing = not last.is_private and last.read_at <= read.read_at  # A cached listing may be older than it.
             if is_missing and (not last.is_withdrawn or self._is_overruled(last, read)):
@@ -113,7 +113,7 @@ class SubmissionHistory:
         """
         if submission.is_private or (last and last.is_private):
             return True
-        spans = list(filter(None, self._known.spans[read.entry.kernel_id or 0, False]))
+        spans = list(filter(None, self._known.spans[read.log_record.kernel_id or 0, False]))
         is_older = any(submission.listed_at <= span.oldest_at and not span.is_from_start for span in spans)
         return last is None and is_older
 

@@ -126,14 +126,14 @@ def stories_of(feed: Feed) -> list[tuple[Row, list[Row]]]:
     records = {_move(row) for row in feed.rows if row["kind"] == "record"}
     rows = [row for row in feed.rows if row["kind"] != "rank_changed" or _move(row) not in records]
     own_moves = {_move(row): row["cursor"] for row in rows if row["kind"] in _MOVES and not _is_displaced(row)}
-    told, displaced = [], defaultdict(list)
+    announced, displaced = [], defaultdict(list)
     for row in rows:
         cause = own_moves.get(_move(row, by="caused_by_"))
         if cause and row["kind"] == "rank_changed" and _is_displaced(row) and not _is_followed(row, feed):
             displaced[cause].append(row)
         else:
-            told.append(row)
-    return [(row, displaced[row["cursor"]]) for row in told]
+            announced.append(row)
+    return [(row, displaced[row["cursor"]]) for row in announced]
 
 
 def summary_of(displaced: list[Row]) -> str:

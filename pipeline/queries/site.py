@@ -72,10 +72,10 @@ select (select count(*) from submissions) as submissions, (select count(*) from 
 
 # `cause` is what gave a result the record, which may be something that befell the previous holder.
 RECORDS = """
-select records.*, lead(cause) over timeline as end_cause, ineligible_reason, disqualification_reason
+select records.*, lead(cause) over in_order as end_cause, ineligible_reason, disqualification_reason
 from records
 left join submissions using (submission_id)
-window timeline as (partition by records.definition, records.gpu, records.stack_version order by happened_at, cause)
+window in_order as (partition by records.definition, records.gpu, records.stack_version order by happened_at, cause)
 order by happened_at, held_until, cause
 """
 

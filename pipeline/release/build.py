@@ -34,11 +34,11 @@ def building(data_dir: DataDir, point: Point, facts: NewFacts, draft: Path) -> I
         if job:  # A damaged line costs only the record of that job.
             add_job(loader, job)
     add_batches(loader, LineLog(data_dir.feed_log, FeedBatch).read(start.feed.offset, point.feed.offset))
-    loader.add("timeline", {"latest_at": facts.latest_at})
+    loader.add("last_applied", {"latest_at": facts.latest_at})
     loader.add("about", {"snapshot": snapshot.name, "log_offset": snapshot.log_offset, "version": __version__})
     has_same_models = base is not None and base.progress.fingerprint == fingerprint()
     with open_draft(draft, base.path if base else None, keep_views=has_same_models) as connection:
-        connection.execute("delete from facts.timeline; delete from facts.about")
+        connection.execute("delete from facts.last_applied; delete from facts.about")
         write_progress(connection, point, fingerprint())
         loader.load_into(connection)
         add_digests(connection, loader)

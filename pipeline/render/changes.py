@@ -18,16 +18,16 @@ def print_changes(changes: Changes) -> None:
         print()
         print_heading("    ".join([spell_minute(moment), " · ".join(filter(None, group))]).rstrip())
         for (kind, *_), alike in groupby(news, itemgetter("kind", "user_id", "username", "submission_id")):
-            told = list(alike)
-            label = kind if told[0]["is_complete"] else f"{kind}?"
-            print_prose(_told_together(told), lead=f"  {label:<16}  ")
+            listed = list(alike)
+            label = kind if listed[0]["is_complete"] else f"{kind}?"
+            print_prose(_joined(listed), lead=f"  {label:<16}  ")
     if not all(row["is_complete"] for row in rows):
         print("\n? Among the results on record. One that is missing may have been better.")
     if has_more:
         print(f"\nThese are the newest {len(rows):,}; --limit 0 shows all.")
 
 
-def _told_together(rows: list[Row]) -> str:
+def _joined(rows: list[Row]) -> str:
     """A result that passes several users at once gets one sentence, which names them all."""
     if rows[0]["kind"] != "overtake" or len(rows) == 1:
         return " ".join(row["detail"] for row in rows)

@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from pipeline.queries.connection import Row
 from pipeline.render.columns import Column, Field
-from pipeline.text.escaping import ASCII_STAND_INS, printable
+from pipeline.text.escaping import ASCII_SUBSTITUTES, printable
 
 _GAP = "  "
 _NARROWEST_TEXT = 12  # Text is never wrapped narrower than this.
@@ -113,7 +113,7 @@ def _room_needed(columns: Sequence[Column], text_width: int) -> int:
 def _shown(text: str) -> str:
     """Encoded before it is measured, since a stand-in may be wider than its symbol."""
     encoding = sys.stdout.encoding or "utf-8"
-    return printable(text).encode(encoding, ASCII_STAND_INS).decode(encoding)
+    return printable(text).encode(encoding, ASCII_SUBSTITUTES).decode(encoding)
 
 
 def _width(column: Column) -> int:

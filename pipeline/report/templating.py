@@ -8,7 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from pipeline.report import atom, charts, progress, timelines
+from pipeline.report import atom, charts, progress, time_charts
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import RARE_KINDS, RECENT_OF_A_RARE_KIND, Content
 from pipeline.report.links import Links, breakable
@@ -58,7 +58,9 @@ def environment_for(content: Content, addresses: Addresses) -> Environment:
     )
     republishers = [source.title for source in map(source_named, content.totals["sources"]) if source.is_republisher]
     environment.globals.update(content=content, version=__version__, anchor=anchor, standings_path=standings_path)
-    environment.globals.update(charts=charts, timelines=timelines, progress=progress, links=Links(content, addresses))
+    environment.globals.update(
+        charts=charts, time_charts=time_charts, progress=progress, links=Links(content, addresses)
+    )
     environment.globals.update(leaderboard=LEADERBOARD, republishers=republishers, feed_path=atom.PATH)
     environment.globals.update(best_results=partial(best_results, addresses), collection_subjects=COLLECTION_SUBJECTS)
     environment.globals.update(rare_kinds=RARE_KINDS, recent_of_a_rare_kind=RECENT_OF_A_RARE_KIND)

@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 
-ASCII_STAND_INS = "ascii_stand_ins"  # An `errors` argument for encoding text that people read.
+ASCII_SUBSTITUTES = "ascii_substitutes"  # An `errors` argument for encoding text that people read.
 
 # Controls, line breaks, marks that reorder or hide text, and lone surrogates. The joiners U+200C and U+200D stay,
 # since emoji and several scripts need them.
@@ -61,11 +61,11 @@ def _escape_syntax(match: re.Match[str]) -> str:
     return match["inert"] or _ENTITIES.get(match[0], "\\" + match[0])
 
 
-def _stand_in(error: UnicodeError) -> tuple[bytes, int]:
+def _substitute(error: UnicodeError) -> tuple[bytes, int]:
     """Our own symbols get their ASCII likeness, and anything else an escape."""
     if not isinstance(error, UnicodeEncodeError):
         raise error
     return error.object[error.start : error.end].translate(_STAND_INS).encode("ascii", "backslashreplace"), error.end
 
 
-codecs.register_error(ASCII_STAND_INS, _stand_in)
+codecs.register_error(ASCII_SUBSTITUTES, _substitute)

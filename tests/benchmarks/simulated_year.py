@@ -20,7 +20,7 @@ from pipeline.demo.upstream import COLLECTION_TAGS, Upstream
 from pipeline.jobs.runner import new_job_id
 from schemas.clock import utc_now
 from schemas.limits import PAGE_SIZE
-from schemas.logs import Entry, FeedBatch, FeedEvent, JobRecord, Read
+from schemas.logs import FeedBatch, FeedEvent, JobRecord, LogRecord, Read
 from sources.sol_execbench.saved import SavedReplies
 from tests.benchmarks.server import serve
 from tests.benchmarks.year import ROWS_A_DAY
@@ -102,7 +102,7 @@ class Tick:
         bodies = self._contest.bodies[fields["kernel_id"]] if "kernel_id" in fields else {}
         reads = [self._read(target, bodies) for target in targets]
         self._at += _STEP
-        entry = Entry(job_id=self._record.job_id, logged_at=self._at, reads=reads, clock_offset_s=0, **fields)
+        entry = LogRecord(job_id=self._record.job_id, logged_at=self._at, reads=reads, clock_offset_s=0, **fields)
         self._archive.commit(entry)
         self._stored.update((stored.document, stored) for stored in entry.stored)
 

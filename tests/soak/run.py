@@ -23,7 +23,7 @@ from tests.support.operations import flip, later, listed
 # They average 4.6 hours, so that 2,000 ticks span a year. Two of them stay under the day for which a board is held.
 INTERVALS = [timedelta(hours=hours) for hours in (0.25, 1, 6, 11)]
 MONITOR = ("status", "--max-age", "10m")  # Shorter than any interval, so one bad tick must trip it.
-HELD_BACK = "from core.doubts where list_contains([d.reason for d in doubts if d.ends_at = 'infinity'], 'unconfirmed')"
+ON_HOLD = "from core.doubts where list_contains([d.reason for d in doubts if d.ends_at = 'infinity'], 'unconfirmed')"
 
 # Runs an ingest under a moved clock, and kills itself just before its nth operation on the data directory.
 KILLED = """
@@ -140,7 +140,7 @@ class Soak:
                 if fault.boards_as_of:
                     self.model.check_listed_rows(connection, listed(self._server.requests))
                 if monitor.code and is_clean:
-                    assert connection.sql(HELD_BACK).fetchall() and not expects_all_complete, (
+                    assert connection.sql(ON_HOLD).fetchall() and not expects_all_complete, (
                         f"a false alarm: {monitor.err}"
                     )
                     self.counts["clean ticks with a board on hold"] += 1

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from schemas.logs import Entry
+from schemas.logs import LogRecord
 from tests.support.operations import assert_mirrors, fill, release_of
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
@@ -17,7 +17,7 @@ JOB = "20260101T000000Z-abcdef"
 
 
 def entry(job_id="job"):
-    return Entry(job_id=job_id, logged_at=datetime(2026, 1, 1))
+    return LogRecord(job_id=job_id, logged_at=datetime(2026, 1, 1))
 
 
 def reopened(root):
@@ -70,7 +70,7 @@ def test_no_changed_or_missing_byte_of_a_pack_changes_a_document_unnoticed(archi
 
 
 def test_a_line_cut_off_anywhere_does_not_count_and_is_overwritten(tmp_path):
-    log = LineLog(tmp_path / "log", Entry)
+    log = LineLog(tmp_path / "log", LogRecord)
     log.append(entry("first"))
     offset = log.append(entry("cut"))
     whole = log.file_at(0).path.read_bytes()
@@ -82,7 +82,7 @@ def test_a_line_cut_off_anywhere_does_not_count_and_is_overwritten(tmp_path):
 
 
 def test_any_changed_byte_of_a_line_is_noticed(tmp_path):
-    log = LineLog(tmp_path / "log", Entry)
+    log = LineLog(tmp_path / "log", LogRecord)
     log.append(entry())
     whole = log.file_at(0).path.read_bytes()
     for index in range(len(whole) - 1):
@@ -116,20 +116,20 @@ def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):
 
 def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr("os.fsync", lambda _: None)
-    log = LineLog(tmp_path / "log", Entry)
+    log = LineLog(tmp_path / "log", LogRecord)
     lines = {log.append(entry(name)): entry(name) for name in ("first", "last")}
     whole = log.file_at(0).path.read_bytes()
     for index, byte in itertools.product(range(len(whole)), b"\0\n\r "):
         log.file_at(0).path.write_bytes(whole[:index] + bytes([byte]) + whole[index + 1 :])
         log.restore_newlines()
-        log.rewrite((offset, line) for offset, line in log.salvage() if isinstance(line, Entry))
+        log.rewrite((offset, line) for offset, line in log.salvage() if isinstance(line, LogRecord))
         hit = None if whole[index] in (byte, ord("\n")) else max(offset for offset in lines if offset <= index)
         assert dict(log.read()) == {offset: line for offset, line in lines.items() if offset != hit}
         assert log.size() == len(whole)
 
 
 def test_a_line_whose_newline_is_damaged_is_not_overwritten(tmp_path):
-    log = LineLog(tmp_path / "log", Entry)
+    log = LineLog(tmp_path / "log", LogRecord)
     log.append(entry("first"))
     log.file_at(0).path.write_bytes(log.file_at(0).path.read_bytes()[:-1] + b"\0")
     log.append(entry("next"))

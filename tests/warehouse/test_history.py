@@ -191,7 +191,7 @@ def test_a_listing_outranks_a_board_that_is_no_newer_and_the_difference_is_marke
     ]
 
 
-def test_an_empty_board_after_a_filled_one_is_held_back(cli, upstream, stand_in, rows):
+def test_an_empty_board_after_a_filled_one_is_on_hold(cli, upstream, stand_in, rows):
     empty = Reply.of({"data": reply(upstream, "/leaderboard/kernel/1/B200") | {"rankings": []}})
     stand_in.intercept = lambda request: empty if "leaderboard/kernel" in request.path else None
     assert "held back a board" in cli("ingest", "--full").err

@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from schemas.logs import Entry
+from schemas.logs import LogRecord
 from tests.support.operations import flip
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
@@ -16,7 +16,7 @@ from warehouse.archive.packs import Archive
 
 
 def entry(number):
-    return Entry(job_id=f"job {number}", logged_at=datetime(2026, 1, 1))
+    return LogRecord(job_id=f"job {number}", logged_at=datetime(2026, 1, 1))
 
 
 def files_of(log):
@@ -24,7 +24,7 @@ def files_of(log):
 
 
 def mend(log):
-    log.rewrite((offset, line) for offset, line in log.salvage() if isinstance(line, Entry))
+    log.rewrite((offset, line) for offset, line in log.salvage() if isinstance(line, LogRecord))
 
 
 @pytest.fixture(params=["reads", "feed"])
@@ -32,7 +32,7 @@ def log(request, tmp_path, monkeypatch):
     """Each of its files takes three lines."""
     monkeypatch.setattr("os.fsync", lambda _: None)
     monkeypatch.setattr("warehouse.archive.segments.SEGMENT_BYTES", 200)
-    return LineLog(tmp_path / request.param, Entry)
+    return LineLog(tmp_path / request.param, LogRecord)
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def lines(log):
 
 def test_lines_have_the_offsets_that_one_file_would_give_them(log, lines, tmp_path):
     (tmp_path / "single.jsonl").touch()
-    single, offsets = LineLog(tmp_path / "single.jsonl", Entry), list(lines)
+    single, offsets = LineLog(tmp_path / "single.jsonl", LogRecord), list(lines)
     assert [single.append(line) for line in lines.values()] == offsets
     assert [int(path.name[:13]) for path in files_of(log)] == offsets[::3]
     assert dict(log.read()) == {offset: log.at(offset) for offset in lines} == lines
@@ -63,7 +63,7 @@ def test_appending_changes_only_the_end_of_the_last_file(log, lines):
 @pytest.mark.skipif(not (shutil.which("zstd") and shutil.which("jq")), reason="needs zstd and jq")
 def test_zstd_and_jq_read_it(log, lines):
     text = subprocess.check_output("zstd -dcf */* | jq -c .line", shell=True, cwd=log.path)
-    assert [Entry(**json.loads(line)) for line in text.splitlines()] == list(lines.values())
+    assert [LogRecord(**json.loads(line)) for line in text.splitlines()] == list(lines.values())
 
 
 @pytest.mark.parametrize("count", [0, 2, 3], ids=["first line", "last of a file", "first of a file"])

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from schemas.clock import utc_now
-from schemas.logs import Entry, FeedBatch, JobRecord, StoredDocument
+from schemas.logs import FeedBatch, JobRecord, LogRecord, StoredDocument
 from warehouse.archive.frames import blank_all_but, unlisted_documents
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
@@ -35,7 +35,7 @@ class Damage:
         self.is_log_short = self.log.size() < least_log_size
         self._log_files = _damaged_files(self.log)
         if unheld or self._unsound or self.is_log_short:
-            changed = [offset for offset, entry in self.entries() if self._is_affected(entry)]
+            changed = [offset for offset, log_record in self.log_records() if self._is_affected(log_record)]
             self._log_files |= {self.log.file_at(offset).path for offset in (*changed, self.log.size())}
         self._journal_files, feed_files = _damaged_files(self.journal), _damaged_files(self.feed)
         self.is_feed_damaged = bool(feed_files)
@@ -43,9 +43,9 @@ class Damage:
         self.files = [self._archive.pack_path(pack) for pack in self._packs]
         self.files += sorted(self._log_files | self._journal_files | feed_files)
 
-    def entries(self) -> Iterator[tuple[int, Entry]]:
+    def log_records(self) -> Iterator[tuple[int, LogRecord]]:
         """Those whose lines are sound."""
-        return ((offset, line) for offset, line in self.log.salvage() if isinstance(line, Entry))
+        return ((offset, line) for offset, line in self.log.salvage() if isinstance(line, LogRecord))
 
     def set_aside(self, folder: Path) -> None:
         """Copy each file that `mend` changes, whole, so that a repair can be undone."""
@@ -66,14 +66,14 @@ class Damage:
             self.journal.rewrite((offset, job) for offset, job in self.journal.salvage() if isinstance(job, JobRecord))
         if self._log_files:
             self.log.restore_newlines()
-            self.log.rewrite(self._mended_entries(job_id))
+            self.log.rewrite(self._mended_log_records(job_id))
 
     def _check_documents(self) -> set[str]:
         """Returns the documents that are read, but not sound where the log says that they lie."""
         unheld: set[str] = set()
-        for _, entry in self.entries():
-            unheld.update(read.document for read in entry.reads)
-            for stored in entry.stored:
+        for _, log_record in self.log_records():
+            unheld.update(read.document for read in log_record.reads)
+            for stored in log_record.stored:
                 try:
                     self._archive.check(stored)
                     self._sound[stored.pack].append(stored)
@@ -91,22 +91,22 @@ class Damage:
                 found |= {stored.document: stored for stored in unlisted if stored.document in wanted}
         return found
 
-    def _is_affected(self, entry: Entry) -> bool:
-        has_lost_read = any(read.document in self.lost_documents for read in entry.reads)
-        return has_lost_read or not self._unsound.isdisjoint(entry.stored)
+    def _is_affected(self, log_record: LogRecord) -> bool:
+        has_lost_read = any(read.document in self.lost_documents for read in log_record.reads)
+        return has_lost_read or not self._unsound.isdisjoint(log_record.stored)
 
-    def _mended_entries(self, job_id: str) -> Iterator[tuple[int, Entry]]:
+    def _mended_log_records(self, job_id: str) -> Iterator[tuple[int, LogRecord]]:
         end = self.log.size()
-        for offset, entry in self.entries():
-            entry.stored = [stored for stored in entry.stored if stored not in self._unsound]
-            if lost := [read for read in entry.reads if read.document in self.lost_documents]:
-                entry.reads = [read for read in entry.reads if read not in lost]
-                entry.is_full_read = False
+        for offset, log_record in self.log_records():
+            log_record.stored = [stored for stored in log_record.stored if stored not in self._unsound]
+            if lost := [read for read in log_record.reads if read.document in self.lost_documents]:
+                log_record.reads = [read for read in log_record.reads if read not in lost]
+                log_record.is_full_read = False
                 if any(read.is_listing for read in lost):  # The rows of a lost page must not pass for withdrawn.
-                    entry.is_whole_listing = entry.is_from_start = False
-            yield offset, entry
+                    log_record.is_whole_listing = log_record.is_from_start = False
+            yield offset, log_record
         if self._found:
-            yield end, Entry(job_id=job_id, logged_at=utc_now(), stored=list(self._found.values()))
+            yield end, LogRecord(job_id=job_id, logged_at=utc_now(), stored=list(self._found.values()))
 
 
 def _damaged_files(log: LineLog[Any]) -> set[Path]:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import zstandard
 
-from schemas.logs import Entry, StoredDocument
+from schemas.logs import LogRecord, StoredDocument
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.durable import make_folder, sync
@@ -28,7 +28,7 @@ class Archive:
     """A pack is a run of zstd frames, one per document. Only the log makes a frame part of the archive."""
 
     def __init__(self, data_dir: DataDir, job_id: str = "") -> None:
-        self.log = LineLog(data_dir.read_log, Entry)
+        self.log = LineLog(data_dir.read_log, LogRecord)
         self._data_dir = data_dir
         self._pack = data_dir.pack(f"{job_id}.zst")
         self._later_packs = (data_dir.pack(f"{job_id}-{number}.zst") for number in itertools.count(2))
@@ -67,9 +67,9 @@ class Archive:
                 self._add(document, position, pack.tell() - position, size)
         return document
 
-    def commit(self, entry: Entry) -> int:
+    def commit(self, log_record: LogRecord) -> int:
         """Log an entry with the documents stored since the last one; returns its offset."""
-        entry.stored = self._unlogged
+        log_record.stored = self._unlogged
         if self._unlogged:
             sync(self._pack)
             if not self._logged_bytes:
@@ -77,7 +77,7 @@ class Archive:
             # Set first: if the job is stopped during the append, a rollback must not cut what the log names.
             self._logged_bytes = self._pack.stat().st_size
         self._unlogged = []
-        return self.log.append(entry)
+        return self.log.append(log_record)
 
     def rollback(self) -> None:
         """Forget the documents stored since the last entry."""

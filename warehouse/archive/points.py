@@ -80,7 +80,9 @@ def published_point(data_dir: DataDir) -> Point | None:
     if batch:
         return Point(mark_at(data_dir.read_log, batch["log_offset"]), journal or Mark(), feed)
     # Format 1 has no feed. There a release had all that its own job and the earlier ones had read.
-    reads = (mark for mark, entry in _newest_first(data_dir.read_log) if entry.get("job_id") not in later_jobs)
+    reads = (
+        mark for mark, log_record in _newest_first(data_dir.read_log) if log_record.get("job_id") not in later_jobs
+    )
     return journal and Point(next(reads, Mark()), journal, feed)
 
 

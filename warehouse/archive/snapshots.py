@@ -10,7 +10,7 @@ from typing import NamedTuple
 import orjson
 
 from schemas.errors import PipelineError
-from schemas.logs import Entry, FeedBatch, JobRecord
+from schemas.logs import FeedBatch, JobRecord, LogRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.points import Point, end_of, mark_at
@@ -23,21 +23,21 @@ class Snapshot(NamedTuple):
     log_offset: int = 0  # Where the entry after its last one begins.
 
 
-def snapshot_through(log: LineLog[Entry], offset: int, earlier: Snapshot) -> Snapshot:
+def snapshot_through(log: LineLog[LogRecord], offset: int, earlier: Snapshot) -> Snapshot:
     """The one that ends with the entry at this offset. `earlier` saves reading the log from its start."""
     name = earlier.name
-    for _, entry in log.read(earlier.log_offset, until=offset + 1):
-        name = _chained(name, entry)
+    for _, log_record in log.read(earlier.log_offset, until=offset + 1):
+        name = _chained(name, log_record)
     return Snapshot(name, log.end_of(offset))
 
 
-def find_snapshot(log: LineLog[Entry], wanted: str) -> Snapshot | None:
+def find_snapshot(log: LineLog[LogRecord], wanted: str) -> Snapshot | None:
     """None if the log never had these reads, or has lost one of them."""
     name = Snapshot().name
     if name == wanted:
         return Snapshot()
-    for offset, entry in log.read():
-        if (name := _chained(name, entry)) == wanted:
+    for offset, log_record in log.read():
+        if (name := _chained(name, log_record)) == wanted:
             return Snapshot(name, log.end_of(offset))
     return None
 
@@ -47,7 +47,7 @@ def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
     jobs = [(offset, job) for offset, job in LineLog(data_dir.journal, JobRecord).scan() if job]
     batches = list(LineLog(data_dir.feed_log, FeedBatch).read())
     publisher = next((job.job_id for _, job in jobs if job.snapshot == name), None)
-    if (snapshot := find_snapshot(LineLog(data_dir.read_log, Entry), name)) is None:
+    if (snapshot := find_snapshot(LineLog(data_dir.read_log, LogRecord), name)) is None:
         raise _missing(data_dir, name, was_published=publisher is not None)
     # The journal lacks the name if the job was killed as it ended, or was run by an older version.
     publisher = publisher or next((batch.job_id for _, batch in batches if batch.log_offset >= snapshot.log_offset), "")
@@ -70,9 +70,9 @@ def _missing(data_dir: DataDir, name: str, was_published: bool) -> PipelineError
     )
 
 
-def _chained(name: str, entry: Entry) -> str:
+def _chained(name: str, log_record: LogRecord) -> str:
     """Where a document is stored is no part of it, since a repair may move one."""
-    reads = [[read.document, read.read_at.isoformat()] for read in entry.reads]
-    note = entry.note and [entry.note.submission_id, entry.note.kind, entry.note.text]
-    text = orjson.dumps([name, entry.job_id, entry.logged_at.isoformat(), reads, note])
+    reads = [[read.document, read.read_at.isoformat()] for read in log_record.reads]
+    note = log_record.note and [log_record.note.submission_id, log_record.note.kind, log_record.note.text]
+    text = orjson.dumps([name, log_record.job_id, log_record.logged_at.isoformat(), reads, note])
     return hashlib.sha256(text).hexdigest()[:DIGITS]

@@ -1,6 +1,6 @@
 """Find a build's events, by comparing it with what the feed has told so far.
 
-The queries in sql/ read two warehouses. `{baseline}` is what this code makes of the reads that the feed has accounted
+The queries in sql/ read two warehouses. `{previous}` is what this code makes of the reads that the feed has accounted
 for, and the current database is the new build. Each step becomes a temporary table that later ones can read.
 """
 
@@ -9,63 +9,63 @@ from typing import Any, NamedTuple
 
 from duckdb import DuckDBPyConnection
 
-from schemas.logs import FeedEvent, ToldRank
+from schemas.logs import AnnouncedRank, FeedEvent
 from warehouse.feed.kinds import KINDS
 from warehouse.quoting import path_literal
 
 _SQL = Path(__file__).with_name("sql")
-_STEPS = ("told_ranks", "followed_kernels", "rank_differences", "rank_news", "new_removals")
+_STEPS = ("announced_ranks", "followed_kernels", "rank_differences", "rank_news", "new_removals")
 _WAS_LOST = """
-select exists (from {baseline}.core.kernels_to_reread)
-    or (select count(*) from facts.losses) > (select count(*) from {baseline}.facts.losses)
+select exists (from {previous}.core.kernels_to_reread)
+    or (select count(*) from facts.losses) > (select count(*) from {previous}.facts.losses)
 """
 
 
-class Told(NamedTuple):
+class EarlierBuilds(NamedTuple):
     """Where to find what the feed has accounted for."""
 
-    baseline: Path | None  # None if nothing has been read since, so that the new build serves.
+    previous: Path | None  # None if nothing has been read since, so that the new build serves.
     release: Path | None  # The release that the last events went out with, whichever version built it. It may be gone.
     is_upgrade: bool  # Other code built that release, so a rank may differ although no read does.
 
 
 class News(NamedTuple):
     events: list[FeedEvent]
-    told_ranks: list[ToldRank]
+    told_ranks: list[AnnouncedRank]
 
 
-def find_news(draft: DuckDBPyConnection, told: Told, first_cursor: int) -> News:
+def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: int) -> News:
     """Cursors go on from `first_cursor`, or from the last one if it is later."""
     [(own, last_cursor)] = draft.execute("select current_database(), max(cursor) from facts.feed_events").fetchall()
-    paths = dict.fromkeys(filter(None, (told.baseline, told.release)))
+    paths = dict.fromkeys(filter(None, (earlier.previous, earlier.release)))
     aliases = {path: f"earlier_{number}" for number, path in enumerate(paths)}
     for path, alias in aliases.items():
         draft.execute(f"attach {path_literal(path)} as {alias} (read_only)")
-    baseline = aliases[told.baseline] if told.baseline else own
-    release = aliases[told.release] if told.release else baseline
+    previous = aliases[earlier.previous] if earlier.previous else own
+    release = aliases[earlier.release] if earlier.release else previous
 
-    [(was_lost,)] = draft.execute(_WAS_LOST.format(baseline=baseline)).fetchall()
+    [(was_lost,)] = draft.execute(_WAS_LOST.format(previous=previous)).fetchall()
     # Without the last release, only the events tell where the baseline differs from what was told.
-    needs_events = told.release is None and (told.is_upgrade or was_lost)
-    for name, value in {"is_upgrade": told.is_upgrade, "was_lost": was_lost, "needs_events": needs_events}.items():
+    needs_events = earlier.release is None and (earlier.is_upgrade or was_lost)
+    for name, value in {"is_upgrade": earlier.is_upgrade, "was_lost": was_lost, "needs_events": needs_events}.items():
         draft.execute(f"set variable {name} = ?", [value])
     tables = {
-        "released_ranks": _query("ranks", warehouse=release, baseline=baseline),
-        "baseline_ranks": _query("ranks", warehouse=baseline, baseline=baseline),
-        "new_ranks": _query("ranks", warehouse=own, baseline=own),
-        "baseline_kernels": _query("kernels", warehouse=baseline),
+        "released_ranks": _query("ranks", warehouse=release, previous=previous),
+        "previous_ranks": _query("ranks", warehouse=previous, previous=previous),
+        "new_ranks": _query("ranks", warehouse=own, previous=own),
+        "previous_kernels": _query("kernels", warehouse=previous),
         "new_kernels": _query("kernels", warehouse=own),
-    } | {step: _query(step, baseline=baseline) for step in _STEPS}
+    } | {step: _query(step, previous=previous) for step in _STEPS}
     draft.execute(_query("keys"))
     for name, query in tables.items():
         draft.execute(f"create temporary table {name} as\n{query}")
 
-    rows = [row | {"kind": kind} for kind in KINDS for row in _rows(draft, _query(f"kinds/{kind}", baseline=baseline))]
+    rows = [row | {"kind": kind} for kind in KINDS for row in _rows(draft, _query(f"kinds/{kind}", previous=previous))]
     if was_lost:
         rows = _without_repeats(draft, rows)
     cursor = max(first_cursor, (last_cursor or 0) + 1)
     events = [FeedEvent(cursor=cursor + index, **row) for index, row in enumerate(rows)]
-    told_ranks = [ToldRank(**row) for row in _rows(draft, _query("ranks_held_back"))]
+    told_ranks = [AnnouncedRank(**row) for row in _rows(draft, _query("ranks_on_hold"))]
     draft.execute("".join(f"drop table temp.{name};" for name in tables))
     for alias in aliases.values():
         draft.execute(f"detach {alias}")
@@ -84,11 +84,11 @@ def _without_repeats(draft: DuckDBPyConnection, rows: list[dict[str, Any]]) -> l
         "remark",
         "previous_username",
     )
-    told = set(
+    earlier = set(
         draft.execute(f"select {', '.join(fields)} from facts.feed_events where kind <> 'rank_changed'").fetchall()
     )
     return [
-        row for row in rows if row.get("rank") != row.get("previous_rank") or tuple(map(row.get, fields)) not in told
+        row for row in rows if row.get("rank") != row.get("previous_rank") or tuple(map(row.get, fields)) not in earlier
     ]
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from schemas.clock import utc_now
-from schemas.logs import Entry, FeedBatch, JobRecord
+from schemas.logs import FeedBatch, JobRecord, LogRecord
 from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.read_log import read_log_size
@@ -26,7 +26,7 @@ def is_own(data_dir: DataDir, release: PrivateCopy) -> bool:
     if (point := release.progress.point) and point.is_in(data_dir):
         return True
     # Then the release must know the job of the feed's last batch or, if there is no feed, that of the first read.
-    line = LineLog(data_dir.feed_log, FeedBatch).last() or next(LineLog(data_dir.read_log, Entry).undamaged(), None)
+    line = LineLog(data_dir.feed_log, FeedBatch).last() or next(LineLog(data_dir.read_log, LogRecord).undamaged(), None)
     if line is None:  # Nothing is left to tell by.
         return True
     with open_copy(release.path) as connection:
@@ -46,9 +46,13 @@ def has_lost_events(data_dir: DataDir, release: PrivateCopy) -> bool:
     return bool(missing) and any(job.job_id in missing for job in LineLog(data_dir.journal, JobRecord).undamaged())
 
 
-def jobs_named_by(entries: Iterable[Entry]) -> set[str]:
+def jobs_named_by(log_records: Iterable[LogRecord]) -> set[str]:
     """Those that the journal must have. A merged entry names another collector's job, and a repair's names no job."""
-    return {entry.job_id for entry in entries if (entry.reads or entry.note) and not entry.is_merged}
+    return {
+        log_record.job_id
+        for log_record in log_records
+        if (log_record.reads or log_record.note) and not log_record.is_merged
+    }
 
 
 def journal_losses(data_dir: DataDir, release: PrivateCopy | None, named: set[str]) -> Iterator[str]:

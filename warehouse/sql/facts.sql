@@ -11,7 +11,7 @@ create table facts.progress (log_offset bigint, journal_offset bigint, fingerpri
 create table facts.marks (log varchar, end_offset bigint, line_hash varchar);
 
 -- One row: the time of the last entry that was applied.
-create table facts.timeline (latest_at timestamp);
+create table facts.last_applied (latest_at timestamp);
 
 -- One row: the snapshot, where it ends in the read log, and the version that built this file.
 create table facts.about (snapshot varchar, log_offset bigint, version varchar);

@@ -39,7 +39,7 @@ def test_a_board_gives_up_its_minor_columns_and_stays_a_table(story, columns, dr
     assert remark == f"No room for: {dropped}."
 
 
-def test_our_symbols_have_ascii_stand_ins(story):
+def test_our_symbols_have_ascii_substitutes(story):
     shown = "\n".join(on_terminal(story, "board", 3, "--gpu", "B200", columns=120, encoding="ascii"))
     assert " - B200 - " in shown and "1.09x" in shown
     assert "\\" not in shown

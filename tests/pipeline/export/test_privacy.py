@@ -14,7 +14,7 @@ from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.export.privacy import Sharing, open_release, shareable
 from pipeline.normalize.current_read import CurrentRead
-from schemas.logs import Entry, Read
+from schemas.logs import LogRecord, Read
 from sources.sol_execbench import DEFAULT_BASE_URL
 from tests.support.cli import Cli
 from tests.support.fetching import fetch
@@ -166,7 +166,7 @@ def test_the_public_record_is_whole_and_a_view_added_later_cannot_leak(secretive
 )
 def test_a_location_is_shared_only_if_it_is_the_sources_own(origin, location, shared):
     read = Read(document="", adapter="api-reply", location=location, read_at=DAY)
-    entry = Entry(job_id="", logged_at=DAY, origin=origin, reads=[read])
+    entry = LogRecord(job_id="", logged_at=DAY, origin=origin, reads=[read])
     assert CurrentRead(0, 0, entry, read).row()["public_location"] == shared
 
 

@@ -11,7 +11,7 @@ import pytest
 
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
-from schemas.logs import Entry, Note, Read
+from schemas.logs import LogRecord, Note, Read
 from schemas.version import __version__
 from tests.support.cli import Cli
 from tests.support.operations import first_file, flip
@@ -50,10 +50,10 @@ def cited(folder):
 
 
 def test_the_name_of_a_snapshot_never_changes(tmp_path):
-    log, at = LineLog(tmp_path / "reads", Entry), datetime(2026, 1, 2, 3, 4, 5)
+    log, at = LineLog(tmp_path / "reads", LogRecord), datetime(2026, 1, 2, 3, 4, 5)
     read = Read(document="ab", adapter="any", location="any", read_at=at)
-    log.append(Entry(job_id="a", logged_at=at, reads=[read]))
-    last = log.append(Entry(job_id="b", logged_at=at, note=Note(submission_id=7, kind="issue", text="é")))
+    log.append(LogRecord(job_id="a", logged_at=at, reads=[read]))
+    last = log.append(LogRecord(job_id="b", logged_at=at, note=Note(submission_id=7, kind="issue", text="é")))
     first = hashlib.sha256(b'["0000000000000000","a","2026-01-02T03:04:05",[["ab","2026-01-02T03:04:05"]],null]')
     text = f'["{first.hexdigest()[:16]}","b","2026-01-02T03:04:05",[],[7,"issue","é"]]'
     expected = Snapshot(hashlib.sha256(text.encode()).hexdigest()[:16], log.size())

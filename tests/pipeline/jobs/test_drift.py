@@ -112,7 +112,7 @@ class TestABoardThatIsCutShort:
         rewrite(stand_in, "/leaderboard/kernel/1/", "rankings", top)
 
     @pytest.mark.parametrize("lost", [1, 15])
-    def test_is_held_back_until_it_recovers(self, cli, stand_in, upstream, entries, lost):
+    def test_is_on_hold_until_it_recovers(self, cli, stand_in, upstream, entries, lost):
         ranks = "select * exclude (is_complete) from leaderboard order by all"
         before = cli.query(ranks)
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - lost)
@@ -145,7 +145,7 @@ class TestABoardThatIsCutShort:
         assert cli.query(size) == [expected]
         assert_replays(cli)
 
-    def test_is_held_back_even_if_every_score_has_just_been_lowered(self, cli, stand_in, upstream, entries):
+    def test_is_on_hold_even_if_every_score_has_just_been_lowered(self, cli, stand_in, upstream, entries):
         for row in upstream.rows[1]:
             row["sol_score"] = row["sol_score"] and round(row["sol_score"] / 2, 6)
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - 1)

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 import pytest
 
-from pipeline.report import timelines
+from pipeline.report import time_charts
 from pipeline.report.progress import trend
 
 FIRST = date(2026, 8, 1).toordinal()
@@ -46,7 +46,7 @@ def test_a_change_is_complete_if_its_first_day_is():
 
 @pytest.mark.parametrize("today", [(4, 4, 4.01), (1, 1.001, 1)])
 def test_the_figures_beside_close_lines_stand_apart_and_on_the_chart(today):
-    chart = timelines.progress([series(9, times) for times in today])
+    chart = time_charts.progress([series(9, times) for times in today])
     heights = sorted(y for y, _ in chart.ends)
     assert heights[1] - heights[0] > 13 and heights[2] - heights[1] > 13 and heights[2] <= chart.bottom
     assert [text for _, text in chart.ends] == [f"{times:.2f}×" for times in today]

@@ -17,7 +17,7 @@ def test_stretches_join_if_they_overlap_or_touch(check):
         15        16        17
         3         4         20  # A later backfill narrows a hole that was already known."""
     expect = """
-        oldest_at newest_at hole_from found_at
+        oldest_at newest_at gap_from found_at
         3         4         -infinity 11
         8         12        4         11
         15        16        12        17"""
@@ -28,9 +28,9 @@ def test_an_older_result_shows_that_a_listing_was_cut(check):
     reads = "definition oldest_at newest_at \n whole 3 5 \n cut 3 5 \n empty - - \n hidden - -"
     given = {
         "temp.listing_reads": rows(reads, is_from_start=True),
-        "temp.latest_words": "definition submitted_at \n whole 3 \n cut 2 \n hidden 9",
+        "temp.latest_reads": "definition submitted_at \n whole 3 \n cut 2 \n hidden 9",
     }
-    expect = "definition oldest_at hole_from \n whole -infinity - \n cut 3 -infinity \n empty -infinity -"
+    expect = "definition oldest_at gap_from \n whole -infinity - \n cut 3 -infinity \n empty -infinity -"
     check("listed_spans", given, expect)
 
 
@@ -40,7 +40,7 @@ def test_a_definition_has_a_group_on_every_gpu_but_does_not_run_on_all(check):
         "core.current_definitions": "definition gpus \n a [B200]",
         "core.boards": "gpu stack_version \n B200 v1.1",
         "temp.current_submissions": "gpu stack_version \n H100 v1.1 \n A100 v1.1",
-        "temp.latest_words": "definition gpu stack_version submitted_at \n a A100 v1.1 3",
+        "temp.latest_reads": "definition gpu stack_version submitted_at \n a A100 v1.1 3",
     }
     expect = """
         definition gpu  is_never_run
@@ -58,7 +58,7 @@ def listing_and_boards(boards, listed="", last_result_at=None, has_newer_rows=Fa
     return {
         "temp.groups": [{"definition": "a", "group_id": 1, "is_never_run": False, "last_result_at": last_result_at}],
         "temp.listed_spans": rows(
-            f"hole_from oldest_at newest_at found_at \n {listed}", definition="a", has_newer_rows=has_newer_rows
+            f"gap_from oldest_at newest_at found_at \n {listed}", definition="a", has_newer_rows=has_newer_rows
         ),
         "core.boards": [board | {"version": version} for version, board in enumerate(boards, 1)],
     }
@@ -83,15 +83,15 @@ def listing_and_boards(boards, listed="", last_result_at=None, has_newer_rows=Fa
     ],
 )
 def test_a_hole_is_open_until_a_whole_board_is_read_after_it(check, boards, listed, last_result_at, expect):
-    check("holes", listing_and_boards(boards, listed, last_result_at), f"hole_from closed_at \n {expect}")
+    check("gaps", listing_and_boards(boards, listed, last_result_at), f"gap_from closed_at \n {expect}")
 
 
 @pytest.mark.parametrize(("has_newer_rows", "expect"), [(True, "3 9"), (False, "")])
 def test_a_backfill_of_some_days_tells_nothing_of_the_later_ones(check, has_newer_rows, expect):
     check(
-        "holes",
+        "gaps",
         listing_and_boards("live 9 []", "- -infinity 3 9", 2, has_newer_rows),
-        f"hole_from closed_at \n {expect}",
+        f"gap_from closed_at \n {expect}",
     )
 
 
@@ -106,7 +106,7 @@ def test_a_row_that_slid_out_of_the_listing_in_flight_is_a_hole(check):
         "temp.current_submissions": rows(submissions, definition="a", group_id=1, ineligible_reason="not_completed"),
         "temp.listing_reads": rows("read_at oldest_at \n 3 1 \n 7 4", definition="a", is_from_start=False),
     }
-    check("holes", given, "hole_until closed_at \n 2 8")
+    check("gaps", given, "gap_until closed_at \n 2 8")
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_the_audit_holds_our_board_against_the_newest_published_one(check, publi
 
 
 BOARDS = rows("read_id valid_from \n 1 3 \n 2 8", group_id=1, subject="k", scope="kernel", unread_users=[])
-HOLE = {"temp.holes": "group_id hole_from closed_at \n 1 -infinity 3"}
+HOLE = {"temp.gaps": "group_id gap_from closed_at \n 1 -infinity 3"}
 
 
 def ended(at, left_out_since=None, is_end_stated=False):
@@ -144,7 +144,7 @@ def ended(at, left_out_since=None, is_end_stated=False):
     return {
         "core.entries": [result | {"valid_from": 1, "valid_to": at}],
         "core.results": [result | {"ended_at": at, "is_current": False, "left_out_since": left_out_since}],
-        "temp.latest_words": [result | {"shown_at": 3, "is_end_stated": is_end_stated}],
+        "temp.latest_reads": [result | {"shown_at": 3, "is_end_stated": is_end_stated}],
         "core.shown_results": [result | {"first_read_at": 3, "last_read_at": 3, "left_at": 8}],
     }
 
@@ -153,7 +153,7 @@ def ended(at, left_out_since=None, is_end_stated=False):
     ("given", "expect"),
     [
         pytest.param({}, "", id="none"),
-        pytest.param({"temp.holes": "group_id hole_from closed_at \n 1 3 8"}, f"not_read {AFTER_3} 8", id="a hole"),
+        pytest.param({"temp.gaps": "group_id gap_from closed_at \n 1 3 8"}, f"not_read {AFTER_3} 8", id="a hole"),
         pytest.param(ended(5, is_end_stated=True), "", id="a dated disqualification"),
         pytest.param(
             ended(5, is_end_stated=True) | HOLE,
@@ -164,7 +164,7 @@ def ended(at, left_out_since=None, is_end_stated=False):
         pytest.param(
             {
                 "temp.rescores": "group_id rescored_at is_new_scale \n 1 8 true \n 1 9 false",
-                "temp.latest_words": rows("submitted_at scored_at \n 1 8 \n 2 5 \n 4 -", group_id=1),
+                "temp.latest_reads": rows("submitted_at scored_at \n 1 8 \n 2 5 \n 4 -", group_id=1),
             },
             "mixed_scales 2 8",
             id="a rescore that reached only some rows",
@@ -172,7 +172,7 @@ def ended(at, left_out_since=None, is_end_stated=False):
         pytest.param(
             {
                 "temp.rescores": "group_id rescored_at is_new_scale \n 1 6 true",
-                "temp.latest_words": "group_id submitted_at scored_at \n 1 2 5",
+                "temp.latest_reads": "group_id submitted_at scored_at \n 1 2 5",
             },
             "mixed_scales 2 8",
             id="a rescore whose board was read later",

@@ -10,9 +10,11 @@ from warehouse.models import models
 
 SQL = Path(kinds.__file__).with_name("sql")
 # Each table that the queries read, with the query that fills it.
-STEPS = dict.fromkeys(["released_ranks", "baseline_ranks", "new_ranks"], "ranks")
-STEPS |= dict.fromkeys(["baseline_kernels", "new_kernels"], "kernels")
-STEPS |= {name: name for name in ("told_ranks", "followed_kernels", "rank_differences", "rank_news", "new_removals")}
+STEPS = dict.fromkeys(["released_ranks", "previous_ranks", "new_ranks"], "ranks")
+STEPS |= dict.fromkeys(["previous_kernels", "new_kernels"], "kernels")
+STEPS |= {
+    name: name for name in ("announced_ranks", "followed_kernels", "rank_differences", "rank_news", "new_removals")
+}
 
 STACK = {"gpu": "B200", "stack_version": "v1.1"}
 GROUP = {"definition": "a", **STACK}
@@ -22,7 +24,7 @@ KERNEL = "definition_id definition \n 1 a"
 
 def query(name):
     text = (SQL / f"{name}.sql").read_text(encoding="utf-8")
-    return text.replace("{baseline}.core.", "previous.").replace("{warehouse}.", "")
+    return text.replace("{previous}.core.", "previous.").replace("{warehouse}.", "")
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +72,7 @@ def test_a_kernel_has_been_read_live_or_from_files_or_not_at_all(check):
 def test_a_first_read_is_no_news_unless_the_kernel_is_new(check):
     given = {
         "new_kernels": rows("definition_id definition \n 1 a \n 2 b \n 3 c \n 4 d", is_listed=True, read_level=2),
-        "baseline_kernels": rows("definition_id read_level \n 1 2 \n 2 1 \n 4 2", is_listed=True),
+        "previous_kernels": rows("definition_id read_level \n 1 2 \n 2 1 \n 4 2", is_listed=True),
         "core.kernels_to_reread": "definition \n d",
     }
     expect = """
@@ -91,8 +93,8 @@ def test_a_poller_has_the_ranks_of_the_last_release_but_for_those_held_back(chec
             "cursor rank \n 1 4 \n 2 3", kind="rank_changed", user_id=2, definition_id=1, **STACK
         ),
     }
-    check("told_ranks", given, "entrant rank \n 1 5 \n 2 2")
-    check("told_ranks", given, "entrant rank \n 1 5 \n 2 3", needs_events=True)
+    check("announced_ranks", given, "entrant rank \n 1 5 \n 2 2")
+    check("announced_ranks", given, "entrant rank \n 1 5 \n 2 3", needs_events=True)
 
 
 def entries(table):
@@ -121,19 +123,19 @@ def results(table):
 )
 def test_the_cause_of_a_difference_is_what_became_of_the_entry(check, ranks, now, expect):
     given = {
-        "told_ranks": entries("1 1 0.8 4 2"),
+        "announced_ranks": entries("1 1 0.8 4 2"),
         "previous.results": results("1 0.8 4 2 - \n 1 0.6 6 1 -"),
         "new_ranks": entries(ranks),
         "core.results": results(now),
         "new_kernels": KERNEL,
-        "baseline_kernels": KERNEL,
+        "previous_kernels": KERNEL,
     }
     check("rank_differences", given, f"user_id cause \n {expect}")
 
 
 def test_a_rank_that_differs_only_by_an_upgrade_is_corrected(check):
     ranks = entries("1 2 0.8 4 2")
-    given = {"told_ranks": entries("1 1 0.8 4 2"), "baseline_ranks": ranks, "new_ranks": ranks}
+    given = {"announced_ranks": entries("1 1 0.8 4 2"), "previous_ranks": ranks, "new_ranks": ranks}
     check("rank_differences", given, "is_corrected cause \n true -", is_upgrade=True)
 
 
@@ -149,12 +151,12 @@ def test_a_move_is_caused_by_the_user_or_by_the_best_placed_who_passed_them(chec
         "previous.boards": [STACK | {"scope": "kernel"}],
     }
     expect = "user_id caused_by_user_id cause \n 1 3 new_result \n 2 2 new_result \n 3 3 new_result"
-    check("rank_news", given, rows(expect, is_held_back=False))
+    check("rank_news", given, rows(expect, is_on_hold=False))
     check("rank_news", given | {"followed_kernels": rows(KERNEL, is_followed=False, is_waiting=False)}, [])
 
 
 NEWS = """
-    user_id definition_id previous_rank rank sol_score told             cause      is_held_back
+    user_id definition_id previous_rank rank sol_score announced             cause      is_on_hold
     1       1             2             1    0.9       {sol_score:0.5}  new_result false
     2       2             1             1    0.9       {sol_score:0.5}  new_result false
     3       3             1             1    0.9       {sol_score:0.5}  rescore    false
@@ -172,13 +174,13 @@ def test_which_differences_of_rank_are_events(check):
     check("kinds/record", given, "user_id \n 1 \n 2 \n 8")
     check("kinds/personal_best", given, "user_id \n 4")
     check("kinds/rank_changed", given, "user_id \n 1 \n 6 \n 7 \n 8 \n 9")
-    check("ranks_held_back", given, "user_id rank \n 10 2")
+    check("ranks_on_hold", given, "user_id rank \n 10 2")
 
 
 def test_a_stack_is_new_once_and_only_if_it_is_the_newest(check):
     given = {
-        "rank_news": rows("stack_version \n v1.0 \n v1.10 \n v1.11", is_held_back=False),
-        "told_ranks": "stack_version rank \n v1.9 1",
+        "rank_news": rows("stack_version \n v1.0 \n v1.10 \n v1.11", is_on_hold=False),
+        "announced_ranks": "stack_version rank \n v1.9 1",
         "facts.feed_events": "kind stack_version \n new_stack v1.11",
     }
     check("kinds/new_stack", given, "stack_version \n v1.10")

@@ -161,7 +161,7 @@ def test_a_rescore_ranks_what_counted_then_under_both_scores(check):
     first_reads = "result_id first_scored_at \n 11 2 \n 12 2 \n 51 2 \n 21 3 \n 31 6 \n 41 2 \n 61 4 \n 71 6"
     given = {
         "temp.rescores": [{"group_id": 1, "job_id": "a", "rescored_at": 5, "changes": changes}],
-        "temp.latest_words": first_reads,
+        "temp.latest_reads": first_reads,
         "core.reads": "job_id origin read_at \n a live 4",
         "core.results": rows(results, group_id=1),
     }

@@ -34,7 +34,7 @@ def test_timings_are_set_aside_once_a_board_shows_another_latency(check):
         "temp.timings": rows(
             "submission_id run_id \n 1 1 \n 2 2", definition="a", axes='{"N": 1}', position=0, submission_latency_ms=2
         ),
-        "temp.latest_words": "result_id latency_ms \n 1 2 \n 2 3",
+        "temp.latest_reads": "result_id latency_ms \n 1 2 \n 2 3",
     }
     check("scored_cases", given, "submission_id \n 1")
 
@@ -91,7 +91,7 @@ def test_a_newer_board_overrules_a_submissions_flags(check):
         "temp.current_submissions": rows(
             "submission_id \n 1 \n 2", is_disqualified=True, ineligible_reason="disqualified", latency_ms=1
         ),
-        "temp.latest_words": "submission_id is_board_newer \n 1 true \n 2 false",
+        "temp.latest_reads": "submission_id is_board_newer \n 1 true \n 2 false",
     }
     expect = "submission_id is_disqualified ineligible_reason latency_rank \n 1 false - 1 \n 2 true disqualified -"
     check("scored_submissions", given, expect)
@@ -187,7 +187,7 @@ def test_the_newest_word_on_a_result_wins(check, listed, shown, listed_from, exp
         "core.shown_results": [SHOWN | shown],
         "core.boards": [{"group_id": 1, "valid_from": 5, "listed_from": listed_from}],
     }
-    check("latest_words", given, f"submission_id sol_score ended_at end_cause \n {expect}")
+    check("latest_reads", given, f"submission_id sol_score ended_at end_cause \n {expect}")
 
 
 def test_a_newer_board_gives_the_owner_and_a_listing_that_lacks_a_row_gives_no_score(check):
@@ -195,9 +195,9 @@ def test_a_newer_board_gives_the_owner_and_a_listing_that_lacks_a_row_gives_no_s
         "temp.current_submissions": [LISTED | {"user_id": 1, "entrant_id": 1}],
         "core.shown_results": [SHOWN | {"user_id": 2}],
     }
-    check("latest_words", given, "user_id entrant_id scored_at \n 2 2 5")
+    check("latest_reads", given, "user_id entrant_id scored_at \n 2 2 5")
     withdrawn = {"is_withdrawn": True, "withdrawn_since": 3, "last_scored_at": 2}
-    check("latest_words", {"temp.current_submissions": [LISTED | withdrawn]}, "scored_at \n 2")
+    check("latest_reads", {"temp.current_submissions": [LISTED | withdrawn]}, "scored_at \n 2")
 
 
 def test_a_result_changes_its_score_or_its_owner(check):
@@ -261,7 +261,7 @@ def test_what_starts_a_new_scale(check, changes, redefined, is_a_score_kept, exp
             sol_score=0.4,
         ),
         "temp.definition_changes": rows(f"job_id redefined_at \n {redefined}", definition="a"),
-        "temp.latest_words": "definition group_id \n a 1",
+        "temp.latest_reads": "definition group_id \n a 1",
         "core.shown_results": [{"group_id": 1, "first_read_at": 1, "last_read_at": 9 if is_a_score_kept else 2}],
     }
     check("rescores", given, f"job_id rescored_at is_new_scale \n {expect}")
@@ -284,7 +284,7 @@ def test_the_unread_results_of_a_merged_account_are_not_withdrawn(check, success
         "core.shown_results": rows(
             "user_id first_version last_version submitted_at \n 2 1 1 2", group_id=1, sol_score=successor_score
         ),
-        "temp.latest_words": [result | {"group_id": 1, "listed_at": 3, "scored_at": 3}],
+        "temp.latest_reads": [result | {"group_id": 1, "listed_at": 3, "scored_at": 3}],
         "temp.result_changes": rows(f"old_user_id old_read_at changed_at \n {moved}", user_id=2),
     }
     check("dropped_results", given, f"new_owner_id ended_at end_cause \n {expect}")
@@ -318,7 +318,7 @@ def test_a_newer_board_drops_a_better_result_that_it_leaves_out(check, result, b
         "core.shown_results": rows(
             "first_version last_version sol_score \n 1 1 0.8 \n 2 2 0.5 \n 3 3 0.9", **user, submitted_at=2
         ),
-        "temp.latest_words": [user | usual | {"listed_at": 3, "scored_at": 3, "is_on_board": False} | result],
+        "temp.latest_reads": [user | usual | {"listed_at": 3, "scored_at": 3, "is_on_board": False} | result],
         "temp.rescores": [{"group_id": 1, "rescored_at": rescored_at, "is_new_scale": True}],
     }
     check("dropped_results", given, f"dropped_at ended_at end_cause \n {expect}")
@@ -330,7 +330,7 @@ def test_a_board_drops_nothing_of_a_user_whose_row_it_may_have_in_quarantine(che
         "core.boards": rows(
             f"version valid_from unread_users \n 1 4 {unread} \n 2 6 []", group_id=1, scope="kernel", origin="live"
         ),
-        "temp.latest_words": "group_id entrant_id user_id sol_score listed_at is_on_board \n 1 1 1 0.5 3 false",
+        "temp.latest_reads": "group_id entrant_id user_id sol_score listed_at is_on_board \n 1 1 1 0.5 3 false",
     }
     check("dropped_results", given, f"dropped_at \n {dropped}")
 
@@ -339,7 +339,7 @@ def test_a_result_ends_by_its_listing_or_by_a_board_and_one_from_a_board_gets_an
     given = {
         "core.bounds": BOUNDS,
         "core.scored_submissions": "submission_id latency_ms recomputed_sol_score score_method \n 1 3 0.6 exact",
-        "temp.latest_words": rows(
+        "temp.latest_reads": rows(
             "result_id submission_id ended_at end_cause \n 1 1 4 disqualification \n -2 - - - \n -3 - - - \n -4 - - -",
             definition="a",
             gpu="B200",
@@ -368,7 +368,7 @@ def test_the_sort_key_settles_every_tie_within_a_group(check):
         4         4             3       0.5       2
         -5        -             3       0.5       2"""
     given = {
-        "temp.latest_words": rows(words, group_id=1),
+        "temp.latest_reads": rows(words, group_id=1),
         "core.boards": "group_id content_id scope \n 1 1 kernel",
         **on_boards("content_id user_id rank \n 1 2 2 \n 1 3 3"),
     }
@@ -440,4 +440,4 @@ def test_a_missing_collection_is_gone_with_its_kernels_or_after_a_day(check):
 
 def test_a_result_known_only_from_boards_keeps_their_id_after_it_has_left_them(check):
     given = {"core.shown_results": [SHOWN | {"left_at": 6, "board_submission_id": 77}]}
-    check("latest_words", given, "is_on_board board_submission_id \n false 77")
+    check("latest_reads", given, "is_on_board board_submission_id \n false 77")

@@ -9,19 +9,19 @@ with compared as (
         earlier.sol_ms as earlier_sol_ms,
         earlier.baseline_ms as earlier_baseline_ms,
         coalesce(earlier.read_level, 0) as earlier_read_level,
-        latest.is_listed and earlier.is_listed is not true and exists (select * from baseline_kernels where is_listed)
+        latest.is_listed and earlier.is_listed is not true and exists (select * from previous_kernels where is_listed)
             as is_newly_listed,
         latest.definition in (select definition from core.kernels_to_reread) as is_waiting,
         definition_id in (select definition_id from facts.feed_events where kind = 'new_definition') as is_announced,
         -- A poller has its ranks, although its reads were lost.
-        definition_id in (select definition_id from told_ranks where preference = 1 and definition_id is not null) as is_told
+        definition_id in (select definition_id from announced_ranks where preference = 1 and definition_id is not null) as has_announced_ranks
     from new_kernels as latest
-    left join baseline_kernels as earlier using (definition_id)
+    left join previous_kernels as earlier using (definition_id)
 )
 
 select
     *,
     is_newly_listed and earlier_read_level = 0 and not is_announced as is_new,
-    read_level > earlier_read_level and not (is_new or is_announced or is_told) as is_first_read,
+    read_level > earlier_read_level and not (is_new or is_announced or has_announced_ranks) as is_first_read,
     read_level > 0 and not is_first_read and not is_waiting as is_followed
 from compared

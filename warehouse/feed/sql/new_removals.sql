@@ -2,13 +2,13 @@
 -- kernel's boards last changed. Once a result is told to be disqualified, its withdrawal is no news.
 -- Grain: result_id
 with earlier as (
-    select result_id, kind from {baseline}.core.removals
+    select result_id, kind from {previous}.core.removals
 ),
 
 known_results as (
-    select submission_id as result_id from {baseline}.core.scored_submissions where not is_private
+    select submission_id as result_id from {previous}.core.scored_submissions where not is_private
     union all
-    select result_id from {baseline}.core.results
+    select result_id from {previous}.core.results
 ),
 
 gravest as (

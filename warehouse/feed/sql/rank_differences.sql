@@ -7,34 +7,34 @@ with paired as (
         gpu,
         stack_version,
         entrant,
-        coalesce(latest.definition_id, told.definition_id) as definition_id,
-        coalesce(latest.collection, told.collection) as collection,
-        coalesce(latest.user_id, told.user_id) as user_id,
-        coalesce(latest.username, told.username) as username,
-        told.rank as previous_rank,
+        coalesce(latest.definition_id, announced.definition_id) as definition_id,
+        coalesce(latest.collection, announced.collection) as collection,
+        coalesce(latest.user_id, announced.user_id) as user_id,
+        coalesce(latest.username, announced.username) as username,
+        announced.rank as previous_rank,
         latest.rank,
         latest.submission_id,
         latest.sol_score,
         latest.latency_ms,
         latest.submitted_at,
-        told,
+        announced,
         -- A result that was known only from a board is the same one when its submission turns up.
         coalesce(
-            latest.submission_id = told.submission_id,
-            if(told.latency_ms is null, latest.sol_score = told.sol_score, list_has_any(
+            latest.submission_id = announced.submission_id,
+            if(announced.latency_ms is null, latest.sol_score = announced.sol_score, list_has_any(
                 result_keys(latest.user_id, latest.submitted_at, latest.latency_ms, latest.sol_score),
-                result_keys(told.user_id, told.submitted_at, told.latency_ms, told.sol_score)
+                result_keys(announced.user_id, announced.submitted_at, announced.latency_ms, announced.sol_score)
             )),
             false
         ) as is_same_result,
-        getvariable('is_upgrade') and told.preference is distinct from 1 and (
-            told.rank is distinct from baseline.rank
-            or (told.latency_ms is not null and (told.sol_score, told.latency_ms) <> (baseline.sol_score, baseline.latency_ms))
+        getvariable('is_upgrade') and announced.preference is distinct from 1 and (
+            announced.rank is distinct from previous.rank
+            or (announced.latency_ms is not null and (announced.sol_score, announced.latency_ms) <> (previous.sol_score, previous.latency_ms))
         ) as is_corrected
-    from told_ranks as told
+    from announced_ranks as announced
     full join new_ranks as latest using (board, gpu, stack_version, entrant)
-    left join baseline_ranks as baseline using (board, gpu, stack_version, entrant)
-    where latest.rank is distinct from told.rank or latest.sol_score is distinct from told.sol_score or not is_same_result
+    left join previous_ranks as previous using (board, gpu, stack_version, entrant)
+    where latest.rank is distinct from announced.rank or latest.sol_score is distinct from announced.sol_score or not is_same_result
 ),
 
 -- What has become of the entry that was announced. A result that only a board has shown has no id in the views, so it is
@@ -45,8 +45,8 @@ replaced as (
     from paired
     inner join new_kernels using (definition_id)
     inner join core.results using (definition, gpu, stack_version)
-    where previous_rank is not null and coalesce(told.submission_id = results.submission_id, list_has_any(
-        result_keys(paired.user_id, told.submitted_at, told.latency_ms, told.sol_score),
+    where previous_rank is not null and coalesce(announced.submission_id = results.submission_id, list_has_any(
+        result_keys(paired.user_id, announced.submitted_at, announced.latency_ms, announced.sol_score),
         result_keys(results.user_id, results.submitted_at, results.latency_ms, results.sol_score)
     ))
     order by results.user_id <> paired.user_id, is_current, end_cause
@@ -57,8 +57,8 @@ known_before as (
     select distinct on (board, paired.gpu, paired.stack_version, entrant)
         board, paired.gpu, paired.stack_version, entrant, true as is_known, results.user_id as former_owner_id
     from paired
-    inner join baseline_kernels using (definition_id)
-    inner join {baseline}.core.results using (definition, gpu, stack_version, submitted_at)
+    inner join previous_kernels using (definition_id)
+    inner join {previous}.core.results using (definition, gpu, stack_version, submitted_at)
     where is_current and coalesce(paired.submission_id = results.submission_id, list_has_any(
         result_keys(paired.user_id, submitted_at, paired.latency_ms, paired.sol_score),
         result_keys(results.user_id, submitted_at, results.latency_ms, results.sol_score)
@@ -68,7 +68,7 @@ known_before as (
 
 select
     paired.* exclude (is_same_result),
-    told.sol_score as previous_sol_score,
+    announced.sol_score as previous_sol_score,
     case
         when paired.definition_id is null or is_corrected then null
         when former_owner_id <> paired.user_id then 'new_owner'

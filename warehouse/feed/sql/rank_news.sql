@@ -2,9 +2,9 @@
 -- explains the move, and else the best placed of those who passed them or made way for them.
 -- Grain: board, gpu, stack_version, entrant
 with read_stacks as (
-    select stack_version from {baseline}.core.boards where scope = 'kernel'
+    select stack_version from {previous}.core.boards where scope = 'kernel'
     union
-    select stack_version from told_ranks where preference = 1
+    select stack_version from announced_ranks where preference = 1
 ),
 
 -- An older stack that turns up late is history.
@@ -21,7 +21,7 @@ on_boards as (
         definition,
         list_distinct(list_concat(collections, earlier_collections, ['all'])) as counted_in,
         -- A kernel that the build does not know at all was lost with its reads.
-        coalesce(is_waiting, true) as is_held_back,
+        coalesce(is_waiting, true) as is_on_hold,
         coalesce(is_followed, false) and stack_version in (select stack_version from followed_stacks) as is_news
     from rank_differences as differences
     left join followed_kernels as kernels using (definition_id)
@@ -34,7 +34,7 @@ counted as (
 
 -- Standings wait for their boards, and those that a first read has reshuffled are a first read too.
 tables as (
-    select collection, gpu, stack_version, bool_or(is_held_back) as is_held_back, bool_and(is_news) as is_news
+    select collection, gpu, stack_version, bool_or(is_on_hold) as is_on_hold, bool_and(is_news) as is_news
     from counted
     group by all
 ),
@@ -56,7 +56,7 @@ differences as (
     union all by name
     select
         standings.* replace (greatest_moves.cause as cause),
-        coalesce(tables.is_held_back, exists (select * from on_boards where is_held_back)) as is_held_back,
+        coalesce(tables.is_on_hold, exists (select * from on_boards where is_on_hold)) as is_on_hold,
         coalesce(tables.is_news, exists (select * from followed_kernels where is_followed))
             and stack_version in (select stack_version from followed_stacks) as is_news
     from rank_differences as standings
@@ -76,7 +76,7 @@ placed as (
             or (after < before) = (coalesce(sol_score, -1) >= coalesce(previous_sol_score, -1))
         ) as is_own_doing
     from differences
-    where is_news or is_held_back
+    where is_news or is_on_hold
 ),
 
 movers as (
@@ -103,7 +103,7 @@ below_bound as (
 )
 
 select
-    position, is_held_back, told, definition_id, placed.definition, placed.collection, placed.gpu, placed.stack_version,
+    position, is_on_hold, announced, definition_id, placed.definition, placed.collection, placed.gpu, placed.stack_version,
     user_id, username, previous_rank, rank, submission_id, sol_score,
     if(definition_id is null, coalesce(standings.is_complete, true), boards.is_complete) as is_complete,
     case when is_corrected then 'correction' when is_own_doing then placed.cause else mover.cause end as cause,

@@ -6,7 +6,7 @@ with ranks as (
         kernel_id as definition_id, null::varchar as collection, gpu, stack_version, user_id, username, rank, submission_id,
         published_sol_score as sol_score, latency_ms, submitted_at
     from {warehouse}.main.leaderboard
-    inner join {baseline}.core.kernels using (definition)
+    inner join {previous}.core.kernels using (definition)
     union all by name
     select collection, gpu, stack_version, user_id, username, rank, sol_score
     from {warehouse}.main.standings

@@ -26,9 +26,9 @@ select
     credible.read_id,
     credible.job_id,
     credible.document,
-    row_number() over timeline as version,
+    row_number() over in_order as version,
     credible.valid_from,
-    lead(credible.valid_from) over timeline as valid_to
+    lead(credible.valid_from) over in_order as valid_to
 from credible
 left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id
-window timeline as (partition by credible.subject order by credible.version)
+window in_order as (partition by credible.subject order by credible.version)

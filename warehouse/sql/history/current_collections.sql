@@ -2,7 +2,7 @@
 -- its own reply names its kernels too.
 -- Grain: collection_id
 -- Storage: temporary
-with words as (
+with latest_read as (
     select *, (origin <> 'undated', valid_from, kind) as recency
     from temp.subject_versions
     inner join facts.collections using (content_id)
@@ -15,5 +15,5 @@ select
     arg_max(coalesce(kernel_count, len(kernel_ids)), recency) as stated_size,
     arg_max(kernel_ids, recency) as kernel_ids,
     arg_max(origin, recency) as origin
-from words
+from latest_read
 group by collection_id

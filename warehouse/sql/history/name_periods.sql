@@ -68,13 +68,13 @@ occasions as (
 ),
 
 renames as (
-    select user_id, username, max(valid_from) over timeline as valid_from, row_number() over timeline as step
+    select user_id, username, max(valid_from) over in_order as valid_from, row_number() over in_order as step
     from occasions
-    window timeline as (partition by user_id order by last_at, first_read_at, submitted_at nulls first, username)
-    qualify username is distinct from lag(username) over timeline
+    window in_order as (partition by user_id order by last_at, first_read_at, submitted_at nulls first, username)
+    qualify username is distinct from lag(username) over in_order
 )
 
-select user_id, username, valid_from, lead(valid_from) over timeline as valid_to, row_number() over timeline as version
+select user_id, username, valid_from, lead(valid_from) over in_order as valid_to, row_number() over in_order as version
 from renames
-window timeline as (partition by user_id order by step)
+window in_order as (partition by user_id order by step)
 order by user_id, version

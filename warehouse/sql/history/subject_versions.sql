@@ -22,8 +22,8 @@ select
     read_id,
     origin,
     listed_from,
-    row_number() over timeline as version,
+    row_number() over in_order as version,
     valid_from,
-    lead(valid_from) over timeline as valid_to
+    lead(valid_from) over in_order as valid_to
 from observed
-window timeline as (partition by kind, subject order by valid_from, read_at, read_id, position)
+window in_order as (partition by kind, subject order by valid_from, read_at, read_id, position)

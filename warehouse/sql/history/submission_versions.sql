@@ -39,6 +39,6 @@ collapsed as (
     group by submission_id, content_id, is_withdrawn, streak
 )
 
-select * exclude (step), lead(valid_from) over timeline as valid_to, row_number() over timeline as version
+select * exclude (step), lead(valid_from) over in_order as valid_to, row_number() over in_order as version
 from collapsed
-window timeline as (partition by submission_id order by step)
+window in_order as (partition by submission_id order by step)

@@ -11,13 +11,13 @@ on_old_scale as (
     select rescored.group_id, submitted_at, least(ended_at, coalesce(valid_from, rescored_at)) as ends_at
     from (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all) as rescored
     asof left join kernel_boards on rescored.group_id = kernel_boards.group_id and rescored_at <= valid_from
-    inner join temp.latest_words on rescored.group_id = latest_words.group_id
+    inner join temp.latest_reads on rescored.group_id = latest_reads.group_id
     where coalesce(scored_at < rescored_at, true)
 ),
 
 -- Where the user's next best may be a result that we lack, or wrongly take for gone.
 partly_known as (
-    select group_id, hole_from as since from temp.holes
+    select group_id, gap_from as since from temp.gaps
     union all
     select group_id, '-infinity'::timestamp from temp.dropped_results inner join core.results using (result_id)
     union all
@@ -34,8 +34,8 @@ ended_early as (
 ),
 
 spans as (
-    select group_id, 'not_read' as reason, hole_from + interval 1 microsecond as starts_at, closed_at as ends_at
-    from temp.holes
+    select group_id, 'not_read' as reason, gap_from + interval 1 microsecond as starts_at, closed_at as ends_at
+    from temp.gaps
     union all
     select ended_early.group_id, 'not_read', ended_at, coalesce(valid_from, 'infinity')
     from ended_early
@@ -52,7 +52,7 @@ spans as (
         end + interval 1 microsecond), valid_to
     from core.entries
     inner join core.results using (result_id)
-    inner join temp.latest_words using (result_id)
+    inner join temp.latest_reads using (result_id)
     where not is_current and (left_out_since is not null or not is_end_stated)
     union all
     select group_id, 'mixed_scales', submitted_at, ends_at from on_old_scale

@@ -9,7 +9,7 @@ with gpu_stacks as (
 ),
 
 last_results as (
-    select definition, gpu, stack_version, max(submitted_at) as last_result_at from temp.latest_words group by all
+    select definition, gpu, stack_version, max(submitted_at) as last_result_at from temp.latest_reads group by all
 )
 
 select

@@ -1,14 +1,14 @@
 -- One row per definition and longest stretch of submitted time in which every listed row was read: after oldest_at and
--- up to newest_at. hole_from is where the stretch before it ended. That hole was found at found_at, when this stretch or
+-- up to newest_at. gap_from is where the stretch before it ended. That hole was found at found_at, when this stretch or
 -- a newer one was first read.
 -- Grain: definition, oldest_at
 -- Storage: temporary
 with first_results as (
-    select definition, min(submitted_at) as first_result_at from temp.latest_words group by definition
+    select definition, min(submitted_at) as first_result_at from temp.latest_reads group by definition
 ),
 
 -- A listing that claims to have nothing older was cut if an older result is known. An empty one then tells nothing.
-believed as (
+accepted as (
     select
         definition,
         read_at,
@@ -24,8 +24,8 @@ believed as (
 ),
 
 ordered as (
-    select *, coalesce(max(newest_at) over earlier, '-infinity') as reached_at
-    from believed
+    select *, coalesce(max(newest_at) over earlier, '-infinity') as covered_until
+    from accepted
     where oldest_at is not null
     window earlier as (
         partition by definition order by oldest_at, newest_at rows between unbounded preceding and 1 preceding
@@ -34,7 +34,7 @@ ordered as (
 
 -- Stretches that overlap or touch share a streak number.
 streaks as (
-    select *, count_if(oldest_at > reached_at) over (partition by definition order by oldest_at) as streak from ordered
+    select *, count_if(oldest_at > covered_until) over (partition by definition order by oldest_at) as streak from ordered
 )
 
 select
@@ -42,7 +42,7 @@ select
     min(oldest_at) as oldest_at,
     max(newest_at) as newest_at,
     arg_max(has_newer_rows, streaks.newest_at) as has_newer_rows,
-    min(reached_at) filter (where oldest_at > reached_at) as hole_from,
+    min(covered_until) filter (where oldest_at > covered_until) as gap_from,
     min(min(read_at)) over (partition by definition order by streak desc) as found_at
 from streaks
 group by definition, streak

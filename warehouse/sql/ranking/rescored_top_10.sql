@@ -16,7 +16,7 @@ bests as (
         max((rank_order(coalesce(new_score, sol_score), submitted_at), sort_key, result_id)) as new_best
     from temp.rescores
     inner join core.results using (group_id)
-    inner join (select result_id, first_scored_at from temp.latest_words) using (result_id)
+    inner join (select result_id, first_scored_at from temp.latest_reads) using (result_id)
     left join changes using (job_id, result_id)
     left join (select job_id, min(read_at) as began_at from core.reads where origin = 'live' group by job_id) using (job_id)
     where len(rescores.changes) > 0 and holds_at(submitted_at, ended_at, rescored_at) and first_scored_at < least(rescored_at, began_at)

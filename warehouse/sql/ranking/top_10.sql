@@ -44,11 +44,11 @@ tops as (
 
 select
     moments.*,
-    lag(entrants) over timeline as entrants_before,
-    lag(results) over timeline as results_before,
+    lag(entrants) over in_order as entrants_before,
+    lag(results) over in_order as results_before,
     entrants as entrants_after,
     results as results_after
 from moments
 asof left join tops on moments.group_id = tops.group_id and happened_at >= since
-window timeline as (partition by moments.group_id order by happened_at)
+window in_order as (partition by moments.group_id order by happened_at)
 qualify results_before is distinct from results_after

@@ -9,10 +9,10 @@ with kernel_boards as (
 
 -- from_version is the first board that was read after the last listing or board that showed the result.
 unshown as (
-    select words.*, greatest(words.last_version + 1, kernel_boards.version) as from_version
-    from temp.latest_words as words
+    select latest_read.*, greatest(latest_read.last_version + 1, kernel_boards.version) as from_version
+    from temp.latest_reads as latest_read
     asof left join kernel_boards
-        on words.group_id = kernel_boards.group_id and coalesce(listed_at, words.submitted_at) < kernel_boards.valid_from
+        on latest_read.group_id = kernel_boards.group_id and coalesce(listed_at, latest_read.submitted_at) < kernel_boards.valid_from
     where ended_at is null and not is_on_board and (kernel_boards.version is not null or listed_at is null)
 ),
 

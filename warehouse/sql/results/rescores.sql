@@ -14,7 +14,7 @@ with by_job as (
         union all by name
         select group_id, job_id, redefined_at as changed_at, redefined_at as old_read_at, false as is_rescored
         from temp.definition_changes
-        inner join (select distinct definition, group_id from temp.latest_words) using (definition)
+        inner join (select distinct definition, group_id from temp.latest_reads) using (definition)
     )
     group by group_id, job_id
 ),

@@ -22,9 +22,9 @@ with reads_of_results as (
 
 select
     result_id, group_id, seen.job_id, read_at as changed_at, user_id, sol_score,
-    lag(user_id) over timeline as old_user_id, lag(sol_score) over timeline as old_score, lag(read_at) over timeline as old_read_at,
-    latency_ms = lag(latency_ms) over timeline or redefined_at is distinct from lag(redefined_at) over timeline as is_rescored
+    lag(user_id) over in_order as old_user_id, lag(sol_score) over in_order as old_score, lag(read_at) over in_order as old_read_at,
+    latency_ms = lag(latency_ms) over in_order or redefined_at is distinct from lag(redefined_at) over in_order as is_rescored
 from reads_of_results as seen
 asof left join temp.definition_changes on seen.definition = definition_changes.definition and first_read_at >= redefined_at
-window timeline as (partition by result_id order by read_at, sol_score)
+window in_order as (partition by result_id order by read_at, sol_score)
 qualify sol_score <> old_score or user_id <> old_user_id

@@ -13,7 +13,7 @@ with measured as (
     from temp.timings
     inner join matched_cases('temp.timings') using (run_id, position)
     -- A board may have shown a later evaluation than the one that the timings came with.
-    anti join temp.latest_words as latest on run_id = result_id and abs(latest.latency_ms - submission_latency_ms) > 1e-6
+    anti join temp.latest_reads as latest on run_id = result_id and abs(latest.latency_ms - submission_latency_ms) > 1e-6
     group by submission_id, definition, gpu, case_index
 )
 

@@ -4,7 +4,7 @@
 -- Storage: table
 with reinstated as (
     -- A newer board shows it, so its owner is the board's, and the flags that its listing last had no longer hold.
-    select submission_id, user_id as owner_id, true as is_reinstated from temp.latest_words where is_board_newer
+    select submission_id, user_id as owner_id, true as is_reinstated from temp.latest_reads where is_board_newer
 ),
 
 standing as not materialized (

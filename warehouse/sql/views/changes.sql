@@ -129,14 +129,14 @@ case_moves as (
     select
         definition,
         valid_from,
-        sol_ms is distinct from lag(sol_ms) over timeline as is_bound_moved,
-        baseline_ms is distinct from lag(baseline_ms) over timeline as is_baseline_moved,
-        sol_ms / nullif(lag(sol_ms) over timeline, 0) - 1 as bound_change,
-        baseline_ms / nullif(lag(baseline_ms) over timeline, 0) - 1 as baseline_change
+        sol_ms is distinct from lag(sol_ms) over in_order as is_bound_moved,
+        baseline_ms is distinct from lag(baseline_ms) over in_order as is_baseline_moved,
+        sol_ms / nullif(lag(sol_ms) over in_order, 0) - 1 as bound_change,
+        baseline_ms / nullif(lag(baseline_ms) over in_order, 0) - 1 as baseline_change
     from case_history
-    window timeline as (partition by definition, case_index order by valid_from, valid_to nulls last, document)
+    window in_order as (partition by definition, case_index order by valid_from, valid_to nulls last, document)
     -- A case that first gets its figures has not moved.
-    qualify lag(coalesce(sol_ms, baseline_ms)) over timeline is not null and (is_bound_moved or is_baseline_moved)
+    qualify lag(coalesce(sol_ms, baseline_ms)) over in_order is not null and (is_bound_moved or is_baseline_moved)
 ),
 
 moved_bounds as (

@@ -37,7 +37,7 @@ events as (
         *,
         coalesce(submission_id in (select submission_id from private), false) or (
             submission_id is null and exists (
-                select * from private where private.user_id = told.user_id and private.sol_score = told.sol_score
+                select * from private where private.user_id = announced.user_id and private.sol_score = announced.sol_score
             )
         ) as is_private,
         coalesce(
@@ -49,7 +49,7 @@ events as (
             when caused_by_username <> username then ', passed by ' || caused_by_username
         end as reason,
         case when definition is null then ' has results' else '''s result is' end || ' under the bound.' as under_the_bound
-    from facts.feed_events as told
+    from facts.feed_events as announced
 ),
 
 shown as (

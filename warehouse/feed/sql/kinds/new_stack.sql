@@ -1,8 +1,8 @@
 -- The first results on a stack that is newer than every one with results so far.
 select distinct stack_version
 from rank_news
-where not is_held_back and stack_order(stack_version) > (
-    select max(stack_order(stack_version)) from told_ranks where rank is not null
+where not is_on_hold and stack_order(stack_version) > (
+    select max(stack_order(stack_version)) from announced_ranks where rank is not null
 )
     and stack_version not in (select stack_version from facts.feed_events where kind = 'new_stack')
 order by stack_version

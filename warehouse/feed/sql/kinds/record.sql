@@ -1,7 +1,7 @@
 -- First place on a kernel has a new holder, or its holder has another result. A record that changes owner is not new.
-select * exclude (position, is_held_back, told)
+select * exclude (position, is_on_hold, announced)
 from rank_news
-where not is_held_back and definition_id is not null and rank = 1
+where not is_on_hold and definition_id is not null and rank = 1
     and (previous_rank is distinct from 1 or cause not in ('rescore', 'correction'))
     and not (cause is not distinct from 'new_owner' and (definition_id, gpu, stack_version) in (
         select (definition_id, gpu, stack_version) from rank_news

@@ -18,7 +18,7 @@ _LINE_OF_TEXT = 14
 Ticks = list[tuple[float, str]]
 
 
-class Timeline(NamedTuple):
+class TimeChart(NamedTuple):
     paths: list[str]  # One for each series.
     levels: Ticks
     dates: list[tuple[float, date]]  # Here and below, x is a percentage.
@@ -27,29 +27,29 @@ class Timeline(NamedTuple):
     ends: Sequence[tuple[float, str]] = ()  # The height and text of the figure beside each line.
 
 
-def scores(series: Sequence[Row]) -> Timeline:
+def scores(series: Sequence[Row]) -> TimeChart:
     ticks = score_ticks([0, *(score for row in series for score in row["figures"])])
     y = Scale(0, ticks[-1], _BOTTOM, _TOP)
-    return _timeline(series, "figures", y, [(y(tick), f"{tick:.3g}") for tick in ticks])
+    return _chart(series, "figures", y, [(y(tick), f"{tick:.3g}") for tick in ticks])
 
 
-def ranks(series: Row) -> Timeline:
+def ranks(series: Row) -> TimeChart:
     """First place is at the top, and the scale logarithmic, since a place matters more there."""
     worst = max(*series["ranks"], 3)
     y = Scale(0, math.log10(worst), _TOP, _BOTTOM - 10)
     ticks = {1, *(round(tick) for tick in log_ticks(0, math.log10(worst)))}
     levels = [(y(math.log10(tick)), f"{tick:,}") for tick in sorted(ticks)]
-    return _timeline([series], "ranks", lambda rank: y(math.log10(rank)), levels)
+    return _chart([series], "ranks", lambda rank: y(math.log10(rank)), levels)
 
 
-def progress(series: Sequence[Row]) -> Timeline:
+def progress(series: Sequence[Row]) -> TimeChart:
     """Times the bound, on a log scale."""
     logs = [0, 0.3, *(math.log10(times) for row in series for times in row["figures"])]
     y = Scale(min(logs), max(logs), _PROGRESS_BOTTOM, _TOP)
     levels = [(y(math.log10(tick)), f"{tick:,.4g}×") for tick in sorted({1, *log_ticks(y.low, y.high)})]
     today = [row["figures"][-1] for row in series]
     ends = zip(_apart([y(math.log10(times)) for times in today]), map(spell_speedup, today), strict=True)
-    chart = _timeline(series, "figures", lambda times: y(math.log10(times)), levels)
+    chart = _chart(series, "figures", lambda times: y(math.log10(times)), levels)
     return chart._replace(bottom=_PROGRESS_BOTTOM, ends=list(ends))
 
 
@@ -63,7 +63,7 @@ def _apart(heights: list[float]) -> list[float]:
     return moved
 
 
-def _timeline(series: Sequence[Row], column: str, y: Callable[[float], float], levels: Ticks) -> Timeline:
+def _chart(series: Sequence[Row], column: str, y: Callable[[float], float], levels: Ticks) -> TimeChart:
     first, last = min(row["days"][0] for row in series), max(row["days"][-1] for row in series)
     x, percent = Scale(first, last + 1, 0, WIDTH), Scale(first, last + 1, 0, 100)
     doubted = {
@@ -73,7 +73,7 @@ def _timeline(series: Sequence[Row], column: str, y: Callable[[float], float], l
         if not is_complete and first <= day <= last
     }
     days = {0: first, 50: (first + last + 1) // 2, 100: last} if last - first > 1 else {0: first, 100: last}
-    return Timeline(
+    return TimeChart(
         paths=[_steps(dict(zip(row["days"], row[column], strict=True)), x, y) for row in series],
         levels=levels,
         dates=[(at, date.fromordinal(day)) for at, day in days.items()],

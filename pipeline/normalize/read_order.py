@@ -11,7 +11,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from schemas.clock import INSTANT
-from schemas.logs import Entry, Read
+from schemas.logs import LogRecord, Read
 
 
 class Credibility(IntEnum):
@@ -28,10 +28,10 @@ class Stamp(NamedTuple):
     job_id: str
 
     @classmethod
-    def of(cls, entry: Entry) -> "Stamp":
+    def of(cls, log_record: LogRecord) -> "Stamp":
         by_offset = {None: Credibility.OUR_CLOCK, 0: Credibility.BOTH_CLOCKS}
-        credibility = by_offset.get(entry.clock_offset_s, Credibility.SERVER_CLOCK)
-        return cls(entry.logged_at + _offset(entry), credibility, entry.job_id)
+        credibility = by_offset.get(log_record.clock_offset_s, Credibility.SERVER_CLOCK)
+        return cls(log_record.logged_at + _offset(log_record), credibility, log_record.job_id)
 
 
 class Slot(NamedTuple):
@@ -42,30 +42,30 @@ class Slot(NamedTuple):
     floor: datetime = datetime.min
 
 
-def timeline(log: Iterable[tuple[int, Entry]], now: datetime | None = None) -> list[tuple[int, Slot]]:
+def read_order(log: Iterable[tuple[int, LogRecord]], now: datetime | None = None) -> list[tuple[int, Slot]]:
     """The offset and slot of each entry, in the order in which they happened. `now` is known to come after all."""
     own, merged = {}, {}
-    for offset, entry in log:
-        if entry.is_merged:
-            merged[offset] = Slot(entry.logged_at, entry.job_id)
+    for offset, log_record in log:
+        if log_record.is_merged:
+            merged[offset] = Slot(log_record.logged_at, log_record.job_id)
         else:
-            own[offset] = Stamp.of(entry)
+            own[offset] = Stamp.of(log_record)
     end = [Stamp(now, Credibility.BOTH_CLOCKS, "")] if now else []
     slots = dict(zip(own, _slots([*own.values(), *end]), strict=False))
     return sorted((slots | merged).items(), key=lambda item: (item[1].at, item[1].job_id))
 
 
-def placed(entry: Entry, slot: Slot) -> Entry:
+def placed(log_record: LogRecord, slot: Slot) -> LogRecord:
     """The entry with the times of its slot. A file keeps its date, which no clock of ours gave it."""
-    reads = entry.reads
-    if entry.origin == "live":
-        moments = (min(max(moment, slot.floor + INSTANT), slot.at) for moment in read_times(entry))
+    reads = log_record.reads
+    if log_record.origin == "live":
+        moments = (min(max(moment, slot.floor + INSTANT), slot.at) for moment in read_times(log_record))
         reads = [_at(read, moment) for read, moment in zip(reads, moments, strict=True)]
-    return entry.model_copy(update={"logged_at": slot.at, "reads": reads, "clock_offset_s": None})
+    return log_record.model_copy(update={"logged_at": slot.at, "reads": reads, "clock_offset_s": None})
 
 
-def read_times(entry: Entry) -> list[datetime]:
-    return [read.read_at + _offset(entry) for read in entry.reads if entry.origin == "live"]
+def read_times(log_record: LogRecord) -> list[datetime]:
+    return [read.read_at + _offset(log_record) for read in log_record.reads if log_record.origin == "live"]
 
 
 def _slots(stamps: Sequence[Stamp]) -> list[Slot]:
@@ -92,8 +92,8 @@ def _was_ahead(later: Sequence[Stamp], stamp: Stamp, times: Sequence[datetime], 
     return first > 0 and times[first] - times[first - 1] >= times[-1] - stamp.at
 
 
-def _offset(entry: Entry) -> timedelta:
-    return timedelta(seconds=entry.clock_offset_s or 0)
+def _offset(log_record: LogRecord) -> timedelta:
+    return timedelta(seconds=log_record.clock_offset_s or 0)
 
 
 def _at(read: Read, moment: datetime) -> Read:

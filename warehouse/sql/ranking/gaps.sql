@@ -1,6 +1,6 @@
--- One row per group and stretch of submitted time whose rows were not read: after hole_from and up to hole_until. It may
+-- One row per group and stretch of submitted time whose rows were not read: after gap_from and up to gap_until. It may
 -- hide any result, until a whole board shows each user's best at closed_at.
--- Grain: group_id, hole_from, hole_until
+-- Grain: group_id, gap_from, gap_until
 -- Storage: temporary
 with newest_rows as (
     select group_id, first_version as version, max(max(submitted_at)) over (partition by group_id order by first_version) as newest_at
@@ -37,19 +37,19 @@ groups as (
     where not is_never_run
 ),
 
-reaches as (
+covered as (
     select definition, read_at, min(oldest_at) as oldest_at
     from temp.listing_reads
     group by definition, read_at
     having not bool_or(is_from_start)
 ),
 
-holes as (
+gaps as (
     -- Before a stretch of the listing.
-    select group_id, hole_from, oldest_at as hole_until, found_at
+    select group_id, gap_from, oldest_at as gap_until, found_at
     from groups
     inner join temp.listed_spans using (definition)
-    where hole_from is not null
+    where gap_from is not null
     union all
     -- After the last stretch, if something was submitted since.
     select group_id, listed_until, last_result_at, null from groups where last_result_at > listed_until
@@ -62,7 +62,7 @@ holes as (
     -- A row that was last read in flight, and has slid out of the listing.
     select group_id, submitted_at - interval 1 microsecond, submitted_at, min(read_at)
     from temp.current_submissions
-    inner join reaches using (definition)
+    inner join covered using (definition)
     where ineligible_reason = 'not_completed' and status not in ('FAILED', 'SYSTEM_ERROR')
         and read_at > live_since and oldest_at > submitted_at
     group by group_id, submitted_at
@@ -70,15 +70,15 @@ holes as (
 
 select
     group_id,
-    hole_from,
-    hole_until,
-    greatest(hole_until, coalesce(min(shown_at) filter (where is_whole and case
+    gap_from,
+    gap_until,
+    greatest(gap_until, coalesce(min(shown_at) filter (where is_whole and case
         when found_at is not null and origin = 'live' then valid_from >= found_at
         -- An undated file may be far older than its load.
         when origin = 'undated' and listed_until is not null then false
-        else shown_at >= hole_until
+        else shown_at >= gap_until
     end), 'infinity')) as closed_at
-from holes
+from gaps
 inner join groups using (group_id)
 left join boards using (group_id)
-group by group_id, hole_from, hole_until
+group by group_id, gap_from, gap_until

@@ -2,7 +2,7 @@
 -- Grain: definition_id, collection, gpu, stack_version, user_id, username
 select
     definition_id, if(definition_id is null, collection, null) as collection, gpu, stack_version, user_id, username,
-    told.rank, told.submission_id, told.sol_score, told.latency_ms, told.submitted_at
+    announced.rank, announced.submission_id, announced.sol_score, announced.latency_ms, announced.submitted_at
 from rank_news
-where is_held_back
+where is_on_hold
 order by position

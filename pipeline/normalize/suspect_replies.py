@@ -22,7 +22,7 @@ def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveConte
     moved = {(row.submitted_at, row.latency_ms) for row in board.rows if row.submitted_at}
     gone = {user for user in gone if (before[user].submitted_at, before[user].latency_ms) not in moved}
     for row in rows:
-        user = row.user_id if row.voided_at else row.former_user_id
+        user = row.user_id if row.removed_at else row.former_user_id
         if user in gone and _confirms_loss(row, before[user], last):
             gone.remove(user)
     if not gone:
@@ -35,13 +35,13 @@ def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveConte
     return len(board.rows) >= _SHORTEST_CUT and all(before[user].sol_score <= lowest for user in gone)
 
 
-def _confirms_loss(row: LiveRow, entry: Entrant, last: LiveContent) -> bool:
+def _confirms_loss(row: LiveRow, log_record: Entrant, last: LiveContent) -> bool:
     """`row` has been removed, or has passed to someone else. It says nothing if the last board overruled it."""
-    if row.voided_at and row.listed_at < last.read_at < row.voided_at:
+    if row.removed_at and row.listed_at < last.read_at < row.removed_at:
         return True  # Any older row will do, since a board need not date its entries.
     # The last board may have been staler than its own listing, which showed the entry as gone already.
     is_latest_read = row.read_at > last.read_at or row.listed_at >= (last.listed_from or datetime.max)
-    return row.listed_at == entry.submitted_at and is_latest_read
+    return row.listed_at == log_record.submitted_at and is_latest_read
 
 
 def is_marked(known: KnownState, kind: str, subject: str) -> bool:

@@ -3,9 +3,9 @@
 -- anything. ended_at is when a winning listing says that it stopped counting. A private result leaves no trace.
 -- Grain: result_id
 -- Storage: temporary
-with reaches as (
+with covered as (
     -- A listing that repeats itself is not recorded, but the board of the same fetch says which rows it covered.
-    select group_id, listed_from, max(max(valid_from)) over (partition by group_id order by listed_from) as reached_at
+    select group_id, listed_from, max(max(valid_from)) over (partition by group_id order by listed_from) as covered_until
     from core.boards
     where listed_from is not null
     group by group_id, listed_from
@@ -15,14 +15,14 @@ listed as (
     select
         submission_id as result_id,
         submissions.*,
-        greatest(stated_at, if(live_since is null, null, reached_at)) as listed_at,
+        greatest(stated_at, if(live_since is null, null, covered_until)) as listed_at,
         -- One that has turned incorrect or lost its figures keeps the last that it was ranked with.
         if(unrankable_reason is null, sol_score, last_rankable.sol_score) as ranked_score,
         if(unrankable_reason is null, latency_ms, last_rankable.latency_ms) as ranked_latency_ms,
         least(disqualified_since, withdrawn_since, if(unrankable_reason is null, null, last_rankable.valid_to)) as ended_at
     from temp.current_submissions as submissions
-    asof left join reaches
-        on submissions.group_id = reaches.group_id and coalesce(submitted_at, finished_at) >= reaches.listed_from
+    asof left join covered
+        on submissions.group_id = covered.group_id and coalesce(submitted_at, finished_at) >= covered.listed_from
 ),
 
 shown as (

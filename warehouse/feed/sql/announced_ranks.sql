@@ -20,7 +20,7 @@ differing as (
     where last_events.rank is distinct from released_ranks.rank
 ),
 
-held_back as (
+on_hold as (
     select *, board_key(definition_id, collection) as board, entrant_key(user_id, username) as entrant
     from (
         select unnest(told_ranks, recursive := true) from facts.feed_batches
@@ -28,8 +28,8 @@ held_back as (
     )
 ),
 
-words as (
-    select *, 1 as preference from held_back
+candidates as (
+    select *, 1 as preference from on_hold
     union all by name
     -- A first read moves standings without an event, so there a difference needs another explanation.
     select *, 2 as preference from differing
@@ -38,4 +38,4 @@ words as (
     select *, 3 as preference from released_ranks
 )
 
-select * from words qualify row_number() over (partition by board, gpu, stack_version, entrant order by preference) = 1
+select * from candidates qualify row_number() over (partition by board, gpu, stack_version, entrant order by preference) = 1
