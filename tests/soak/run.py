@@ -186,7 +186,7 @@ class Soak:
         reply = Reply.of({"detail": "Not Found"}, 404) if self._is_off(request) else self._fault.spoil(request, intact)
         if request.path == "/submissions" and reply == intact and reply.status == 200:
             rows = json.loads(reply.body)["data"]["submissions"]
-            digest = f"sha256:{hashlib.sha256(reply.body).hexdigest()}"
+            digest = hashlib.sha256(reply.body).hexdigest()
             self._pages[digest] = {row["id"] for row in rows if row["submission_mode"] == "release"}
         date = format_datetime(self.world.now.replace(tzinfo=UTC), usegmt=True)
         return replace(reply, headers=reply.headers | {"Date": date})
