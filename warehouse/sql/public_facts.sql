@@ -1,5 +1,6 @@
--- What anybody could have read: one view in `shared` for each table in `published.facts` that has anything to share.
--- The normalizer has marked what is private. These rules follow its marks to all that is worked out from it.
+-- Selects the facts that anybody could have read from the site. `published` is the release. Each of its tables of facts
+-- that has anything to share gets a view or table of the same name in `shared`.
+-- The normalizer has set is_private on what only the operator could read. These rules also remove what derives from it.
 
 -- A submission that is private now is left out with all its versions, even those that were public when they were read.
 create table shared.hidden_ids as
@@ -13,7 +14,7 @@ with last_public_reads as (
 
 select submission_id from published.core.scored_submissions where is_private
 union
-select unnest(getvariable('later_hidden_ids')) -- For a past snapshot: those that are hidden in today's release.
+select unnest(getvariable('later_hidden_ids')) -- A past snapshot also hides what today's release hides.
 union
 select submission_id
 from published.facts.made_private
@@ -40,7 +41,8 @@ from (select * from shared.runs union all by name select * from shared.republish
 
 create view shared.manifests as select * from published.facts.manifests semi join shared.digests using (digest);
 
--- Old boards still show the hidden submissions, and old collection boards count them in their users' totals.
+-- The board rows that would reveal a hidden submission. Old boards of its kernel still show it, and old boards of
+-- collections (whose rows have no latency) count it in its user's total.
 create table shared.hidden_rows as
 with public_again as (
     select result_id from published.core.results where is_current or submission_id is null
@@ -73,13 +75,15 @@ where latency_ms is null
 
 create view shared.board_rows as select * from published.facts.board_rows anti join shared.hidden_rows using (row_id);
 
--- A board without a row must not pass for one that never had it, so it gets an unread user who has no name.
+-- A board that has lost a hidden row must not look complete. So it gets a null in unread_users, which means that the
+-- row of some unknown user is missing.
 create table shared.boards as
 with hidden as (
     select coalesce(list(row_id), []) as hidden_row_ids from shared.hidden_rows
 ),
 
--- Older archives have empty boards that were asked for only because a private row named their stack.
+-- Stack versions that only private submissions name. Older archives hold empty boards that were requested for these
+-- stacks, and sharing the boards would reveal the names.
 private_stacks as (
     select stack_version from published.facts.submissions where is_private
     except select stack_version from shared.submissions
@@ -120,7 +124,7 @@ where read_id in (
     union all select read_id from shared.quarantine
 );
 
--- Sizes, counts and outcomes would tell of private rows, and a message may quote one.
+-- Documents' sizes and jobs' counts and outcomes would hint at private rows, and a job's message may quote such a row.
 create view shared.documents as select distinct document from shared.reads;
 
 create view shared.jobs as
@@ -132,8 +136,9 @@ from published.facts.notes
 semi join shared.submissions using (submission_id)
 where getvariable('include_notes');
 
--- Each kind of event says when it may be shared. In those that are, a hidden submission's figures are blanked, and a name
--- that was read only in private gives way to the user's public one. A user who has nothing public is left out.
+-- Each kind of event has its own rule for when it may be shared, in warehouse/feed/kinds.py. In a shared event, a
+-- hidden submission's id and score are set to null, and a username that was read only in private is replaced by the
+-- user's public name. The events of a user with no public row are left out.
 create table shared.feed_events as
 with names as (
     select user_id, username from shared.submission_observations inner join shared.submissions using (content_id)
@@ -149,7 +154,8 @@ users as (
     group by user_id
 ),
 
--- The totals of these users in the standings counted it too.
+-- The users and scores of hidden board rows. These users' totals in the standings included a hidden score, so the score
+-- is also removed from their events about standings, which have no definition.
 once_shown as (
     select user_id, sol_score from published.facts.board_rows semi join shared.hidden_rows using (row_id)
 ),
@@ -191,7 +197,7 @@ select batch_id, job_id, seen_at from published.facts.feed_batches semi join sha
 
 create view shared.about as select snapshot, version from published.facts.about;
 
--- These hold only what the site tells everybody.
+-- These tables hold only what the site shows to everybody.
 create view shared.kernels as select * from published.facts.kernels;
 create view shared.id_lists as select * from published.facts.id_lists;
 create view shared.losses as select * from published.facts.losses;

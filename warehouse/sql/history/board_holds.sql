@@ -1,6 +1,8 @@
--- One row per board and run of reads that gave no board to accept: a suspect reply, or a 404. A board that has answered
--- 404 for a day is closed. The run ends with the next accepted board, or at infinity. While the run lasts, and for good
--- if the board closed, the doubt goes back to the last accepted read, since the board may have changed right after it.
+-- One row per board and period in which its reads gave nothing to accept: a suspect reply (empty or suddenly short), or
+-- a 404. `reason` is `closed` once the board has answered 404 for a day, and else `unconfirmed`.
+-- The period ends when a board is next accepted, or at infinity. While it lasts, it starts right after the last
+-- accepted read, since the board may have changed at any time since. Once it has ended, it starts at the first suspect
+-- reply or 404 instead, unless the board had closed.
 -- Grain: subject, ends_at
 -- Storage: temporary
 with set_aside as (
@@ -36,7 +38,7 @@ select
 from runs
 left join core.kernels on board.scope = 'kernel' and board.id::bigint = kernel_id
 left join temp.current_collections as collections on board.scope = 'collection' and board.id::bigint = collection_id
--- A board that has never had anything to show need not exist.
+-- A 404 is normal for a board that was never served and has no rankable submission, so it raises no doubt.
 where after_accepted_at is not null or hash(kernels.definition, board.gpu, board.stack_version) in (
     select group_id from temp.current_submissions where unrankable_reason is null
 )

@@ -1,4 +1,4 @@
--- One row per reference row of a latest board.
+-- One row per reference row, such as the bound or the scoring baseline, on the latest version of each board.
 -- Grain: subject, name
 -- Storage: table
 select

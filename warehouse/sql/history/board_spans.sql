@@ -1,13 +1,13 @@
--- One row per row of a kernel's board and unbroken run of versions that showed it. left_at is when the first board
--- without it was read, and null while the latest board has it. Within a group, span_id grows with time.
--- figures_id is made from the row's group, user and figures, for a result that has no submission id.
+-- One row per row of a kernel's board and run of consecutive versions of the board that showed it. left_at is when the
+-- first version without the row was read, and null while the latest version has it. Within a group (a definition, GPU
+-- and stack), span_id grows with time. figures_id can serve as the id of a result that has no submission id.
 -- Grain: group_id, user_id, first_version
 -- Storage: temporary
 with kernel_boards as (
     select * from core.boards where scope = 'kernel'
 ),
 
--- A year of boards lists millions of rows, so they are boiled down before anything is joined to them.
+-- A year of boards lists millions of rows, so they are reduced to runs of versions before anything is joined to them.
 showings as (
     select group_id, version::integer as version, unnest(row_ids) as row_id
     from kernel_boards

@@ -1,5 +1,6 @@
--- One row per observation of a kernel or collection board, valid until the next. A saved board that is empty after a
--- filled one is left out, since no later read can confirm it. The normalizer holds back a live one.
+-- One row per recorded read of a kernel's or collection's board, valid until the next. An empty board from a file is
+-- left out if an earlier version had rows, since it may be a faulty reply and no later read can confirm it. Live boards
+-- need no such check here, because the normalizer puts suspect replies on hold.
 -- Grain: subject, version
 -- Storage: table
 with credible as (

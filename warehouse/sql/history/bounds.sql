@@ -1,5 +1,5 @@
--- One row per definition and GPU that has a baseline. NVIDIA publishes baselines and bounds for the B200 alone, and
--- a dummy bound is no bound.
+-- One row per definition and GPU that has a scoring baseline. NVIDIA publishes baselines and speed-of-light bounds for
+-- the B200 alone. A bound that NVIDIA marks as a dummy becomes null.
 -- Grain: definition, gpu
 -- Storage: table
 select

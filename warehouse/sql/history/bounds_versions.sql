@@ -1,6 +1,6 @@
--- One row per set of bounds that a definition has had, with the cases' figures as lists in case order. valid_to is
--- when it was last replaced, and null for the current one. Dummy and missing bounds are left out. A case's headroom is
--- the log of its baseline over its bound, in standard deviations from the mean of the cases.
+-- One row per set of baselines and bounds that a definition has had, as lists in case order. valid_to is when the set
+-- was last replaced, and null for the current set. Dummy and missing bounds are left out. `headrooms` has each case's
+-- ln(baseline / bound), in standard deviations from the mean over the cases.
 -- Grain: bounds_id
 -- Storage: table
 with versions as (
@@ -26,7 +26,8 @@ measured as (
     where list_geomean(baselines_ms) > 0 and list_geomean(sols_ms) is not null
 ),
 
--- Cases that are all alike are put in any order, since some must gain more than others if the speedups spread.
+-- The macro modelled_cases gives larger speedups to cases with more headroom. If all cases have the same ratio, it
+-- could not model unequal speedups, so each case's position is used instead, as an arbitrary order.
 ordered as (
     select *, if(list_stddev_pop(log_ratios) > 1e-6, log_ratios, range(len(log_ratios))) as gaps from measured
 )

@@ -1,4 +1,5 @@
--- One row per current case. `terms` are its axes in the form in which timings are matched.
+-- One row per case of each current definition. `terms` are its axes as sorted `name=value` strings, by which timings
+-- are matched to the case.
 -- Grain: definition, case_index
 -- Storage: table
 select definition, case_index, axes::json as axes, axis_terms(axes) as terms, baseline_ms, sol_ms

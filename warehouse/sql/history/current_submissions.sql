@@ -1,9 +1,10 @@
--- One row per submission, as last read, with its definition, its user and why it cannot be ranked. A submission without
--- a user id goes to the one user who has had its name, and else the name is an entrant of its own.
+-- One row per submission, as last read, with its definition, its user and any reason why it cannot be ranked.
+-- A submission without a user id is assigned to the user who has had its username, if there is exactly one. Otherwise
+-- the name is ranked as a user of its own, under a negative entrant_id.
 -- Grain: submission_id
 -- Storage: temporary
 with pasts as (
-    -- What the earlier versions tell of a submission that has changed.
+    -- For a submission with several versions: since when it is disqualified or withdrawn, and when it had a score.
     select
         versions.submission_id,
         coalesce(max(valid_to) filter (where not is_disqualified), min(valid_from)) as disqualified_since,
@@ -36,7 +37,9 @@ latest as (
         versions.is_withdrawn,
         versions.read_id,
         versions.live_since,
-        -- A republisher's record is never newer than NVIDIA's, nor is a board newer than the listing of the same fetch.
+        -- latest_reads compares stated_at with the time of a board, and the later read wins. A republisher's record
+        -- gets null, so that it never overrules NVIDIA's board. A listing gets the time of the boards that the same job
+        -- read just after it, so that these boards do not overrule it.
         if(stated_run_digest is null, greatest(versions.stated_at, boards_read_at), null) as stated_at,
         case
             when is_disqualified then coalesce(disqualified_at, pasts.disqualified_since, versions.valid_from)

@@ -1,4 +1,4 @@
--- One row per read that found a definition with other cases, baselines or bounds than before.
+-- One row per read that found that a definition's cases, baselines or bounds had changed.
 -- Grain: definition, version
 -- Storage: temporary
 select definition, version, valid_from as redefined_at, job_id

@@ -1,5 +1,5 @@
--- One row per observation of a definition. A republisher's, which has no kernel id, counts only until NVIDIA's own
--- has been read.
+-- One row per recorded read of a definition. A republisher's copy of a definition has no kernel id, and is used only if
+-- NVIDIA's own has never been read.
 -- Grain: definition, version
 -- Storage: temporary
 select

@@ -1,5 +1,6 @@
--- One row per kernel id and name that it has had. The least `preference` marks the current name: that of its current
--- definition (1), the list of kernels (2), a board (3), a submission (4), an earlier version (5), or a placeholder (6).
+-- One row per kernel id and name that the kernel has had. The name with the lowest `preference` is the current name.
+-- The number says where the name was seen: in the current definition (1), the list of kernels (2), a board (3), a
+-- submission (4), or an earlier definition or list (5). A placeholder for a missing name has 6.
 -- Grain: kernel_id, name
 -- Storage: temporary
 with named as (

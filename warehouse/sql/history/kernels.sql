@@ -1,6 +1,6 @@
--- One row per kernel id met anywhere, even if its definition is unknown. `definition` is unique: should two kernels
--- share a name, it goes to the one that is still listed, else to the earlier, and the other gets its id appended.
--- Collections may overlap: `collections` are all that it is in, and `collection` is the first of them.
+-- One row per kernel id seen in any source, even if its definition was never read. `definition` is the kernel's name,
+-- made unique. If two kernels share a name, the kernel that is still listed keeps it, or else the lower id does, and
+-- the other becomes `name#id`. A kernel may be in several `collections`, and `collection` is the first of them.
 -- Grain: kernel_id
 -- Storage: table
 with names as (
@@ -21,7 +21,8 @@ tags as (
     group by kernel_id
 ),
 
--- A collection that tags name is not asked for its members, so a saved list of them may be old.
+-- A collection's own list of members is used only if no tag names the collection, or the kernel's tags are unknown. The
+-- collector does not fetch that list for a collection that tags name, so a copy from a file may be out of date.
 named_by_collections as (
     select kernel_id, list(collection order by collection) as collections
     from (select unnest(kernel_ids) as kernel_id, collection from temp.current_collections)

@@ -1,5 +1,5 @@
--- One row per id that the live list of kernels, or that of collections, has ever had. missing_since is null while the
--- list has it. has_stayed_away says that the list still lacked it a day later.
+-- One row per id that has ever been on the live list of kernels or of collections. missing_since is null while the id
+-- is on the list. has_stayed_away says that a read at least a day after missing_since still lacked the id.
 -- Grain: kind, id
 -- Storage: temporary
 with lists as (

@@ -1,5 +1,5 @@
--- One row per operation or suite manifest. Definitions with one signature share its digest; a current definition
--- from the API describes it in preference to any other.
+-- One row per manifest of an operation or a workload suite, with its metadata. Metadata is not hashed, so several
+-- definitions can share a digest. The metadata is then taken from a current definition, and from NVIDIA's, if possible.
 -- Grain: digest
 -- Storage: table
 with described as (

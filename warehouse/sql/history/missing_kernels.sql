@@ -1,5 +1,6 @@
--- One row per kernel that the live list of kernels lacks. A reply may just be cut short, so a kernel that the list once
--- had is retired only when it has stayed away for a day, or when a collection of its confirms that it is gone.
+-- One row per kernel that is not on the live list of kernels. The reply may just have been cut short, so a kernel that
+-- was once on the list is retired only when it has been missing for a day, or when one of its collections confirms the
+-- loss. A kernel that was never on the list is retired at once.
 -- Grain: definition
 -- Storage: table
 with memberships as (
@@ -10,7 +11,8 @@ sizes_left as (
     select collection, count(*) filter (where is_listed) as size from memberships group by collection
 ),
 
--- It states exactly the size that is left, or is gone itself.
+-- A collection confirms the loss once its stated size has dropped to the number of its kernels that are still listed,
+-- or once the collection and all its kernels are missing.
 confirming as (
     select collection
     from temp.current_collections

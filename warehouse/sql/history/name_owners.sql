@@ -1,4 +1,4 @@
--- One row per name that exactly one user has ever had: how a submission without a user id finds its user.
+-- One row per username that exactly one user has ever had. A submission without a user id finds its user here.
 -- Grain: username
 -- Storage: temporary
 select username, min(user_id) as user_id

@@ -1,4 +1,5 @@
--- One row per user and period under one name. Of names read at the same time, the one on the newest result wins.
+-- One row per user and period under one name. If two names were read at the same time, the name on the newer result
+-- counts as the later name.
 -- Grain: user_id, version
 -- Storage: table
 with in_listings as not materialized (
@@ -15,7 +16,7 @@ on_boards as not materialized (
     inner join facts.boards using (content_id)
 ),
 
--- A year of boards lists millions of rows, so they are boiled down before anything is joined to them.
+-- A year of boards lists millions of rows, so each row is reduced to its first read before anything is joined to it.
 early_mentions as (
     select user_id, username, origin, read_at
     from (select row_id, origin, min(read_at) as read_at from on_boards group by row_id, origin)
@@ -37,15 +38,15 @@ renamed_rows as (
     select * from facts.board_rows semi join (select * from mentioned_users where not has_one_name) using (user_id)
 ),
 
--- Only of a user who has had several names does every mention matter.
+-- The first read is enough for a user with one name. For a user with several, every read of a name is needed.
 mentions as (
     select user_id, username, read_id, submitted_at from on_boards inner join renamed_rows using (row_id)
     union all
     select * from in_listings
 ),
 
--- A rename can fall in the middle of a job, whose replies then alternate between the names. So a whole live job is
--- one occasion, on which each name counts once.
+-- A user can be renamed in the middle of a job, whose replies may then show old, new, old, new. To get one rename out
+-- of this and not three, each name counts once for a whole live job.
 occasions as (
     select
         user_id,

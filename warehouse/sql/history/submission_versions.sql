@@ -1,6 +1,6 @@
--- One row per version of a submission, as told by the highest authority that knows it. A new version starts when the
--- content changes, or the submission is withdrawn or comes back. live_since is when a live read first saw the version,
--- and stated_at the last time for which a live read or a dated file recorded it.
+-- One row per version of a submission, using only the source with the highest authority that has the submission. A new
+-- version starts when the content changes, or the submission is withdrawn or comes back. live_since is when a live read
+-- first saw the version, and stated_at is the time of its last recorded read, not counting undated files.
 -- Grain: submission_id, version
 -- Storage: table
 with authorities as (

@@ -1,5 +1,6 @@
--- One row per case result of a submission, as last read. Those of an earlier evaluation, whose latency differs by
--- more than rounding, are left out. run_id is the name under which matched_cases expects the submission.
+-- One row per timing of a case of a submission, as last read. Timings are left out if the overall latency that came
+-- with them differs from the submission's current latency by more than rounding, since they are from an earlier
+-- evaluation. run_id repeats submission_id under the name that the macro matched_cases expects.
 -- Grain: submission_id, position
 -- Storage: temporary
 select case_results.submission_id as run_id, case_results.*, submissions.definition, submissions.gpu

@@ -1,5 +1,5 @@
--- One row per run that a republisher was read to claim. It is refuted if its comparison key, which may be a prefix, is
--- not the one that we compute from its definition.
+-- One row per claim that was read: the digests that a republisher (a site that copies NVIDIA's results) states for a
+-- run. A claim is refuted if its comparison key, which may be only a prefix, does not match the key that we compute.
 -- Grain: read_id, position
 -- Storage: table
 select

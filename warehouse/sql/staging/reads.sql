@@ -1,5 +1,5 @@
--- One row per read that counts. Loading a file with a date replaces any load of it without one, and any earlier load
--- whose date lay in the future.
+-- One row per read of a reply or file, without the loads that were corrected. Loading a file with a date corrects every
+-- undated load of the same file, and every earlier load whose stated date lay in the future.
 -- Grain: read_id
 -- Storage: table
 with correctable as (

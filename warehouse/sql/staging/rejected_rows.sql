@@ -1,4 +1,5 @@
--- One row per distinct rejected row, as first read: those quarantined on reading, and refuted claims.
+-- One row per distinct rejected row, as first read. A row is rejected if it was quarantined when it was read, or if it
+-- is a republisher's claim that checked_claims refutes.
 -- Grain: document, locator, reason, raw
 -- Storage: table
 with refuted as (

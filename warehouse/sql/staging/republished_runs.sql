@@ -1,5 +1,6 @@
--- One row per version of a submission whose digests a republisher has stated: the republished version itself, and any
--- of the API's with the same hashed values. These digests are used until the definition is known and ours exist.
+-- One row per version of a submission for which a republisher (a site that copies NVIDIA's results) has stated digests.
+-- They apply to the republisher's own record, and to any version from NVIDIA's API with the same values in the hashed
+-- fields. We use these digests until we have read the kernel's definition and can compute our own.
 -- Grain: content_id
 -- Storage: table
 with versions as (
@@ -12,7 +13,8 @@ with versions as (
     semi join facts.republished_claims using (submission_id)
 ),
 
--- A republished version matches only its own digest, and one from the API matches any.
+-- A republisher's record keeps the run digest that it states. A version from the API states no digest, and takes the
+-- digest of a republisher's record with the same values.
 matches as (
     select versions.content_id, arg_min(republished.stated_run_digest, republished.content_id) as run_digest
     from versions
@@ -28,7 +30,7 @@ select
     min(protocol_digest) as protocol_digest,
     min(environment_digest) as environment_digest,
     min(run_digest) as run_digest,
-    -- A page shows only a prefix of the key.
+    -- A republisher's web page shows only a prefix of the key, which is of no use here.
     min(comparison_key) filter (where regexp_full_match(comparison_key, 'sha256:[0-9a-f]{64}')) as comparison_key
 from matches
 inner join facts.republished_claims using (run_digest)

@@ -1,5 +1,6 @@
--- One row per time that a read saw a submission, unless the read was replaced or its claim refuted. The reply for a
--- single submission is abridged, so it has a little less authority than a listing.
+-- One row per time that a read saw a submission, without corrected loads and refuted claims. Where sources disagree,
+-- the higher `authority` wins. The API's reply for a single submission lacks some fields (is_abridged), so it gets a
+-- little less authority than a listing.
 -- Grain: read_id, position
 -- Storage: temporary
 select
