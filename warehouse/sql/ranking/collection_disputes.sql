@@ -1,5 +1,6 @@
--- The audit of standings. One row per user whose rank or score is not the newest published one. A published score has
--- six decimals, and users whom no rule tells apart may come in any order.
+-- The audit of standings. One row per user whose rank or score in a collection differs from the latest published
+-- standings. Scores may differ by 0.000001, since they are published with six decimals. Users who tie on both score and
+-- time of last submission may be in any order. Closed boards (404 for a day) are not audited.
 -- Grain: collection, gpu, stack_version, user_id, username
 -- Storage: table
 select collection, gpu, stack_version, user_id, username, rank, sol_score, published_rank, published_sol_score, valid_from

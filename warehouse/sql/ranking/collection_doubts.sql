@@ -1,5 +1,6 @@
--- One row per collection, GPU and stack, with the doubts about its standings, written as in `doubts`: those of all its
--- boards, and its own. is_disputed says that the newest published standings differ from ours.
+-- One row per collection, GPU and stack, with its doubts: the spans of time in which its standings may be wrong, each
+-- with a reason, as in the model `doubts`. Standings have the doubts of all their kernels' boards, plus their own.
+-- is_disputed says that the latest published standings differ from ours.
 -- Grain: collection, gpu, stack_version
 -- Storage: table
 with inherited as (

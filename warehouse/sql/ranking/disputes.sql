@@ -1,5 +1,6 @@
--- The audit. One row per user whose rank or score on one of our boards is not that on the newest published one. It
--- knows nothing of how we came to differ, so it also catches what nobody foresaw. A closed board is not audited.
+-- The audit of boards. One row per user whose rank or score, as we compute it, differs from the latest published board.
+-- The audit does not ask why they differ, so it also catches causes that no rule foresaw. It skips closed boards (404
+-- for a day), and users whose published row may have been quarantined.
 -- Grain: group_id, entrant_id
 -- Storage: table
 with latest_boards as (

@@ -1,12 +1,14 @@
--- One row per group, with every reason to doubt its board and the span for which it holds: from starts_at until just
--- before ends_at. The macro is_complete reads these lists. docs/scoring.md explains the reasons.
+-- One row per group (a definition, GPU and stack), with its doubts. A doubt is a span of time in which our board may be
+-- wrong, from starts_at until just before ends_at, with the reason. The macro is_complete reads these lists, and
+-- docs/scoring.md explains the reasons. An entry, below, is the result that is a user's best in the group.
 -- Grain: definition, gpu, stack_version
 -- Storage: table
 with kernel_boards as (
     select * from core.boards where scope = 'kernel'
 ),
 
--- The results whose score was last read before their group's last rescore. They may be entries until the next board.
+-- Results whose score was last read before their group's last rescore, and so cannot be compared with newer scores. Any
+-- of them may wrongly rank as its user's entry, until the first board after the rescore.
 on_old_scale as (
     select rescored.group_id, submitted_at, least(ended_at, coalesce(valid_from, rescored_at)) as ends_at
     from (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all) as rescored
@@ -15,7 +17,8 @@ on_old_scale as (
     where coalesce(scored_at < rescored_at, true)
 ),
 
--- Where the user's next best may be a result that we lack, or wrongly take for gone.
+-- Groups in which we cannot be sure of a user's second-best result, from `since` on. That result may lie in a gap of
+-- the listing, or we may wrongly count it as gone.
 partly_known as (
     select group_id, gap_from as since from temp.gaps
     union all
@@ -24,7 +27,8 @@ partly_known as (
     select group_id, '-infinity'::timestamp from on_old_scale
 ),
 
--- Entries that ended before a board showed what took their place. A private one has no result any more.
+-- Entries in such groups that have stopped counting. Until the next board, we do not know which result replaced them.
+-- An entry that turned private has no row in `results`, so it counts as ended from its first read.
 ended_early as (
     select shown.group_id, coalesce(ended_at, first_read_at) as ended_at, coalesce(left_at, 'infinity') as left_at
     from core.shown_results as shown
@@ -43,8 +47,8 @@ spans as (
         on ended_early.group_id = whole.group_id and left_at <= valid_from
     where ended_at < left_at
     union all
-    -- An entry that went without a stated time may have gone at any time since it was last known to count. One that is
-    -- only taken to have a new owner is in doubt throughout.
+    -- An entry that was removed at no stated time may have gone at any moment since the last read that showed it. An
+    -- entry that we only infer to have passed to a new owner is in doubt for its whole span.
     select
         entries.group_id, 'undated_removal',
         greatest(valid_from, case
@@ -70,7 +74,7 @@ spans as (
     select group_id, 'disputed', disputed_from, 'infinity'::timestamp from core.disputes
 ),
 
--- A rescore or a dispute gives many spans with one end, of which the longest says it all.
+-- A rescore or a dispute gives many spans with the same end. The longest contains the others, so only it is kept.
 longest as (
     select group_id, {'starts_at': min(starts_at), 'ends_at': ends_at, 'reason': reason} as doubt
     from spans

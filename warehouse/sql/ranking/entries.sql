@@ -1,9 +1,12 @@
--- The timeline: one row per result and span in which it was its user's best in the group. Every board, record and
--- standing, now and in the past, is read from here.
+-- The timeline. One row per entry, which is a result and a span in which it was its user's best in the group (a
+-- definition, GPU and stack). Every board, record and standing, now and in the past, is read from here.
+-- If user A submits 0.70 on day 1 and 0.90 on day 3, and the 0.90 is disqualified on day 5, A has three entries: the
+-- 0.70 from day 1 to 3, the 0.90 from day 3 to 5, and the 0.70 again from day 5 on.
 -- Grain: group_id, entrant_id, valid_from
 -- Storage: table
 with candidates as (
-    -- Dropping what lies behind an earlier result that never ended changes no answer, and keeps the join small.
+    -- A result can never be its user's best if an earlier result of the user scores higher and never ended. Leaving
+    -- such results out keeps the join below small.
     select result_id, group_id, entrant_id, submitted_at, ended_at, sol_score, is_on_board, sort_key
     from core.results
     where ended_at is null or ended_at > submitted_at
@@ -19,7 +22,7 @@ moments as (
     select group_id, entrant_id, ended_at from candidates where ended_at is not null
 ),
 
--- Among a user's equal scores, the entry is the one that the latest board shows.
+-- If a user has several results with the best score, the entry is the result that the latest board shows.
 bests as (
     select moments.group_id, moments.entrant_id, moment, arg_max(result_id, (sol_score, is_on_board, sort_key)) as result_id
     from moments

@@ -1,5 +1,6 @@
--- One row per group and stretch of submitted time whose rows were not read: after gap_from and up to gap_until. It may
--- hide any result, until a whole board shows each user's best at closed_at.
+-- One row per group (a definition, GPU and stack) and gap in its kernel's listing. We may lack submissions made after
+-- gap_from and up to gap_until, and any of them could be a user's best. So ranks are uncertain until closed_at, when a
+-- whole board (with no quarantined row) next showed every user's best.
 -- Grain: group_id, gap_from, gap_until
 -- Storage: temporary
 with newest_rows as (
@@ -8,7 +9,7 @@ with newest_rows as (
     group by group_id, first_version
 ),
 
--- A board is no older than its newest row, whatever the clock said.
+-- shown_at is when the board was read, or when its newest row was submitted if a wrong clock makes that later.
 boards as (
     select group_id, origin, valid_from, len(unread_users) = 0 as is_whole, greatest(valid_from, newest_at) as shown_at
     from core.boards
@@ -23,7 +24,8 @@ groups as (
         last_result_at,
         listed_until,
         last_board_at,
-        -- No listing goes with a saved board, and a backfill of certain days leaves the later ones out.
+        -- Newer submissions may exist than the listing that we have: a board from a dated file comes without a listing,
+        -- and a backfill with an end date skips the later days.
         last_origin = 'dated' or has_newer_rows as is_listing_behind
     from temp.groups
     left join (
@@ -45,21 +47,22 @@ covered as (
 ),
 
 gaps as (
-    -- Before a stretch of the listing.
+    -- The gap before each stretch of the listing that was read.
     select group_id, gap_from, oldest_at as gap_until, found_at
     from groups
     inner join temp.listed_spans using (definition)
     where gap_from is not null
     union all
-    -- After the last stretch, if something was submitted since.
+    -- The gap after the last stretch, if a later result is known.
     select group_id, listed_until, last_result_at, null from groups where last_result_at > listed_until
     union all
-    -- Where no listing was read, only the latest board tells anything.
+    -- If the listing was never read or is behind, the gap runs up to the latest board or result.
     select group_id, coalesce(listed_until, '-infinity'), greatest(last_board_at, last_result_at), null
     from groups
     where listed_until is null or is_listing_behind
     union all
-    -- A row that was last read in flight, and has slid out of the listing.
+    -- A submission that was still being evaluated when last read, and that newer rows have since pushed out of the
+    -- listing. We never saw its outcome, so its time of submission is a gap of one microsecond.
     select group_id, submitted_at - interval 1 microsecond, submitted_at, min(read_at)
     from temp.current_submissions
     inner join covered using (definition)
@@ -74,7 +77,7 @@ select
     gap_until,
     greatest(gap_until, coalesce(min(shown_at) filter (where is_whole and case
         when found_at is not null and origin = 'live' then valid_from >= found_at
-        -- An undated file may be far older than its load.
+        -- An undated file may be far older than its load, so it cannot close a gap in a listing.
         when origin = 'undated' and listed_until is not null then false
         else shown_at >= gap_until
     end), 'infinity')) as closed_at

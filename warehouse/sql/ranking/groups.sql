@@ -1,5 +1,5 @@
--- One row per definition and each GPU and stack met anywhere, whether or not the group has a result or a board.
--- is_never_run marks a GPU that the definition is not benchmarked on, whose board is empty without being read.
+-- One row per group: each definition with each pair of GPU and stack seen anywhere, even if it has no result or board.
+-- is_never_run says that the definition is not benchmarked on this GPU, so its board is empty and needs no read.
 -- Grain: definition, gpu, stack_version
 -- Storage: temporary
 with gpu_stacks as (

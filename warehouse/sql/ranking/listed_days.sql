@@ -1,5 +1,6 @@
--- One row per definition and run of UTC days whose every listed row was read. The newest stretch of a listing goes on to
--- the last live read, unless a later row is known to exist.
+-- One row per definition and run of UTC days for which we have read every row of the kernel's listing. An unchanged
+-- listing is not recorded again, so the newest run extends to the last live read of anything, unless a later submission
+-- is known or a backfill skipped the later days.
 -- Grain: definition, oldest_at
 -- Storage: table
 with last_results as (

@@ -1,13 +1,14 @@
--- One row per definition and longest stretch of submitted time in which every listed row was read: after oldest_at and
--- up to newest_at. gap_from is where the stretch before it ended. That hole was found at found_at, when this stretch or
--- a newer one was first read.
+-- One row per definition and unbroken stretch of its listing that was read, with the stretches of all reads merged. We
+-- have every row submitted after oldest_at and up to newest_at. If there is a gap before the stretch, it starts at
+-- gap_from. The gap was found at found_at, when this stretch or a newer stretch was first read.
 -- Grain: definition, oldest_at
 -- Storage: temporary
 with first_results as (
     select definition, min(submitted_at) as first_result_at from temp.latest_reads group by definition
 ),
 
--- A listing that claims to have nothing older was cut if an older result is known. An empty one then tells nothing.
+-- A listing that seems to go back to the kernel's first submission starts at -infinity. But if an older result is
+-- known, the listing was cut short and starts at its oldest row. An empty listing then covers nothing.
 accepted as (
     select
         definition,

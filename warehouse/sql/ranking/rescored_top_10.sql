@@ -1,6 +1,6 @@
--- One row per rescore, with the group's top 10 under the old scores and under the new, in the shape of top_10. The
--- timeline has current scores throughout, so it cannot show these moves, and they move nobody on it. A result that
--- was first read with the rescore or after it has no old score, and takes no part.
+-- One row per rescore (a job that found changed scores in a group), with the top 10 under the old scores and under the
+-- new, in the shape of top_10. The model `entries` uses current scores for all of the past, so top_10 cannot show these
+-- moves. A result that was first read with the rescore or after it has no old score, and is left out of both lists.
 -- Grain: group_id, job_id
 -- Storage: table
 with changes as (

@@ -1,5 +1,6 @@
--- One row per moment at which a group's top 10 changed, with its entrants and results before and after, best first.
--- Of several entries that came or went at one moment, the best is named as the cause.
+-- One row per moment at which the top 10 of a group (a definition, GPU and stack) changed, with its users and results
+-- before and after, best first. If several entries (users' best results) began or ended at the same moment, the best of
+-- them is named as the cause.
 -- Grain: group_id, happened_at
 -- Storage: table
 with entries as materialized (
@@ -19,8 +20,8 @@ moments as (
     group by group_id, happened_at
 ),
 
--- An entry that arrives behind ten others that never end cannot reach the top 10. Leaving it out changes no answer, and
--- keeps the join below small on a board with hundreds of users.
+-- An entry can never reach the top 10 if ten better entries were there before it and never end. Leaving such entries
+-- out keeps the join below small on a board with hundreds of users.
 contenders as materialized (
     select * from entries
     qualify sort_key >= coalesce(

@@ -1,7 +1,9 @@
--- One row per collection, and one for `all`, with its members. Its size is the stated one if that is greater, so that a
--- warehouse which holds only some definitions still divides by the right number. is_size_known says that a source has
--- stated the size or listed every kernel. A collection that the live list lacks is gone when it has stayed away for a
--- day or its kernels are gone too; until then it has missing_since.
+-- One row per collection, plus one for `all`, with the definitions in it.
+-- Standings divide by definition_count. It is the size that the site states, if that exceeds the number of definitions
+-- we know, so that a warehouse with only some definitions still divides by the right number. is_size_known says that a
+-- source has stated the size or listed every kernel.
+-- A collection that drops off the live list keeps its row, with missing_since set, until it has been missing for a day
+-- or its kernels are gone too.
 -- Grain: collection
 -- Storage: table
 with counted as (
@@ -22,7 +24,7 @@ on_boards as (
     select name as collection, max(solved_total) as solved_total from rows_on('latest_boards') group by name
 ),
 
--- Of two collections that have had one name, the one that is still listed.
+-- If two collections have had the same name, take the collection that is still listed.
 stated as (
     select collection, stated_size, missing_since, has_stayed_away
     from temp.current_collections
@@ -54,7 +56,7 @@ union all by name
 select
     'all' as collection,
     (select coalesce(list(definition order by definition), []) from counted) as definitions,
-    -- Each definition once, and those that a collection has but that we cannot name.
+    -- Count each known definition once, and add the members that collections state but that we have not seen.
     greatest((select count(*) from counted), (
         select len(list_distinct(flatten(list(definitions)))) + sum(definition_count - len(definitions))::bigint from named
     )) as definition_count,

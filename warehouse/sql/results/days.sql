@@ -1,5 +1,5 @@
--- One row per UTC day from the first result to the last event or read that brought news. After a year in which nothing
--- happened it skips to the next event, so that one absurd date cannot add millions of days to the daily views.
+-- One row per UTC day, from the first result to the last submission, removal or recorded read. A quiet period is cut
+-- off after 366 days, so that one absurd date cannot add millions of rows to the daily views.
 -- Grain: day
 -- Storage: table
 with events as (

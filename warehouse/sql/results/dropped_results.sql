@@ -1,13 +1,19 @@
--- One row per result that a board has left out since it was last read, although it beats its user's entry there.
--- That is a withdrawal, unless its score is on an old scale or its user's account was merged into another. Then the
--- result only gives way to the entry that the board shows in its place.
+-- One row per result that a later board omits, although the result beats what that board shows for its user. A board
+-- shows each user's best result, so the omitted result no longer counts. For example, user A had 0.90, and the next
+-- board shows A with 0.70 or not at all. end_cause says why:
+-- - `new_owner` if A's account was merged into another account;
+-- - `rescore` if A is still on the board, and the 0.90 has not been read since the scores were recomputed;
+-- - `withdrawal` otherwise.
+-- A withdrawn result ends when that board was read. The others end when the result shown in their place was submitted,
+-- or at their own submission if that is later.
 -- Grain: result_id
 -- Storage: temporary
 with kernel_boards as (
     select * from core.boards where scope = 'kernel'
 ),
 
--- from_version is the first board that was read after the last listing or board that showed the result.
+-- Results that count so far, but are not on the latest board. from_version is the first board that was read after the
+-- last listing or board that showed the result.
 unshown as (
     select latest_read.*, greatest(latest_read.last_version + 1, kernel_boards.version) as from_version
     from temp.latest_reads as latest_read
@@ -16,7 +22,8 @@ unshown as (
     where ended_at is null and not is_on_board and (kernel_boards.version is not null or listed_at is null)
 ),
 
--- What the boards had for each user over all their versions. Without an entry, the score is null.
+-- Each user's score over each range of versions of the board. The second and third parts add the ranges in which the
+-- user had no row, with a null score: after each of the user's rows, and before the first.
 entries as (
     select group_id, user_id as entrant_id, first_version, last_version, sol_score, submitted_at from core.shown_results
     union all by name
@@ -54,11 +61,12 @@ dropped as (
     inner join kernel_boards using (group_id)
     where version >= first_version and coalesce(version <= last_version, true)
         and board_covers_user(unread_users, user_id, has_entry)
-        and (origin <> 'undated' or submission_id is null)  -- An undated file overrules no listing.
+        and (origin <> 'undated' or submission_id is null)  -- A board from an undated file cannot overrule a listing.
     qualify row_number() over (partition by result_id order by version) = 1
 ),
 
--- The user left the board just when other results of theirs passed to someone whose entry there is as good.
+-- Merged accounts. The user left the board at the same time as other results of the user passed to a new owner, and the
+-- new owner's score on that board is at least as high as the dropped result's.
 merged as (
     select dropped.result_id, arg_max(successor, successor.user_id) as successor
     from dropped

@@ -1,10 +1,15 @@
--- One row per result, as the newer of its listing and the last board that showed it has it. If one fetch read both, the
--- listing wins. listed_at and shown_at are when each was last read, and null for an undated file, which is older than
--- anything. ended_at is when a winning listing says that it stopped counting. A private result leaves no trace.
+-- One row per result, with the figures and owner from its latest read. A result can be read on a board, and in its
+-- kernel's listing, which has only the newest submissions. The later read wins, and the listing wins if one fetch read
+-- both. For example, a result that was listed as disqualified on Monday, and has since been pushed out of the listing,
+-- counts again if Friday's board shows it.
+-- listed_at and shown_at are when the result was last read in a listing and on a board. An undated file gives null,
+-- which counts as older than any time. ended_at is when the result stopped counting, if the listing wins and says so.
+-- A private submission has no row, unless a later board shows its result.
 -- Grain: result_id
 -- Storage: temporary
 with covered as (
-    -- A listing that repeats itself is not recorded, but the board of the same fetch says which rows it covered.
+    -- An unchanged row of a listing is not recorded again, so its last read has to be inferred. Each board notes that
+    -- the listing of the same fetch covered the submissions from listed_from on. covered_until is the last such read.
     select group_id, listed_from, max(max(valid_from)) over (partition by group_id order by listed_from) as covered_until
     from core.boards
     where listed_from is not null
@@ -16,7 +21,7 @@ listed as (
         submission_id as result_id,
         submissions.*,
         greatest(stated_at, if(live_since is null, null, covered_until)) as listed_at,
-        -- One that has turned incorrect or lost its figures keeps the last that it was ranked with.
+        -- A submission that has turned incorrect or lost its figures keeps the last figures that it was ranked with.
         if(unrankable_reason is null, sol_score, last_rankable.sol_score) as ranked_score,
         if(unrankable_reason is null, latency_ms, last_rankable.latency_ms) as ranked_latency_ms,
         least(disqualified_since, withdrawn_since, if(unrankable_reason is null, null, last_rankable.valid_to)) as ended_at
@@ -60,13 +65,13 @@ compared as (
             else 'withdrawal'
         end as end_cause,
         coalesce(listed.ended_at = disqualified_at, false) as is_end_stated,
-        -- The document is the listing's, unless only the board has this version or says that it counts.
+        -- Cite the board's document only if the board wins and disagrees with the listing.
         if(is_board_newer and (ineligible_reason is not null or (ranked_score, ranked_latency_ms, listed.user_id)
             is distinct from (shown.sol_score, shown.latency_ms, shown.user_id)), shown.document, reads.document) as document,
         listed_at,
         shown_at,
         least(first_scored_at, first_shown_at) as first_scored_at,
-        -- A listing that lacks the row, or has it without a result, does not repeat its score.
+        -- When the score was last read. A listing that omits the submission or shows it as unrankable does not count.
         greatest(if(is_withdrawn or unrankable_reason is not null, last_scored_at, listed_at), shown.last_read_at) as scored_at,
         shown.last_version,
         shown.result_id is not null and left_at is null as is_on_board,

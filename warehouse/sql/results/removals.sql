@@ -1,5 +1,6 @@
--- One row per disqualification or withdrawal of a public submission or result that still stands. `how` tells the kinds
--- of withdrawal apart: `retracted` by a republisher, `unlisted`, or `left out` by a board.
+-- One row per disqualification or withdrawal of a public submission or result, unless it was reversed. `how` is
+-- `disqualified`, or one of three kinds of withdrawal: `retracted` by a republisher, `unlisted` when the kernel's
+-- listing no longer has the submission, or `left out` when a board omits the result.
 -- Grain: result_id, how
 -- Storage: table
 with public as not materialized (

@@ -1,6 +1,8 @@
--- One row per group and job that found new scores or a changed definition, with each change of a score. That starts a
--- new scale, unless the board went on showing some old score and new timings explain the rest. Results that show an
--- earlier rescore late, because nothing had read them since, start none either.
+-- One row per group (a definition, GPU and stack) and job that found changed scores or a changed definition. `changes`
+-- lists the old and new scores. is_new_scale says that the site rescored the group, so that scores read before
+-- rescored_at cannot be compared with later scores. It is true except in two cases:
+-- - The board went on showing some result at its old score, and new timings can explain every score that changed.
+-- - The changed results were last read before an earlier rescore, so this job only saw that rescore late.
 -- Grain: group_id, job_id
 -- Storage: temporary
 with by_job as (

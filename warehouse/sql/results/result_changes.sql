@@ -1,5 +1,5 @@
--- One row per read that found a result with another score or another owner. old_read_at is when it was last seen as it
--- was. is_rescored says that a new timing cannot explain the score: the latency is the same, or the definition is not.
+-- One row per read that found a result with a different score or owner. old_read_at is the read before it. is_rescored
+-- says that a new timing does not explain a new score, because the latency is unchanged or the definition has changed.
 -- Grain: result_id, changed_at, user_id, sol_score
 -- Storage: temporary
 with reads_of_results as (
@@ -13,7 +13,8 @@ with reads_of_results as (
     where sol_score is not null and not is_withdrawn
         and (version > 1 or valid_to is not null or submission_id in (select submission_id from core.shown_results))
     union all
-    -- The last read of a row counts too, since a board may still show what the listing has replaced.
+    -- A board's row counts at its last read as well as its first, since a board may go on showing the old figures after
+    -- the listing has changed them.
     select
         result_id, group_id, definition, user_id, latency_ms, sol_score, first_read_at,
         unnest([first_read_at, last_read_at]), unnest([job_id, last_job_id])

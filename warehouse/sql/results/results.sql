@@ -1,13 +1,14 @@
--- One row per result that has ever counted, from a submission or from a board alone. It counts from submitted_at until
--- ended_at, at its newest score. left_out_since is when a board withdrew it. sort_key orders the results of a group
--- without ties, the greater the better.
+-- One row per result that has ever counted in the ranks. A result is a rankable submission, or a board's row that
+-- matches no known submission. It counts from submitted_at until ended_at, at its latest score throughout.
+-- left_out_since is when a board withdrew it by omitting it. sort_key orders the results of a group (a definition, GPU
+-- and stack) without ties, and the best has the greatest key.
 -- Grain: result_id
 -- Storage: table
 with latest_boards as (
     select group_id, content_id from core.boards where scope = 'kernel' and valid_to is null
 ),
 
--- Sorted apart from the other columns, which takes far less memory. Where our rule sees a tie, the board decides.
+-- Sorting only these few columns takes far less memory. Ties in score and time follow the published rank.
 sort_keys as (
     select
         result_id,

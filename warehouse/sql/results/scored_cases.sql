@@ -1,5 +1,5 @@
--- One row per submission with per-case results and case of its definition. A failed or missing case has no latency,
--- and a case that was timed more than once has the mean.
+-- One row per case of the definition, for each submission that has per-case timings. A failed or missing case has no
+-- latency, and a case that was timed more than once has the mean.
 -- Grain: submission_id, case_index
 -- Storage: table
 with measured as (
@@ -12,7 +12,7 @@ with measured as (
         list_avg(list(sol_score order by position)) as published_sol_score
     from temp.timings
     inner join matched_cases('temp.timings') using (run_id, position)
-    -- A board may have shown a later evaluation than the one that the timings came with.
+    -- Drop the timings if a later board shows another latency, since they are then from an earlier evaluation.
     anti join temp.latest_reads as latest on run_id = result_id and abs(latest.latency_ms - submission_latency_ms) > 1e-6
     group by submission_id, definition, gpu, case_index
 )

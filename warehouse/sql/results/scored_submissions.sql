@@ -3,7 +3,8 @@
 -- Grain: submission_id
 -- Storage: table
 with reinstated as (
-    -- A newer board shows it, so its owner is the board's, and the flags that its listing last had no longer hold.
+    -- Submissions that a board has shown since they were last listed. The later read wins, so the owner is taken from
+    -- the board, and a disqualification or withdrawal in the listing no longer holds.
     select submission_id, user_id as owner_id, true as is_reinstated from temp.latest_reads where is_board_newer
 ),
 

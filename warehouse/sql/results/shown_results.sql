@@ -1,5 +1,7 @@
--- The rows of board_spans, each with the result that it shows, by the rule of result_keys. A row is linked to the
--- submission and to the earlier row that are most like it, so a result is followed through any number of changes.
+-- The rows of board_spans, each with the id of the result that it shows. A board's own ids cannot be trusted, so rows
+-- are matched on time, user and figures, by the macro result_keys. Each row is linked to the most similar submission
+-- and the most similar earlier row. Following the links keeps one result_id through any number of changes of score or
+-- owner. result_id is the submission's id, or a negative id if no submission matches.
 -- Grain: group_id, user_id, first_version
 -- Storage: table
 with recursive candidates as not materialized (
@@ -27,7 +29,8 @@ pairs as (
     ) as likeness
     from keyed as shown
     inner join keyed as other using (group_id, result_key)
-    -- A result has not passed to a new owner while the same board shows it under the old one.
+    -- If one board shows rows of users A and B with the same time, they are two results. So B's row must not be matched
+    -- with A's result, as if the owner had changed.
     anti join temp.board_spans as beside
         on (beside.group_id, beside.user_id, beside.submitted_at) = (other.group_id, other.user_id, other.submitted_at)
         and beside.user_id <> shown.user_id

@@ -1,5 +1,6 @@
--- One row per submission with a listed speedup and bounds: the score of its modelled timings. As these have the listed
--- latency and speedup, it lies inside the interval of `score_checks`.
+-- One row per submission that has a listed speedup and bounds, with an estimate of its score. The macro modelled_cases
+-- makes up per-case timings that have the listed latency and speedup, and the estimate is their score. So it always
+-- lies in the interval of possible scores that `score_checks` gives.
 -- Grain: submission_id
 -- Storage: temporary
 with listed as (
@@ -8,7 +9,7 @@ with listed as (
     where avg_speedup is not null
 )
 
--- Added as integers, whose sum does not depend on the order in which threads deliver them.
+-- The scores are added as integers, so that the sum does not depend on the order in which threads deliver them.
 select
     result_id as submission_id,
     sum(try_cast(case_score(latency_ms, baseline_ms, sol_ms) * 1e12 as bigint)) / count(*) / 1e12 as sol_score
