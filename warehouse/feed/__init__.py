@@ -1,1 +1,1 @@
-"""The feed: its kinds of event, how a build finds them, and its log."""
+"""The feed of events, such as records and rank changes: their kinds, how a build finds them, and their log."""

@@ -1,13 +1,13 @@
-"""The one list of the feed's kinds. To add one, add it here and write its query in sql/kinds/."""
+"""The kinds of event in the feed. To add a kind, list it in KINDS and write its query in sql/kinds/."""
 
 from enum import Enum
 from typing import NamedTuple
 
 
 class Basis(Enum):
-    """What an event rests on. The value says when it may be shared, in the arguments of the macro is_shareable."""
+    """What must be public for an event to be shared. Each value is SQL over the arguments of the macro is_shareable."""
 
-    SITE = "true"  # What the site has shown everybody, such as a rank. A private result's figures are blanked.
+    SITE = "true"  # The site showed it to everybody, as it does a rank. A private result's figures are set to null.
     SCORE = "is_score_public"
     SUBMISSION = "is_score_public and is_submission_public"
     NAMES = "are_names_public"
@@ -16,9 +16,9 @@ class Basis(Enum):
 
 class Kind(NamedTuple):
     name: str
-    noun: str  # What a message counts it as.
-    weight: int  # A message with too little room keeps the weightiest.
-    sentence: str  # SQL over an event's fields, and `place` and `reason` as the view `feed` has them.
+    noun: str  # For counts in a notification, as in "3 rank changes".
+    weight: int  # A notification with too little room keeps the events of the highest weight.
+    sentence: str  # SQL for the event's text. It may use its fields, and `place` and `reason` of views/feed.sql.
     rests_on: Basis = Basis.UNSTATED
 
 
@@ -77,5 +77,5 @@ SHARING_RULES = " ".join(f"when '{kind.name}' then {kind.rests_on.value}" for ki
 
 
 def kind_named(name: str) -> Kind:
-    """A newer version may have logged one that this one does not know."""
+    """An unknown name gets a placeholder, since a newer version of pipeline may have logged new kinds."""
     return KINDS.get(name, Kind(name, "other event", 0, ""))

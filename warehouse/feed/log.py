@@ -1,4 +1,4 @@
-"""The lines of the feed's log, as a warehouse holds them."""
+"""Load the feed's log into a warehouse, and restore it from a release. Each line is a batch: one job's events."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -15,7 +15,7 @@ from warehouse.releases.reader import open_copy
 
 
 def add_batches(loader: BulkLoader, batches: Iterable[tuple[int, FeedBatch]]) -> None:
-    """Each batch comes with the offset of its line."""
+    """Each batch is paired with the offset of its line in the log, which becomes its batch_id."""
     for batch_id, batch in batches:
         loader.add("feed_batches", {"batch_id": batch_id, **batch.model_dump(exclude={"events"})})
         for event in batch.events:
@@ -23,14 +23,14 @@ def add_batches(loader: BulkLoader, batches: Iterable[tuple[int, FeedBatch]]) ->
 
 
 def batch_ids(release: Path) -> dict[str, int]:
-    """By job, in order. A release from before the feed has none."""
+    """Map job ids to batch ids, in the log's order. Empty for a release built before the feed existed."""
     with open_copy(release) as connection, suppress(duckdb.CatalogException):
         return dict(connection.execute("select job_id, batch_id from facts.feed_batches order by 2").fetchall())
     return {}
 
 
 def mend_log(log: LineLog[FeedBatch], release: Path | None) -> None:
-    """Rewrite the log with its sound lines, and with those of the others that the release has, at their offsets."""
+    """Rewrite the log from its intact lines. Damaged or lost batches that the release has go back at their offsets."""
     log.restore_newlines()
     sound = {line.job_id: (offset, line) for offset, line in log.salvage() if isinstance(line, FeedBatch)}
     published = []

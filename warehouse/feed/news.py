@@ -1,7 +1,8 @@
-"""Find a build's events, by comparing it with what the feed has told so far.
+"""Find a build's events, by comparing it with what the feed has announced so far.
 
-The queries in sql/ read two warehouses. `{previous}` is what this code makes of the reads that the feed has accounted
-for, and the current database is the new build. Each step becomes a temporary table that later ones can read.
+The queries in sql/ read two warehouses. The current database is the draft: the new build, not yet published.
+`{previous}` is the previous build: what the running code makes of the read log up to the feed's last batch of events.
+Each step becomes a temporary table that later steps can read.
 """
 
 from pathlib import Path
@@ -22,11 +23,11 @@ select exists (from {previous}.core.kernels_to_reread)
 
 
 class EarlierBuilds(NamedTuple):
-    """Where to find what the feed has accounted for."""
+    """The warehouse files that the new build is compared with."""
 
-    previous: Path | None  # None if nothing has been read since, so that the new build serves.
-    release: Path | None  # The release that the last events went out with, whichever version built it. It may be gone.
-    is_upgrade: bool  # Other code built that release, so a rank may differ although no read does.
+    previous: Path | None  # The previous build. None if nothing new was read since, so that it equals the new build.
+    release: Path | None  # The release published with the last batch, by whichever version. None if it is gone.
+    is_upgrade: bool  # Different code built that release, so ranks may differ even with the same reads.
 
 
 class News(NamedTuple):
@@ -35,7 +36,7 @@ class News(NamedTuple):
 
 
 def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: int) -> News:
-    """Cursors go on from `first_cursor`, or from the last one if it is later."""
+    """The events are numbered from `first_cursor`, or from just after the feed's last cursor if that is greater."""
     [(own, last_cursor)] = draft.execute("select current_database(), max(cursor) from facts.feed_events").fetchall()
     paths = dict.fromkeys(filter(None, (earlier.previous, earlier.release)))
     aliases = {path: f"earlier_{number}" for number, path in enumerate(paths)}
@@ -45,7 +46,8 @@ def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: i
     release = aliases[earlier.release] if earlier.release else previous
 
     [(was_lost,)] = draft.execute(_WAS_LOST.format(previous=previous)).fetchall()
-    # Without the last release, only the events tell where the baseline differs from what was told.
+    # After an upgrade or lost reads, the previous build may not have the ranks that were announced. If the last release
+    # is gone too, the only record of those ranks is the feed's own events.
     needs_events = earlier.release is None and (earlier.is_upgrade or was_lost)
     for name, value in {"is_upgrade": earlier.is_upgrade, "was_lost": was_lost, "needs_events": needs_events}.items():
         draft.execute(f"set variable {name} = ?", [value])
@@ -73,7 +75,10 @@ def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: i
 
 
 def _without_repeats(draft: DuckDBPyConnection, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """What was lost and has been read again was told when it was first read. Ranks have told_ranks for that."""
+    """Drop the events that the feed already has. When lost reads are made again, their old news looks new.
+
+    Events that move a rank are all kept, because they come from a comparison with the announced ranks (told_ranks).
+    """
     fields = (
         "kind",
         "definition_id",

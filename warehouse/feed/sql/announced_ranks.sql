@@ -1,5 +1,8 @@
--- The ranks that a poller has: those of the last release, but for the ones that lost reads had changed there. A null rank
--- is no place.
+-- The ranks as the feed's readers know them. A null rank means that the user has no place. Each rank is taken from the
+-- first of these sources that has it, whose number is in `preference`:
+-- 1. The last batch's told_ranks, which keep the announced ranks where lost reads have made the release differ.
+-- 2. The user's last rank_changed event, if the last release is gone and needs_events is set (see news.py).
+-- 3. The last release.
 -- Grain: board, gpu, stack_version, entrant
 with last_events as (
     select distinct on (board, gpu, stack_version, entrant)
@@ -12,7 +15,8 @@ with last_events as (
     order by cursor desc
 ),
 
--- An event does not know of a later result at the same rank, so it counts only where the rank differs.
+-- The last event may name an outdated result, since a new result at the same rank causes no rank_changed event. So the
+-- event is used only where its rank differs from the release's.
 differing as (
     select last_events.*
     from last_events
@@ -31,7 +35,8 @@ on_hold as (
 candidates as (
     select *, 1 as preference from on_hold
     union all by name
-    -- A first read moves standings without an event, so there a difference needs another explanation.
+    -- The first read of a kernel changes standings without any event, so standings can differ from their last events
+    -- when nothing is wrong. The events are used only if reads were lost, or a kernel's board differs too.
     select *, 2 as preference from differing
     where getvariable('was_lost') or exists (select * from differing where definition_id is not null)
     union all by name

@@ -1,4 +1,4 @@
--- What tells boards and entrants apart from one build to the next.
+-- Keys that identify a board (a kernel's, or a collection's standings) and a user across two builds.
 create or replace temporary macro board_key(definition_id, collection) as
 coalesce(definition_id::varchar, 'standings of ' || collection);
 

@@ -1,5 +1,6 @@
--- One row per removal that is news. One that stood when we first saw its result is history, unless it came after its
--- kernel's boards last changed. Once a result is told to be disqualified, its withdrawal is no news.
+-- One row per disqualification or withdrawal to announce. If the previous build did not know the result, its removal
+-- may be long past, and is announced only if it happened after the kernel's boards last changed in that build. A result
+-- that is both disqualified and withdrawn is announced as disqualified, and a later withdrawal is not announced.
 -- Grain: result_id
 with earlier as (
     select result_id, kind from {previous}.core.removals

@@ -1,5 +1,6 @@
--- One row per user whose rank or entry, on a board or in standings, is not the one that was announced. `cause` says why the
--- user's own entry on a board changed, and is null if it did not.
+-- One row per user whose rank or entry (best result), on a kernel's board or in standings, differs from what the feed
+-- has announced. `cause` says why the user's own entry on a board changed, and is null if it did not. is_corrected says
+-- that an upgrade explains the difference, because the previous build, made by the new code, differs already.
 -- Grain: board, gpu, stack_version, entrant
 with paired as (
     select
@@ -18,7 +19,7 @@ with paired as (
         latest.latency_ms,
         latest.submitted_at,
         announced,
-        -- A result that was known only from a board is the same one when its submission turns up.
+        -- A result first seen on a board gets a submission id when a listing shows it, and is still the same result.
         coalesce(
             latest.submission_id = announced.submission_id,
             if(announced.latency_ms is null, latest.sol_score = announced.sol_score, list_has_any(
@@ -37,8 +38,8 @@ with paired as (
     where latest.rank is distinct from announced.rank or latest.sol_score is distinct from announced.sol_score or not is_same_result
 ),
 
--- What has become of the entry that was announced. A result that only a board has shown has no id in the views, so it is
--- looked up by its keys.
+-- What has become of the announced entry in the new build. A result that only a board has shown has no submission id,
+-- so it is matched on its time, user and figures.
 replaced as (
     select distinct on (board, paired.gpu, paired.stack_version, entrant)
         board, paired.gpu, paired.stack_version, entrant, is_current, end_cause, results.user_id as owner_id
@@ -52,7 +53,7 @@ replaced as (
     order by results.user_id <> paired.user_id, is_current, end_cause
 ),
 
--- Whose the new entry was in the previous build, if it counted there.
+-- Who owned the new entry in the previous build, if the result counted there.
 known_before as (
     select distinct on (board, paired.gpu, paired.stack_version, entrant)
         board, paired.gpu, paired.stack_version, entrant, true as is_known, results.user_id as former_owner_id

@@ -1,5 +1,6 @@
--- One row per difference of ranks that is news or is held back, with who caused it: the user, if their own result
--- explains the move, and else the best placed of those who passed them or made way for them.
+-- One row per difference in ranks that is to be announced, or is on hold until lost reads have been made again. Each
+-- row names who caused it. That is the user, if a change of the user's own result explains the move. Otherwise it is
+-- the best placed of the users who passed this user, or who dropped behind.
 -- Grain: board, gpu, stack_version, entrant
 with read_stacks as (
     select stack_version from {previous}.core.boards where scope = 'kernel'
@@ -7,7 +8,8 @@ with read_stacks as (
     select stack_version from announced_ranks where preference = 1
 ),
 
--- An older stack that turns up late is history.
+-- Ranks are announced on stacks that were known before, and on newer stacks. The results on an older stack that we only
+-- now discover are not news.
 followed_stacks as (
     select distinct stack_version
     from rank_differences
@@ -20,7 +22,7 @@ on_boards as (
         differences.* replace (kernels.collection as collection),
         definition,
         list_distinct(list_concat(collections, earlier_collections, ['all'])) as counted_in,
-        -- A kernel that the build does not know at all was lost with its reads.
+        -- is_waiting is null if the new build lacks the kernel altogether, which means that its reads were lost.
         coalesce(is_waiting, true) as is_on_hold,
         coalesce(is_followed, false) and stack_version in (select stack_version from followed_stacks) as is_news
     from rank_differences as differences
@@ -32,7 +34,8 @@ counted as (
     select * exclude (collection), unnest(counted_in) as collection from on_boards
 ),
 
--- Standings wait for their boards, and those that a first read has reshuffled are a first read too.
+-- A collection's standings are on hold if any of its changed boards is. They are news only if all of its changed boards
+-- are, so that a kernel's first read causes no events in standings either.
 tables as (
     select collection, gpu, stack_version, bool_or(is_on_hold) as is_on_hold, bool_and(is_news) as is_news
     from counted

@@ -1,5 +1,6 @@
--- Every rank in a warehouse, on a board or, without a definition_id, in standings. It reads public views, which a release
--- of any version has. A kernel may be renamed or change its collection, so only its id tells boards apart.
+-- Every rank in a warehouse: on a kernel's board or, with a null definition_id, in standings. The ranks come from
+-- public views, because the warehouse may be a release of another version. A board is identified by its kernel's id,
+-- since a kernel may be renamed or change its collection.
 -- Grain: board, gpu, stack_version, entrant
 with ranks as (
     select

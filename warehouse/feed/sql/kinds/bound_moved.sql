@@ -1,4 +1,4 @@
--- A kernel whose bounds or baselines differ from those that the baseline has.
+-- A kernel whose speed-of-light bounds or scoring baselines have changed since the previous build.
 with changes as (
     select
         *,

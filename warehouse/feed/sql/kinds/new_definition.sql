@@ -1,2 +1,2 @@
--- A kernel that is new on a list that we had read before.
+-- A kernel that has appeared on the list of kernels. The very first read of the list announces nothing.
 select definition_id, definition, collection from followed_kernels where is_new order by definition_id

@@ -1,4 +1,4 @@
--- The first results on a stack that is newer than every one with results so far.
+-- An evaluation stack that has its first results, and is newer than every stack that had results before.
 select distinct stack_version
 from rank_news
 where not is_on_hold and stack_order(stack_version) > (

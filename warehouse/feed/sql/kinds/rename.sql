@@ -1,5 +1,6 @@
--- A public user who has a newer name. An older one comes back only when reads are lost, and the names in files are no
--- match for those of a first live read.
+-- A user with public results whose name has changed. Two changes of name are not announced: a return to a name of an
+-- earlier date, which happens only when reads are lost, and any change at the first live read after loading files,
+-- whose names may be long out of date.
 with public_users as (
     select user_id from {previous}.core.scored_submissions where not is_private
     union select user_id from {previous}.core.results
