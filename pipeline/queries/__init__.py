@@ -1,1 +1,1 @@
-"""The answers as data, for the commands and the report. Nothing here prints; the figures come from views and macros."""
+"""Queries for the commands and the report. They print nothing, and take their figures from SQL views and macros."""

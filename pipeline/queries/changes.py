@@ -1,4 +1,4 @@
-"""The news: records, overtakes, disqualifications, withdrawals, renames and moved bounds."""
+"""The query for `pipeline changes`: records, overtakes, disqualifications, withdrawals, renames and moved bounds."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -29,14 +29,15 @@ class Changes(NamedTuple):
 
 
 def changes(warehouse: Warehouse, since: datetime | None, who: Sequence[str], limit: int | None) -> Changes:
-    """Newest first. With users: what they did, and what was done to them."""
-    lookup.kernel_ids(warehouse)  # Refuses an empty warehouse.
+    """The changes, newest first. If `who` names users, only the changes that they caused or that affected them."""
+    lookup.kernel_ids(warehouse)  # Called only because it raises if the warehouse is empty.
     users = lookup.find_users(warehouse, who)
     keys = [[None if user.user_id is None else str(user.user_id), user.username] for user in users]
     one_more = limit + 1 if limit else None
     rows = warehouse.rows(_CHANGES, since or datetime.min, keys, one_more)
     columns = (name for name in rows.columns if name != "detail_parts")  # Programs get `detail`, the whole sentence.
     shown, has_more = rows[: limit or None], len(rows) == one_more
-    # A record is certain only if the board was just before it.
+    # Check for missing data over the period that the rows cover. If the limit cut the list, start just before the
+    # oldest row: a result is known to be a record only if the board was complete just before it arrived.
     start = shown[-1]["happened_at"] - timedelta(microseconds=1) if has_more else since
     return Changes(Rows(columns, shown, Completeness(warehouse).of_everything(start)), since, users, has_more)

@@ -1,4 +1,4 @@
-"""Two results side by side, with a verdict."""
+"""The query for `pipeline compare`: two results, A and B, side by side, with a verdict in words."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,8 @@ from pipeline.queries.references import ENTRY_COLUMNS, submission_of
 from pipeline.queries.results import Scope, find_result
 from pipeline.text.formatting import spell_gap, spell_ineligible, spell_speedup
 
-GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}  # Each column, and the word for it.
+# The columns of a group, which is what one board ranks, and the name of each column in a sentence.
+GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}
 _KEY = ENTRY_COLUMNS.split(", ")
 _PLACINGS = "select * exclude (first_username, first_submission_id, first_sol_score, first_latency_ms) from placings"
 _IS_THE_RESULT = " and ".join(f"{column} is not distinct from ?" for column in _KEY)
@@ -17,7 +18,8 @@ _LAST_COLUMNS = ("verdict", "is_complete", "board_submission_id")
 _NAMED_PAIR = f"""
     select a, b from ({_PLACINGS} where {_IS_THE_RESULT}) as a, ({_PLACINGS} where {_IS_THE_RESULT}) as b
 """
-# First place; for first place itself the runner-up; and the result itself if nobody else is ranked.
+# Pairs each result A with a rival B, normally first place on A's board. If A is first, B is second place. If there is
+# no such rival, B is A itself.
 _WITH_RIVALS = f"""
     select a, if(b.rank is null, a, b) as b
     from ({_PLACINGS} where {{}}) as a
@@ -34,7 +36,10 @@ _SIDES = """
 
 
 def compare(warehouse: Warehouse, one: str, other: str | None, scope: Scope) -> Rows:
-    """A alone, if no rival is named and none is on record of an incomplete board."""
+    """A row for each result. Without `other`, B is first place on A's board, or second place if A is first.
+
+    If that board is incomplete and has no rival on record, the answer has only A's row.
+    """
     a = _find(warehouse, one, scope, None)
     if other is None:
         rows = with_first_place(warehouse, Batch.around(a))[result_key(a)]

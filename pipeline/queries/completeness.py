@@ -1,4 +1,8 @@
-"""Why an answer may be wrong for want of data, and what helps: one line, or None if the answer is certain."""
+"""Explains why missing data may make an answer wrong.
+
+A doubt is a span of time in which a board may be wrong, with the reason. The methods of `Completeness` turn doubts into
+one line for the user, with the cause and the remedy. They return None if the answer is certain.
+"""
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
@@ -9,12 +13,13 @@ from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.lookup import GpuStack, gpu_stacks
 from pipeline.text.formatting import spell_minute
 
-Group = tuple[str, str, str]  # A definition, a GPU and a stack.
+Group = tuple[str, str, str]  # What one board ranks: a definition (a kernel), a GPU and a stack version.
 
 group_of = itemgetter("definition", "gpu", "stack_version")
 
 _READ_BOARDS = "select distinct name as definition, gpu, stack_version from core.boards where scope = 'kernel'"
-# Of each board or standings: whether it is complete from $1 to $2, the doubts that still hold, and when the rest ended.
+# For each board, or each collection's standings: the reasons of the doubts that are still open, when the last of the
+# other doubts ended, and whether the period from $1 to $2 is free of doubts.
 _INCOMPLETE = """
 select * exclude (doubts),
     [doubt.reason for doubt in doubts if doubt.ends_at = 'infinity'::timestamp] as reasons,
@@ -26,7 +31,8 @@ from {}
 _INGEST = "`pipeline ingest` reads every board."
 _READ_AGAIN = "`pipeline ingest --full` reads every board again."
 _GET_HISTORY = "`pipeline backfill` may reach them, and `pipeline merge` adds what another collector has read."
-# What a doubt that still holds says of its boards, and what helps. The gravest comes first.
+# For each reason of an open doubt: the words that follow "the board has", and the remedy. Only the first reason that
+# applies is reported, so the most serious comes first.
 _REASONS = {
     "lost_reads": ("not been read since a repair or a restore lost reads", _INGEST),
     "closed": ("been switched off on the site, so only the last state is known", "A closed board is asked for daily."),
@@ -35,7 +41,7 @@ _REASONS = {
     "disputed": ("other ranks here than when last read from the site", "`pipeline verify` lists the differences."),
 }
 
-Period = tuple[datetime | None, datetime | None]  # From and to, both included. None is now.
+Period = tuple[datetime | None, datetime | None]  # The start and the end, both included. None means now.
 
 
 class Completeness:
@@ -45,7 +51,7 @@ class Completeness:
         self._boards: dict[Period, dict[Group, Row]] = {}
 
     def of_boards(self, groups: Iterable[Group], moment: datetime | None = None) -> str | None:
-        """At a moment, or now."""
+        """Why the boards of these groups may be wrong at `moment`, which defaults to now."""
         return self._doubt(set(groups), (moment, moment))
 
     def of_collection(self, collection: str, on: Sequence[GpuStack], moment: datetime | None = None) -> str | None:
@@ -76,7 +82,10 @@ class Completeness:
         return None
 
     def _doubt(self, groups: set[Group], period: Period, unnamed: int = 0) -> str | None:
-        """`unnamed` more boards belong to definitions that are known only to exist."""
+        """`unnamed` counts further boards that were never read, of definitions whose names we do not know.
+
+        If the site says that a collection has 20 definitions and we know 18, `unnamed` is 2 for each GPU and stack.
+        """
 
         def some(count: int) -> str:
             total = len(groups) + unnamed

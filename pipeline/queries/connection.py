@@ -14,7 +14,7 @@ Row = dict[str, Any]
 
 
 class Rows(list[Row]):
-    """Knows its columns even when it is empty. `doubt` is the line that says why the rows may be incomplete."""
+    """A list of rows that has column names even when empty. `doubt` tells the user why data may be missing."""
 
     def __init__(self, columns: Iterable[str], rows: Iterable[Row], doubt: str | None = None) -> None:
         super().__init__(rows)
@@ -31,7 +31,7 @@ class Warehouse:
         return Rows(columns, (dict(zip(columns, values, strict=True)) for values in self.connection.fetchall()))
 
     def each(self, sql: str) -> Iterator[Row]:
-        """Rows a few at a time. No other query may run until the last is read."""
+        """Streams the rows in batches. No other query may run on this connection until the last row has been read."""
         columns = [column[0] for column in self.connection.execute(sql).description]
         while batch := self.connection.fetchmany(2048):
             yield from (dict(zip(columns, values, strict=True)) for values in batch)
@@ -48,8 +48,8 @@ class Warehouse:
 
 @contextmanager
 def reading(data_dir: DataDir) -> Iterator[Warehouse]:
-    """For our own queries, which fail only on a damaged warehouse."""
-    import duckdb  # Slow to import, and `--help` does without it.
+    """Opens the warehouse for our own queries. Their SQL is known to be valid, so an error is reported as damage."""
+    import duckdb  # Imported here because it is slow to import and `--help` does not need it.
 
     from pipeline.release.connection import open_warehouse
     from warehouse.releases.reader import first_line

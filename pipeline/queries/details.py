@@ -1,4 +1,8 @@
-"""Everything that is known of results, read a batch at a time: one result for `show`, thousands for the report."""
+"""Gathers all that is known about results, in batches: a single result for `show`, thousands for the report.
+
+A result is a submission, or a row of a published board that matches no known submission ("board-only"). A submission's
+figures come from the site's listing of submissions, unless a board has shown newer figures since.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -19,14 +23,14 @@ _board_row_key = itemgetter("definition", "gpu", "stack_version", "user_id", "pu
 
 _figures = itemgetter("published_sol_score", "latency_ms")
 
-LISTED = ("listed_sol_score", "listed_latency_ms")  # The listing's figures, if a board has shown newer ones.
+LISTED = ("listed_sol_score", "listed_latency_ms")  # Set only if a board has shown newer figures than the listing.
 INTERVAL = ("score_low", "score_high", "is_possible")
 _SIZES = ("case_count", "baseline_geomean_ms", "sol_geomean_ms")
 _HISTORY = """
     select * exclude (definition, user_id, username, document) from submission_history where {} order by version
 """
 _NOTES = "select submission_id, noted_at, kind, text, run_digest from notes where {} order by note_id"
-# The leaderboard's own reports come before a republisher's.
+# Reads from NVIDIA's own site sort before reads from a republisher, such as KernelIndex.
 _PROVENANCE = "from provenance where {} order by source <> ?, read_at desc, format"
 _CASES = """
     select submission_id, case_index, axes, latency_ms, case_results.baseline_ms, case_results.sol_ms,
@@ -40,7 +44,8 @@ _NEWER_VERSIONS = f"""
     where {{}} and submission_id in ?
 """
 _BOARD_INTERVALS = "from result_checks where {}"
-# A run page gives only the start of the key, which cannot be completed without the definition.
+# KernelIndex's page for a run shows only the start of the comparison key. We can compute the whole key only once the
+# definition is loaded, and until then show the start.
 _STATED_KEYS = "select run_digest, max(comparison_key) || '…' as key from facts.republished_claims group by run_digest"
 _BOARD_READS = """
     select distinct on (document) *, adapter as format from core.reads
@@ -49,14 +54,14 @@ _BOARD_READS = """
 
 
 class Batch(NamedTuple):
-    """The submissions in a range of ids, or the results known only from a board in a range of definitions' names."""
+    """An inclusive range of submission ids (ints), or of definition names (strings) for board-only results."""
 
     first: int | str
     last: int | str
 
     @classmethod
     def around(cls, result: Mapping[str, Any]) -> Self:
-        """The smallest that holds a result."""
+        """The smallest batch that contains the result."""
         only = result["definition"] if result["submission_id"] is None else result["submission_id"]
         return cls(only, only)
 
@@ -66,7 +71,7 @@ class Batch(NamedTuple):
 
     @property
     def condition(self) -> str:
-        """SQL, with the batch as its two parameters."""
+        """A SQL condition that selects the batch. Bind `first` and `last` to its two placeholders."""
         return f"{'submission_id is null and definition' if self.is_board_only else 'submission_id'} between ? and ?"
 
 
@@ -79,8 +84,11 @@ class Details:
         self._stated_keys = {row["run_digest"]: row["key"] for row in warehouse.rows(_STATED_KEYS)}
 
     def of(self, batch: Batch) -> list[Row]:
-        """The columns of `submissions` and `placings`, the shared manifests' specs, a list for each related view, and
-        the score's interval."""
+        """A row for each result in the batch.
+
+        It has the columns of the views `submissions` and `placings`, the specs of the protocol and the environment,
+        lists of cases, notes, history and sources, and the interval in which the score must lie.
+        """
         placings = {result_key(row): row for row in self._rows("from placings where {}", batch)}
         results = self._board_rows(batch) if batch.is_board_only else self._submissions(batch, placings)
         return [self._detail(row, placings[result_key(row)], related) for row, related in results]
@@ -105,7 +113,8 @@ class Details:
         )
         sources = _by_submission(self._rows(_PROVENANCE, batch, LEADERBOARD.name))
         rows = self._rows("from submissions where {} order by submission_id", batch)
-        # The figures of `placings` are printed, so those are the ones to judge.
+        # After a rescore, a board may show a newer score or latency than the listing did. `placings` has the newer
+        # figures and they are printed, so the score's interval and is_below_bound must come from them too.
         outdated = [row["submission_id"] for row in rows if _figures(row) != _figures(placings[result_key(row)])]
         newer = _by_submission(self._rows(_NEWER_VERSIONS, batch, outdated)) if outdated else {}
         for row in rows:
@@ -119,7 +128,7 @@ class Details:
             yield row, related
 
     def _board_rows(self, batch: Batch) -> Iterable[tuple[Row, Row]]:
-        """What a board tells of a result, in the shape of `submissions` and `provenance`."""
+        """Board-only results, with the columns of `submissions` and `provenance`. What a board lacks is None."""
         columns = self._warehouse.rows("from submissions limit 0").columns
         source_columns = self._warehouse.rows("select * exclude (submission_id) from provenance limit 0").columns
         reads = {read["document"]: read for read in self._rows(_BOARD_READS, batch)}

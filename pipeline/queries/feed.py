@@ -1,4 +1,4 @@
-"""What the pipeline learned, in the order in which it learned it."""
+"""Queries on the feed: the events that jobs have announced, numbered in that order by `cursor`."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -27,19 +27,20 @@ _EVENTS = """
 
 
 class Filters(NamedTuple):
-    """An event must pass each that is set."""
+    """An event must pass every filter that is set."""
 
-    users: Sequence[User] = ()  # What happened to them, what they caused, and moved bounds where they are ranked.
-    kernels: Sequence[str] = ()  # Each one's id, which outlasts a rename, or its name if it has none.
+    # Keeps events that happened to these users or that they caused, and moved bounds of kernels where they are ranked.
+    users: Sequence[User] = ()
+    kernels: Sequence[str] = ()  # Kernel ids, which survive a rename. A kernel without an id is given by name.
     kinds: Sequence[str] = ()
-    top: int | None = None  # Of the events that have a rank, those that touch so many first places.
+    top: int | None = None  # 3 keeps moves into, within or out of the top 3, and all events without a rank.
 
 
 class Feed(NamedTuple):
     rows: Rows
     after: int
     users: Sequence[User]
-    counts: dict[str, int]  # By kind, of all the events that were asked for, whatever the limit.
+    counts: dict[str, int]  # The number of matching events of each kind, before the limit is applied.
 
     @property
     def total(self) -> int:
@@ -49,7 +50,10 @@ class Feed(NamedTuple):
 def find_filters(
     warehouse: Warehouse, users: Sequence[str], kernels: Sequence[str], kinds: Sequence[str], top: int | None
 ) -> Filters:
-    """From the words on a command line, in one form whatever their order and spelling."""
+    """Resolves command-line arguments to filters.
+
+    Kernels and kinds are sorted and spelled one way, because `pipeline notify` names its cursor file after them.
+    """
     ids = lookup.kernel_ids(warehouse) if kernels else {}
     names = {lookup.find_kernel(warehouse, text) for text in kernels}
     return Filters(
@@ -61,7 +65,7 @@ def find_filters(
 
 
 def feed(warehouse: Warehouse, after: int, filters: Filters, limit: int | None, *, newest: bool = False) -> Feed:
-    """Oldest first. A limit keeps the oldest or `newest`."""
+    """The events after the cursor `after`, oldest first. `limit` keeps the oldest, unless `newest` is set."""
     ids = [user.user_id for user in filters.users if user.user_id is not None]
     names = [user.username for user in filters.users if user.user_id is None]
     asked = after, ids, names, list(filters.kernels), list(filters.kinds), filters.top
@@ -72,6 +76,6 @@ def feed(warehouse: Warehouse, after: int, filters: Filters, limit: int | None, 
 
 
 def last_cursor(warehouse: Warehouse) -> int:
-    """0 while the feed is empty."""
+    """The cursor of the newest event, or 0 if the feed is empty."""
     cursor: int = warehouse.column("select coalesce(max(cursor), 0) from feed")[0]
     return cursor

@@ -1,4 +1,4 @@
-"""What a team needs to know of a kernel before it writes one."""
+"""The query for `pipeline kernel`: a kernel's definition, signature, test cases and board."""
 
 from typing import NamedTuple
 
@@ -8,9 +8,9 @@ from pipeline.queries.manifests import shared_spec
 
 
 class Kernel(NamedTuple):
-    rows: Rows  # Its cases.
+    rows: Rows  # The kernel's test cases.
     definition: Row
-    operation: Row  # The spec of its manifest: the axes, inputs and outputs.
+    operation: Row  # The axes, inputs and outputs, from the manifest of the kernel's operation.
     board: rankings.Board | None  # None while the warehouse has neither results nor boards.
 
 

@@ -1,4 +1,4 @@
-"""Turn the words on a command line into the kernel, user, collection, GPU and stack that the warehouse knows."""
+"""Resolves command-line arguments to the kernels, users, collections, GPUs and stacks in the warehouse."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -10,7 +10,7 @@ from pipeline.text.name_matching import User, resolve_choice, resolve_kernel, re
 from schemas.errors import PipelineError
 
 DEFAULT_GPU = "B200"
-SUBMISSION_ADDRESS = re.compile(r"\S*/submissions?/([0-9]{1,18})/?(?:[?#]\S*)?")  # On the site, or in its API.
+SUBMISSION_ADDRESS = re.compile(r"\S*/submissions?/([0-9]{1,18})/?(?:[?#]\S*)?")  # A URL on the site or in its API.
 
 _KERNELS = """
     select definition, is_retired, collections from core.known_definitions left join core.kernels using (definition)
@@ -29,7 +29,7 @@ _KNOWN_GPU_STACKS = """(
 
 
 class GpuStack(NamedTuple):
-    """Results are only ever ranked within one."""
+    """A GPU and a version of the evaluation stack. Results are ranked together only if they share both."""
 
     gpu: str
     stack_version: str
@@ -50,7 +50,7 @@ def kernel_ids(warehouse: Warehouse) -> dict[str, int | None]:
 
 
 def kernel_finder(warehouse: Warehouse, *, is_whole: bool = False) -> Callable[[str], str]:
-    """For many names: the kernels are read once."""
+    """Returns a function that resolves text to a kernel's name, without querying the list of kernels each time."""
     ids, kernels = kernel_ids(warehouse), warehouse.rows(_KERNELS)
     retired = [row["definition"] for row in kernels if row["is_retired"]]
     collections = {row["definition"]: row["collections"] or () for row in kernels}
@@ -80,7 +80,10 @@ def find_user(warehouse: Warehouse, text: str) -> User:
 
 
 def find_users(warehouse: Warehouse, texts: Sequence[str], *, may_be_new: bool = False) -> list[User]:
-    """Each user once, however often they are named. With `may_be_new`, an unknown id is of someone yet to submit."""
+    """Resolves each text to a user, and drops duplicates.
+
+    With `may_be_new`, an unknown numeric id is not an error: it is taken for a user who has not submitted yet.
+    """
     ids = [int(text) for text in texts if may_be_new and re.fullmatch(r" *[1-9][0-9]{0,17} *", text)]
     known = [User(*row.values()) for row in warehouse.rows(_USERS)] if texts else []
     taken = {name for user in known for name in (str(user.user_id), *user.names)}
@@ -91,12 +94,12 @@ def find_users(warehouse: Warehouse, texts: Sequence[str], *, may_be_new: bool =
 
 
 def accounts_of(users: Sequence[User]) -> list[int | str]:
-    """The users as the macros take them."""
+    """The users as the SQL macros expect them: by id, or by name if a user has no id."""
     return [user.username if user.user_id is None else user.user_id for user in users]
 
 
 def find_collection(warehouse: Warehouse, text: str) -> str:
-    from schemas.api import COLLECTION_OF_TAG  # Its models are slow to import.
+    from schemas.api import COLLECTION_OF_TAG  # Imported here because that module is slow to import.
 
     known = warehouse.column("select collection from core.collections union select collection from standings")
     collection = resolve_choice(text, "collection", {*known, *COLLECTION_OF_TAG.values()})
@@ -106,13 +109,17 @@ def find_collection(warehouse: Warehouse, text: str) -> str:
 
 
 def gpu_stacks(warehouse: Warehouse, view: str, **equal: Any) -> list[GpuStack]:
-    """Those that have rows in the view, the newest stack first."""
+    """The pairs of GPU and stack that have rows in the view, the newest stack first."""
     order = "stack_order(stack_version) desc, stack_version, gpu"
     return [GpuStack(**row) for row in warehouse.select(view, "distinct gpu, stack_version", order, **equal)]
 
 
 def choose_gpu_stack(warehouse: Warehouse, ranked: Sequence[GpuStack], gpu: str | None, stack: str | None) -> GpuStack:
-    """What was asked for. The rest defaults to the B200 and the newest stack, among those with `ranked` results."""
+    """Resolves `gpu` and `stack`, and chooses a default for either if it is None.
+
+    The default comes from `ranked`, the pairs that have ranked results, if any of them fits. The B200 is preferred, and
+    then the newest stack.
+    """
     known = list(ranked)
     if gpu is not None or stack is not None or not ranked:
         known += gpu_stacks(warehouse, _KNOWN_GPU_STACKS)

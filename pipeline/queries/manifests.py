@@ -1,4 +1,8 @@
-"""The manifests behind a submission or a digest."""
+"""Finds the manifests of a submission or a digest.
+
+A manifest is a JSON document in KernelIndex's format that describes a run or a part of it, such as its protocol. A
+digest is the hash of a manifest.
+"""
 
 import json
 from collections.abc import Callable
@@ -10,7 +14,8 @@ from pipeline.text.formatting import spell_ineligible
 from schemas.errors import PipelineError
 
 BOARD_ONLY = "this result is known only from a board, so it has no manifests"
-# Null for a row with a result. Being private or withdrawn takes no manifest away, so neither is the reason.
+# SQL for the reason why a submission has no result, and so no manifests; null if it has a result. is_private is passed
+# as false because a private submission still has manifests. So does a withdrawn submission.
 WHY_NO_RESULT = "unrankable_reason(false, type, status, is_correct, latency_ms)"
 
 
@@ -21,7 +26,10 @@ def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
 
 
 def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
-    """For a submission, what its run page embeds: the run, its protocol and its environment. Else the one manifest."""
+    """The manifests of a submission's run, protocol and environment, as KernelIndex's page for the run shows them.
+
+    For a digest that belongs to no single submission, returns only the manifest with that digest.
+    """
     if reference.entry:
         raise PipelineError(BOARD_ONLY)
     if reference.submission_id is None:
@@ -47,7 +55,7 @@ def run_page_json(run: str, body_of: Callable[[str], str | None]) -> str:
 
 
 def run_digest_of(warehouse: Warehouse, reference: Reference, submission: Row) -> str | None:
-    """The run that the reference stands for, which may be an earlier version of the submission."""
+    """The digest of the run that the reference names. A digest may name an earlier version of the submission."""
     current: str | None = submission["run_digest"]
     if reference.kind == "BenchmarkRun":
         return reference.digest

@@ -1,4 +1,4 @@
-"""A kernel's board, a collection's standings, and where a user has most to gain."""
+"""Queries for a kernel's board, a collection's standings, and headroom: where a user has most to gain."""
 
 import json
 from collections.abc import Sequence
@@ -14,7 +14,8 @@ from pipeline.queries.lookup import GpuStack
 from pipeline.text.name_matching import User, gpu_and_stack
 
 _GREATEST_FIRST = "if($4 = 'all', overall_gain_to_first, collection_gain_to_first) desc"
-# Without a result there is no latency to cut, so the lowest score to beat decides. A board that is led comes last.
+# First come the kernels where the user needs the smallest speedup to gain a place. Kernels where the user has no result
+# follow, by the lowest score to beat. Kernels where the user already leads come last.
 _EASIEST_FIRST = """
     latency_ms / estimated_latency_to_next_ms nulls last, rank is not null and gap_to_next is null,
     gap_to_next nulls first
@@ -48,10 +49,10 @@ class Standings(NamedTuple):
     rows: Rows
     collection: str
     as_of: datetime | None
-    definition_counts: dict[str, int | None]  # Of every collection that has standings.
+    definition_counts: dict[str, int | None]  # By collection, for every collection that has standings.
     gpu_stack: GpuStack
     ranked_on: list[GpuStack]
-    published: list[Row] | None  # The order for people, if the standings are incomplete: see `published_order`.
+    published: list[Row] | None  # The rows in NVIDIA's order, which the table shows if our standings are incomplete.
 
 
 class Headroom(NamedTuple):
@@ -59,7 +60,7 @@ class Headroom(NamedTuple):
     team: list[User]  # Empty for someone with no results.
     collection: str
     order: HeadroomOrder
-    ranked_count: int  # These two count the rows that were left out too.
+    ranked_count: int  # This count and the next include the rows that `limit` or `only_attempted` left out.
     definition_count: int
     gpu_stack: GpuStack
     ranked_on: list[GpuStack]
@@ -74,7 +75,10 @@ def standings_rows(warehouse: Warehouse, view: str = "standings", **equal: Any) 
 
 
 def published_order(standings: Sequence[Row]) -> list[Row] | None:
-    """For incomplete standings, if their board was read: a sum over some boards is no rank to set beside that one."""
+    """Sorts standings by NVIDIA's published rank. Returns None if no row has a published rank.
+
+    This order is for incomplete standings, where our own rank sums only some of the boards and would mislead.
+    """
     if not any(row["published_rank"] for row in standings):
         return None
     return sorted(standings, key=lambda row: row["published_rank"] or inf)
@@ -106,7 +110,8 @@ def standings(
     as_of: datetime | None = None,
     limit: int = 0,
 ) -> Standings:
-    """By default `all`, or the first collection whose board was loaded if there are no results to add up."""
+    """`collection` defaults to `all`. If `all` has no standings, because only published boards of collections were
+    loaded, it defaults to the first of those collections by name."""
     sizes = warehouse.rows("select distinct collection, definition_count from standings")
     if not (counts := {row["collection"]: row["definition_count"] for row in sizes}):
         raise lookup.EmptyWarehouseError("ranked results")
@@ -143,7 +148,7 @@ def headroom(
     who = lookup.accounts_of(team)
     query = _HEADROOM.format(_EASIEST_FIRST if order is HeadroomOrder.EASIEST else _GREATEST_FIRST)
     every = warehouse.rows(query, json.dumps(who[0] if len(who) == 1 else who), *chosen, collection)
-    # A name without an id also fits the users who have that name.
+    # A user without an id is passed to the macro by name, which also matches other users of that name. Drop their rows.
     every[:] = [row for row in every if len(team) != 1 or row["user_id"] == team[0].user_id]
     ranked = [row for row in every if row["rank"]]
     doubt = Completeness(warehouse).of_collection(collection, [chosen])
@@ -157,5 +162,5 @@ def headroom(
 
 
 def headroom_of_each(warehouse: Warehouse, users: Sequence[Row]) -> Rows:
-    """In the collection `all`, on every GPU and stack."""
+    """The headroom of each user separately, in the collection `all`, on every GPU and stack."""
     return warehouse.rows(_HEADROOM_OF_EACH, [user["user_id"] for user in users], [user["username"] for user in users])

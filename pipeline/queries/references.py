@@ -1,4 +1,7 @@
-"""Find what an id, a run id, a digest or the start of one refers to."""
+"""Resolves a reference that a user typed: a submission id, a KernelIndex run id, or a digest (a manifest's hash).
+
+The start of a run id or of a digest is enough. A run page is KernelIndex's web page for one run.
+"""
 
 import re
 from itertools import zip_longest
@@ -11,16 +14,16 @@ from pipeline.text.name_matching import ambiguous
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"
-# Identifies a row of `placings`, with or without an id.
+# The key of the view `placings`. submission_id is not enough, since a result known only from a board has none.
 ENTRY_COLUMNS = "submission_id, definition, gpu, stack_version, user_id, username"
 
 _ID = re.compile(r"(#|(?:sol-)?submission[-/ ])?([0-9]{1,18})")
 _DIGEST = re.compile(r"(?:sha256:)?([0-9a-f]{1,64}) *(?:…|\.\.\.)?")
 _RUN_ID = re.compile(r"(?:run |\S*/runs/)?([0-9a-f]{8}[-0-9a-f]{0,28})/?")
-# Fewer digits are taken for an id alone: a mistyped id must not find an unrelated digest.
+# A number with fewer digits is only looked up as an id, so that a mistyped id does not match the start of a digest.
 _DIGITS_OF_A_DIGEST = 8
 _SHOWN_LENGTH = len("sha256:") + 16
-# A run page states a workload digest and a comparison key without giving their manifests.
+# Every known digest and comparison key, including the digests that run pages state without giving their manifests.
 DIGESTS = f"""(
     select digest, kind, submission_id from facts.manifests
     union all select comparison_key, '{COMPARISON_KEY}', null from facts.runs
@@ -31,7 +34,7 @@ DIGESTS = f"""(
 
 
 class Reference(NamedTuple):
-    submission_id: int | None  # None for a digest that many submissions share, and a result known only from a board.
+    submission_id: int | None  # None for a digest that submissions share, or a result known only from a board.
     digest: str | None = None
     kind: str | None = None
     entry: Row | None = None  # The ENTRY_COLUMNS of a result known only from a board.
@@ -47,7 +50,7 @@ def looks_like_reference(text: str) -> bool:
 
 
 def find_reference(warehouse: Warehouse, text: str, definition: str | None = None) -> Reference:
-    """`definition` says whose board to search for an id, since a board's ids repeat across kernels."""
+    """The ids on published boards repeat across kernels, so `definition` says which kernel's board to search."""
     wanted = _plain(text)
     as_id, as_digest, as_run_id = (pattern.fullmatch(wanted) for pattern in (_ID, _DIGEST, _RUN_ID))
     if as_id and (found := _by_id(warehouse, int(as_id[2]), definition)):
@@ -89,13 +92,16 @@ def submission_of(reference: Reference) -> int:
 
 
 def _plain(text: str) -> str:
-    """In lower case, and with the address of a submission's page as its id."""
+    """Lowers the case of the text, and turns a submission's URL into an id such as "#123"."""
     address = SUBMISSION_ADDRESS.fullmatch(text.strip())
     return f"#{address[1]}" if address else text.strip().lower()
 
 
 def _by_id(warehouse: Warehouse, wanted: int, definition: str | None) -> Reference | None:
-    """A submission's id comes before a board's, unless only the board's is on the definition."""
+    """Looks for a submission with this id, and then for a row of a published board, which has ids of its own.
+
+    If the submission is on another kernel than `definition`, a row of that definition's board is preferred.
+    """
     submissions = warehouse.select("core.scored_submissions", "definition", submission_id=wanted)
     if submissions and definition in (None, submissions[0]["definition"]):
         return Reference(wanted)
@@ -109,7 +115,11 @@ def _by_id(warehouse: Warehouse, wanted: int, definition: str | None) -> Referen
 
 
 def _by_digest(warehouse: Warehouse, prefix: str) -> list[Reference]:
-    """A page's key is cut short, so it fits a longer text too, and gives way to the whole key if that is known."""
+    """The digests and comparison keys that start with `prefix`.
+
+    A run page gives only the start of a comparison key, such as sha256:ab12, so that key also matches a longer prefix,
+    such as sha256:ab12cd. If the whole key matches too, only the whole key is returned.
+    """
     query = f"""select distinct submission_id, digest, kind from {DIGESTS}
         where starts_with(digest, $1) or (kind = '{COMPARISON_KEY}' and starts_with($1, digest)) order by digest"""
     rows = warehouse.rows(query, prefix)
@@ -148,7 +158,8 @@ def _unknown_id(warehouse: Warehouse, wanted: int) -> Exception:
 
 
 def _unknown_run_id(warehouse: Warehouse, wanted: str) -> UsageError:
-    """A page's text has only the start of its id, a time that many runs share, so that is a hint and no match."""
+    """A run page saved as text has only the start of its run id. That part is a timestamp which many runs share, so a
+    page whose id starts like `wanted` is offered as a hint, and is not taken for a match."""
     query = "select distinct submission_id::varchar from core.checked_claims where starts_with(?, run_id) order by 1"
     ids = first_few(warehouse.column(query, wanted))
     hint = ids and f"; its start is on the page of submission {ids}"

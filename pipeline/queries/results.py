@@ -1,4 +1,4 @@
-"""Find the result that somebody means, by a reference or by its user."""
+"""Finds the result that a user names: by an id or a digest, or as USER@KERNEL for that user's entry (best result)."""
 
 from typing import NamedTuple
 
@@ -11,7 +11,7 @@ from schemas.errors import UsageError
 
 
 class Scope(NamedTuple):
-    """Where to look for a result that is named by its user, or by a board's id."""
+    """The --kernel, --gpu and --stack options. They say where to look for a username or for an id from a board."""
 
     kernel: str | None
     gpu: str | None
@@ -19,10 +19,13 @@ class Scope(NamedTuple):
 
 
 def find_result(warehouse: Warehouse, text: str, scope: Scope, beside: Row | None = None) -> Reference:
-    """A user's name alone means their entry on --kernel, or in the group of `beside`."""
+    """A username without @KERNEL means the user's entry on --kernel, or else on the same board as `beside`.
+
+    `beside` is the other result of a comparison.
+    """
     kernel = scope.kernel or (beside and beside["definition"])
     users_and_kernels = [(text, kernel)] if kernel else []
-    # Names may contain an @, so the whole text is a name if anybody has had it.
+    # A username may contain an @. Split the text as USER@KERNEL only if no user has ever had the whole text as a name.
     if "@" in text and not any(text in user.names for user in lookup.all_users(warehouse)):
         who, _, where = text.rpartition("@")
         users_and_kernels.insert(0, (who, where))

@@ -1,4 +1,7 @@
-"""What local harness traces would score."""
+"""The query for `pipeline score`: how local benchmark traces would score and rank on the leaderboard.
+
+A trial is one timing of one test case. A run is all the trials of one solution on one definition.
+"""
 
 import json
 from collections import defaultdict
@@ -54,16 +57,19 @@ class ScoreOptions:
 
 
 class Scores(NamedTuple):
-    """The rows of one run, which is a solution on a definition, share a run_id."""
+    """A run has one row in `totals` and a row for each case in `cases`. These rows share a run_id."""
 
-    rows: Rows  # The totals, or the cases if they were asked for.
+    rows: Rows  # The rows to print: the totals, or the cases with --cases.
     totals: Rows
-    cases: dict[int, list[Row]]  # By run_id; empty unless they were asked for.
+    cases: dict[int, list[Row]]  # By run_id. Empty without --cases.
     team: list[User]
     ranked_on: dict[str, list[lookup.GpuStack]]  # By definition.
 
     def check(self) -> None:
-        """Raises PipelineError if a run would not be ranked or is under the bound, or if none improves."""
+        """Raises PipelineError if a run fails or lacks a case, or is faster than the speed-of-light bound.
+
+        If users were named, it also raises unless some run is known to improve on their best result.
+        """
         if faulty := [run for run in self.totals if run["passed_count"] < run["fast_1_total"] or run["is_below_bound"]]:
             names = first_few(list(dict.fromkeys(run["definition"] for run in faulty)))
             raise PipelineError(f"{counted(len(faulty), 'run')} not passing every case, or under the bound, on {names}")
@@ -97,7 +103,7 @@ def score(warehouse: Warehouse, traces: Sequence[object], options: ScoreOptions)
             case |= origin(source or run) | {
                 "solution": run.solution,
                 "remarks": f"Mean of {case['trial_count']} trials." if _is_mean(case) else None,
-                "shape": case.pop("shape"),  # Its column follows `remarks`.
+                "shape": case.pop("shape"),  # Reinserted so that its column comes after `remarks`.
                 "chosen_solution": source and source.solution,
             }
     doubt = Completeness(warehouse).of_boards(map(group_of, totals))
@@ -106,7 +112,7 @@ def score(warehouse: Warehouse, traces: Sequence[object], options: ScoreOptions)
 
 
 def _stack(warehouse: Warehouse, asked: str | None) -> str | None:
-    """By default the newest on which any kernel has results, since that is where a run would be submitted."""
+    """The stack to rank on. The default is the newest stack with any results, where a new submission would go."""
     ranked = lookup.gpu_stacks(warehouse, "(from leaderboard where gpu in (select gpu from core.bounds))")
     ranked = ranked or lookup.gpu_stacks(warehouse, "(from core.boards where gpu in (select gpu from core.bounds))")
     if not ranked and asked is None:
@@ -115,7 +121,10 @@ def _stack(warehouse: Warehouse, asked: str | None) -> str | None:
 
 
 def _add_best_of(warehouse: Warehouse, runs: list[Run]) -> dict[tuple[int, int], Run]:
-    """Adds a run for each definition, to `runs` and to the table. Returns the run chosen for each run_id and case."""
+    """Adds a "best-of" run for each definition, which takes each case from the run that passed it fastest.
+
+    The new runs go into both `runs` and the trials table. Returns the source run for each (run_id, case index).
+    """
     renumbered = f"select * replace (run_id - 1 + {len(runs)} as run_id) from trial_best_of('{TABLE}')"
     warehouse.connection.execute(f"create temp table best_of as {renumbered}")
     warehouse.connection.execute(f"insert into {TABLE} by name select * exclude (chosen_run_id) from best_of")
@@ -131,7 +140,10 @@ def _add_best_of(warehouse: Warehouse, runs: list[Run]) -> dict[tuple[int, int],
 
 
 def _cases_by_run(warehouse: Warehouse, is_every_case: bool) -> dict[int, list[Row]]:
-    """The costliest first, each with its shape in words. Unless every case is wanted, only those that get a remark."""
+    """The cases of each run, sorted by points lost, with their shapes in words.
+
+    Unless `is_every_case` is set, returns only the cases that need a remark: failed, missing or timed repeatedly.
+    """
     shapes = {}
     known = warehouse.rows(f"from cases semi join {TABLE} using (definition) order by definition, case_index")
     for definition, own in groupby(known, itemgetter("definition")):
@@ -156,7 +168,7 @@ def _arranged(rows: list[Row], doubt: str | None) -> Rows:
 
 
 def _has_locked_clocks(run: Run) -> bool | None:
-    """False if any timed trial says that they were not, true if all say that they were, and else not known."""
+    """Whether the GPU's clocks were locked: False if any timed trial says no, True if all say yes, otherwise None."""
     said = {trial.has_locked_clocks for trial in run.trials if trial.latency_ms}
     if False in said:
         return False

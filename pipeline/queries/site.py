@@ -1,4 +1,4 @@
-"""What only the report asks. Each query serves many pages."""
+"""SQL that only the HTML report uses. Each query fetches the data for many pages at once."""
 
 from pipeline.queries.lookup import DEFAULT_GPU
 from pipeline.queries.manifests import WHY_NO_RESULT
@@ -6,7 +6,7 @@ from pipeline.queries.references import COMPARISON_KEY, DIGESTS
 
 CHARTED_LEADERS = 5
 
-# A kernel of which only the name is known gets no page.
+# The kernels that get a page. A kernel is left out if we know only its name: no definition, submission or result.
 DEFINITIONS = """
 select definition, known.definition_id, known.collection, description, tags, case_count, is_dummy_bound,
     definitions.is_retired, baseline_geomean_ms, if(is_dummy_bound, null, sol_geomean_ms) as sol_geomean_ms,
@@ -31,9 +31,9 @@ group by gpu, stack_version
 order by gpu <> '{DEFAULT_GPU}', gpu, stack_order(stack_version) desc, stack_version
 """
 
-# A result that takes a record or passes several users has a row for each. Those rows share a `story`, and the record
-# comes first. also_passed counts the users whom the story names in its other rows. `fate` is what has since become of
-# the result, if it no longer counts.
+# The view `changes` has a row for a result's record and a row for each user whom the result passed. These rows get the
+# same `story` number, with the record first. also_passed counts the users whom the story's other rows name. `fate` is
+# set if the result was later disqualified, retracted or withdrawn.
 CHANGES = """
 with numbered as (
     select * exclude (detail), dense_rank() over (
@@ -54,7 +54,8 @@ order by story, kind desc, other_username, other_user_id, detail_parts
 """
 CHANGE_KINDS = "select distinct kind from changes order by kind"
 
-# When the scale of a definition's scores changed. Moved bounds concern every stack.
+# The moments after which a definition's scores cannot be compared with earlier scores: its bounds moved, or NVIDIA
+# rescored its results. Moved bounds apply to every GPU and stack, so those columns are null.
 SCALE_CHANGES = """
 select definition, null as gpu, null as stack_version, happened_at, detail from changes where kind = 'bound_moved'
 union all
@@ -70,7 +71,8 @@ select (select count(*) from submissions) as submissions, (select count(*) from 
     (select coalesce(list(distinct source order by source), []) from provenance) as sources
 """
 
-# `cause` is what gave a result the record, which may be something that befell the previous holder.
+# `cause` is why a result became the record: it was new, or the previous record was disqualified or withdrawn. So the
+# next record's cause says why this record ended.
 RECORDS = """
 select records.*, lead(cause) over in_order as end_cause, ineligible_reason, disqualification_reason
 from records
@@ -97,8 +99,8 @@ _DAILY = """
     list(day - date '0001-01-01' + 1 order by day) as days, list({} order by day) as figures,
     list(is_complete order by day) as are_complete
 """
-# The scores of today's leaders in one collection, and in `all` everybody's rank. All collections at once would take
-# three times the memory.
+# Daily scores and ranks in the collection $1: of today's leaders, or of every user if $1 is `all`. It runs once for
+# each collection, because a single query for all of them takes three times the memory.
 STANDINGS_OVER_TIME = f"""
 with leaders as (
     select collection, gpu, stack_version, user_id, username, rank as current_rank
@@ -115,7 +117,8 @@ where history.collection = $1 and ($1 = 'all' or current_rank is not null)
 group by all
 order by current_rank
 """
-# Each label that has a frontier on the last day, the nearest to the bound first.
+# For each label (a collection, an operation or a precision), a daily series of how far the fastest results are from the
+# speed-of-light bound. Only labels with a figure for the last day are kept, the nearest to the bound first.
 PROGRESS = f"""
 select gpu, stack_version, label_kind, label, {_DAILY.format("times_the_bound")},
     arg_max(definition_count, day) as definition_count, arg_max(speedup, day) as speedup
@@ -127,7 +130,7 @@ order by figures[-1], label
 """
 LABELS = "from definition_labels order by all"
 
-# Whatever `show` takes for one submission.
+# For the search: every id, run id and digest that names a single submission, as `pipeline show` accepts them.
 OWN_REFERENCES = f"""
 with named as (
     select submission_id::varchar as reference, 'submission' as kind, submission_id from core.scored_submissions
@@ -139,7 +142,8 @@ select replace(reference, 'sha256:', '') as reference, submission_id, user_id, u
 from named inner join submissions using (submission_id)
 order by reference, submission_id
 """
-# A digest that results share, with the definition and the GPU and stack if they share those too.
+# For the search: the digests that many results share. `definition` is set if the kind of digest belongs to one
+# definition, and `stack` if it belongs to one GPU and stack.
 SHARED_REFERENCES = f"""
 with used as (
     select definition, gpu, stack_version,
@@ -171,7 +175,7 @@ PRIVATE_SUBMISSIONS = "from submissions where is_private order by submission_id 
 
 
 def jobs_with_news(count: int) -> str:
-    """Every event of the newest jobs that brought news for the Atom file, the newest job first."""
+    """SQL for all events of the last `count` jobs that have any event for the Atom file (is_news), newest job first."""
     return f"""
     with events as not materialized (
         select *, kind <> 'personal_best' and (kind <> 'rank_changed' or least(rank, previous_rank) <= 10) as is_news

@@ -1,4 +1,4 @@
-"""Run somebody's query on a connection that can change nothing."""
+"""Runs a user's query for `pipeline sql`, on a connection that is locked down so that it can change nothing."""
 
 import re
 from collections.abc import Iterator
@@ -11,10 +11,10 @@ from duckdb import DuckDBPyConnection, StatementType
 from schemas.errors import PipelineError, UsageError
 
 _BATCH_ROWS = 2048
-# MULTI is what a PIVOT parses to. This list only gives a clear error: _LOCK_DOWN is what protects the files.
+# DuckDB parses a PIVOT as MULTI. This check exists only to give a clear error; _LOCK_DOWN protects the files.
 _READING = {StatementType.SELECT, StatementType.EXPLAIN, StatementType.PRAGMA, StatementType.CALL, StatementType.MULTI}
-# Read-only mode alone would still let COPY and ATTACH write files, and a large sort spill beside the warehouse.
-# The file that is already open stays readable.
+# In read-only mode, COPY and ATTACH could still write files, and a large sort could spill to disk beside the warehouse.
+# These settings turn off all file access, except to the database that is already open.
 _LOCK_DOWN = """
     set TimeZone = 'UTC';
     set temp_directory = '';
@@ -35,7 +35,7 @@ class QueryResult(NamedTuple):
 
 @contextmanager
 def run_query(connection: DuckDBPyConnection, query: str) -> Iterator[QueryResult]:
-    """The rows are streamed, so they are read inside the `with` block."""
+    """The rows are streamed, so the caller must read them inside the `with` block."""
     connection.execute(_LOCK_DOWN)
     try:
         statements = connection.extract_statements(query)

@@ -1,4 +1,4 @@
-"""One submission in full, its citation, and the submissions that share a digest."""
+"""Queries for `pipeline show`: a result in full, its citation, and the submissions that share a digest."""
 
 from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Rows, Warehouse
@@ -46,7 +46,7 @@ def _detail(warehouse: Warehouse, reference: Reference) -> Row:
 
 
 def sharers(warehouse: Warehouse, reference: Reference) -> Rows:
-    """One row on a digest that belongs to no single submission."""
+    """A single row that sums up the submissions which share a digest, such as the digest of a protocol."""
     return warehouse.rows(_SHARERS, reference.digest, reference.kind)
 
 
@@ -63,17 +63,19 @@ def snapshot_of(warehouse: Warehouse) -> str:
 
 
 def cite(row: Row, digest: str | None, snapshot: str, permalink: str | None = None) -> Row:
-    """The version of a result that has this run digest. `permalink` is its page in a published report."""
+    """Cites the version of the result whose run digest is `digest`. `permalink` is its page in a published report."""
     submission_id = row["submission_id"]
     read = row["sources"][0]
     source = source_named(read["source"])
-    if submission_id is not None:  # Not where it was read: a row soon leaves its page of the listing.
+    # Cite the submission's own URL, not the listing page that we read: newer submissions soon push it off there.
+    if submission_id is not None:
         url = source.result_url.format(submission_id=submission_id, run_digest=read["stated_run_digest"])
     elif (read["location"] or "").startswith(("http://", "https://")):
         url = read["location"]
     else:
         url = source.home_url
-    # The latest read did not see a superseded version, so that is dated by its own first read.
+    # The access date is normally that of the latest read. That read did not see a superseded version, so such a version
+    # is dated by the read that first saw it.
     superseded = [version for version in row["history"] if version["run_digest"] == digest != row["run_digest"]]
     accessed = (superseded[-1]["valid_from"] if superseded else read["read_at"]).date()
     sentences = [

@@ -1,4 +1,7 @@
-"""Read harness traces into a temporary table, which the scoring macros take. The warehouse itself is untouched."""
+"""Loads traces into a temporary table for the SQL scoring macros, without changing the warehouse.
+
+A trace is the output of NVIDIA's benchmark harness. Each of its lines is a trial: one timing of one test case.
+"""
 
 import io
 import os
@@ -41,11 +44,11 @@ class Run:
     solution: str | None
     files: set[str] = field(default_factory=set)
     trials: list[TraceCase] = field(default_factory=list)
-    strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes fit no case.
+    strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes match no case of the definition.
 
 
 def create_trials(warehouse: Warehouse, runs: Sequence[Run], slowdown: float) -> None:
-    """A run's place in the list is its run_id in the table, whose latencies are `slowdown` times the measured ones."""
+    """Creates the table. A run's run_id is its index in `runs`, and each latency is multiplied by `slowdown`."""
     rows = [
         {
             "run_id": run_id,
@@ -68,7 +71,7 @@ def create_trials(warehouse: Warehouse, runs: Sequence[Run], slowdown: float) ->
 
 
 def read_runs(warehouse: Warehouse, given: Sequence[object], kernel: str | None, by_file: bool) -> list[Run]:
-    """`given` has paths, parsed lines, and lists of parsed lines."""
+    """Groups the traces' trials into runs. Each item of `given` is a path, a parsed line or a list of parsed lines."""
     traces = _read_traces(given)
     find_kernel = _kernel_finder(warehouse, kernel, {trial.definition for each in traces.values() for trial in each})
     scorable = {row["definition"]: row for row in warehouse.rows(_SCORABLE)}
@@ -109,7 +112,7 @@ def read_runs(warehouse: Warehouse, given: Sequence[object], kernel: str | None,
 
 
 def _kernel_finder(warehouse: Warehouse, kernel: str | None, names: set[str]) -> Callable[[str], str]:
-    """Gives the kernel for each of the `names` that the traces use."""
+    """Returns a function from a name used in the traces to a kernel. `kernel`, from --kernel, overrides the name."""
     if kernel is None:
         return lookup.kernel_finder(warehouse, is_whole=True)
     if len(names) > 1:
@@ -119,7 +122,10 @@ def _kernel_finder(warehouse: Warehouse, kernel: str | None, names: set[str]) ->
 
 
 def _fit(axes: dict[str, int], definition: Row) -> tuple[bool, list[str]]:
-    """Whether any case has these axes, and the variable axes that it would take to tell such cases apart."""
+    """Returns whether any case matches these axes, and which further axes are needed to match only one case.
+
+    With the cases (batch=1, seq=128) and (batch=1, seq=256), a trial that gives only batch=1 returns (True, ["seq"]).
+    """
     named = {name.lower(): size for name, size in axes.items()}
     cases, declared = (
         orjson.loads(definition["suite"])["spec"]["cases"],
@@ -131,7 +137,7 @@ def _fit(axes: dict[str, int], definition: Row) -> tuple[bool, list[str]]:
 
 
 def _read_traces(given: Sequence[object]) -> dict[str, list[TraceCase]]:
-    """By file. A list of lines counts as a file, and so do all the single lines together."""
+    """The trials by file name. Each list of parsed lines counts as a file, and all single lines as one more."""
     paths: list[str] = []
     values: dict[str, list[object]] = {}
     for index, trace in enumerate(given):
@@ -149,9 +155,9 @@ def _read_traces(given: Sequence[object]) -> dict[str, list[TraceCase]]:
 
 
 def _read_paths(names: Sequence[str]) -> dict[str, list[TraceCase]]:
-    """Each file once, even if its folder is named too."""
+    """The trials by file name. A file is included once, even if both it and its folder are named."""
     traces: dict[str, tuple[str, list[TraceCase]]] = {}
-    # A shell's `out/*` names the batch runner's summary too.
+    # The harness writes a summary file beside its traces, and `out/*` matches it. Skip it unless nothing else is named.
     for name in dict.fromkeys([name for name in names if Path(name).name != BATCH_SUMMARY] or names):
         if name == STDIN:
             traces[name] = ("stdin", _read("stdin", partial(read_trace, _piped(sys.stdin.buffer.read()))))
@@ -174,7 +180,7 @@ def _document(path: Path) -> Document:
 
 
 def _piped(content: bytes) -> Document:
-    """A document is read more than once, which a pipe cannot be."""
+    """A Document is read several times and a pipe can be read only once, so the content is kept in memory."""
     return Document(lambda: io.BytesIO(content))
 
 

@@ -1,1 +1,1 @@
-"""Values and names as people read and type them. Imports nothing else of `pipeline`."""
+"""Formatting values for people, and matching the names that they type. Imports nothing else from `pipeline`."""

@@ -1,10 +1,10 @@
-"""Keeping other people's text harmless in terminals, spreadsheets and Markdown."""
+"""Escapes untrusted text, such as usernames, for terminals, spreadsheets and Markdown."""
 
 import codecs
 import json
 import re
 
-ASCII_SUBSTITUTES = "ascii_substitutes"  # An `errors` argument for encoding text that people read.
+ASCII_SUBSTITUTES = "ascii_substitutes"  # The name of a codec error handler, for str.encode(errors=...).
 
 # Controls, line breaks, marks that reorder or hide text, and lone surrogates. The joiners U+200C and U+200D stay,
 # since emoji and several scripts need them.
@@ -26,12 +26,12 @@ _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
 def printable(text: str) -> str:
-    """One line that cannot steer a terminal: whatever could is spelled out, like \\x1b."""
+    """Replaces control characters, line breaks and invisible marks with escapes such as \\x1b."""
     return text if text.isprintable() else _UNPRINTABLE.sub(_spell_out, text)
 
 
 def printable_json(text: str) -> str:
-    """One line of JSON, with the same value, that cannot steer a terminal."""
+    """Like `printable`, for a line of JSON. It uses JSON's own escapes, so the parsed value does not change."""
     return text if text.isprintable() else _UNPRINTABLE.sub(_json_escape, text)
 
 
@@ -40,12 +40,12 @@ def ascii_json(text: str) -> str:
 
 
 def defuse(text: str) -> str:
-    """Text that a spreadsheet will not run as a formula."""
+    """Puts an apostrophe before text that a spreadsheet would run as a formula, such as "=1+1"."""
     return "'" + text if _FORMULA.match(text) else text
 
 
 def escape_markdown(text: str) -> str:
-    """One line that Markdown shows as it is, inside a table cell too."""
+    """Escapes text so that Markdown shows it literally and on one line, even in a table cell."""
     return _MARKDOWN_SYNTAX.sub(_escape_syntax, printable(text))
 
 
@@ -62,7 +62,7 @@ def _escape_syntax(match: re.Match[str]) -> str:
 
 
 def _substitute(error: UnicodeError) -> tuple[bytes, int]:
-    """Our own symbols get their ASCII likeness, and anything else an escape."""
+    """Encodes our own symbols as similar ASCII ("µ" as "u"), and any other character as a backslash escape."""
     if not isinstance(error, UnicodeEncodeError):
         raise error
     return error.object[error.start : error.end].translate(_STAND_INS).encode("ascii", "backslashreplace"), error.end

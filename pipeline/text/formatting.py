@@ -1,4 +1,4 @@
-"""Figures and parts of a row in words, the same on the command line and in the report."""
+"""Formats figures and fields as text, so that the command line and the report show them alike."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 FEW = 5
-# Each unit, how many of it make a millisecond, its decimals, and the figure from which the next entry takes over.
+# Each row is (unit, units per millisecond, decimals, limit). The first row whose limit exceeds the value is used.
 _LATENCY_UNITS = (("ns", 1e6, 0, 1000), ("µs", 1e3, 2, 10), ("µs", 1e3, 1, 1000), ("ms", 1.0, 2, 1000))
 
 
@@ -23,12 +23,12 @@ def spell_score(score: float) -> str:
 
 
 def spell_gap(gap: float) -> str:
-    """A gap too small for four decimals still is one."""
+    """A difference in score. It gets six decimals if four would round it to 0.0000."""
     return f"{gap:.6f}" if 0 < abs(gap) < 5e-5 else spell_score(gap)
 
 
 def spell_gain(gain: float) -> str:
-    """Six decimals, since a gap of 0.004 over 94 definitions is 0.00004."""
+    """A gain in the standings needs six decimals: 0.004 on one of 94 definitions adds only 0.00004 to the mean."""
     return f"+{gain:.6f}"
 
 
@@ -65,7 +65,7 @@ def spell_ineligible(reason: str) -> str:
 
 
 def spell_rank(row: Mapping[str, Any]) -> str:
-    """The place on the board of a row of `placings`, or why it has none."""
+    """The rank of a row of the view `placings`, such as "3 of 40", or the reason why it has no rank."""
     size = f"{row['entrants']}" if row["is_complete"] else f"the {row['entrants']} on record"
     if row["rank"]:
         return f"{row['rank']} of {size}" if row["is_complete"] else f"not known ({row['rank']} of {size})"
@@ -85,13 +85,16 @@ def spell_group(row: Mapping[str, Any]) -> str:
 
 
 def spell_recomputed(row: Mapping[str, Any]) -> str | None:
-    """An estimate is marked with a tilde."""
+    """The score as we recompute it, with a tilde in front if it is an estimate."""
     score = row["recomputed_sol_score"]
     return None if score is None else ("~" if row["score_method"] == "estimate" else "") + spell_score(score)
 
 
 def spell_interval(row: Mapping[str, Any]) -> str | None:
-    """What `score_checks` proves of a score, to all six decimals, since a rounded limit would not be one."""
+    """The interval in which the score must lie, from the view `score_checks`, and whether the published score does.
+
+    The limits keep all six decimals, because rounding could put a possible score outside them.
+    """
     low, high, is_possible = row["score_low"], row["score_high"], row["is_possible"]
     if low is None:
         return "none: no timings have both this latency and this speedup" if is_possible is False else None
@@ -102,7 +105,7 @@ def spell_interval(row: Mapping[str, Any]) -> str | None:
 
 
 def spell_shapes(cases: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Each of a definition's cases by the axes that vary among them."""
+    """Labels each case of a definition with the axes that differ between the cases, such as "batch=8 seq=128"."""
     shapes = [json.loads(case["axes"]) for case in cases]
     varying = {name for axes in shapes for name in axes if axes[name] != shapes[0].get(name)}
     return [spell_axes({name: axes[name] for name in axes if name in varying or not varying}) for axes in shapes]

@@ -14,7 +14,7 @@ _STACK_PARAMETER = re.compile(r"[?&]evaluation_stack_version=([\w.-]+)")
 
 
 class User(NamedTuple):
-    user_id: int | None  # None for a name that only a republisher has reported.
+    user_id: int | None  # None if the user is known only from KernelIndex, which gives names but no ids.
     username: str
     former_names: Sequence[str] = ()
 
@@ -35,7 +35,7 @@ class BoardAddress(NamedTuple):
 
 
 def board_address(text: str) -> BoardAddress | None:
-    """What the address of a kernel's page or board says, on the site or in its API."""
+    """Parses the URL of a kernel's page or board, on the site or in its API. Returns None for any other text."""
     if not (path := _BOARD_PATH.search(text.strip())):
         return None
     stack = _STACK_PARAMETER.search(text)
@@ -43,7 +43,7 @@ def board_address(text: str) -> BoardAddress | None:
 
 
 def gpu_and_stack(kernel: str, gpu: str | None, stack: str | None) -> tuple[str | None, str | None]:
-    """Those that were asked for, and else those in the address by which the kernel was named."""
+    """Returns `gpu` and `stack`. If `kernel` is the URL of a board, a value that is None is taken from that URL."""
     address = board_address(kernel)
     return (gpu or address.gpu, stack or address.stack) if address else (gpu, stack)
 
@@ -56,9 +56,11 @@ def resolve_kernel(
     *,
     is_whole: bool = False,
 ) -> str:
-    """The kernel's name. Raises UsageError, with the nearest names, unless exactly one fits, or one that is live.
+    """The name of the only kernel that `text` matches. Retired kernels count only if no live kernel matches.
 
-    `collections` has those of each kernel. `is_whole` is for names in files, where a part of a name is a coincidence.
+    Raises UsageError, with suggestions, if there is no match or several. `collections` maps each kernel's name to its
+    collections. `is_whole` turns off matching by part of a name; it is for names read from files, where a partial match
+    would be a coincidence.
     """
     wanted = text.strip()
     *folders, name = wanted.rstrip("/").split("/")
@@ -70,7 +72,8 @@ def resolve_kernel(
         of_each = {each: (collections or {}).get(each, ()) for each in ids_by_name}
         fitting = _in_collection(folders[-1], name, of_each, is_whole)
     elif name.isdecimal() and not is_whole:
-        # 038 may be an id or the start of a name; a bare number is never taken for a part of a name, like h128.
+        # A number is an id, or with a leading zero the prefix of a name, as in 038_softmax. It is never matched inside
+        # a name: 128 must not find a kernel called attention_h128.
         fitting = _with_id(name, ids_by_name) or (_with_number(name, ids_by_name) if name.startswith("0") else [])
     else:
         fitting = _with_name(name, ids_by_name, is_whole)
@@ -78,11 +81,12 @@ def resolve_kernel(
 
 
 def _in_collection(collection: str, name: str, collections: Mapping[str, Sequence[str]], is_whole: bool) -> list[str]:
-    """As in L2/035 or L2/035_convnextv2_block_with_grn. The number counts within the collection, and is no id."""
+    """Matches L2/035 or L2/035_convnextv2_block_with_grn. Here 035 is the prefix of a name, and not a kernel id."""
     members = [each for each, own in collections.items() if _slug(collection) in map(_slug, own)]
     if name.isdecimal():
         return _with_number(name, members)
-    is_unplaced = name in collections and not collections[name]  # A republisher does not say which it is in.
+    # A kernel known only from KernelIndex has no collection on record, so its full name matches in any collection.
+    is_unplaced = name in collections and not collections[name]
     return [name] if is_unplaced else _with_name(name, members, is_whole)
 
 
@@ -119,14 +123,17 @@ def _only_kernel(text: str, fitting: list[str], ids_by_name: Mapping[str, int | 
 
 
 def resolve_user(text: str, users: Sequence[User]) -> User:
-    """The closest kind of match decides, so that accounts with near-identical names can each be named."""
+    """Tries the exact name or id, then a former name, then a name in any letter case, then part of a name.
+
+    The first step that finds anybody decides, so "Abc" and "abc" can each be named although they differ only in case.
+    """
     wanted = text.strip()
     part = _folded(wanted)
     fitting = (
         [user for user in users if user.username == text or (wanted.isdecimal() and str(user.user_id) == wanted)]
         or [user for user in users if text in user.former_names]
         or [user for user in users if part in (_folded(name).strip() for name in user.names)]
-        # A bare number is an id: a mistyped one must not find somebody who has those digits in their name.
+        # A number is only ever an id, so that a mistyped id does not match a username with those digits.
         or [user for user in users if part and not part.isdecimal() and part in _folded("\0".join(user.names))]
     )
     if len(fitting) == 1:
@@ -138,7 +145,7 @@ def resolve_user(text: str, users: Sequence[User]) -> User:
 
 
 def resolve_choice(text: str, noun: str, choices: Collection[str], *, prefix: str = "") -> str:
-    """One of a few names, in any letter case, with or without the `prefix` that some of them have."""
+    """Matches `text` to a choice, ignoring letter case and `prefix`. With the prefix "v", "1.1" matches "v1.1"."""
 
     def bare(name: str) -> str:
         return _folded(name).strip().replace("_", " ").replace("-", " ").removeprefix(prefix)

@@ -1,4 +1,4 @@
-"""Exact spellings of the values that DuckDB returns, as plain text and as JSON."""
+"""Converts the values that DuckDB returns to plain text and to JSON, without losing precision."""
 
 import json
 import math
