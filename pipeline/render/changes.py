@@ -1,4 +1,4 @@
-"""Changes as a feed of sentences."""
+"""Prints the answer of `pipeline changes` as sentences, grouped by time and board."""
 
 from itertools import groupby
 from operator import itemgetter
@@ -28,7 +28,7 @@ def print_changes(changes: Changes) -> None:
 
 
 def _joined(rows: list[Row]) -> str:
-    """A result that passes several users at once gets one sentence, which names them all."""
+    """Joins the rows' sentences. If one result overtook several users, a single sentence names them all."""
     if rows[0]["kind"] != "overtake" or len(rows) == 1:
         return " ".join(row["detail"] for row in rows)
     *others, last = (row["other_username"] or "" for row in rows)

@@ -12,8 +12,8 @@ class Column(NamedTuple):
     name: str
     cells: list[str]
     is_numeric: bool
-    drop_order: int | None = None  # A narrow terminal goes without the column, the lowest number first.
-    may_be_cut: bool = False  # Its cells end in an ellipsis where they would wrap.
+    drop_order: int | None = None  # A narrow terminal drops columns, the lowest number first. None is never dropped.
+    may_be_cut: bool = False  # A cell that is too long is cut with an ellipsis instead of being wrapped.
 
 
 class Field(NamedTuple):
@@ -39,14 +39,14 @@ def readable_columns(names: Sequence[str], rows: Iterable[Sequence[object]]) -> 
 
 def _column(name: str, values: list[object]) -> Column:
     present = [value for value in values if value is not None]
-    # Every float gets the decimals that the longest needs, so the points line up.
+    # All floats of a column get the same number of decimals, so that their decimal points line up.
     decimals = max((_decimals(value) for value in present if isinstance(value, float) and _is_fixed(value)), default=0)
     cells = [_cell(value, decimals) for value in values]
     return Column(name, cells, is_numeric=bool(present) and all(map(is_number, present)))
 
 
 def _is_fixed(value: float) -> bool:
-    """Whether six decimals show the value well enough."""
+    """Whether the value can be shown with at most six decimals. Very large and very small values need an exponent."""
     size = abs(value)
     return size < 1e15 and (size >= 1e-3 or round(size, 6) == size)
 

@@ -1,4 +1,4 @@
-"""Two results side by side."""
+"""Prints two results side by side."""
 
 from collections.abc import Sequence
 
@@ -26,7 +26,7 @@ _LINES = (
 
 
 def comparison_lines(pair: Sequence[Row]) -> list[list[str]]:
-    """Each is a label and a cell for each side."""
+    """The lines of the comparison, each as [label, cell of A, cell of B]. Lines without a value are left out."""
     is_one_group = not pair[0]["differs_in"]
     columns = [line.column_of(pair) for line in _LINES if not (is_one_group and line.value in GROUP)]
     return [[name, *cells] for name, cells, *_ in columns if any(cells)]

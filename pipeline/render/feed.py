@@ -1,4 +1,4 @@
-"""The feed as sentences, under the time at which they were learned."""
+"""Prints the feed's events as sentences, grouped by the time at which the pipeline saw them."""
 
 from itertools import groupby
 from operator import itemgetter

@@ -1,4 +1,4 @@
-"""A kernel's description, signature, places to beat and cases."""
+"""Prints a kernel's description, its signature, the results to beat and its test cases."""
 
 import json
 from collections.abc import Iterator
@@ -53,7 +53,7 @@ def _shape(argument: Row) -> str:
 
 
 def _print_places(board: Board) -> None:
-    """First and tenth place, and the best result within the bound if first place is under it."""
+    """Prints first and tenth place, and the best result that is not faster than the speed-of-light bound."""
     rows, (gpu, stack) = board.rows, board.gpu_stack
     target = next((row for row in rows if not row["is_below_bound"]), None)
     places = [row for row in rows if row["rank"] in (1, 10) or row is target]

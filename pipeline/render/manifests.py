@@ -1,4 +1,4 @@
-"""Manifests, laid out as run pages lay them out."""
+"""Prints manifests (JSON documents that describe a run) in the same layout as KernelIndex's pages."""
 
 import json
 import sys
@@ -9,7 +9,7 @@ from pipeline.text.escaping import printable_json
 
 
 class _Number(str):
-    """A number in its stored spelling, which is RFC 8785's and the pages': 0.00005, where Python writes 5e-05."""
+    """A number kept as its stored text. RFC 8785 and KernelIndex write 0.00005, where Python would write 5e-05."""
 
 
 def manifest_lines(text: str) -> list[str]:
@@ -22,7 +22,7 @@ def print_manifest(text: str) -> None:
 
 
 def _laid_out(value: Any, indent: str) -> str:
-    """Keys go by length, then bytewise, as PostgreSQL's jsonb keeps them."""
+    """Keys are sorted by length and then by bytes, as on KernelIndex. That is the order of PostgreSQL's jsonb."""
     inner = indent + "  "
     if isinstance(value, dict) and value:
         keys = sorted(value, key=lambda key: (len(key.encode()), key.encode()))

@@ -29,7 +29,7 @@ _FLAGS = {
 
 
 def metrics(items: Mapping[str, object], is_healthy: bool | None) -> Iterator[str]:
-    """Lines. `is_healthy` is None if no check was asked for."""
+    """Yields the lines of the output. `is_healthy` is None if no health check was asked for."""
     if is_healthy is not None:
         yield from _gauge("healthy", "Whether `status --max-age` passes.", {"": is_healthy})
     for item, value in items.items():

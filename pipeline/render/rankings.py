@@ -1,4 +1,4 @@
-"""A board, standings and headroom."""
+"""Prints a kernel's board, a collection's standings, and headroom: where a user has most to gain."""
 
 from collections.abc import Sequence
 from datetime import datetime

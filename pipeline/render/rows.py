@@ -30,7 +30,7 @@ Answer = TypeVar("Answer", bound=Rows | HasRows)
 
 
 def print_answer(answer: Answer, format: Format, print_for_people: Callable[[Answer], None]) -> None:
-    """Programs get an answer's rows under the view's own column names, and people a selection in words."""
+    """The table format calls `print_for_people`. Other formats print every column of the rows under its SQL name."""
     rows = answer if isinstance(answer, Rows) else answer.rows
     if format is Format.TABLE:
         print_for_people(answer)
@@ -40,7 +40,7 @@ def print_answer(answer: Answer, format: Format, print_for_people: Callable[[Ans
 
 
 def print_doubt(doubt: str | None, format: Format) -> None:
-    """Output for programs holds nothing but rows."""
+    """Prints the warning that data may be missing. Except under a table it is logged, so that stdout has only rows."""
     if doubt and format is Format.TABLE:
         print()
         print_prose(doubt)
@@ -68,14 +68,14 @@ def print_rows(columns: Sequence[str], rows: Tuples, format: Format) -> None:
 
 
 def print_json(pieces: Iterable[str]) -> None:
-    """JSON text keeps its value in any locale."""
+    """Prints JSON. If stdout is not UTF-8, non-ASCII characters become JSON escapes, so that none is lost."""
     _prepare_for_programs()
     takes_any_text = sys.stdout.encoding in ("utf-8", None)
     sys.stdout.writelines(pieces if takes_any_text else map(ascii_json, pieces))
 
 
 def _print_pages(columns: Sequence[str], rows: Tuples) -> None:
-    """A table's widths depend on all its rows, so a long result comes as several tables."""
+    """Column widths depend on all the rows of a table, so a long result is split into tables to limit memory."""
     print_table(readable_columns(columns, islice(rows, _PAGE_ROWS)))
     while page := list(islice(rows, _PAGE_ROWS)):
         print()
@@ -83,13 +83,14 @@ def _print_pages(columns: Sequence[str], rows: Tuples) -> None:
 
 
 def _prepare_for_programs() -> None:
-    """What is saved or piped is UTF-8 whatever the locale."""
+    """Switches stdout to UTF-8 whatever the locale, unless it is a terminal."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
 
 
 def _csv_records(columns: Sequence[str], rows: Tuples) -> Iterator[str]:
-    # Before Python 3.13 the writer quotes a carriage return only if its own line ending has one, as the default does.
+    # Before Python 3.13, the writer quotes a carriage return in a cell only if the line terminator contains that
+    # character. So keep the default terminator, \r\n, and strip it afterwards.
     writer = csv.writer(SimpleNamespace(write=str))  # So that `writerow` returns the record.
     for row in chain([columns], rows):
         cells = [defuse(as_text(value)) if isinstance(value, str | bytes) else as_text(value) for value in row]
@@ -108,7 +109,7 @@ def _json_pieces(columns: Sequence[str], rows: Tuples) -> Iterator[str]:
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
-    """An object holds each key once, so a second `a` becomes `a_1`."""
+    """Makes column names unique, for use as JSON keys: a second `a` becomes `a_1`."""
     keys: list[str] = []
     for name in names:
         key, suffix = name, 0

@@ -1,4 +1,4 @@
-"""The scores of local traces: a table for each definition, and if asked one for each solution's cases."""
+"""Prints the scores of local traces: a table for each definition, and with --cases a table of each run's cases."""
 
 from math import ceil, floor
 
@@ -31,7 +31,7 @@ def _place(row: Row) -> str | None:
 
 
 def _spell_needed(speedup: float) -> str:
-    """Rounded up, so that the figure shown is enough."""
+    """Rounds up, so that reaching the speedup shown is enough to take the place."""
     return f"{ceil(speedup * 1000) / 1000:,.3f}×"
 
 
@@ -59,7 +59,7 @@ _CASE_FIELDS = (
     Field("Score", "sol_score", spell_score),
     Field("Lost", "points_lost", spell_score),
 )
-# Only the cases of a best-of run have a solution or a file that their run does not.
+# The column that says which solution and file each case of a --best-of run was taken from. It is empty for other runs.
 _CHOSEN_FIELD = Field("From", lambda row: _name(row | {"solution": row["chosen_solution"]}), is_numeric=False)
 
 
@@ -92,7 +92,7 @@ def _print_tables(scores: Scores) -> None:
 
 
 def _verdict(totals: list[Row], team: str) -> str:
-    """Whether to submit the best of a definition's runs."""
+    """A sentence on whether the best of a definition's runs would improve the team's result."""
     run = max(totals, key=lambda run: (run["passed_count"] == run["fast_1_total"], run["sol_score"] or 0))
     name = _name(run) or "the run"
     caveat = "" if run["is_complete"] else ", by the results on record"

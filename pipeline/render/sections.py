@@ -1,4 +1,4 @@
-"""A submission's detail in words, in the sections of a run page."""
+"""Describes a result in words, for `show` and the report. The sections follow KernelIndex's page for a run."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -18,7 +18,7 @@ from pipeline.text.formatting import (
 from pipeline.text.sql_values import as_text
 from sources.known import LEADERBOARD, source_named
 
-# A label and its text. Without a label it is a sentence, and without text it is left out.
+# A label and its text. A line with an empty label is a plain sentence, and a line without text is left out.
 Line = tuple[str, str | None]
 
 _METHODS = {"exact": "exact, from per-case timings", "estimate": "estimate, since per-case timings are not public"}
@@ -45,7 +45,7 @@ def sections(row: Row) -> dict[str, list[tuple[str, str]]]:
         "History": _history(row),
         "Source": _sources(row),
     }
-    if row["submission_id"] is None:  # A board tells nothing of these.
+    if row["submission_id"] is None:  # A result known only from a board has no data for these sections.
         del parts["Correctness"], parts["Artifacts"], parts["Replications and notes"]
     return {
         title: [(label, text) for label, text in lines if text] or [("", "Not known.")]
@@ -65,7 +65,8 @@ def _primary(row: Row) -> Iterator[Line]:
         yield "rescored", f"A board shows these figures. The manifest and digests are of the earlier {listed}."
     elif row["published_avg_speedup"] is not None:
         listed = spell_speedup(row["published_avg_speedup"])
-        # Where both means read alike, the listed one may be either.
+        # The site may have listed either the arithmetic or the geometric mean. If the listed figure prints the same as
+        # our geometric mean, we cannot tell which it is, and say only "mean".
         is_alike = row["recomputed_speedup"] is not None and listed == spell_speedup(row["recomputed_speedup"])
         mean = "mean" if is_alike else "arithmetic mean"
         yield "speedup", f"{listed} the scoring baseline ({mean} of the cases, as listed)"
@@ -132,7 +133,7 @@ def _workload(row: Row) -> Iterator[Line]:
     yield "collection", row["collection"]
     if size := row["case_count"] or row["fast_1_total"]:
         yield "suite", f"suite of {counted(size, 'case')} · geometric mean latency"
-    # A run page comes without its suite, but its protocol names the comparator too.
+    # A result loaded from a KernelIndex page lacks the suite's manifest, but its protocol also names the comparator.
     correctness = row["correctness"] or (row["protocol"] or {}).get("correctness", {})
     yield "comparator", correctness.get("comparator")
     yield "description", correctness.get("description")

@@ -1,4 +1,4 @@
-"""One submission in full, or what a shared digest stands for."""
+"""Prints the answer of `pipeline show`: a result in full, or a summary of the submissions that share a digest."""
 
 from pipeline.queries.connection import Row, Rows
 from pipeline.render.formats import Format

@@ -1,4 +1,4 @@
-"""Tables, headings and prose for people. Only a terminal gets them wrapped or cut."""
+"""Prints tables, headings and prose for people. Text is wrapped or cut only if stdout is a terminal."""
 
 import os
 import shutil
@@ -24,20 +24,20 @@ def print_heading(text: str) -> None:
 
 
 def print_prose(text: str, lead: str = "") -> None:
-    """Further lines start under the end of `lead`. A word, such as a digest or a URL, is never broken."""
+    """Prints `lead` and then the text, wrapped with a hanging indent. A word, such as a URL, is never broken."""
     width = min(shutil.get_terminal_size().columns, _WIDEST_PROSE) if sys.stdout.isatty() else sys.maxsize
     wrapper = textwrap.TextWrapper(width, lead, " " * len(lead), break_long_words=False, break_on_hyphens=False)
     print(wrapper.fill(printable(text)))
 
 
 def print_plan(plans: Iterable[str]) -> None:
-    """A query plan is a drawing, which a table's cell would flatten."""
+    """Prints query plans line by line. They are drawings, and a table cell would put each on a single line."""
     for plan in plans:
         print("\n".join(map(printable, plan.splitlines())))
 
 
 def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footnotes: Iterable[str] = ()) -> None:
-    """A table without the columns that are empty throughout, and the footnotes that are not empty."""
+    """Prints a title, a table and footnotes. Empty columns and empty footnotes are left out."""
     print_heading(title)
     if rows:
         print_table([column for field in fields if any((column := field.column_of(rows)).cells)])
@@ -48,7 +48,10 @@ def print_fields(title: str, fields: Iterable[Field], rows: Sequence[Row], footn
 
 
 def print_table(columns: Sequence[Column]) -> None:
-    """To fit a terminal, minor columns go and text wraps; failing that, each row is a block of names and values."""
+    """On a terminal, drops minor columns and wraps text to fit the width.
+
+    If the table still does not fit, each row is printed as a block with a line for each column.
+    """
     columns = [column._replace(name=_shown(column.name), cells=list(map(_shown, column.cells))) for column in columns]
     if not sys.stdout.isatty() or not columns[0].cells:
         _print_unbounded(columns)
@@ -86,7 +89,7 @@ def _print_fitted(columns: Sequence[Column], room: int) -> None:
 
 
 def _print_unbounded(columns: Sequence[Column]) -> None:
-    """Nothing has to be fitted here, and rich would take minutes over a whole view."""
+    """Prints a table at its full width. This avoids the library rich, which would take minutes over a large view."""
     rule = "─" if (sys.stdout.encoding or "utf").startswith("utf") else "-"
     padded = []
     for column in columns:
@@ -102,7 +105,7 @@ def _print_blocks(columns: Sequence[Column]) -> None:
 
 
 def _room_needed(columns: Sequence[Column], text_width: int) -> int:
-    """With text wrapped at `text_width`, and with numbers and the columns' names whole."""
+    """The table's width if text cells wrap at `text_width`. Numbers and column names never wrap."""
     widths = [
         _width(column) if column.is_numeric else min(_width(column), max(text_width, cell_len(column.name)))
         for column in columns
@@ -111,7 +114,7 @@ def _room_needed(columns: Sequence[Column], text_width: int) -> int:
 
 
 def _shown(text: str) -> str:
-    """Encoded before it is measured, since a stand-in may be wider than its symbol."""
+    """The text as stdout will show it. Widths are measured on this, since in ASCII "…" becomes the wider "..."."""
     encoding = sys.stdout.encoding or "utf-8"
     return printable(text).encode(encoding, ASCII_SUBSTITUTES).decode(encoding)
 

@@ -1,4 +1,4 @@
-"""The keys by which addresses and data files name a row's user, definition, stack and result."""
+"""The keys that stand for users, definitions, stacks and results in the report's URLs and data files."""
 
 from pipeline.queries.completeness import group_of
 from pipeline.queries.connection import Row
@@ -7,7 +7,7 @@ from pipeline.report.names import UserKey, anchor
 
 
 class Addresses:
-    """Each is None where there is no such page."""
+    """`user`, `definition` and `stack` return None for anything that the report has no page or tab for."""
 
     def __init__(self, content: Content, site_url: str | None) -> None:
         self.site_url = site_url
@@ -31,17 +31,20 @@ class Addresses:
         return self._stacks.get(gpu_stack_of(row))
 
     def result(self, row: Row) -> str:
-        """Its submission's id, or else `by_figures`."""
+        """The key of a result: its submission id, or `by_figures` if the result is known only from a board."""
         return self.by_figures(row) if row["submission_id"] is None else str(row["submission_id"])
 
     def entry(self, row: Row) -> Row | None:
-        """The result with which the row's user is on the row's board."""
+        """The entry (best result) of the row's user on the row's board."""
         return self._entries.get((group_of(row), user_of(row)))
 
     def permalink(self, row: Row) -> str | None:
         return self.site_url and f"{self.site_url}result.html?id={self.result(row)}"
 
     def by_figures(self, row: Row) -> str:
-        """A board's ids are not reliable, so this names a result by what outlasts a rename and a rescore."""
+        """A key for a result without a submission id: definition, GPU, stack, user and latency.
+
+        The ids on published boards are not reliable, and the username and the score change with a rename or a rescore.
+        """
         parts = self.definition(row["definition"]), self.stack(row), self.user(user_of(row))
         return "_".join([*map(str, parts), f"{row['latency_ms'] or 0:.6f}"])

@@ -1,4 +1,4 @@
-"""The newest news of the view `feed`, as an Atom file (RFC 4287)."""
+"""Writes the latest events of the view `feed` as an Atom file (RFC 4287)."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -21,11 +21,12 @@ from sources.known import LEADERBOARD
 PATH = "feed.xml"
 MOST_ENTRIES = 500
 
-_NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")  # All that `printable` leaves and XML forbids.
+# The only characters that XML forbids and `printable` does not escape.
+_NOT_IN_XML = str.maketrans("\ufffe\uffff", "\ufffd\ufffd")
 
 
 def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool) -> str:
-    """Its links are relative unless the site's address is known."""
+    """The file's text. Its links are absolute if the site's URL is known, and otherwise relative."""
     site_url = addresses.site_url or ""
     news = list(islice(_news(warehouse), MOST_ENTRIES + 1))
     [first] = warehouse.rows(site.FIRST_READ)
@@ -53,8 +54,11 @@ def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool)
 
 
 def _news(warehouse: Warehouse) -> Iterator[tuple[Row, list[Row]]]:
-    """Newest first, each event with the changes of rank that it caused. A job is grouped whole, before anything is left
-    out, so that those who fell behind are counted at every rank."""
+    """The events for the file, newest first, each with the changes of rank that it caused to other users.
+
+    A job's events are grouped before `is_news` filters them. Otherwise "12 others fell behind" would count only the
+    users in the top 10.
+    """
     for _, rows in groupby(warehouse.each(site.jobs_with_news(MOST_ENTRIES + 1)), itemgetter("job_id")):
         events = Rows([], rows)
         stories = stories_of(Feed(events, 0, (), Counter(event["kind"] for event in events)))

@@ -1,4 +1,4 @@
-"""The geometry of a definition's charts. x is a percentage and y is in pixels, so text stays legible at any width."""
+"""Coordinates for a definition's charts. x is in percent and y in pixels, so text keeps its size at any width."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from pipeline.queries.connection import Row
 
 NAMED_PLACES = 10
 _ROW_HEIGHT = 22
-_FIELD_HEIGHT = 72  # Shared by all the entries below the named places.
+_FIELD_HEIGHT = 72  # The height shared by all entries after the first NAMED_PLACES, which are drawn without names.
 _TOP = 40
 _RECORD_HEIGHT = 170
 _MOST_TICKS = 5
@@ -37,7 +37,7 @@ class Mark(NamedTuple):
     x: float
     y: float
     row: Row
-    until: float = 0  # Where a record's step ends.
+    until: float = 0  # In the chart of records, the x at which this record ended.
 
 
 class EntriesChart(NamedTuple):
@@ -46,7 +46,7 @@ class EntriesChart(NamedTuple):
     marks: list[Mark]
     bound: float | None
     baseline: float | None
-    turn: float  # Names stand to the right of the dots before this x, and to the left of those after it.
+    turn: float  # A dot left of this x has its name on its right. Any other dot has its name on its left.
 
 
 class RecordChart(NamedTuple):
@@ -58,7 +58,7 @@ class RecordChart(NamedTuple):
 
 
 def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | None:
-    """Latency on a log scale, across; place on the board, down."""
+    """A dot for each entry (a user's best result): x is its latency on a log scale, and y its place on the board."""
     timed = [entry for entry in entries if entry["latency_ms"]]
     if not timed:
         return None
@@ -82,7 +82,7 @@ def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | 
 
 
 def record_chart(records: Sequence[Row], doubts: Sequence[Row], now: datetime | None) -> RecordChart | None:
-    """The best published score as steps in time. The standing record runs on to `now`."""
+    """A step chart of the best published score over time. The current record's step extends to `now`."""
     if not records:
         return None
     start = records[0]["happened_at"]
@@ -108,7 +108,10 @@ def record_chart(records: Sequence[Row], doubts: Sequence[Row], now: datetime | 
 
 
 def _doubted(doubts: Sequence[Row], start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
-    """What the doubts, which are in order and may overlap, cover of the time from start to end."""
+    """Merges the doubts (spans in which the board may be wrong) and clips them to the time from `start` to `end`.
+
+    The doubts must be sorted by their start, and may overlap.
+    """
     spans: list[tuple[datetime, datetime]] = []
     for doubt in doubts:
         since, until = max(doubt["starts_at"], start), min(doubt["ends_at"], end)
@@ -120,7 +123,7 @@ def _doubted(doubts: Sequence[Row], start: datetime, end: datetime) -> list[tupl
 
 
 def log_ticks(low: float, high: float) -> list[float]:
-    """Round values between two powers of ten, as many as a phone has room for."""
+    """Round values from 10**low to 10**high, few enough to fit a phone's screen."""
     if high - low < 0.6:
         step = _round_step((10**high - 10**low) / _MOST_TICKS)
         return [step * n for n in range(math.ceil(10**low / step), math.floor(10**high / step) + 1)]

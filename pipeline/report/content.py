@@ -1,4 +1,4 @@
-"""What the report shows, sorted into pages."""
+"""Reads the data that the report shows, and groups it by page."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -18,11 +18,12 @@ from pipeline.report.names import Link, UserKey, collection_order, definition_li
 Key = TypeVar("Key")
 
 RECENT_CHANGES = 20
-# Records and overtakes are so many that they would bury these, so the latest few of each kind are always shown.
+# Records and overtakes are so frequent that they would crowd out these kinds of change. So the overview always shows
+# the latest few changes of each of these kinds.
 RARE_KINDS = ("disqualification", "withdrawal", "rename", "bound_moved")
 RECENT_OF_A_RARE_KIND = 3
 
-Changes = dict[GpuStack | None, list[Row]]  # Under None if there is no stack yet.
+Changes = dict[GpuStack | None, list[Row]]  # The key is None if the warehouse has no GPU and stack yet.
 
 
 @dataclass
@@ -31,7 +32,7 @@ class Group:
     records: list[Row]
     bounds: Row | None
     doubts: list[Row]
-    last_at: datetime | None  # Of the newest result on this GPU and stack, on any definition.
+    last_at: datetime | None  # When the newest result on this GPU and stack was submitted, for any definition.
 
 
 @dataclass
@@ -40,8 +41,8 @@ class Definition:
     facts: Row
     cases: list[Row]
     groups: dict[GpuStack, Group]
-    incomplete: set[GpuStack]  # Where today's board may lack results.
-    labels: dict[str, list[Row]]  # By kind.
+    incomplete: set[GpuStack]  # The GPUs and stacks on which today's board may lack results.
+    labels: dict[str, list[Row]]  # By kind of label, such as "operation" or "precision".
     scale_changes: list[Row]  # Moved bounds and rescores, the newest first.
 
 
@@ -53,7 +54,7 @@ class Standings:
 
     @property
     def leader_within_bound(self) -> Row:
-        """Who leads if results under the bound count as 0."""
+        """The user who would lead if results faster than the speed-of-light bound scored 0."""
         return max(self.rows, key=lambda row: row["sol_score_within_bound"] or 0)
 
 
@@ -85,11 +86,11 @@ class Content:
 
     @cached_property
     def incomplete(self) -> set[GpuStack]:
-        """Where any of today's boards may lack results."""
+        """The GPUs and stacks on which any of today's boards may lack results."""
         return {on for definition in self.definitions.values() for on in definition.incomplete}
 
     def under_the_bound(self, standing: Row) -> list[Row]:
-        """The entries under the bound that count in a row of the standings."""
+        """The user's entries (best results) that count in this row of the standings and are faster than the bound."""
         entries = self.users[user_of(standing)].entries.get(gpu_stack_of(standing), [])
         return [
             entry
@@ -132,13 +133,16 @@ def read_content(warehouse: Warehouse) -> Content:
 
 
 def _latest_changes(warehouse: Warehouse, gpu_stacks: list[GpuStack]) -> dict[UserKey | None, Changes]:
-    """One row for each story: under None for the overview, and under each user whom the story concerns."""
+    """The latest changes for each user's page, and under the key None for the overview.
+
+    A story is all the rows about one piece of news, such as a result that passed three users. A page gets one of them.
+    """
     latest: dict[UserKey | None, Changes] = defaultdict(lambda: defaultdict(list))
     every_stack: list[GpuStack | None] = [*gpu_stacks] or [None]
     for _, story in groupby(warehouse.each(site.CHANGES), itemgetter("story")):
         rows = list(story)
         first = rows[0]
-        # Whoever was passed gets the first row that names them, with no word of the others.
+        # The page of a user who was passed shows the first row that names that user, without "passed 2 more".
         shown: dict[UserKey | None, Row] = {other_user_of(row): row | {"also_passed": 0} for row in reversed(rows)}
         shown |= {user_of(first): first, None: first}
         for on in every_stack if first["stack_version"] is None else [gpu_stack_of(first)]:

@@ -1,4 +1,7 @@
-"""How fresh the data is, as `status` has it. A job without news publishes nothing, so the warehouse cannot tell."""
+"""How fresh the data is, according to `pipeline status`.
+
+The warehouse cannot say when the site was last checked, because a job that finds nothing new publishes no release.
+"""
 
 from datetime import datetime
 from typing import NamedTuple

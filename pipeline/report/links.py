@@ -1,4 +1,4 @@
-"""Links to users, definitions and results, as HTML. `root` leads from the page being written to the top of the site."""
+"""HTML links to users, definitions and results. `root` is the path from the page to the site's top, such as "../"."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -16,12 +16,12 @@ from pipeline.text.formatting import spell_stamp
 
 
 class Links:
-    """A link from a row opens at that row's GPU and stack."""
+    """A link that is made from a row opens its page on the tab of that row's GPU and stack."""
 
     def __init__(self, content: Content, addresses: Addresses) -> None:
         self._content, self._addresses = content, addresses
         self._users = {user.link.key: user.link for user in content.users.values()}
-        self._link = cache(_link)  # Tens of thousands of rows use the same few links, so each is escaped once.
+        self._link = cache(_link)  # Tens of thousands of rows share a few links, so each link is built only once.
 
     def of(self, row: Row) -> Link:
         return self._content.users[user_of(row)].link
@@ -36,7 +36,7 @@ class Links:
         return [self.user(root, row) for row in rows]
 
     def user_choices(self) -> list[tuple[str, str]]:
-        """For a menu."""
+        """The (value, text) pairs for a drop-down menu of users."""
         choices = []
         for user in self._content.users.values():
             former = f"(formerly {', '.join(user.former_names)})" if user.former_names else ""
@@ -47,7 +47,7 @@ class Links:
         return [(each.link.key, each.link.label) for each in self._content.definitions.values()]
 
     def labelled(self, root: str, row: Row) -> Markup:
-        """To the definitions that have the row's label."""
+        """A link to the list of definitions, filtered by the row's label."""
         query = urlencode({"filter": f"{row['label_kind']}:{row['label']}"}, safe=":")
         return Markup('<a href="{}definitions.html?{}">{}</a>').format(root, query, label_title(row))
 
@@ -61,12 +61,12 @@ class Links:
         return self._link(root, self._content.definitions[name].link, self._addresses.stack(row))
 
     def result(self, root: str, row: Row, text: object = None) -> Markup:
-        """`text` is a figure; by default, the submission's id."""
+        """A link to a result's page. Its text defaults to the submission id."""
         text = text or ("board only" if row["submission_id"] is None else row["submission_id"])
         return Markup('<a href="{}result.html?id={}">{}</a>').format(root, self._addresses.result(row), text)
 
     def same_moment(self, root: str, change: Row, text: str) -> Markup:
-        """To all that changed on a definition at the moment of this change."""
+        """A link to the list of all changes on the same board at the same moment as this change."""
         filters = {
             "at": spell_stamp(change["happened_at"]),
             "definition": self._addresses.definition(change["definition"]),
@@ -75,7 +75,7 @@ class Links:
         return Markup('<a href="{}changes.html?{}">{}</a>').format(root, urlencode(filters), text)
 
     def sentence(self, root: str, change: Row) -> Markup:
-        """The words of a change, with links on the names and the number in it."""
+        """The sentence that describes a change, with its usernames and its submission id as links."""
         return Markup().join(
             piece
             if isinstance(piece, str)

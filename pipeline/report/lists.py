@@ -1,9 +1,9 @@
-"""The rows of the tables that are too long to write as HTML: all results, all changes, and each user's own.
+"""Rows for the tables that are too long to write as HTML: all results, all changes, and the tables of a user's page.
 
-A row has `cells`, and a key for each filter that applies to it. A cell is a piece or a list of pieces, and a piece is
-text, a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a figure ({"text": ..., "value": ...}),
-an aside ({"aside": ...}), a warning ({"warning": ...}) or a mark ({"flag": ..., "title": ...}). assets/cells.js draws
-them.
+A row has `cells`, and a key for each filter that applies to it. A cell is a piece or a list of pieces, which
+assets/cells.js draws. A piece is a string, a link ({"user": key}, {"definition": key}, {"result": key, "text": ...}), a
+figure with the value to sort by ({"text": ..., "value": ...}), grey text ({"aside": ...}), a warning ({"warning": ...})
+or a symbol with a tooltip ({"flag": ..., "title": ...}).
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -44,7 +44,10 @@ def sentence(change: Row, addresses: Addresses) -> list[Piece]:
 
 
 def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
-    """`user` lists whose news it is, and then who was passed. The page shows one row of each `story`."""
+    """The rows of changes.html. `user` lists the user whom the change is about, and then any user who was passed.
+
+    A result that passed several users has a row for each. These rows share a `story`, and the page shows one of them.
+    """
     for change in warehouse.each(site.CHANGES):
         users = dict.fromkeys(addresses.user(key) for key in (user_of(change), other_user_of(change)) if key != "")
         words = sentence(change, addresses)
@@ -69,7 +72,10 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
 
 
 def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
-    """`alias` is the address that a submission had if it was first known only from a board."""
+    """The rows of results.html. `alias` is the key that a result has while it is known only from a board.
+
+    Links with that key then keep working after the result has been matched with its submission.
+    """
     for row in warehouse.each(site.RESULTS):
         user = addresses.user(user_of(row))
         reason = row["ineligible_reason"]
@@ -88,7 +94,7 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
 
 
 def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
-    """One user's on one GPU and stack, packed."""
+    """The packed table of one user's entries (best results) on one GPU and stack."""
     rows = []
     for row in sorted(entries, key=itemgetter("rank")):
         score = {"result": addresses.result(row), "text": formatting.spell_score(row["published_sol_score"])}
@@ -107,7 +113,7 @@ def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
 
 
 def headroom_tables(warehouse: Warehouse, addresses: Addresses) -> dict[tuple[UserKey, GpuStack], str]:
-    """Packed, for each user and each GPU and stack."""
+    """A packed table for each user, GPU and stack, which shows on which definitions the user has most to gain."""
     users = warehouse.rows(site.USERS)
     tables = {}
     for start in range(0, len(users), _USERS_AT_ONCE):
@@ -137,7 +143,10 @@ def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
 
 
 def _place_in_headroom(row: Row, addresses: Addresses) -> list[Piece]:
-    """Marks the user's own result if it is under the bound, and counts those ahead that are, which are no targets."""
+    """The user's rank, with ▼ if the result is faster than the speed-of-light bound.
+
+    Such results of other users are not treated as targets, so the cell also says how many of them are ahead.
+    """
     entry = addresses.entry(row)
     place: list[Piece] = _rank(row) if entry else [{"aside": "untried" if row["is_complete"] else "none on record"}]
     if entry and entry["is_below_bound"]:
@@ -162,7 +171,7 @@ def _result(row: Row, addresses: Addresses) -> Piece:
 
 
 def _marked(row: Row, *score: Piece) -> Piece | list[Piece]:
-    """The mark goes by the score, since a phone omits the latency."""
+    """Puts ▼ before the score of a result whose latency is under the bound. A phone hides the latency column."""
     pieces = [_UNDER_BOUND, *score] if row["is_below_bound"] else list(score)
     return pieces if len(pieces) > 1 else pieces[0]
 

@@ -1,4 +1,4 @@
-"""How definitions and users are shown and where their pages lie. No file name holds anybody's text."""
+"""The labels and page paths of definitions and users. Paths use ids or hashes, because names are untrusted text."""
 
 import hashlib
 import re
@@ -10,7 +10,7 @@ from functools import cache
 
 from pipeline.text.escaping import printable
 
-UserKey = int | str  # The id, or the name of an entrant who has none.
+UserKey = int | str  # The user's id, or the username if the user has no id.
 
 _LONGEST_LABEL = 120
 _COLLECTION_TITLES = {"all": "All", "l1": "L1", "l2": "L2", "quant": "Quant", "flashinfer-bench": "FlashInfer-Bench"}
@@ -28,11 +28,11 @@ class Link:
     key: str  # The id, or a hash of the name.
     name: str
     label: str  # The name, short enough for a table.
-    tag: str = ""  # Tells it from a name that looks the same.
+    tag: str = ""  # Shown after the label if the name could be mistaken for another, such as "#167".
 
     @property
     def path(self) -> str:
-        """From the top of the site."""
+        """The page's path, relative to the top of the site."""
         return f"{self.folder}/{self.key}.html"
 
 
@@ -49,7 +49,7 @@ def user_links(users: Iterable[tuple[int | None, str | None]]) -> dict[UserKey, 
     looks = Counter(map(_look, names.values()))
     links = {}
     for key, name in names.items():
-        # A name in two scripts may be imitating another, letter for letter.
+        # A name that mixes ASCII letters with other characters may imitate another name, say with a Cyrillic "a".
         is_confusable = looks[_look(name)] > 1 or (not name.isascii() and re.search("[A-Za-z]", name))
         tag = "" if not is_confusable else f"#{key}" if isinstance(key, int) else "no id"
         links[key] = Link("users", _key(key), name, shorten(name), tag)
@@ -75,7 +75,7 @@ def standings_path(collection: str) -> str:
 
 @cache
 def anchor(*parts: str) -> str:
-    """For an address: readable where the parts are plain, and distinct whatever they are."""
+    """Joins the parts with "_" for use in a URL, as in B200_v1.1. A part that is long or not URL-safe is hashed."""
     return "_".join(part if re.fullmatch(r"[A-Za-z0-9.-]{1,40}", part) else _hashed(part) for part in parts)
 
 
@@ -88,6 +88,9 @@ def _hashed(text: str) -> str:
 
 
 def _look(name: str) -> str:
-    """What is left of a name at a glance: no case, accents, spacing or punctuation, and 0, 1 and i as o and l."""
+    """Reduces a name to how it looks at a glance, so that "User_01" and "userol" come out equal.
+
+    Case, accents, spaces and punctuation are dropped. The digit 0 becomes the letter o, and 1 and i become l.
+    """
     letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKD", shorten(name, 24)).casefold()))
     return letters.translate(str.maketrans("01i", "oll"))

@@ -1,4 +1,4 @@
-"""Data as the pages' scripts take it: JSON, gzipped, in base64. See assets/data.js."""
+"""Packs data for the pages' scripts as JSON, gzipped and in base64. assets/data.js unpacks it."""
 
 import gzip
 from base64 import b64encode
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import orjson
 
-DataFile = tuple[str, object]  # Its name under data/, without the suffix, and what it holds.
+DataFile = tuple[str, object]  # The file's name under data/, without the suffix, and its content.
 
 
 def pack(value: object) -> str:
@@ -15,7 +15,7 @@ def pack(value: object) -> str:
 
 
 def _as_list(items: Iterator[object]) -> bytes:
-    """Encodes them one by one, since all the items at once would take far more memory than their JSON."""
+    """Encodes the items as a JSON list one at a time. Holding them all would take far more memory than their JSON."""
     text = bytearray()
     for item in items:
         text += b"," + orjson.dumps(item)
@@ -23,5 +23,5 @@ def _as_list(items: Iterator[object]) -> bytes:
 
 
 def as_script(name: str, value: object) -> tuple[str, str]:
-    """Its path and text. A page opened from disk may load a script, but not fetch JSON."""
+    """The path and text of a data file. It is a script because a page opened from disk is not allowed to fetch JSON."""
     return f"data/{name}.js", f'receiveData("{name}", "{pack(value)}");\n'

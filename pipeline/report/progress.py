@@ -1,4 +1,8 @@
-"""What the overview says of progress, from the view `frontier`. A series has one label's days and figures."""
+"""The overview's figures on how kernels get faster over time, from the view `frontier`.
+
+A series is a row for one label, such as a collection. For each of its `days`, `figures` has the latency of the fastest
+results as a multiple of the speed-of-light bound.
+"""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -15,21 +19,22 @@ _LABEL_TITLES = {"gemm": "GEMM", "mlp": "MLP", "moe": "MoE", "rope": "RoPE", "ss
 
 
 class Trend(NamedTuple):
-    words: str  # For the last RECENT_DAYS, such as "3.1% faster".
+    words: str  # The change over the last RECENT_DAYS, such as "3.1% faster".
     words_overall: str
     first_day: date
     is_young: bool  # The series began within the last RECENT_DAYS.
-    is_complete: bool  # Throughout those days.
+    is_complete: bool  # No results can be missing from the figures of the last RECENT_DAYS.
 
 
 def lines(series: Sequence[Row]) -> list[Row]:
-    """All definitions, and then each collection."""
+    """The series that the chart draws as lines: first the series of all definitions, then that of each collection."""
     drawn = (row for row in series if row["label_kind"] in ("all", "collection"))
     return sorted(drawn, key=lambda row: collection_order(row["label"]))
 
 
 def trend(series: Row, current_at: datetime | None) -> Trend:
-    """The days of a series end with the last news, so a later read without news counts as days without change."""
+    """A series ends on the last day with new data. Later days up to `current_at`, when the site was last checked, count
+    as days without change."""
     days, figures = series["days"], series["figures"]
     start = max(days[-1], current_at.toordinal() if current_at else 0) - RECENT_DAYS
     then = max(bisect_right(days, start) - 1, 0)

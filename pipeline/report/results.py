@@ -1,4 +1,4 @@
-"""What result.html shows of each result, in the words of `show` and `compare`, as files of many results each."""
+"""The data files behind result.html, each with many results. The wording is shared with `show` and `compare`."""
 
 from collections.abc import Iterable, Iterator
 from operator import itemgetter
@@ -38,12 +38,12 @@ class ResultFiles:
 
     @property
     def first_ids(self) -> list[int]:
-        """A file of submissions is named by its first."""
+        """The first submission id in each file of submissions, which is also the file's name."""
         return self._ids[::_PER_FILE]
 
     @property
     def board_keys(self) -> list[str | None]:
-        """A file of results known only from boards is named by their definition."""
+        """The names of the files of results known only from a board. Each is the key of the results' definition."""
         return [self._addresses.definition(row["definition"]) for row in self._board_only]
 
     def __iter__(self) -> Iterator[DataFile]:
@@ -60,7 +60,7 @@ class ResultFiles:
                 yield f"board-only/{self._addresses.definition(name)}", self._pages(details, pairs, {})
 
     def _pages(self, details: Iterable[Row], pairs: dict[tuple[object, ...], list[Row]], runs: dict[str, str]) -> Row:
-        # Side by side, pages that are alike compress far better.
+        # The file compresses far better if similar pages are next to each other.
         in_order = sorted(details, key=lambda row: (row["run_digest"] in runs, spell_group(row)))
         return {
             self._addresses.result(row): self._page(row, pairs[result_key(row)], runs.get(row["run_digest"]))

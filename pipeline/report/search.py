@@ -1,4 +1,4 @@
-"""What the search looks through. assets/matches.js ranks the matches."""
+"""The data files that the report's search looks through. assets/matches.js ranks the matches."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ _KINDS = {
 
 
 def search_files(warehouse: Warehouse, content: Content, addresses: Addresses) -> Iterator[DataFile]:
-    """The names, and a file of references for each first character, so that a search loads few of them."""
+    """One file of names, and files of ids and digests split by first character, so that a search loads only one."""
     files: dict[str, list[Reference]] = defaultdict(list)
     for reference in _references(warehouse, content, addresses):
         if reference[0][:1] in set("0123456789abcdef"):

@@ -20,7 +20,7 @@ from pipeline.report.search import search_files
 from pipeline.report.templating import environment_for
 from warehouse.archive.layout import DataDir
 
-Page = tuple[str, str, dict[str, object]]  # Its path, its template, and what it is about.
+Page = tuple[str, str, dict[str, object]]  # The page's path, its template and the template's variables.
 
 _SINGLE_PAGES = ("index", "definitions", "users", "changes", "results", "result", "search")
 # Every page runs these, in this order, as the one file assets/common.js.
@@ -28,8 +28,9 @@ _COMMON_SCRIPTS = ("dom", "data", "history", "stacks", "cells", "tables", "match
 
 
 def write_report(data_dir: DataDir, out: Path, sharing: Sharing, site_url: str | None = None) -> Path:
-    """Returns the index page. `site_url` ends in a slash."""
-    freshness = read_freshness(data_dir)  # Read first, so that it is never newer than the data shown.
+    """Returns the path of the index page. `site_url` must end in a slash."""
+    # Read before the release, so that the report never claims to be fresher than its data.
+    freshness = read_freshness(data_dir)
     with (
         open_release(data_dir) as release,
         replacing(out, "report", data_dir) as draft,

@@ -1,4 +1,4 @@
-"""The templates' environment: escaping, and the spelling of figures."""
+"""Sets up Jinja for the report's templates: escaping, filters that format figures, and global variables."""
 
 import json
 from collections.abc import Callable
@@ -68,7 +68,7 @@ def environment_for(content: Content, addresses: Addresses) -> Environment:
 
 
 def _visible(value: object) -> object:
-    """Autoescape deals with markup; this spells out controls and the marks that reorder or hide text."""
+    """Shows None as a dash, and escapes control characters and invisible marks, which Jinja's autoescape leaves."""
     if value is None:
         return MISSING
     return printable(value) if type(value) is str else value

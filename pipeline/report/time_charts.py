@@ -1,4 +1,4 @@
-"""The geometry of the charts of daily figures. x runs from 0 to WIDTH, stretched to the page, and y is in pixels."""
+"""Coordinates for the charts of daily figures. x runs from 0 to WIDTH and is stretched to the page; y is in pixels."""
 
 import math
 from collections.abc import Callable, Iterable, Sequence
@@ -12,19 +12,19 @@ from pipeline.text.formatting import spell_speedup
 
 WIDTH = 400
 _TOP, _BOTTOM = 10, 190
-_PROGRESS_BOTTOM = 250  # Its scale reaches down to the bound, so its lines need more height to stand apart.
+_PROGRESS_BOTTOM = 250  # The progress chart is taller: its scale goes down to the bound, which crowds its lines.
 _LINE_OF_TEXT = 14
 
 Ticks = list[tuple[float, str]]
 
 
 class TimeChart(NamedTuple):
-    paths: list[str]  # One for each series.
+    paths: list[str]  # An SVG path for each series.
     levels: Ticks
-    dates: list[tuple[float, date]]  # Here and below, x is a percentage.
+    dates: list[tuple[float, date]]  # In `dates` and `uncertain`, x is a percentage of the width.
     uncertain: list[Span]
     bottom: int = _BOTTOM
-    ends: Sequence[tuple[float, str]] = ()  # The height and text of the figure beside each line.
+    ends: Sequence[tuple[float, str]] = ()  # The y and the text of the label at the right end of each line.
 
 
 def scores(series: Sequence[Row]) -> TimeChart:
@@ -34,7 +34,7 @@ def scores(series: Sequence[Row]) -> TimeChart:
 
 
 def ranks(series: Row) -> TimeChart:
-    """First place is at the top, and the scale logarithmic, since a place matters more there."""
+    """A chart of a user's rank, with first place at the top. The scale is logarithmic, since top places matter most."""
     worst = max(*series["ranks"], 3)
     y = Scale(0, math.log10(worst), _TOP, _BOTTOM - 10)
     ticks = {1, *(round(tick) for tick in log_ticks(0, math.log10(worst)))}
@@ -43,7 +43,7 @@ def ranks(series: Row) -> TimeChart:
 
 
 def progress(series: Sequence[Row]) -> TimeChart:
-    """Times the bound, on a log scale."""
+    """A chart of latency as a multiple of the speed-of-light bound, on a log scale."""
     logs = [0, 0.3, *(math.log10(times) for row in series for times in row["figures"])]
     y = Scale(min(logs), max(logs), _PROGRESS_BOTTOM, _TOP)
     levels = [(y(math.log10(tick)), f"{tick:,.4g}×") for tick in sorted({1, *log_ticks(y.low, y.high)})]
@@ -54,7 +54,7 @@ def progress(series: Sequence[Row]) -> TimeChart:
 
 
 def _apart(heights: list[float]) -> list[float]:
-    """The heights, moved just enough for lines of text not to overlap or to fall off the chart."""
+    """Moves the y positions of labels just enough that the labels neither overlap nor fall below the chart."""
     moved, highest_free = list(heights), -math.inf
     for place, index in enumerate(sorted(range(len(heights)), key=heights.__getitem__)):
         lowest_free = _PROGRESS_BOTTOM - (len(heights) - 1 - place) * _LINE_OF_TEXT
@@ -94,5 +94,5 @@ def _steps(figures: dict[int, float], x: Scale, y: Callable[[float], float]) -> 
 
 
 def _runs(days: Iterable[int]) -> list[list[int]]:
-    """Of consecutive days."""
+    """Splits sorted days into runs of consecutive days: [1, 2, 5] gives [[1, 2], [5]]."""
     return [[day for _, day in run] for _, run in groupby(enumerate(days), lambda pair: pair[1] - pair[0])]

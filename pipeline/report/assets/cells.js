@@ -1,5 +1,5 @@
-// A table's rows as tables.js takes them, from HTML or from data. lists.py describes the data.
-// A row gives the text of a cell, the value that a cell sorts by, its element, and the users and definitions in it.
+// Builds the rows that tables.js works on, from HTML or from data in the format that lists.py describes.
+// A row gives each cell's text and sort value, its own <tr> element, and the users and definitions that it links to.
 "use strict";
 
 function rowOfElement(node) {

@@ -1,10 +1,10 @@
-// What changes.html does beyond filtering. lists.py describes the items.
+// Merges rows and highlights rare changes on changes.html. lists.py describes the items.
 "use strict";
 
 const ROWS_IN_SIGHT = 10;
 
-// A result has an item for its record and for each user whom it passed. The first that the filters left stands for all,
-// so that a user who was passed finds their own name. The filter `at` is how a reader asks for all of them.
+// A result has an item for its record and an item for each user whom it passed, all with the same `story`. Show the
+// first item that passed the filters, so that a passed user sees their own name. The filter `at` shows every item.
 function oneRowPerResult(items, filters) {
   if (filters.at) return items;
   const firsts = items.filter((item, index) => item.story !== items[index - 1]?.story);
@@ -18,7 +18,7 @@ function withOthers(item) {
   return { ...item, cells: [when, kind, [...words, { aside: " Passed " }, others, { aside: " of the top\u00a010." }], ...rest] };
 }
 
-// The latest few of each rare kind go above the table, unless they are among its first rows anyway.
+// Lists the latest few changes of each rare kind above the table, unless all of them are in its first rows anyway.
 function showRareChanges(box, items, filters, names) {
   const ofKind = (kind) => items.filter((item) => item.kind === kind).slice(0, Number(box.dataset.most));
   const rare = box.dataset.kinds.split(" ").flatMap(ofKind).sort((a, b) => a.story - b.story);

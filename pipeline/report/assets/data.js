@@ -1,4 +1,4 @@
-// Loading the files under data/, each of which is one call of receiveData. See packing.py.
+// Loads the files under data/. Each file is a script that calls receiveData once. See packing.py.
 "use strict";
 
 const dataRequests = new Map();
@@ -13,12 +13,12 @@ function receiveData(name, packed) {
   dataReceivers.get(name)(packed);
 }
 
-// A failure is not kept, so the next call asks again.
+// Loads each file only once. A failed load is not cached, so the next call tries again.
 function loadData(name) {
   if (!dataRequests.has(name)) {
     const packed = new Promise((resolve, reject) => {
       dataReceivers.set(name, resolve);
-      // A sound file has resolved this by the time that it counts as loaded.
+      // A valid file calls receiveData before onload fires, so `fail` then has no effect.
       const fail = () => reject(new Error(`data/${name}.js is missing, damaged or cannot be reached`));
       document.head.append(element("script", { src: `${ROOT}data/${name}.js`, onerror: fail, onload: fail }));
     });
@@ -29,7 +29,7 @@ function loadData(name) {
   return dataRequests.get(name);
 }
 
-// A list that failed to load must not pass for an empty one. A page has one such notice, however much failed.
+// Without this notice, a list that failed to load would look empty. All failures on a page share it.
 const failureNotice = notice("");
 
 function tellFailure(error) {

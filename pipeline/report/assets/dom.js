@@ -1,5 +1,5 @@
-// Making elements. Other people's text only ever goes in as text.
-// The scripts are classic ones that share their top-level names, since a page opened from disk may not load modules.
+// Helpers that make elements. Untrusted text is only ever inserted as text, never as HTML.
+// The scripts share their top-level names and are not modules, because a page opened from disk cannot load modules.
 "use strict";
 
 const ROOT = document.body.dataset.root;
@@ -21,5 +21,5 @@ function breakable(name) {
 
 const spellCount = (count) => count.toLocaleString("en");
 
-// For comparing what people type: no case and no accents.
+// Removes case and accents, for matching what people type.
 const plain = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();

@@ -1,4 +1,4 @@
-// What the reader has done to a page, kept in its history entry so that Back and reloading restore it.
+// Keeps a page's state (sorting, filters, scroll position) in the browser's history, so Back and reload restore it.
 "use strict";
 
 const recall = (key) => history.state?.[key];
@@ -11,7 +11,7 @@ function replaceAddress(parts) {
   history.replaceState(history.state, "", Object.assign(new URL(location), parts));
 }
 
-// The browser restores the position before a script has filled the page, when it is still too short.
+// The browser's own attempt comes too early: until the scripts have filled the page, it is too short to scroll.
 function restoreScroll() {
   if (recall("scroll")) scrollTo(0, recall("scroll"));
 }

@@ -1,4 +1,4 @@
-// results.html and changes.html: a long list whose menus are also the parameters of its address.
+// results.html and changes.html: a long list with filter menus, each of which is also a URL parameter.
 "use strict";
 
 // Without a `stack` parameter, the list opens at the stack that was chosen on another page.
@@ -7,7 +7,7 @@ function setMenu(menu) {
   const wanted = PARAMETERS.get(menu.name) ?? chosenElsewhere ?? "";
   menu.value = wanted;
   if (menu.value === wanted) return;
-  // A hidden menu lists no choices: only a link sets it.
+  // The URL's value is not in the menu, so add it. That is normal for a hidden menu, which only links can set.
   menu.add(new Option(menu.parentElement.hidden ? wanted : `${wanted} (not on record)`, wanted, false, true));
   menu.parentElement.hidden = false;
 }
@@ -18,7 +18,7 @@ function passes(item, { side, ...filters }) {
   return Object.entries(filters).every(([name, value]) => !value || !(name in item) || [item[name]].flat().includes(value));
 }
 
-// The menu's first stack that has a row to show. Two stacks in one list would have two first places.
+// The first stack in the menu that has a matching row. The default is not "Any", which would mix two stacks' ranks.
 function defaultStack(menu, items, filters) {
   const stacks = [...menu.options].map((option) => option.value).filter(Boolean);
   const found = items.filter((item) => passes(item, filters));

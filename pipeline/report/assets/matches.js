@@ -3,11 +3,11 @@
 
 const [EXACT, START, WORD, PART, RELATED, CHANCE] = [0, 1, 2, 3, 4, 5];
 const SHORTEST_PREFIX = 4;
-const SHORTEST_SURE_PREFIX = 8; // A shorter one may be a word or an id that only happens to start a digest.
+const SHORTEST_SURE_PREFIX = 8; // A shorter query may match the start of a digest by chance.
 
 const wordsOf = (text) => plain(text).split(/[\s\p{P}|]+/u).filter(Boolean);
 
-// How well a name fits the words that were typed; null if it does not. A typed word may run several of its together.
+// Grades how well a name matches the typed words; null if it does not. "rmsnorm" matches "rms_norm".
 function fit(name, words) {
   const own = wordsOf(name);
   const tails = own.map((_, index) => own.slice(index).join(""));
@@ -20,7 +20,7 @@ function fit(name, words) {
 
 function* namedMatches(query, names) {
   const words = wordsOf(query);
-  // An id may follow the word for what it names, as in "kernel 38" and "user #167".
+  // An id may come after its kind, as in "kernel 38" and "user #167".
   const idOf = (kind) => new RegExp(`^(?:(?:${kind})[\\s_-]*(?:id)?[\\s:/=]*)?#?0*(\\d+)$`, "i").exec(query)?.[1];
   const [definitionId, userId] = [idOf("kernel|definition"), idOf("user")];
   const grade = (hasTheId, label, related) =>
@@ -42,7 +42,7 @@ function* namedMatches(query, names) {
   }
 }
 
-// Ids of results and digests, written in any way that `pipeline show` takes.
+// Matches result ids and digests, in any form that `pipeline show` accepts.
 async function referenceMatches(query, names) {
   const forms = /^(sha256:|#|(?:sol-)?submission[-/ ]#?|result #?|run |\S*\/runs\/)?([0-9a-f][-0-9a-f]*) *(?:…|\.\.\.|\/)?$/;
   const [, lead, wanted] = forms.exec(query.toLowerCase()) ?? [];
@@ -51,7 +51,7 @@ async function referenceMatches(query, names) {
   const isSure = isDigest || wanted.length >= SHORTEST_SURE_PREFIX;
   const grade = (reference, kind) => {
     if (kind === "submission" || kind === "board id") return !isDigest && reference === wanted ? EXACT : null;
-    // A run page cuts its comparison key short.
+    // We may have only the start of a comparison key, so the query may be the longer of the two.
     const fits = reference.startsWith(wanted) || (kind === "comparison key" && wanted.startsWith(reference));
     return fits && (isDigest || wanted.length >= SHORTEST_PREFIX) ? (isSure ? START : CHANCE) : null;
   };
@@ -66,7 +66,7 @@ async function referenceMatches(query, names) {
     }));
 }
 
-// Ids and digests are in files of their own. If one fails to load, the names are still found and `failure` is set.
+// Ids and digests are in separate files. If such a file fails to load, names are still found and `failure` is set.
 async function findMatches(query) {
   const matches = [];
   let failure;

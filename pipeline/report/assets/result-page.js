@@ -1,9 +1,9 @@
-// result.html?id=...: one result. Its words and figures come ready from results.py.
+// result.html?id=...: the page of one result. results.py has already formatted its text and figures.
 "use strict";
 
 const HEADLINE = ["score", "latency", "board rank"];
 
-// An id is a submission's, or definition_GPU_stack_user_latency for a result known only from a board.
+// Finds the data file for an id: a submission id, or definition_GPU_stack_user_latency for a board-only result.
 function fileOf(id, { firstIds, boards }) {
   if (/^\d+$/.test(id)) {
     const first = firstIds.split(" ").findLast((first) => first && BigInt(first) <= BigInt(id));
@@ -16,7 +16,7 @@ function fileOf(id, { firstIds, boards }) {
 const section = (title, ...children) => element("section", { ariaLabel: title }, element("h2", {}, title), ...children);
 const note = (text) => element("p", { className: "note" }, text);
 
-// `entry` is the result with which this one's user is on the board. The words about it become a link.
+// `entry` is the id of the same user's best result on this board. The words "the user's entry" link to it.
 function line([label, text], entry) {
   const [, before, words, after] = (entry && label === "board rank" && /(.*)(the user's entry)(.*)/.exec(text)) || [];
   let value = breakable(text);
@@ -46,7 +46,7 @@ function comparison({ verdict, rival, lines, footnote, is_first }) {
   return section(title, element("p", {}, verdict), rival && table, footnote ? note(footnote) : null);
 }
 
-// Where the browser withholds the clipboard, the text is left selected.
+// If the browser denies access to the clipboard, the button selects the text instead.
 function copyButton(label, node) {
   const button = element("button", { className: "more", ariaLive: "polite" }, label);
   button.addEventListener("click", async () => {
@@ -97,7 +97,7 @@ function page(id, result) {
   ];
 }
 
-// A result that was known only from a board may since have got its submission, or left the board.
+// An old link may name a board-only result. Redirect to its submission if that is known by now; else explain.
 async function pageOfUnknown(id) {
   const [definition, , , user, latency] = id.split("_");
   const known = latency && (await loadData("results")).find(({ alias }) => alias === id);

@@ -1,5 +1,5 @@
-// The chosen GPU and stack, which the address holds as #B200_v1.1 and every link passes on. The overview puts its
-// collection in front: #l1_B200_v1.1. No element has such an id, so a page always opens at its top.
+// The tabs for GPU and stack. The choice is kept in the URL's hash, as #B200_v1.1, and links pass it on. The overview
+// adds its collection: #l1_B200_v1.1. No element has such an id, so the hash never scrolls the page.
 "use strict";
 
 function addressed() {
@@ -46,7 +46,7 @@ function setUpStacks() {
       panel.hidden = Object.keys(tabs).some((name) => name in panel.dataset && panel.dataset[name] !== chosen[name]);
     }
     passStackOn();
-    // A list of this page's user or definition opens at the stack that is shown, even if nobody chose it.
+    // Links to this user's or definition's lists get the stack that is shown, even if it is only the default.
     const lists = document.querySelectorAll('.rest a:is([href*="results.html?"], [href*="changes.html?"])');
     if (chosen.stack) lists.forEach((anchor) => (anchor.hash = chosen.stack));
   };
@@ -63,7 +63,7 @@ function setUpStacks() {
     }
   }
   document.querySelectorAll('a[href*=".html"]:not([href*="#"], [rel])').forEach(passStackTo);
-  // Following it would put #main in the place of the stack.
+  // Following the skip link would replace the stack in the hash with #main.
   document.querySelector(".skip").addEventListener("click", (event) => {
     event.preventDefault();
     document.querySelector("main").focus();

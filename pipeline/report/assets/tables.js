@@ -2,10 +2,10 @@
 "use strict";
 
 const FEWEST_ROWS_TO_FILTER = 8;
-const MOST_ROWS_AT_ONCE = 1000; // So many are printed, and added by one click.
+const MOST_ROWS_AT_ONCE = 1000; // The rows that a printout has by default, and that one click adds.
 const collator = new Intl.Collator("en", { numeric: true });
 
-// A number, a text, or null for a missing value, which sorts last either way.
+// Returns a number, a string, or null for a missing value, which sorts last in both directions.
 function sortKey(value, isText) {
   if (value === "–") return null;
   if (isText || /^\d{4}-\d\d-/.test(value)) return value;
@@ -70,7 +70,8 @@ class Table {
     this.change({ column: heading.cellIndex, direction: isAgain ? -this.state.direction : bestFirst });
   }
 
-  // The button moves far away, so the focus goes to the first new row, or the page follows the button back.
+  // Shows more rows, or folds the table again. The button moves far either way, so after unfolding the focus goes to
+  // the first new row, and after folding the page scrolls to the button.
   unfold() {
     const shown = this.state.limit;
     if (shown < this.found.length) {
@@ -82,7 +83,7 @@ class Table {
     }
   }
 
-  // Marks a row and, unless the reader has been here before, goes to it.
+  // Highlights a row and scrolls to it, unless Back or a reload has restored the table's state.
   reveal(node) {
     node.ariaCurrent = "true";
     if (recall(this.key)) return;
@@ -92,7 +93,7 @@ class Table {
     node.scrollIntoView({ block: "center" });
   }
 
-  // The names are loaded for the first filter. Until they are there, it matches only what the rows show.
+  // Former names and tags are loaded when a filter is first used. Until then it matches only the visible text.
   matching(filter) {
     const words = plain(filter).split(/\s+/).filter(Boolean);
     if (!words.length) return this.rows;
