@@ -1,4 +1,8 @@
-"""The objects that the SOL-ExecBench API returns."""
+"""The objects that the SOL-ExecBench API returns.
+
+A kernel is a problem to solve, timed on several cases (input shapes). A collection is a named set of kernels. A board
+ranks each user's best result on a kernel or a collection, for one GPU and one version of the evaluation stack.
+"""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,19 +16,19 @@ from schemas.validation import Input, Measure, Moment, Name, Natural, Text
 IN_FLIGHT_STATUSES = frozenset({"QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT"})
 COLLECTION_OF_TAG = {"L1": "l1", "L2": "l2", "Quant": "quant", "FlashInfer-Bench": "flashinfer-bench"}
 
-DEFAULT_GPUS = ("B200",)  # Whose boards are read, of a kernel or a collection that names none.
+DEFAULT_GPUS = ("B200",)  # Assumed for a kernel or a collection that lists no GPUs.
 PUBLIC_MODE = "release"
 
 KernelName = Annotated[str, Field(min_length=1, max_length=200)]
 
 
 def collections_of(tags: Iterable[str]) -> list[str]:
-    """Those that a kernel's tags name."""
+    """The names of the collections that a kernel with these tags belongs to."""
     return list(dict.fromkeys(COLLECTION_OF_TAG[tag] for tag in tags if tag in COLLECTION_OF_TAG))
 
 
 class KernelSummary(Input):
-    """One entry of /kernels."""
+    """One item of /kernels."""
 
     id: Natural
     name: KernelName
@@ -54,7 +58,10 @@ class KernelArgument(Input):
 
 
 class Workload(Input):
-    """One case. `baseline_latency_ms` is the scoring baseline here, unlike the kernel's field of that name."""
+    """One case. `sol_ms` is its speed-of-light bound, and `baseline_latency_ms` the baseline that scores compare with.
+
+    The API's field `baseline_latency_ms` on the kernel itself is different: it is the geometric mean of the bounds.
+    """
 
     axes: dict[Text, Integer]
     uuid: Text | None = None
@@ -77,7 +84,7 @@ class Kernel(KernelSummary):
 
 
 class Collection(Input):
-    """One entry of /collections; /collections/{id} adds `kernel_ids`."""
+    """One item of /collections; /collections/{id} adds `kernel_ids`."""
 
     id: Natural
     name: Name
@@ -97,7 +104,7 @@ class CaseResult(Input):
 
 
 class Submission(Input):
-    """One row of /submissions. A source that republishes results lacks the two ids."""
+    """One row of /submissions. A result that KernelIndex republishes has no `user_id` and no `kernel_id`."""
 
     id: Natural
     type: Name = "kernel"
@@ -139,14 +146,14 @@ class Submission(Input):
 
     @property
     def listed_at(self) -> datetime:
-        """The time by which listings are ordered."""
+        """The time by which /submissions orders its rows."""
         moment = self.submitted_at or self.finished_at
         assert moment is not None
         return moment
 
 
 def is_private_row(raw: object) -> bool:
-    """Like `Submission.is_private`, for any JSON value: a submission that is too broken to load is judged too."""
+    """Like `Submission.is_private`, but for raw JSON, so that a private row stays private if it fails validation."""
     if not isinstance(raw, dict):
         return False
     if "submission_mode" in raw:
@@ -155,7 +162,7 @@ def is_private_row(raw: object) -> bool:
 
 
 class BoardRow(Input):
-    """What the entrants of both kinds of board have in common."""
+    """The fields of a ranked user that kernel boards and collection boards have in common."""
 
     rank: Natural
     user_id: Natural
@@ -178,7 +185,7 @@ class CollectionBoardRow(BoardRow):
 
 
 class ReferenceRow(Input):
-    """A row of a board that is no entrant, such as the bound or the baseline."""
+    """An unranked row that a board shows for comparison, such as the speed-of-light bound or the baseline."""
 
     username: Text
     sol_score: Measure | None = None

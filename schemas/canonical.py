@@ -8,17 +8,18 @@ from typing import Any
 import orjson
 import rfc8785
 
-# Where orjson and RFC 8785 may part: integral floats, exponents, very small or very long numbers, and NaN,
-# which orjson writes as null. A match inside a string only costs the slow path, which digests are spared.
+# orjson is much faster than rfc8785, but may write these differently: floats such as 1.0, exponents, very small or very
+# long numbers, and NaN, which orjson writes as null. Output that matches is written again by rfc8785. A false match
+# inside a string only costs time; the lookbehind keeps digests such as "sha256:12e4..." from matching.
 _RISKY_NUMBER = re.compile(rb"[:,\[](?<!sha256:)(?:-?\d++(?:\.0(?:\D|000)|(?:\.\d++)?e)|-?\d{16}|null)")
-# Times and dataclasses are not JSON: passed through, they are refused on both paths instead of on one.
+# orjson would serialise times and dataclasses, which rfc8785 refuses. The passthrough options make both refuse them.
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
 
 
 def canonical_json(value: Any) -> bytes:
     """Raises ValueError for a value that has no canonical form, such as NaN."""
     try:
-        # The list gives a bare number the context that the pattern looks for.
+        # Wrapped in a list, because the pattern only finds a number that follows `:`, `,` or `[`.
         fast = orjson.dumps([value], option=_OPTIONS)
     except TypeError:
         return rfc8785.dumps(value)
@@ -37,7 +38,7 @@ def digest_of(value: Any) -> str:
 
 
 def hashed_part(manifest: Mapping[str, Any]) -> bytes:
-    """The bytes behind a manifest's digest: everything but its metadata."""
+    """The bytes that are hashed for a manifest's digest: everything but its metadata."""
     return canonical_json({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "spec": manifest["spec"]})
 
 
@@ -48,7 +49,7 @@ def manifest_digest(manifest: Mapping[str, Any]) -> str:
 def comparison_key(
     *, operation: str, workload: str, protocol: str, environment: str, correctness: Mapping[str, Any]
 ) -> str:
-    """The key that runs share when their latencies may be compared. `correctness` is the suite's own object."""
+    """Runs share this key if their latencies may be compared. `correctness` is the suite's `spec.correctness`."""
     return digest_of(
         {
             "v": 1,

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime, timedelta
 
 INSTANT = timedelta(microseconds=1)
-# Two clocks that differ by less than this agree.
+# A difference between two clocks is ignored up to this size.
 CLOCK_TOLERANCE = timedelta(minutes=2)
 
 

@@ -17,7 +17,7 @@ class PipelineError(Exception):
     """A failure whose message says all that the user needs."""
 
     exit_code = ExitCode.FAILED
-    summary: Summary | None = None  # Of the job that it ended, if one had begun.
+    summary: Summary | None = None  # Set if the failure ended a job that had already begun.
 
 
 class ReportedError(PipelineError):

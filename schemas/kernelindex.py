@@ -1,4 +1,7 @@
-"""What is read from KernelIndex. Its manifests may hold more than ours, so these models name only what is used."""
+"""What is read from KernelIndex, a site that republishes the leaderboard's results as JSON manifests.
+
+Its manifests may have more fields than those in schemas/manifests.py, so these models name only the fields we use.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -9,7 +12,7 @@ from schemas.api import KernelName
 from schemas.manifests import Digest, Integer
 from schemas.validation import Input, Measure, Moment, Name, Natural, Text
 
-# Pages cut digests short; under eight digits one would prove too little.
+# A digest, or the prefix of it that a web page shows. Fewer than eight hex digits are too few to check a manifest by.
 StatedDigest = Annotated[
     str, Field(pattern=r"^sha256:[0-9a-f]{8,64}(…|\.\.\.)?$"), AfterValidator(lambda text: text.rstrip("…."))
 ]
@@ -37,7 +40,7 @@ class Metadata(CamelInput):
 
 
 class Foreign(CamelInput):
-    """Any manifest of theirs."""
+    """The fields that every KernelIndex manifest has."""
 
     api_version: Literal["kernelindex.dev/v1alpha1"]
     metadata: Metadata
@@ -133,7 +136,7 @@ class ExportedRun(Statements):
 
 
 class RunReply(Statements):
-    """The run JSON. Where it states the run's id, digest and date is not known for certain, so each is optional."""
+    """The reply of /api/v1/runs/{id}. The location of its id, digest and date is uncertain, so several are tried."""
 
     id: Name | None = _at("run.id", "id", default=None)
     run_digest: StatedDigest | None = _at("run.digest", "run.runDigest", "runDigest", "digest", default=None)
@@ -151,7 +154,7 @@ class RunReply(Statements):
 
 
 class CatalogRow(CamelInput):
-    """A row that a run refers to: an implementation, a workload, an operation or a project."""
+    """A row of the catalog export that a run refers to: an implementation, a workload, an operation or a project."""
 
     digest: StatedDigest | None = _at("implementationDigest", "workloadDigest", "semanticDigest", default=None)
     manifest: Any = None

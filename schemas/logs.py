@@ -1,4 +1,8 @@
-"""The lines of the archive's logs: what was read, what each job did, and what the feed has told."""
+"""The lines of the archive's three logs.
+
+The read log has a `LogRecord` for each set of reads, the journal has `JobRecord`s, and the feed's log has a `FeedBatch`
+for each release. A document is the bytes of one reply or file. A listing is a kernel's pages of /submissions.
+"""
 
 from dataclasses import fields
 from datetime import datetime
@@ -8,7 +12,8 @@ from pydantic import BaseModel, ConfigDict
 
 from schemas.summary import Outcome, Summary
 
-# A file is `dated` by the user, or `undated` and then stamped with its first load.
+# `live` is a read of the API. A file is `dated` if the user gave its read time with --as-of. An `undated` file gets the
+# time at which it was first loaded.
 Origin = Literal["live", "dated", "undated"]
 
 
@@ -17,7 +22,7 @@ class Line(BaseModel):
 
 
 class StoredDocument(NamedTuple):
-    """Where the one compressed copy of a document lies."""
+    """Where a document lies in the archive's pack files. Each document is stored once, compressed."""
 
     document: str  # SHA-256 of its bytes, in hex.
     pack: str
@@ -36,8 +41,8 @@ class Read(Line):
     is_listing: bool = False
     is_date_limited: bool = False  # A page of a listing that was asked for with a date filter.
     age_s: int = 0  # For how long a cache said that it had held the reply.
-    dates: list[datetime | None] = []  # Of each reply in a file whose wrappers date them.
-    redacted_from: str | None = None  # The document that this one was made from by leaving out private rows.
+    dates: list[datetime | None] = []  # For a file that gives its replies' read times: the time of each, or None.
+    redacted_from: str | None = None  # If a merge removed private rows: the hash of the original document.
 
 
 class Period(Line):
@@ -60,37 +65,37 @@ class Note(Line):
 class AbsentBoard(NamedTuple):
     """A board that was asked for, and that the server said does not exist."""
 
-    owner_id: int  # Of its kernel or its collection.
+    owner_id: int  # The id of the kernel or the collection.
     gpu: str
     stack: str
 
 
 class LogRecord(Line):
-    """Reads that belong together, such as one fetch of a kernel. An entry is archived whole or not at all."""
+    """Reads that belong together, such as a kernel's listing and boards. They are archived all or not at all."""
 
     job_id: str
     logged_at: datetime
     origin: Origin = "live"
     reads: list[Read] = []
-    stored: list[StoredDocument] = []  # Those documents that no earlier entry holds.
+    stored: list[StoredDocument] = []  # The documents that the archive did not have before.
     kernel_id: int | None = None
     is_full_read: bool = False  # The kernel's definition, listing and boards were all read.
-    is_whole_listing: bool = False  # The listing was walked without a hole, for as far as the server serves it.
-    is_from_start: bool | None = None  # The kernel has no rows older than those read. Format 1 does not say.
+    is_whole_listing: bool = False  # Paging saw every row that the server serves, with no gap.
+    is_from_start: bool | None = None  # The kernel has no rows older than the rows read. None in archive format 1.
     period: Period | None = None  # If set, submissions outside it are not loaded.
-    definitions: list[str] | None = None  # If set, only these are loaded from a catalog export.
+    definitions: list[str] | None = None  # If set, only the kernels named here are loaded from a catalog export.
     note: Note | None = None
-    clock_offset_s: int | None = None  # The server's clock less ours: 0 if they agreed, None if it is not known.
-    is_merged: bool = False  # From another collector's archive. Its times are final.
-    is_signed_in: bool | None = None  # Whether the token went with its reads. None for files, and in older archives.
+    clock_offset_s: int | None = None  # The server's clock minus ours: 0 if they agreed, None if unknown.
+    is_merged: bool = False  # Copied from another collector's archive by `merge`. Its times are never adjusted.
+    is_signed_in: bool | None = None  # Whether the API token was sent. None for files, and in older archives.
     made_private: list[int] = []  # Submissions that were public, and that a merged collector has since read as private.
-    absent_boards: list[AbsentBoard] = []  # Of kernels.
+    absent_boards: list[AbsentBoard] = []  # Kernel boards only.
     absent_collection_boards: list[AbsentBoard] = []
-    has_lost_reads: bool = False  # It marks the moment at which earlier reads were found to be lost.
+    has_lost_reads: bool = False  # Set on a record without reads that marks when a job found earlier reads to be lost.
 
     @property
     def file_dates(self) -> set[datetime]:
-        """When the files of this entry are said to have been read from their source."""
+        """When the files were read from their source, according to --as-of or to the files themselves."""
         stated = {read.read_at for read in self.reads if self.origin == "dated"}
         return stated | {date for read in self.reads for date in read.dates if date}
 
@@ -104,9 +109,9 @@ class JobRecord(Line):
     finished_at: datetime | None = None
     outcome: Outcome = "interrupted"
     is_published: bool = False
-    snapshot: str | None = None  # Of the release that it published.
+    snapshot: str | None = None  # The id of the dataset that the job published.
     has_news: bool = False
-    has_read_api: bool = False  # It asked the API for news, and not every kernel is failing.
+    has_read_api: bool = False  # The job polled the API, and at least one kernel is not marked as failing.
     requests: int = 0
     rows_new: int = 0
     rows_changed: int = 0
@@ -114,17 +119,15 @@ class JobRecord(Line):
     failures: int = 0
     events: int = 0  # Added to the feed.
     message: str | None = None
-    site_submissions: int | None = None  # How many the list of kernels counted.
-    cache_age_s: int = 0  # The longest that a cache had held a list of kernels, a listing or a board that it read.
-    clock_offset_s: int = 0  # The server's clock less ours, if the job saw that they disagree.
+    site_submissions: int | None = None  # The sum of the submission counts in /kernels.
+    cache_age_s: int = 0  # The largest Age header on a list of kernels, a listing or a board that the job read.
+    clock_offset_s: int = 0  # The server's clock minus ours, if the job saw that they disagree.
 
     @property
     def has_succeeded(self) -> bool:
-        """Wholly or in part."""
         return self.outcome in ("ok", "partial")
 
     def summary(self, remarks: str | None = None) -> Summary:
-        """Of a job that has ended."""
         assert self.finished_at
         seconds = round(max(0.0, (self.finished_at - self.started_at).total_seconds()), 3)
         shared = self.model_dump(include={field.name for field in fields(Summary)})
@@ -132,7 +135,7 @@ class JobRecord(Line):
 
 
 class FeedEvent(Line):
-    """The view `feed` describes the fields."""
+    """One piece of news, such as a change of rank. The documentation of the view `feed` describes the fields."""
 
     cursor: int
     kind: str
@@ -158,7 +161,7 @@ class FeedEvent(Line):
 
 
 class AnnouncedRank(Line):
-    """A user's place as the feed has left it: on a kernel's board, or in standings. A null rank is no place."""
+    """A user's rank as the feed last announced it, on a kernel's board or in standings. A null rank means unranked."""
 
     definition_id: int | None = None
     collection: str | None = None
@@ -178,7 +181,9 @@ class FeedBatch(Line):
 
     job_id: str
     seen_at: datetime
-    log_offset: int  # With this batch, the feed has accounted for the read log up to here.
+    log_offset: int  # The events up to this batch cover the read log up to this byte offset.
     events: list[FeedEvent] = []
-    fingerprint: str | None = None  # Of the code that built the release.
-    told_ranks: list[AnnouncedRank] = []  # Those that the release has otherwise, only because reads were lost.
+    fingerprint: str | None = None  # A hash of the code that built the release.
+    # Announced ranks that differ in this release only because reads were lost. The feed does not announce such a
+    # difference, and the next job compares with these ranks instead of the release's.
+    told_ranks: list[AnnouncedRank] = []

@@ -1,4 +1,8 @@
-"""The six kinds of manifest, in the subset of kernelindex.dev/v1alpha1 that describes SOL-ExecBench results."""
+"""The six kinds of manifest: JSON documents that describe a result and how it was measured.
+
+They follow KernelIndex's format, kernelindex.dev/v1alpha1, with only the fields that SOL-ExecBench results need. The
+docstrings of these classes become descriptions in the exported JSON Schemas.
+"""
 
 from typing import Annotated, Literal
 
@@ -88,7 +92,7 @@ class OperationBody(Part):
 
 
 class OperationSpec(Manifest):
-    """What a kernel computes: its axes and its signature."""
+    """What a kernel computes: its inputs, its outputs, and the named dimensions (axes) of their shapes."""
 
     kind: Literal["OperationSpec"]
     spec: OperationBody
@@ -117,7 +121,7 @@ class SuiteBody(Part):
 
 
 class WorkloadSuite(Manifest):
-    """The shapes on which an operation is timed, in the source's order."""
+    """The cases (input shapes) on which an operation is timed, in the order in which the source lists them."""
 
     kind: Literal["WorkloadSuite"]
     spec: SuiteBody
@@ -206,7 +210,7 @@ class EnvironmentBody(Part):
 
 
 class ExecutionEnvironment(Manifest):
-    """The GPU and the evaluation stack."""
+    """The GPU, and the version of the evaluation software, on which a run was measured."""
 
     kind: Literal["ExecutionEnvironment"]
     spec: EnvironmentBody
@@ -240,7 +244,7 @@ class RunBody(Part):
 
 
 class BenchmarkRun(Manifest):
-    """One measurement: an implementation on a suite, under a protocol, in an environment."""
+    """One measured result. It refers by digest to its implementation, workload suite, protocol and environment."""
 
     kind: Literal["BenchmarkRun"]
     spec: RunBody

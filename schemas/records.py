@@ -1,4 +1,4 @@
-"""What adapters make of a document: the only things that the rest of the project knows about a source."""
+"""The records that adapters parse out of a reply or a file. The rest of the project never sees a source's format."""
 
 import json
 from dataclasses import dataclass
@@ -23,14 +23,14 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True, slots=True)
 class KernelList:
-    """The ids in a reply of /kernels, those of rejected entries included."""
+    """The ids in a reply of /kernels, including the ids of items that failed validation."""
 
     ids: list[int]
 
 
 @dataclass(frozen=True, slots=True)
 class CollectionList:
-    """The same for /collections."""
+    """The ids in a reply of /collections, including the ids of items that failed validation."""
 
     ids: list[int]
 
@@ -39,7 +39,7 @@ class CollectionList:
 class KernelBoard:
     head: KernelBoardHead
     rows: list[KernelBoardRow]
-    unread_users: list[int | None]  # Whose rows were rejected; None where not even that could be read.
+    unread_users: list[int | None]  # The user id of each rejected row, or None if the id is unreadable too.
     references: list[ReferenceRow]
 
 
@@ -52,14 +52,14 @@ class CollectionBoard:
 
 @dataclass(frozen=True, slots=True)
 class SubmissionDetail:
-    """A submission fetched on its own. It may lack fields, so the row in a listing outranks it."""
+    """A reply of /submissions/{id} that has per-case results but lacks other fields, so a listing's row outranks it."""
 
     submission: Submission
 
 
 @dataclass(frozen=True, slots=True)
 class RepublishedDefinition:
-    """A definition as two valid manifests, from a source that has no kernel ids and no bounds."""
+    """A kernel's definition as two validated manifests, from KernelIndex, which has no kernel ids and no bounds."""
 
     name: str
     tags: list[str]
@@ -71,12 +71,13 @@ class RepublishedDefinition:
 class RepublishedRun:
     """A result that arrives with its manifests, whose digests the adapter has checked."""
 
-    submission: Submission  # A retraction is a disqualification whose source is the republisher.
+    submission: Submission  # A retracted run is marked disqualified here, with the republisher as the source.
     run: Json
     protocol: Json
     environment: Json
     implementation: Json | None = None
-    comparison_key: str | None = None  # As stated, so perhaps only a prefix. Checked once the definition is known.
+    # As the source gives it, which may be only a prefix. It is checked once the kernel's definition is known.
+    comparison_key: str | None = None
     run_id: str | None = None
     rank: int | None = None
     published_at: datetime | None = None
@@ -84,18 +85,18 @@ class RepublishedRun:
 
 @dataclass(frozen=True, slots=True)
 class Rejected:
-    """A row for the quarantine."""
+    """A row that could not be read. It goes to the quarantine table instead of being loaded."""
 
     locator: str  # Where in the document, such as "submissions[3]" or "line 12".
     reason: str
     raw: str
     submission_id: int | None = None
-    identity: str | None = None  # What makes it the same row again, if not all of `raw`.
+    identity: str | None = None  # `raw` without fields that change between reads, so the row is quarantined once.
     is_private: bool = False
 
     @classmethod
     def of(cls, locator: str, reason: str, value: object, submission_id: int | None = None) -> "Rejected":
-        # Sorted keys give one row one text however its file was saved; the standard library keeps NaN.
+        # Keys are sorted so that a row has the same text however its file was saved. orjson would turn NaN into null.
         text = json.dumps(value, sort_keys=True, ensure_ascii=False, separators=(",", ":"))
         raw = text.encode(errors="backslashreplace").decode()
         return cls(locator, reason, raw, submission_id, is_private=is_private_row(value))
@@ -111,7 +112,7 @@ class Drift:
 
 @dataclass(frozen=True, slots=True)
 class Skipped:
-    """Rows that are none of our business, such as another leaderboard's."""
+    """A count of rows that were left out on purpose, such as the runs of another leaderboard."""
 
     what: str
     count: int
@@ -119,7 +120,7 @@ class Skipped:
 
 @dataclass(frozen=True, slots=True)
 class Dated:
-    """When the records that follow, up to the next `Dated`, were read from their source; None if that is not known."""
+    """Gives the read time of the records that follow, up to the next `Dated`. None if the time is not known."""
 
     read_at: datetime | None
 

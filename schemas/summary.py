@@ -1,4 +1,4 @@
-"""What a job reports of itself."""
+"""The summary of a finished job."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -9,12 +9,12 @@ Outcome = Literal["ok", "partial", "failed", "interrupted"]
 
 @dataclass(frozen=True)
 class Summary:
-    """The row of `--format json`, and the warnings that the command would have logged."""
+    """The fields that a job prints with `--format json`, plus the warnings that it would log when run as a command."""
 
     job_id: str
     command: str
     outcome: Outcome  # `partial` if some kernels or files failed, or rows were newly quarantined.
-    is_published: bool  # False if there was no news, or the job failed.
+    is_published: bool  # False if there was nothing new to publish, or the job failed.
     has_news: bool  # Whether the data has changed. A rebuild or an upgrade publishes even if it has not.
     rows_new: int
     rows_changed: int
@@ -25,10 +25,10 @@ class Summary:
     seconds: float
     started_at: datetime  # In UTC.
     finished_at: datetime
-    message: str | None  # Why it failed, or its first failure.
+    message: str | None  # Why the job failed, or the first failure of a partial job.
     remarks: str | None = None
     warnings: list[str] = field(default_factory=list)
 
     def row(self) -> dict[str, object]:
         row = {name: value for name, value in asdict(self).items() if name != "warnings"}
-        return row | {"remarks": self.remarks and self.remarks.replace("\n", " ")}  # As a log line has them.
+        return row | {"remarks": self.remarks and self.remarks.replace("\n", " ")}  # On one line, as in the log.

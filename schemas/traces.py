@@ -1,4 +1,4 @@
-"""The lines that the open-source harness writes when it runs a solution locally."""
+"""Traces: the JSON lines that NVIDIA's open-source harness writes when it runs a solution locally."""
 
 import re
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ _ByName = BeforeValidator(lambda value: value.get("name", value) if isinstance(v
 
 @dataclass(frozen=True, slots=True)
 class TraceCase:
-    """One trial of one case."""
+    """One line of a trace: one attempt (a trial) at running a solution on one input shape (a case)."""
 
     definition: str
     solution: str | None
@@ -29,15 +29,15 @@ class TraceCase:
     latency_ms: float | None  # Positive if the status is PASSED, else None.
     gpu: str | None  # As the leaderboard spells it, such as B200.
     hardware: str | None  # As the trace spells it.
-    line: int  # Or its place, from 1, among traces that were given as values.
-    has_locked_clocks: bool | None = None  # None if its log does not say.
-    uuid: str | None = None  # The workload's.
+    line: int  # The line in the file. For traces passed as Python values, the position in the list, from 1.
+    has_locked_clocks: bool | None = None  # None if the trial's log does not say.
+    uuid: str | None = None  # The harness's id for the case.
     failure_log: str | None = None  # The log of a trial that did not pass.
 
 
 class TraceWorkload(Input):
     axes: dict[Text, Integer]
-    uuid: Any = None  # Only compared with the other trials', so it is not checked.
+    uuid: Any = None  # Any value is accepted, since it is only compared with the uuids of other trials.
 
 
 class TraceEnvironment(Input):
@@ -56,7 +56,7 @@ class TraceEvaluation(Input):
 
     @property
     def has_locked_clocks(self) -> bool | None:
-        """The harness says so on the log's first line, but only if it was asked to lock them."""
+        """Whether the GPU's clocks were locked. The log begins with this only if the harness was asked to lock them."""
         said = _LOCKED_CLOCKS.match(self.log) if isinstance(self.log, str) else None
         return said[1].lower() == "yes" if said else None
 

@@ -1,4 +1,4 @@
-"""Strict validation that forgives spelling: numbers in quotes, and times with a zone."""
+"""Strict validation that still accepts harmless variants, such as numbers in quotes and times with a zone."""
 
 import re
 from datetime import datetime
@@ -11,10 +11,12 @@ from schemas.manifests import MAX_SAFE_INTEGER, Natural
 
 __all__ = ["Input", "Measure", "Moment", "Name", "Natural", "Text", "explain", "plausible_id", "validate"]
 
-Measure = Annotated[float, Field(ge=0, le=MAX_SAFE_INTEGER / 1e6)]  # In nanoseconds it must still be exact.
+# The upper limit keeps a latency in milliseconds exact when it is converted to whole nanoseconds.
+Measure = Annotated[float, Field(ge=0, le=MAX_SAFE_INTEGER / 1e6)]
 Moment = Annotated[NaiveDatetime, Field(strict=False, ge=datetime(2000, 1, 1), lt=datetime(2200, 1, 1))]
 Name = Annotated[str, Field(min_length=1, max_length=100)]
-Text = Annotated[str, Field(min_length=0)]  # Any constraint makes pydantic refuse half a surrogate pair.
+# Any constraint, even this one, makes pydantic refuse a lone surrogate, which cannot be stored as UTF-8.
+Text = Annotated[str, Field(min_length=0)]
 
 _NUMBER = re.compile(r"\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*", re.ASCII)
 _WHOLE_NUMBER = re.compile(r"\s*([-+]?\d{1,30})(\.0*)?\s*", re.ASCII)
@@ -22,7 +24,7 @@ _TIME_ERRORS = frozenset({"timezone_naive", "datetime_parsing", "datetime_from_d
 
 
 class Input(BaseModel):
-    """Base of everything read from outside. Unknown fields are ignored here and reported as drift."""
+    """Base of everything read from outside. Unknown fields are ignored here; adapters report them as `Drift`."""
 
     model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="ignore", defer_build=True)
 
@@ -31,7 +33,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 def validate(model: type[Model], raw: object) -> Model:
-    """Validate `raw`, mending only values that have one possible meaning. `raw` is left as it was."""
+    """Validate `raw`, converting values whose meaning is certain, such as "12" for 12. `raw` is not modified."""
     try:
         return model.model_validate(raw)
     except ValidationError as error:
@@ -54,7 +56,7 @@ def explain(error: ValidationError) -> str:
 
 
 def plausible_id(value: object) -> int | None:
-    """The id of a row that failed validation, if that much of it can be read."""
+    """The id in a row that failed validation, or None if the id is itself unreadable."""
     text = str(value)
     return int(text) if text.isdecimal() and len(text) < 16 else None
 
