@@ -1,9 +1,9 @@
-"""The sources, without importing their adapters, which is slow, unless it takes that to find one."""
+"""Look up a source by name. The adapters are slow to import, so they are imported only for a source not listed here."""
 
 from sources import kernelindex, sol_execbench
 from sources.source import Source
 
-LEADERBOARD = sol_execbench.SOURCE  # Whose results these are. The others republish them.
+LEADERBOARD = sol_execbench.SOURCE  # The original publisher of the results. Other sources republish them.
 
 
 def source_named(name: str) -> Source:

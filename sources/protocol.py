@@ -13,18 +13,18 @@ class Adapter(Protocol):
 
     @property
     def name(self) -> str:
-        """Written to the archive's log, so it never changes."""
+        """The format's name. It is stored in the archive's read log, so it must never change."""
 
     @property
     def source(self) -> Source:
-        """Whose word this is, with its title and links."""
+        """The site that publishes this format."""
 
     @property
     def authority(self) -> int:
-        """Where two formats describe one thing, the higher number wins, however old its read."""
+        """When two formats describe the same thing, the higher number wins, even if its read is older."""
 
     def recognises(self, document: Document) -> bool:
-        """Whether the document is in this format, judged by its beginning. May raise the fault of a broken one."""
+        """Whether the document begins like this format. May raise BadDocumentError if it does but is broken."""
 
     def parse(self, document: Document) -> Iterator[Record]:
         """Yield the records, bad rows as `Rejected`. Raises BadDocumentError if the whole cannot be read."""

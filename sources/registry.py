@@ -11,10 +11,10 @@ from sources.protocol import Adapter
 from sources.sol_execbench.saved import SavedReplies
 from sources.sol_execbench.wrapped import WrappedReplies
 
-# Asked in this order, so a format with looser marks comes after those with stricter ones.
+# The first adapter that recognises a document gets it, so adapters with stricter tests come first.
 ADAPTERS: tuple[Adapter, ...] = (CatalogExport(), RunJson(), WrappedReplies(), SavedReplies(), RunPage())
 
-# The start of JSON that ends, or passes a limit, before its format can be told.
+# Matches JSON that has only brackets and at most one key, which is too little to recognise a format by.
 _BARE_START = re.compile(r'[\s\[\]{]*+("\w*+"?[\s:]*+)?')
 _FORMATS = "not a saved API reply, nor a KernelIndex run page, run JSON or export"
 

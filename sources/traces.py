@@ -1,4 +1,4 @@
-"""Read a harness trace. It is no adapter, since local results never enter the warehouse."""
+"""Read the traces that NVIDIA's harness writes for local runs. Not an adapter: traces never enter the warehouse."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +20,7 @@ class EmptyTraceError(BadDocumentError):
 
 
 def trace_files(folder: Path) -> list[Path]:
-    """The batch runner's traces at any depth; in any other folder, the JSON and JSON Lines files.
+    """The batch runner's traces.json files at any depth or, if there are none, all JSON and JSON Lines files.
 
     Hidden files and folders are skipped: macOS, editors and notebooks keep their own copies there.
     """
@@ -30,12 +30,12 @@ def trace_files(folder: Path) -> list[Path]:
 
 
 def read_trace(document: Document) -> list[TraceCase]:
-    """Every trial in the file's order. One bad line fails the whole, as a score without it would mislead."""
+    """Every line of the trace, in order. One bad line fails the file, since a score without that case would mislead."""
     return _read_cases(document.items())
 
 
 def read_trace_values(values: Iterable[object]) -> list[TraceCase]:
-    """The same for lines that a program has parsed already."""
+    """Like `read_trace`, for lines that the caller has already parsed."""
     return _read_cases(Item(value, line, end=0) for line, value in enumerate(values, start=1))
 
 
@@ -75,5 +75,5 @@ def _read_case(item: Item) -> TraceCase:
 
 
 def _text(value: object) -> str | None:
-    """A field that was not checked may hold half a surrogate pair, which DuckDB would refuse."""
+    """The text of an unvalidated field. A lone surrogate is replaced, since DuckDB would refuse it."""
     return str(value).encode(errors="replace").decode() if value else None

@@ -1,1 +1,1 @@
-"""The one way in for files: compression, encodings and JSON layouts, all told by content."""
+"""Reading files. Compression, encoding and JSON layout are detected from the content, never from the file's name."""

@@ -15,13 +15,14 @@ from sources.files.unpack import unpacked_chunks
 
 _OPENING_BYTES = 2**18
 _OPENING_VALUES = 100
-_JSON_START = re.compile(r'(?:(?:null|true|false|[-\d.]+|".*") *\n\s*)*+[\[{]')  # JSON Lines may open with junk.
+# Text that starts with an object or an array, perhaps after stray lines such as `null` in a JSON Lines file.
+_JSON_START = re.compile(r'(?:(?:null|true|false|[-\d.]+|".*") *\n\s*)*+[\[{]')
 _KEY = re.compile(r'"(\w{1,64})"\s*:')
 
 
 @dataclass(frozen=True, slots=True)
 class Opening:
-    """How a document begins as JSON; all empty if it is some other text."""
+    """The first JSON values of a document, by which adapters recognise its format. Empty if the text is not JSON."""
 
     values: list[Any]
     fault: BadDocumentError | None  # The error that stopped the reading of the first values.
@@ -29,7 +30,7 @@ class Opening:
 
 
 class Document:
-    """Only the beginning is read until more is asked for. Faults are raised as BadDocumentError."""
+    """Reads lazily, so `head` costs little even for a large file. Unreadable content raises BadDocumentError."""
 
     def __init__(self, open_bytes: Callable[[], BinaryIO]) -> None:
         """`open_bytes` gives a fresh stream of the raw bytes at each call. It need not be seekable."""
@@ -41,7 +42,7 @@ class Document:
 
     @cached_property
     def head(self) -> str:
-        """The beginning without leading blanks, for recognition only: what cannot be decoded is replaced."""
+        """The start of the text, for recognising the format. Leading blanks are dropped and bad bytes replaced."""
         start = bytearray()
         try:
             for chunk in unpacked_chunks(self._open_bytes):
@@ -49,12 +50,11 @@ class Document:
                 if len(start) >= _OPENING_BYTES:
                     break
         except BadDocumentError:
-            return ""  # Damaged compression may have garbled it. `opening` has the fault.
+            return ""  # The bytes so far may be garbled by damaged compression. `opening.fault` has the error.
         return decode(bytes(start[:_OPENING_BYTES]), "replace").lstrip(BLANKS)
 
     @cached_property
     def opening(self) -> Opening:
-        """The first JSON values, for recognition."""
         values: list[Any] = []
         if not self.head or _JSON_START.match(self.head):
             try:
@@ -67,7 +67,7 @@ class Document:
         return Opening(values, None, [])
 
     def items(self) -> Iterator[Item]:
-        """The JSON values with their lines. An array at the top level stands for its elements."""
+        """The top-level JSON values, with line numbers. A top-level array gives its elements one by one."""
         return json_items(self._whole_text)
 
     def text(self) -> str:
@@ -75,13 +75,13 @@ class Document:
         return decode(self.content())
 
     def content(self) -> bytes:
-        """The unpacked bytes of a document that is no larger than a reply or a page may be."""
+        """The unpacked bytes. Raises LimitError above the size limit for one API reply or web page."""
         return b"".join(self._chunks(MAX_REPLY_BYTES, f"{MAX_REPLY_BYTES / 2**20:g} MiB for one page"))
 
     @cached_property
     def _whole_text(self) -> str:
         chunks = partial(self._chunks, MAX_FILE_BYTES, f"{MAX_FILE_BYTES / 2**30:g} GiB for an unpacked file")
-        for _ in chunks():  # A file past the limit is refused before it fills the memory.
+        for _ in chunks():  # This first pass only counts, so a file past the limit never fills the memory.
             pass
         return decode(b"".join(chunks()))
 

@@ -1,7 +1,7 @@
 """Turn a file's bytes into text with LF line ends.
 
-Nothing is guessed from the language: statistical detectors take valid UTF-8 with an unusual name for Windows-1252,
-and the archive must give the same text at every replay.
+The encoding is chosen by fixed rules. A statistical detector can take valid UTF-8 with an unusual user name for
+Windows-1252, and an archived file must give the same text every time that it is read.
 """
 
 import codecs
@@ -27,8 +27,11 @@ def decode(data: bytes, errors: str = "strict") -> str:
 
 
 def _is_windows_1252(data: bytes) -> bool:
-    """UTF-8 with a stray byte stays UTF-8 and is refused, because as Windows-1252 its names would be garbled."""
-    valid, size = codecs.utf_8_decode(data, "ignore")  # The size leaves out a last character that is cut.
+    """True if bytes that are invalid in UTF-8 outnumber the valid non-ASCII characters.
+
+    So a UTF-8 file with one stray byte is refused, instead of being read as Windows-1252 with its names garbled.
+    """
+    valid, size = codecs.utf_8_decode(data, "ignore")  # `size` excludes an incomplete character at the end.
     stray_bytes = size - len(valid.encode())
     accents = len(valid) - len(valid.encode("ascii", "ignore"))
     return stray_bytes > accents

@@ -1,6 +1,7 @@
-"""The JSON values of a text, each with its line.
+"""Split a text into its JSON values, each with its line number.
 
-Indented values side by side and the manifests inside a run page need this: a library call reads one whole value.
+`json.loads` needs the whole text to be one value. Our inputs may hold several indented values one after another, or
+JSON in the middle of a web page's text.
 """
 
 import json
@@ -28,7 +29,7 @@ class Item:
     value: Any
     line: int
     end: int
-    index: int | None = None  # Its place in an array, which may all be on one line.
+    index: int | None = None  # The index in a top-level array. The line is not enough if the array is on one line.
 
     @property
     def where(self) -> str:
@@ -36,7 +37,7 @@ class Item:
 
 
 def json_items(text: str) -> Iterator[Item]:
-    """Every value at the top level; an array there stands for its elements."""
+    """Every top-level value. A top-level array gives its elements one by one."""
     position = _skip_blanks(text, 0)
     if position == len(text):
         raise UnrecognisedError("the file is empty")
@@ -71,7 +72,8 @@ def json_item(text: str, start: int, line: int, index: int | None = None) -> Ite
         utf8 = text[start:end].encode()
         if len(utf8) > MAX_REPLY_BYTES:
             raise LimitError(f"larger than the limit of {MAX_REPLY_BYTES / 2**20:g} MiB for one JSON value")
-        # Parsed again as a live reply is, so that both give the same values. An enclosing array counts as a level.
+        # Parse the value again with the parser for live replies, so that a saved reply gives the same values. An
+        # array's element is put in brackets, so that the array still counts towards the nesting limit.
         return Item(parse_json(utf8) if index is None else parse_json(b"[%b]" % utf8)[0], line, end, index)
     except json.JSONDecodeError as error:
         line += text.count("\n", start, error.pos)
@@ -90,7 +92,7 @@ def _skip_blanks(text: str, position: int) -> int:
 
 
 def _explain(error: json.JSONDecodeError) -> str:
-    """The JSON is called truncated if more text could have made it valid."""
+    """Describe a syntax error. It is reported as truncation if more text could have made the JSON valid."""
     rest = error.doc[error.pos :].rstrip()
     is_cut_word = any(word.startswith(rest) for word in _WORDS)
     if error.msg.startswith("Unterminated string") or is_cut_word or _CUT_TOKEN.fullmatch(rest):

@@ -12,7 +12,7 @@ import zstandard
 from schemas.errors import BadDocumentError
 
 _CHUNK_BYTES = 2**16
-_ZSTD_INPUT_BYTES = 128  # At the format's highest ratio, this unpacks to a few MiB.
+_ZSTD_INPUT_BYTES = 128  # Small, because at zstd's highest ratio even 128 bytes unpack to a few MiB.
 _GZIP = re.compile(rb"\x1f\x8b")
 _ZSTD = re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18")  # A frame of data, or a skippable one.
 
@@ -20,7 +20,7 @@ Packing = Literal["gzip", "zstd"]
 
 
 def unpacked_chunks(open_bytes: Callable[[], BinaryIO]) -> Iterator[bytes]:
-    """The packing, if any, is told by the content."""
+    """The file's bytes in chunks, decompressed if they start with the magic number of gzip or zstd."""
     try:
         with io.BufferedReader(cast(io.RawIOBase, open_bytes())) as stream:
             if _ZSTD.match(stream.peek()):
@@ -34,7 +34,7 @@ def unpacked_chunks(open_bytes: Callable[[], BinaryIO]) -> Iterator[bytes]:
 
 
 def unpack(stream: BinaryIO, packing: Packing) -> Iterator[bytes]:
-    """Every member or frame, a little at a time. Raises BadDocumentError if one is cut or damaged."""
+    """Decompress all gzip members or zstd frames, in chunks. Raises BadDocumentError if any is truncated or damaged."""
     try:
         yield from _zstd_chunks(stream) if packing == "zstd" else _chunks(gzip.GzipFile(fileobj=stream))
     except EOFError as error:
@@ -48,7 +48,7 @@ def _chunks(reader: io.BufferedIOBase) -> Iterator[bytes]:
 
 
 def _zstd_chunks(stream: BinaryIO) -> Iterator[bytes]:
-    """Frame by frame, because zstandard's own reader takes a cut frame for the end of the file."""
+    """Decompress frame by frame, because zstandard's own reader takes a truncated frame for the end of the file."""
     frame = None
     while packed := stream.read(_ZSTD_INPUT_BYTES):
         while packed := packed if frame else packed.lstrip(b"\0"):  # Tapes and some servers pad with zeros.

@@ -1,1 +1,1 @@
-"""A polite HTTP client: paced, retried, and within the limits."""
+"""An HTTP client with a rate limit, retries, and limits on the size and duration of a reply."""

@@ -1,6 +1,7 @@
-"""A reply's body, unpacked as a file is, and within a limit.
+"""Read a reply's body within a size limit, decompressing it with the code that is used for files.
 
-The decoder of httpx reads only the first gzip member, accepts a cut stream, and inflates a chunk whatever its size.
+The decoder of httpx is avoided: it reads only the first gzip member, accepts a truncated stream, and inflates a whole
+chunk at once, however large the result.
 """
 
 import io
@@ -14,13 +15,13 @@ from sources.files.unpack import Packing, unpack
 from sources.http.errors import RequestError, TransientError
 
 _PACKINGS: dict[str, Packing] = {"gzip": "gzip", "x-gzip": "gzip", "zstd": "zstd"}
-# Any other label is taken for none, since servers put such things as `utf-8` there.
+# Content-Encoding values that we cannot decode. Unknown values are ignored, since servers send such things as `utf-8`.
 _UNREADABLE = frozenset({"br", "compress", "deflate"})
 _MAX_PACKINGS = 3
 
 
 def body_chunks(response: httpx.Response, limit: int, what: str) -> Iterator[bytes]:
-    """`limit` holds for the bytes as sent and after each unpacking. `what` is for its refusal: "a file", "a reply"."""
+    """`limit` applies to the bytes as sent and after each decompression. `what` names the body in the error."""
     refusal = LimitError(f"larger than the limit of {limit // 2**20} MiB for {what}")
     declared = response.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:

@@ -31,12 +31,11 @@ from sources.http.proxies import proxy_for
 from sources.http.transport import new_client, system_error
 
 _MAX_REDIRECTS = 5
-# A request is not retried once its attempts have taken this much more than the timeout, so that a dead server is
-# given up soon.
+# Retries stop once a request's attempts together have taken the timeout plus this long, so a dead server fails soon.
 _PATIENCE_SECONDS = 15
-# A probe follows a request that has already failed, and only asks whether the server is there at all.
+# A probe is sent after another request has failed, to learn whether the whole server is down. It gives up sooner.
 _PROBE_PATIENCE_SECONDS, _PROBE_RETRIES = 4, 2
-_EXTRA_RETRIES_FOR_429 = 5  # Enough for the pacer's back-off to outwait a limit of 20 seconds.
+_EXTRA_RETRIES_FOR_429 = 5  # With the pacer's back-off, enough to outlast a rate limit of 20 seconds.
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
 
 Result = TypeVar("Result")
@@ -47,13 +46,14 @@ class HttpClient:
         self.pacer = Pacer(rate)
         self.requests = 0
         self.max_requests = math.inf  # Retries and redirects count.
-        self.watch: Callable[[httpx.Response], None] = lambda _response: None  # Sees each reply before its body.
+        self.watch: Callable[[httpx.Response], None] = lambda _response: None  # Called before each body is read.
         self._retries = retries
         self._timeout = timeout
         self._lock = threading.Lock()
         self._client = new_client(
             timeout,
-            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),  # A session could outlive the token.
+            # Keep no cookies: a session cookie could sign in requests that are meant to go without the token.
+            cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
             follow_redirects=True,
             max_redirects=_MAX_REDIRECTS,
             event_hooks={"request": [self._on_request], "response": [self._on_response]},
@@ -72,7 +72,10 @@ class HttpClient:
         is_probe: bool = False,
         is_download: bool = False,
     ) -> Result:
-        """Retry until `consume` accepts a reply. A download may outlast the timeout, as long as it keeps coming."""
+        """GET the URL and return `consume(response)`. The request is retried if it or `consume` raises TransientError.
+
+        With `is_download`, the timeout applies to each chunk of the body instead of the whole reply.
+        """
         retries = _PROBE_RETRIES if is_probe else self._retries
         patience = _PROBE_PATIENCE_SECONDS if is_probe else self._timeout + _PATIENCE_SECONDS
 
@@ -130,14 +133,14 @@ class HttpClient:
                 raise OverBudgetError("the allowed requests are used up")
             self.requests += 1
         request.extensions["trace"] = partial(self._on_trace, self.pacer.last_turn_at)
-        # httpx drops the token on a redirect to another origin, except from http to https on one host.
+        # httpx drops the token on a redirect to another origin, except from http to https on one host. We always do.
         if request.url.scheme != request.extensions["first_url"].scheme:
             request.headers.pop("Authorization", None)
 
     def _on_response(self, response: httpx.Response) -> None:
         self.watch(response)
         if response.has_redirect_location:
-            # httpx would read a redirect's body, whatever its size.
+            # Discard the redirect's body, which httpx would read with no limit on its size.
             with closing(cast(httpx.SyncByteStream, response.stream)):
                 response.stream = httpx.ByteStream(b"")
             self.pacer.obey(response)
@@ -181,7 +184,7 @@ def _error_of(response: httpx.Response) -> RequestError:
 
 
 def parse_url(text: str) -> httpx.URL:
-    """No error repeats the text: where it cannot be parsed, nobody can tell which part is a secret."""
+    """The error does not quote the URL, since any part of a malformed URL could be a secret."""
     try:
         url = httpx.URL(text)
         is_valid = url.scheme in ("http", "https") and url.host and (url.port or 0) < 2**16
@@ -193,5 +196,5 @@ def parse_url(text: str) -> httpx.URL:
 
 
 def public_url(url: httpx.URL) -> str:
-    """Fit for logs and the archive: without a user name, a password, or a query, which may be a signature."""
+    """The URL as logs and the archive may show it: without user name, password or query, which may hold secrets."""
     return str(url.copy_with(username=None, password=None, query=None, fragment=None))

@@ -1,4 +1,4 @@
-"""How a request fails: for now, for good, or along with the whole service."""
+"""The ways a request fails: temporarily, permanently, or because the whole service is unavailable."""
 
 from schemas.errors import PipelineError
 
@@ -16,7 +16,7 @@ class RateLimitedError(TransientError):
 
 
 class UnexpectedReplyError(TransientError):
-    """Valid JSON without the fields by which the expected reply is known."""
+    """The reply is valid JSON, but lacks the fields that identify the expected kind of reply."""
 
 
 class RefusedError(RequestError):

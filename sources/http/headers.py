@@ -10,12 +10,13 @@ import httpx
 
 from schemas.clock import utc_now
 
-# A reset above the first is a point in time rather than a duration, and above the second it is in milliseconds.
+# A rate limit's reset value may be seconds to wait, a Unix time in seconds, or a Unix time in milliseconds. These two
+# thresholds tell the three apart.
 _EPOCH_SECONDS, _EPOCH_MILLISECONDS = 1e9, 1e12
 
 
 def first_line(headers: httpx.Headers, name: str) -> str:
-    """For a header that holds one value. Each server on the way may add a line, and httpx would join them."""
+    """The first value of a header. Each proxy on the way may repeat the header, and httpx would join the values."""
     return next(iter(headers.get_list(name)), "")
 
 
@@ -30,7 +31,10 @@ def age_seconds(headers: httpx.Headers) -> int:
 
 
 def pause_seconds(response: httpx.Response) -> float:
-    """Retry-After outranks a read limit. A cached reply's limit is as it once was, perhaps for somebody else."""
+    """How long the server asks us to wait: its Retry-After, or else the time until a used-up rate limit resets.
+
+    The rate-limit headers of a cached reply are ignored, since they are old and may be about another client.
+    """
     headers = response.headers
     resets = [] if age_seconds(headers) else list(_resets(headers))
     delays = list(_retry_delays(headers)) if resets or not response.is_success else []
@@ -46,7 +50,7 @@ def _retry_delays(headers: httpx.Headers) -> Iterator[float]:
 
 
 def _resets(headers: httpx.Headers) -> Iterator[float]:
-    """The seconds until each used-up read limit is renewed."""
+    """The seconds until each used-up rate limit resets."""
     limits: list[tuple[float, float]] = []
     for name in ("ratelimit", "x-ratelimit"):
         remaining, resets = (_numbers(headers.get(f"{name}-{part}", "")) for part in ("remaining", "reset"))
@@ -63,7 +67,7 @@ def _resets(headers: httpx.Headers) -> Iterator[float]:
 
 
 def _server_time(headers: httpx.Headers) -> datetime:
-    """A point in time is measured from the reply's own date, since the server's clock may not be ours."""
+    """The present time by the server's clock, which may differ from ours. Waits for a given time count from it."""
     return served_at(headers) or utc_now()
 
 
@@ -76,7 +80,7 @@ def _date(text: str) -> datetime | None:
 
 
 def _numbers(text: str) -> list[float]:
-    """Those of a list with commas; none if it holds anything else."""
+    """The numbers in a comma-separated list. Empty unless every item is a finite number from 0 up."""
     try:
         numbers = [float(part) for part in text.split(",")]
     except ValueError:

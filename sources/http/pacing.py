@@ -9,12 +9,13 @@ import httpx
 from sources.http.errors import OutageError
 from sources.http.headers import pause_seconds
 
-# Requests that leave evenly may arrive a little bunched; this keeps them under the rate where they arrive.
+# Send 3% slower than the rate, because the network can bunch up evenly spaced requests before the server counts them.
 _HEADROOM = 1.03
-# How long a server may keep a job waiting without one good reply. Before the first, giving up loses nothing.
+# The longest that a job waits while the server refuses every request. Until the first good reply the limit is shorter,
+# since the job has no progress to lose.
 _LONGEST_PAUSE_SECONDS = 120
 _LONGEST_FIRST_PAUSE_SECONDS = 30
-# After a 429 that names no pause, one request at a time is let through, at gaps that double between these two.
+# After a 429 that does not say how long to wait, requests go one at a time, and the wait between them doubles.
 _FIRST_BACKOFF_SECONDS, _LONGEST_BACKOFF_SECONDS = 1, 10
 _POLL_SECONDS = 0.25  # How soon waiting connections notice that a back-off has ended.
 
@@ -51,7 +52,7 @@ class Pacer:
         return float(self._thread.turn_at)
 
     def note_sent(self, turn_at: float) -> None:
-        """A request that leaves late, as after a handshake, puts off the next turn by as much."""
+        """Delay the next request by as long as this one took to be sent, which may have included a TLS handshake."""
         if self._interval:
             with self._state:
                 self._next_at += time.monotonic() - turn_at
@@ -60,7 +61,7 @@ class Pacer:
         """Pause every connection for as long as a reply asks; a pause too long for one job ends the job."""
         asked = pause_seconds(response)
         if response.has_redirect_location and asked <= 0:
-            return  # Only the reply that it leads to shows whether the server is refusing us.
+            return  # A redirect is neither a success nor a refusal; the reply at its target decides.
         is_refusal = response.is_error or response.has_redirect_location
         with self._state:
             now = time.monotonic()

@@ -1,6 +1,6 @@
-"""Which proxy a request takes, by the environment's variables.
+"""Choose a request's proxy from the environment variables.
 
-httpx reads all of them at once, and fails on any that it cannot parse, even one that no request would use.
+httpx's own handling parses all the variables at once, and fails on a bad value even if no request would use it.
 """
 
 import ipaddress
@@ -24,7 +24,7 @@ class Proxy(NamedTuple):
 
 
 def proxy_for(url: httpx.URL) -> Proxy | None:
-    """Loopback never takes one: the proxy would see a token that is sent over plain HTTP."""
+    """Loopback requests never use a proxy: they may carry the token over plain HTTP, and the proxy would see it."""
     if is_loopback(url):
         return None
     settings = getproxies()
@@ -52,7 +52,7 @@ def is_loopback(url: httpx.URL) -> bool:
 
 
 def _exempts(entry: str, url: httpx.URL) -> bool:
-    """An entry of NO_PROXY is `*`, an address, a network, or a domain with all below it. Any other exempts nothing."""
+    """Whether an item of NO_PROXY covers the URL. Valid items are `*`, addresses, networks and parent domains."""
     if entry == "*":
         return True
     with suppress(ValueError):

@@ -1,4 +1,4 @@
-"""How every request travels, the webhook's too: by the right proxy, with our trust in certificates, and in time."""
+"""The httpx transport for the API and the webhook. It picks the proxy and the certificates, and enforces a deadline."""
 
 import os
 import queue
@@ -23,12 +23,12 @@ _CHUNKS_READ_AHEAD = 16
 
 
 def new_client(timeout: float, **options: Any) -> httpx.Client:
-    """A whole reply must arrive within `timeout`; with the request extension `is_download`, each piece of its body."""
+    """`timeout` is for the whole reply or, with the request extension `is_download`, for each chunk of its body."""
     return httpx.Client(headers=_HEADERS, transport=_Transport(), timeout=timeout, **options)
 
 
 def system_error(error: BaseException) -> OSError | None:
-    """The operating system's error behind one of httpx."""
+    """The OSError that caused an httpx error, if any."""
     if isinstance(error, OSError):
         return error
     inner = error.__cause__ or error.__context__
@@ -56,14 +56,15 @@ class _Transport(httpx.BaseTransport):
 class _Exchange(httpx.SyncByteStream):
     """One request and its reply, read on a thread of its own so that the caller can stop waiting.
 
-    httpx times each read alone, so a server that drips its headers or repeats 102 replies would never time out.
+    httpx applies its timeout to each socket read, so a server that sends its headers byte by byte, or repeats 102
+    replies, would never time out.
     """
 
     def __init__(self, pool: httpx.HTTPTransport, request: httpx.Request) -> None:
         self._timeout: float = request.extensions["timeout"]["read"]
         self._is_download = request.extensions.get("is_download", False)
         self._deadline = time.monotonic() + self._timeout
-        # The head, the chunks of the body, and then None or an error.
+        # Receives the response with its headers, then the chunks of the body, then None at the end or an error.
         self._parts: queue.SimpleQueue[httpx.Response | bytes | Exception | None] = queue.SimpleQueue()
         self._room = threading.Semaphore(_CHUNKS_READ_AHEAD)
         self._is_closed = False
@@ -104,7 +105,7 @@ class _Exchange(httpx.SyncByteStream):
                         return
                     self._parts.put(chunk)
             self._parts.put(None)
-        except socksio.SOCKSError:  # httpx lets these two through as they are.
+        except socksio.SOCKSError:  # httpx does not wrap this error or the next in its own types.
             self._parts.put(httpx.ProxyError("the proxy does not speak SOCKS 5"))
         except UnicodeError:
             self._parts.put(httpx.ConnectError("the host's name is not valid in DNS"))
@@ -120,7 +121,7 @@ def _new_pool(scheme: str, proxy: Proxy | None) -> httpx.HTTPTransport:
 
 
 def _tls_context() -> ssl.SSLContext:
-    """Trusts the system's store, and also SSL_CERT_FILE or else certifi's list, for systems that have no store."""
+    """Trust the system's certificates, plus SSL_CERT_FILE or else certifi's list, since some systems have none."""
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     try:
         context.load_verify_locations(os.environ.get("SSL_CERT_FILE") or certifi.where())

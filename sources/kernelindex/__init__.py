@@ -1,4 +1,4 @@
-"""The adapters for KernelIndex, which republishes the top results of each definition with their manifests."""
+"""The adapters for KernelIndex, a site that republishes users' best results as hashed JSON manifests."""
 
 from sources.source import Source
 

@@ -1,4 +1,7 @@
-"""Pick out of a catalog export the rows that SOL-ExecBench runs need. Its tables come in any order."""
+"""Pick the rows that SOL-ExecBench runs need out of KernelIndex's catalog export.
+
+The export is a database dump with one {"table": ..., "row": ...} per line, and its tables come in any order.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -29,15 +32,19 @@ _COLUMNS = {
 
 
 class Catalog:
-    """Keeps only the rows needed, in passes: the source, its runs, the rows they refer to, and those rows' own."""
+    """Keeps only the needed rows in memory, by reading the export in four passes.
+
+    The passes find the leaderboard's row in `sources`, its runs, their implementations and workloads, and last the
+    projects and operations that those refer to.
+    """
 
     def __init__(self, document: Document) -> None:
-        self.runs: list[tuple[str, Json]] = []  # Each with its locator.
+        self.runs: list[tuple[str, Json]] = []  # Each run's place in the file, such as "line 12", and its row.
         self._document = document
         self._rows: dict[tuple[str, str], Json] = {}
 
     def read(self) -> Iterator[Record]:
-        """Fill the catalog, yielding the rejected lines, the drift and the counts of skipped rows."""
+        """Fill the catalog. Yields the rejected lines, unknown tables and columns, and counts of skipped rows."""
         counts: Counter[str] = Counter()
         skipped: Counter[str] = Counter()
         yield from self._read_runs(counts, skipped)
@@ -105,7 +112,7 @@ class Catalog:
 
 
 def whole_author(implementation: object) -> str | None:
-    """The user's name in an implementation's manifest, unless it may have been cut."""
+    """The user's name in an implementation's manifest, or None if it is so long that KernelIndex may have cut it."""
     match dig(implementation, "metadata", "authors"):
         case [{"name": str(name)}, *_] if len(name.encode("utf-16-le", "replace")) // 2 < CUT_LENGTH:
             return name

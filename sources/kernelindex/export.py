@@ -1,4 +1,4 @@
-"""The catalog export: SOL-ExecBench runs with all six manifests, so that every digest can be checked."""
+"""The adapter for KernelIndex's catalog export. It has all six manifests of a run, so every digest can be checked."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -38,7 +38,7 @@ class CatalogExport:
                 yield rejected(where, error, row)
             else:
                 runs.append((run, definition))
-        # In order of publication, whatever the file's order: a correction follows what it corrects.
+        # Sort by publication time, so that a corrected run comes after the run that it replaces.
         runs.sort(key=lambda pair: (pair[0].published_at or datetime.min, pair[0].run_id or ""))
         for run, definition in runs:
             definitions.setdefault((definition.name, run.run["spec"]["workloadDigest"]), definition)
@@ -83,5 +83,5 @@ def _read_definition(catalog: Catalog, stated: ExportedRun, run: Run) -> tuple[R
     operation = check_manifest(
         Operation, "operation", kernel.manifest, {"the suite": suite.fields.operation_digest, "its row": kernel.digest}
     )
-    # The name in the run is hashed, and the one in the operation's row is not.
+    # Take the kernel's name from the run, where a digest covers it. No digest covers the name in the operation's row.
     return RepublishedDefinition(run.benchmark, kernel.tags or [], operation.manifest, suite.manifest), suite.fields

@@ -17,7 +17,7 @@ Kind = TypeVar("Kind", bound=Foreign)
 Stated = Mapping[str, str | None]  # Digests or their prefixes, keyed by where each is stated.
 
 _PARTS = ("apiVersion", "kind", "metadata", "spec")
-# Text that may look like a number. Any other string that does is taken for a number in quotes.
+# Values under these keys are text even if they look like numbers. Elsewhere "12" is taken for the number 12.
 _TEXT_KEYS = frozenset({"externalId", "benchmark", "version", "libraries", "expression", "commit", "name", "family"})
 _NUMBER = re.compile(r"\s*[-+]?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?\s*", re.ASCII)
 
@@ -34,7 +34,11 @@ class Checked(Generic[Kind]):
 
 
 def check_manifest(model: type[Kind], what: str, raw: object, stated: Stated) -> Checked[Kind]:
-    """Check a manifest, after undoing what saving may have changed: quoted numbers, and the zone of its time."""
+    """Check a manifest's digest and fields. `what` names the manifest in errors.
+
+    The tool that saved the manifest may have quoted its numbers or rewritten its time, which would change the digest.
+    Such changes are undone first.
+    """
     if not isinstance(raw, dict) or not raw.keys() >= set(_PARTS):
         raise BadRunError(f"the {what} manifest is missing or lacks one of {', '.join(_PARTS)}")
     try:
@@ -63,14 +67,17 @@ def read_fields(model: type[Model], raw: object, what: str) -> Model:
 
 
 def dig(value: Any, *path: str) -> Any:
-    """What lies at the path in JSON that has not been validated, or None."""
+    """The value at a path of keys in unvalidated JSON, or None if the path does not exist."""
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
 def _restore_spelling(manifest: Json, stated: Stated) -> tuple[Json, str]:
-    """The first spelling that some stated digest confirms, else the one that KernelIndex writes."""
+    """Try each way of writing the manifest's numbers and time, and return the first that matches a stated digest.
+
+    If none matches, return the way that KernelIndex usually writes them. The caller then reports the mismatch.
+    """
     usual = None
     for spec in _spellings(manifest["spec"]):
         candidate = manifest | {"spec": spec}
@@ -118,5 +125,5 @@ def _unquoted(value: Any, is_text: bool = False) -> Any:
 
 
 def _figures(value: Any) -> Any:
-    """An axis or a metric is a number whatever its name."""
+    """Unquote axes or metrics. They are always numbers, even if one has a name from `_TEXT_KEYS`, such as "version"."""
     return {name: _unquoted(figure) for name, figure in value.items()} if isinstance(value, dict) else value

@@ -1,4 +1,7 @@
-"""A run page, saved as text, HTML or MHTML: a header of rounded figures, the exact manifests as JSON, and a footer."""
+"""The adapter for a run's web page on KernelIndex, saved as text, HTML or MHTML.
+
+The page has a header with rounded figures, then the exact manifests as JSON, then a footer.
+"""
 
 import email
 import re
@@ -23,7 +26,7 @@ from sources.kernelindex.runs import (
     why_skipped,
 )
 
-# A label and its value run together in copied text, and are on separate lines in some markup.
+# The patterns allow any spacing after a label: copied text has none, and some HTML has a line break.
 _TITLE = re.compile(r"^[^\S\n]*Run ([0-9a-f-]{8,36}) \S{1,3} KernelIndex[^\S\n]*$", re.MULTILINE)
 _LANDMARK = re.compile(
     r"^[^\S\n]*(Primary measurement|Canonical manifest|(?:Show|Hide) manifest)[^\S\n]*$", re.MULTILINE | re.IGNORECASE
@@ -70,7 +73,8 @@ class RunPage:
             except BadDocumentError as error:
                 if not is_html:
                     raise
-                cause = re.sub(r"^line \d+: ", "", str(error))  # The lines of the text are not those of the markup.
+                # Drop the line number, which counts lines of the extracted text and not of the HTML file.
+                cause = re.sub(r"^line \d+: ", "", str(error))
                 raise (LimitError if isinstance(error, LimitError) else BadDocumentError)(cause) from error
             line += page.count("\n")
 
@@ -92,7 +96,8 @@ def _html_of(markup: str) -> str:
 def _visible_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    tree = LexborHTMLParser(re.sub(r"&#?\w{0,8}\Z", "", html))  # Half an entity would hide that a page is cut.
+    # Drop half an entity at the end of a truncated file. Kept as text, it would make the JSON look invalid, not cut.
+    tree = LexborHTMLParser(re.sub(r"&#?\w{0,8}\Z", "", html))
     tree.strip_tags(["script", "style", "template", "svg"])
     for link in tree.css('a[href*="/api/v1/runs/"]'):  # Only this link has the whole run id.
         link.insert_after(f" {link.attributes['href']} ")
@@ -103,12 +108,15 @@ def _visible_text(html: str) -> str:
 
 
 def _plain_spaces(text: str) -> str:
-    """Undo the no-break spaces of a browser's copy, except in a title, where they may be part of a user's name."""
+    """Turn a browser's no-break spaces into spaces, except in a manifest's title, where a user's name may have them."""
     return _TITLE_OR_NO_BREAK_SPACE.sub(lambda found: found[1] or " ", text)
 
 
 def _pages(text: str) -> list[str]:
-    """Split a file of several pages at the titles between their manifests. A title begins its page, or ends it."""
+    """Split a file that holds several pages, at the page titles that stand between two manifests.
+
+    Depending on how the pages were copied, each title is the first line of its page or the last.
+    """
     titles = list(_TITLE.finditer(text))
     starts = [0, *(title.end() for title in titles)]
     after_manifests = [t for start, t in zip(starts, titles, strict=False) if _MANIFEST.search(text, start, t.start())]
@@ -145,10 +153,11 @@ def _read_page(page: str, first_line: int) -> Record:
 
 
 def _statements(header: str, footer: str, run_title: str) -> Json:
-    # The user's name has lines of its own, and could otherwise pass for a rank or a retraction.
+    # Drop lines that are just the user's name, so that a name like "Retracted 2026-01-01" is not taken for a statement.
     header = "\n".join(line for line in header.split("\n") if not run_title.startswith(f"{line.strip()} · "))
     key = _COMPARISON_KEY.search(header)
-    run_digest = _DIGEST.search(header, key.end() if key else 0)  # It has no label, and follows the key.
+    # The run's digest has no label. It is the first digest after the comparison key.
+    run_digest = _DIGEST.search(header, key.end() if key else 0)
     return {
         "id": _first(_JSON_LINK, footer) or _first(_SHORT_ID, header) or _first(_TITLE, f"{header}\n{footer}"),
         "rank": _first(_RANK, header),
@@ -164,9 +173,9 @@ def _retraction(header: str) -> Json:
         reason = found[2].strip() or None
         if reason and reason.startswith("{"):
             with suppress(ValueError, LimitError):
-                reason = parse_json(reason.encode())  # The run JSON and the export give the same object.
+                reason = parse_json(reason.encode())  # Parsed, to match the reason in the other two formats.
         return {"retractedAt": found[1], "retractionReason": reason}
-    # A copy of the page's main part lacks the line with the date.
+    # A copy of only the page's main part lacks the "Retracted DATE" line, but still says why the run is unranked.
     return {"isUnrankedAsRetracted": True} if _UNRANKED_AS_RETRACTED.search(header) else {}
 
 

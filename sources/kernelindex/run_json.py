@@ -1,4 +1,4 @@
-"""The reply of /api/v1/runs/{id}, alone or in a list."""
+"""The adapter for the run JSON, KernelIndex's reply to /api/v1/runs/{id}. A file may hold one reply or a list."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ class RunJson:
         opening = document.opening
         if any(isinstance(dig(unwrap(value), "manifest", "run"), dict) for value in opening.values):
             return True
-        # One such word alone also occurs in files that are none of ours.
+        # Broken JSON is recognised by its keys. Two are needed, since unrelated files may have any one of them.
         return len(_TELLTALE_KEYS.intersection(opening.keys)) > 1 or opening.keys[:1] == ["manifest"]
 
     def parse(self, document: Document) -> Iterator[Record]:

@@ -1,4 +1,4 @@
-"""Turn the manifests of a run, and what KernelIndex states about it, into a record. All three formats end here."""
+"""Turn a run's manifests, and what KernelIndex states about the run, into a record. Shared by all three adapters."""
 
 import json
 import re
@@ -13,7 +13,7 @@ from sources.kernelindex.manifests import BadRunError, Checked, check_manifest, 
 LEADERBOARD = "sol-execbench"
 OTHER_SOURCES = "runs of other sources"
 TRACES = "runs that were imported from traces"
-CUT_LENGTH = 200  # Of titles and authors' names.
+CUT_LENGTH = 200  # KernelIndex cuts titles and authors' names to this length.
 
 
 def source_of(manifests: object) -> object:
@@ -21,7 +21,11 @@ def source_of(manifests: object) -> object:
 
 
 def why_skipped(manifests: object) -> str | None:
-    """What a run is, if it is no submission. One that is named as a submission is garbled, and is rejected later."""
+    """Why the run is not a leaderboard submission, or None if it should be read as one.
+
+    A run named sol-submission-N is never skipped. If its other fields disagree, it is damaged, and validation rejects
+    it.
+    """
     name = str(dig(manifests, "run", "metadata", "name"))
     if name.startswith("sol-submission-") or dig(manifests, "run", "kind") != "BenchmarkRun":
         return None
@@ -95,15 +99,16 @@ def republished(
 
 
 def rejected(where: str, error: BadRunError, raw: Json) -> Rejected:
-    """`raw` holds the three manifests under `manifest`."""
+    """The quarantine record for a bad run. `raw["manifest"]` holds the run, protocol and environment manifests."""
     external_id = dig(raw, "manifest", "run", "spec", "sourceNative", "externalId")
     return Rejected.of(where, str(error).encode(errors="backslashreplace").decode(), raw, plausible_id(external_id))
 
 
 def _username(run: Run, project_name: str | None) -> str:
-    """From the title, `<user> · <kernel> · <gpu>`, which may be cut. A user's name may hold the same dot.
+    """The user's name from the run's title, `<user> · <kernel> · <gpu>`.
 
-    Accounts with similar names share one project, so its name counts only where the title does not give one.
+    The title may be cut short, and a name may itself contain ` · `. KernelIndex files accounts with similar names under
+    one project, so the project's name is only a fallback.
     """
     title = run.metadata.title or ""
     name, kernel, _ = title.rpartition(f" · {run.benchmark} · ")

@@ -29,13 +29,13 @@ from sources.http.proxies import is_loopback
 from sources.sol_execbench.replies import parse_reply, reply_kind
 from sources.sol_execbench.saved import reply_data
 
-# So many requests in a row that fail every attempt mean an outage, even if the list of kernels still answers.
+# This many failed requests in a row, each after its retries, count as an outage even if /kernels still answers.
 _FAILURES_FOR_OUTAGE = 16
-# So many 403s in a row for public reads mean a block, even without a block page.
+# This many 403s in a row on requests without the token mean that we are blocked, even without a firewall's page.
 _FORBIDDEN_FOR_BLOCK = 10
 _NEEDS_TOKEN = "submission"  # The one kind of reply that is not public.
 
-# Given a location, its last ETag and the body that went with it.
+# Takes a URL, and returns the ETag and the body of its last reply, or None.
 Cache = Callable[[str], tuple[str, bytes] | None]
 
 
@@ -47,7 +47,7 @@ class Reply:
     records: list[Record]
     is_listing: bool
     etag: str | None
-    is_signed_in: bool = False  # The token went with the request.
+    is_signed_in: bool = False
     served_at: datetime | None = None  # The Date header.
     age_s: int = 0  # The Age header: how long a cache has held the reply.
 
@@ -96,7 +96,7 @@ class Api:
 
     @contextmanager
     def signed_in(self) -> Iterator[None]:
-        """Send the token with every request of the body. Otherwise it goes only where nothing is served without it."""
+        """Send the token with every request inside the `with` block. Outside it, only /submissions/{id} gets it."""
         self._is_signed_in = True
         try:
             yield
@@ -121,7 +121,7 @@ class Api:
             raise UnexpectedReplyError(f"GET {target}: {error}") from None
 
     def _check_token(self, refusal: RefusedError) -> None:
-        """A 401 or 403 may be about that one URL, so /me is asked."""
+        """Ask /me whether the token still works, since a 401 or 403 may concern only the URL that was refused."""
         with self._token_check:
             if refusal.status in (401, 403) and not self.token_failure and self._is_holder_refused():
                 self.token_failure = str(refusal)

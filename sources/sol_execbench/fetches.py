@@ -1,4 +1,8 @@
-"""A fetch reads what belongs together: a kernel's definition, listing and boards, or a collection's boards."""
+"""Fetches: sets of requests whose replies are archived together.
+
+A kernel's fetch reads its definition, its listing (the pages of /submissions) and its boards. A collection's fetch
+reads its boards. There is a board for each GPU and stack, the version of the evaluation software.
+"""
 
 import json
 import re
@@ -28,25 +32,27 @@ GpuStack = tuple[str, str]
 
 
 class KnownBoards(NamedTuple):
-    """What earlier reads tell of the boards of one kernel or collection."""
+    """What earlier reads showed about the boards of one kernel or collection."""
 
-    expected: Set[GpuStack] = frozenset()  # These should exist, even on a GPU that is no longer listed.
-    skipped: Set[GpuStack] = frozenset()  # These are closed, and wait for the daily read.
+    expected: Set[GpuStack] = frozenset()  # Boards that should exist, even on a GPU that is no longer listed.
+    # Boards that are closed (absent for a day or more). They are asked for only in the daily full read.
+    skipped: Set[GpuStack] = frozenset()
 
 
 @dataclass
 class Fetch:
     subject: str
     replies: list[Reply] = field(default_factory=list)
-    failure: RequestError | OutageError | None = None  # What was read before it is still good.
+    failure: RequestError | OutageError | None = None  # The replies from before a failure are still valid.
     listing: Listing | None = None
-    is_cut_short: bool = False  # Rows that the plan asked for are out of reach.
-    stacks: set[str] = field(default_factory=set)  # Of its rows and boards.
-    gpu_stacks: set[GpuStack] = field(default_factory=set)  # Those that have ranked rows, and so must have a board.
-    stacks_read: Set[str] = frozenset()  # Those whose boards were asked for.
+    is_cut_short: bool = False  # The API would not serve rows as old as `KernelPlan.back_to` asked for.
+    stacks: set[str] = field(default_factory=set)  # The stacks seen in public rows and on boards.
+    # Each (GPU, stack) that has a correct public row, and so must have a board.
+    gpu_stacks: set[GpuStack] = field(default_factory=set)
+    stacks_read: Set[str] = frozenset()  # The stacks whose boards were asked for.
     rows: list[Submission] = field(default_factory=list)
-    scope: str = "kernel"  # Of its boards.
-    # Those that should exist and do not. Each is a failure, unless it has been absent for long enough to be closed.
+    scope: str = "kernel"  # Whose boards these are: "kernel" or "collection".
+    # Boards that should exist, but that the server lacks. The caller counts each as a failure until it is closed.
     absent_boards: dict[AbsentBoard, RequestError] = field(default_factory=dict)
 
     def add(self, reply: Reply) -> None:
@@ -77,7 +83,7 @@ class KernelPlan:
 
 
 def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
-    """A kernel whose entry is quarantined, say for a bad count, is still fetched if its id and name can be read."""
+    """The kernels in a reply of /kernels. An item that failed validation is included if its id and name are valid."""
     for record in reply.records:
         if isinstance(record, KernelSummary):
             yield record
@@ -87,7 +93,11 @@ def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
 
 
 def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: DateFilter) -> Fetch:
-    """Boards come last: a board read after the listing must show its results, or they do not count."""
+    """Read a kernel's definition, listing and boards, as far as the plan asks.
+
+    The order matters. Boards are read last, so a board has had the chance to show every listed result, and the
+    warehouse can stop counting a result that the board should show but does not.
+    """
     kernel = plan.kernel
     with _fetching(f"kernel {kernel.id} ({kernel.name})") as fetch:
         if plan.is_full_read:
@@ -97,9 +107,9 @@ def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: Date
         try:
             _read_listing(api, fetch, plan, date_filter)
         except RequestError as error:
-            fetch.failure = error  # The boards can still keep the ranking complete.
+            fetch.failure = error  # Go on: even without the listing, the boards give each user's best result.
         if plan.asks_default_stack:
-            with suppress(RequestError):  # The same board is asked for by name below.
+            with suppress(RequestError):  # This only discovers new stacks. The board is read again below.
                 fetch.add(api.get(_board_path(kernel, _gpus(kernel)[0]), "kernel board")[0])
         stacks = stacks | fetch.stacks
         fetch.stacks_read = plan.choose_stacks(fetch, stacks) if plan.choose_stacks and not fetch.failure else stacks
@@ -108,7 +118,10 @@ def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: Date
 
 
 def fetch_own_rows(api: Api, plan: KernelPlan, since: datetime, date_filter: DateFilter) -> Fetch:
-    """The listing again, for `Api.signed_in`. Unless the plan is a full read, it goes back only to `since`."""
+    """Read the listing again for the token holder's private rows. Call it inside `Api.signed_in`.
+
+    Unless the plan is a full read, paging stops at `since` or at `plan.back_to`, whichever is earlier.
+    """
     with _fetching(f"kernel {plan.kernel.id} ({plan.kernel.name}), signed in") as fetch:
         if plan.is_full_read:
             _read_listing(api, fetch, plan, date_filter)
@@ -134,7 +147,8 @@ def fetch_collection(
     api: Api, collection: Collection, stacks: Set[str], expected: Set[GpuStack], skipped: Set[GpuStack] = frozenset()
 ) -> Fetch:
     with _fetching(f"collection {collection.name}") as fetch:
-        if collection.name not in COLLECTION_OF_TAG.values():  # Tags tell the members of the others.
+        # No tag marks this collection's kernels, so ask for their ids.
+        if collection.name not in COLLECTION_OF_TAG.values():
             fetch.add(api.get(f"/collections/{collection.id}", "collection")[0])
         fetch.stacks_read = stacks
         _read_boards(api, fetch, collection, stacks, KnownBoards(expected, skipped))
@@ -163,7 +177,8 @@ def _read_listing(api: Api, fetch: Fetch, plan: KernelPlan, date_filter: DateFil
     fetch.listing = listing = walk_listing(api, plan.kernel.id, fetch.add, plan.known, since)
     if not listing.may_be_cut:
         return
-    # The count includes private rows, so it can show that the page is all there is, but not that it is not.
+    # If the kernel's submission count equals the rows read, there are no older rows. A higher count proves nothing,
+    # because it includes private rows.
     listing.is_from_start = plan.kernel.submission_count == listing.total == len(listing.ids)
     if plan.back_to is not None:
         date_filter.walk_back(api, plan.kernel.id, fetch.add, listing, plan.back_to)

@@ -1,4 +1,7 @@
-"""Walk one kernel's submissions, newest first, while the list moves under us."""
+"""Page through a kernel's listing (its rows of /submissions, newest first), which may change between requests.
+
+One pass over the pages is a walk. Pages are requested with an overlap, so two pages that share no row reveal a gap.
+"""
 
 from collections.abc import Callable, Set
 from dataclasses import dataclass, field
@@ -11,23 +14,23 @@ from schemas.records import Rejected
 from sources.http.errors import RequestError, UnexpectedReplyError
 from sources.sol_execbench.api import Api, Reply
 
-# How many rows two pages share, in each walk. Rows with one time may change order between requests, so a walk that
-# misses some is repeated with other page boundaries.
+# The rows that consecutive pages share in the first, second and third walk. Rows with equal times may change order
+# between requests, so a walk that misses rows is repeated with other page boundaries.
 _OVERLAPS = (2, 14, 25)
 
 
 class Coverage(Enum):
-    WHOLE = auto()  # Every row that the server serves was seen, so one that is missing among them is gone.
-    ENOUGH = auto()  # It stopped on purpose, or the server lists no more.
-    MOVING = auto()  # It reached the end without a gap, but rows kept arriving at the top.
+    WHOLE = auto()  # Every row that the server serves was seen, so a known row missing from that range was removed.
+    ENOUGH = auto()  # The walk stopped early on purpose, or the server serves no further pages.
+    MOVING = auto()  # The walk reached the end without a gap, but the total kept changing meanwhile.
 
 
 @dataclass(frozen=True)
 class KnownRows:
-    """What the last walk found, so that this one can stop early."""
+    """What earlier reads found, so that a walk can stop when it gets to rows that are already known."""
 
     ids: Set[int]
-    awaited: Set[int]  # Known rows whose results may arrive any time.
+    awaited: Set[int]  # Known rows that were still being evaluated. The walk must see them again.
     total: int
 
 
@@ -42,7 +45,7 @@ class Listing:
 
     @property
     def may_be_cut(self) -> bool:
-        """An anonymous listing ends after one page, whether or not its total counts the rest."""
+        """Whether older rows may be hidden: without a token the API serves one page, whatever total it states."""
         return len(self.ids) == PAGE_SIZE <= self.total
 
     def add(self, page: "Page") -> None:
@@ -54,7 +57,7 @@ class Listing:
 class Page:
     reply: Reply
     rows: list[Submission]
-    ids: list[int | str]  # A rejected row counts as listed, by its text if it has no readable id.
+    ids: list[int | str]  # Includes the rows that failed validation. The raw text replaces an unreadable id.
     total: int
     stated_offset: object
 
@@ -73,13 +76,13 @@ def walk_listing(
     known: KnownRows | None = None,
     since: datetime | None = None,
 ) -> Listing:
-    """Hand each page to `keep`. This walk sends no date filter, so only it can show that a row is gone."""
+    """Walk the listing, and pass each page to `keep`. No date filter is sent, so a walk can show that a row is gone."""
     for overlap in _OVERLAPS:
         listing = _walk(api, kernel_id, keep, known, since, overlap)
         if listing.coverage is not Coverage.MOVING:
             return listing
     if listing.has_gap and listing.may_be_cut:
-        listing.coverage = Coverage.ENOUGH  # Its later pages were empty every time, so that was no glitch.
+        listing.coverage = Coverage.ENOUGH  # Every walk ended after one page, so the server cuts the listing there.
     elif listing.has_gap:
         raise RequestError(
             f"its listing has {len(listing.ids)} rows but a total of {listing.total}, in {len(_OVERLAPS)} walks"
@@ -103,7 +106,8 @@ def _walk(
         keep(page.reply)
         size = len(page.ids)
         is_repeat = size > 1 and page.ids == previous and page.total == totals[-1]
-        # Rows that arrive during a walk push it back, but not by several pages and as many rows as it has seen.
+        # New rows shift old ones to higher offsets, so the offset may run ahead of the count of distinct rows seen. If
+        # it runs this far ahead, the server is repeating pages.
         is_stuck = offset > 2 * len(listing.ids) + 4 * PAGE_SIZE
         if offset and size and (page.stated_offset == 0 or is_repeat or is_stuck):
             raise RequestError(f"the server ignores `offset`: it answered offset {offset} with an earlier page")
@@ -141,7 +145,7 @@ def _can_stop(listing: Listing, rows: list[Submission], known: KnownRows | None,
         known is not None
         and rows[-1].id in known.ids
         and known.awaited <= listing.ids
-        # Otherwise a row has appeared or vanished further down.
+        # If the new rows do not explain the total, a row has appeared or vanished on a later page.
         and listing.total == known.total + len(listing.ids - known.ids)
     )
 

@@ -1,4 +1,7 @@
-"""Get past a listing that is cut after one page, with its own date filter. Ids are never guessed."""
+"""Read older submissions when the API serves only the first page of a kernel's listing.
+
+Each request uses the listing's date filter to ask for rows from before the oldest row seen. Ids are never guessed.
+"""
 
 import threading
 from collections.abc import Callable
@@ -12,7 +15,7 @@ from sources.sol_execbench.api import Api, Reply
 from sources.sol_execbench.listing import Listing, Page, get_page
 
 _FILTER = "submitted_before_utc"
-# A kernel may really have just one page of public rows, so one empty answer proves nothing.
+# One answer without older rows does not show that the filter fails: the kernel may have exactly one page of rows.
 _EMPTY_ANSWERS_TO_GIVE_UP = 3
 
 
@@ -21,7 +24,7 @@ def is_date_limited(reply: Reply) -> bool:
 
 
 class DateFilter:
-    """What one job has learnt of the filter. Until it is known to work, the kernels try it one at a time."""
+    """Tracks whether the API's date filter works. Until it is known to work, only one thread at a time tries it."""
 
     def __init__(self) -> None:
         self.why_not: str | None = None
@@ -34,7 +37,7 @@ class DateFilter:
     ) -> None:
         """Extend `listing` until it has a row that is older than `until`, or the filter can give no more."""
         before = listing.oldest_at
-        includes_ties = True  # A page may have ended among rows that share one time.
+        includes_ties = True  # Ask for the oldest time again, as the page may have ended among rows with that time.
         for _ in range(MAX_PAGES):
             if listing.is_from_start or not until <= listing.oldest_at < datetime.max:
                 return
@@ -46,8 +49,8 @@ class DateFilter:
             listing.add(page)
             listing.is_from_start = page.total <= len(page.ids) < PAGE_SIZE
             if listing.oldest_at == before and not includes_ties:
-                return  # None of its rows could be read.
-            # A whole page of one time can only be left by skipping whatever else has that time.
+                return  # No valid older row came, so asking again would give the same page.
+            # If a whole page had one time, asking for that time again would loop. Skip any other rows with that time.
             includes_ties, before = listing.oldest_at < before, listing.oldest_at
         raise RequestError(f"its listing is longer than the limit of {MAX_PAGES:,} pages")
 

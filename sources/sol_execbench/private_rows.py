@@ -10,7 +10,7 @@ from sources.json_text import parse_json
 
 
 def without_private_rows(document: Document) -> bytes | None:
-    """The rest as JSON Lines, or None if nothing in the document is private."""
+    """The document's public part as JSON Lines, or None if nothing in it is private."""
     values = [item.value for item in document.items()]
     public = _public_part(values)
     assert isinstance(public, list)
@@ -25,7 +25,7 @@ def _public_part(value: object) -> object:
     if isinstance(value, dict):
         timings = {"benchmark_results": None} if value.get("benchmark_results") else {}
         return {key: _public_part(child) for key, child in value.items() if not _is_private(child)} | timings
-    if isinstance(value, str) and '"status"' in value:  # A wrapper may keep a reply as text.
+    if isinstance(value, str) and '"status"' in value:  # A saved file may hold a reply as a JSON string.
         with suppress(ValueError, LimitError):
             reply = parse_json(value.encode())
             public = json.dumps(_public_part(reply))

@@ -23,7 +23,7 @@ from schemas.records import (
 )
 from schemas.validation import Model, explain, plausible_id, validate
 
-# Fields that are known and deliberately not kept; anything else but review_* is drift.
+# Fields that we know of and do not keep. Any other field that a model lacks, except review_*, is reported as drift.
 _UNUSED_FIELDS: dict[type[BaseModel], str] = {
     api.Kernel: "baseline baseline_latency_ms scoring_baseline",
     api.Collection: "submission_count description kernels",
@@ -35,7 +35,7 @@ _UNUSED_FIELDS: dict[type[BaseModel], str] = {
     api.CollectionBoardHead: "collection_title sol_entry reference_entries rankings",
 }
 _PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
-# These change with other people's results, so a bad row is still the same row.
+# These fields change when other users submit. They are ignored in deciding whether a bad row was quarantined before.
 _MOVING_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
 SOURCE_CODE_FIELDS = frozenset({"baseline", "reference", "scoring_baseline"})
 
@@ -71,7 +71,7 @@ def reply_kind(data: object) -> str | None:
 
 
 def parse_reply(data: object, where: str = "") -> list[Record]:
-    """The records of one reply. `where` is put before each locator, for a file that holds several replies."""
+    """The records of one reply. In a file with several replies, `where` is the reply's place, such as "line 12"."""
     kind = reply_kind(data)
     if kind is None or not isinstance(data, dict):
         raise UnrecognisedError("not a reply of the SOL-ExecBench API")
@@ -81,14 +81,14 @@ def parse_reply(data: object, where: str = "") -> list[Record]:
 
 
 def without_source_code(raw: object) -> object:
-    """A row as the quarantine may keep it."""
+    """The row without NVIDIA's source code, which must stay out of the warehouse and so out of the quarantine."""
     if not isinstance(raw, dict):
         return raw
     return {key: value for key, value in raw.items() if key not in SOURCE_CODE_FIELDS}
 
 
 class _Validator:
-    """Validates rows, and collects the rejections and the drift that it meets."""
+    """Validates rows, and collects `Rejected` records for bad rows and `Drift` records for unknown fields."""
 
     def __init__(self, where: str) -> None:
         self.prefix = f"{where}: " if where else ""
@@ -109,7 +109,7 @@ class _Validator:
         return [row for index, raw in enumerate(data[key]) if (row := self.one(model, raw, key, index)) is not None]
 
     def board_rows(self, model: type[Model], data: Json) -> tuple[list[Model], list[int | None]]:
-        """The valid entrants of a board, and the user ids of the others."""
+        """The valid ranked rows of a board, and the user ids of the ranked rows that were rejected."""
         if not isinstance(data["rankings"], list):
             raise BadDocumentError("the board's rankings are not a list")
         entrants = {index: raw for index, raw in enumerate(data["rankings"]) if not _is_reference(raw)}
@@ -141,7 +141,7 @@ def _ids_in(raws: list[object]) -> list[int]:
 
 
 def _all_if_flawless(model: type[Model], raws: list[Any]) -> list[Model] | None:
-    """The usual list, with nothing to mend, reject or report, is validated in one call."""
+    """The fast path: validate a whole list in one call. None if any row is invalid or has an unknown field."""
     try:
         rows: list[Model] = _list_adapter(model).validate_python(raws)
     except ValidationError:
@@ -164,7 +164,7 @@ def _is_reference(raw: object) -> bool:
 
 
 def _references(board: Json) -> list[api.ReferenceRow]:
-    """They rank nobody, so one that cannot be read is left in the archive instead of being quarantined."""
+    """A board's unranked rows, such as the baseline. Invalid ones affect no rank, so they are not quarantined."""
     apart = board.get("reference_entries")
     rows = {}
     for raw in [*(apart if isinstance(apart, list) else ()), *filter(_is_reference, board["rankings"])]:

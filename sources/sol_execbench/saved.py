@@ -29,11 +29,14 @@ class SavedReplies:
             return True
         keys = opening.keys
         if opening.fault and keys and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TELLTALE_KEYS.isdisjoint(keys)):
-            raise opening.fault  # Refused here, since `parse` must accept a repeated key in a live reply.
+            # The file looks like a reply but is broken. Raise here, because `parse` also reads archived live replies,
+            # and so accepts a repeated key that a file must not have.
+            raise opening.fault
         return False
 
     def parse(self, document: Document) -> Iterator[Record]:
-        with suppress(ValueError, BadDocumentError):  # Any other form, and any fault, is left to the reader of files.
+        # First try the document as one plain reply. `_parse_file` handles every other layout, and reports errors.
+        with suppress(ValueError, BadDocumentError):
             return iter(parse_reply(reply_data(document.content())))
         return self._parse_file(document)
 
@@ -48,12 +51,12 @@ class SavedReplies:
 
 
 def reply_data(body: bytes) -> object:
-    """The `data` of one reply. Arrival and replay both read it here, so they give the same records."""
+    """The `data` of one reply. Live requests and replays of the archive both use this, so that they agree."""
     return unwrap(parse_json(body))
 
 
 def members_of(value: object, where: str) -> Iterator[tuple[object, str]]:
-    """The reply in a value, or each of the rows in it, with its locator."""
+    """The value's reply, or each element if the value is a list, with its place in the file: "line 3, row 2"."""
     data = unwrap(value)
     if isinstance(data, list):
         yield from ((unwrap(row), f"{where}, row {number}") for number, row in enumerate(data, 1))
@@ -63,7 +66,8 @@ def members_of(value: object, where: str) -> Iterator[tuple[object, str]]:
 
 def parse_member(data: object, where: str) -> list[Record]:
     if reply_kind(data) is None and isinstance(data, dict) and ("username" in data or "submitted_at" in data):
-        data = {"submissions": [data]}  # A row that lacks a field: validation says which, and keeps its id.
+        # A submission that lacks a field. Parsed as a listing's row, its rejection names the field and keeps the id.
+        data = {"submissions": [data]}
     try:
         return parse_reply(data, where)
     except BadDocumentError as error:

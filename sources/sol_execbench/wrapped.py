@@ -1,4 +1,7 @@
-"""Whole API replies inside a collector's own JSON, under any key, each dated by the wrapper around it."""
+"""The adapter for API replies that another tool has saved inside its own JSON, under any key.
+
+The enclosing object, the wrapper, may give the read time: {"fetched_at": "2026-07-05T12:00Z", "body": {"data": ...}}.
+"""
 
 import re
 from collections.abc import Iterator
@@ -17,7 +20,8 @@ from sources.sol_execbench.replies import reply_kind
 from sources.sol_execbench.saved import SavedReplies, members_of, parse_member
 
 _LISTS = ("submissions", "kernels", "collections")
-# Keys are matched in lower case and without punctuation. A vague one may hold something else, such as a duration.
+# Keys that may hold the read time, matched in lower case and without punctuation. An unreadable value under a clear key
+# such as `fetched_at` is reported. Under a vague key such as `time` it is ignored, as it may be a duration.
 _VERBS = "retrieved|fetched|read|captured|collected|scraped|crawled|downloaded|received|saved|observed|checked"
 _UNIT = "(utc|iso|unix|epoch|ms)?"
 _READ_TIME_KEY = re.compile(f"({_VERBS})(at|on){_UNIT}")
@@ -30,11 +34,11 @@ _EPOCH, _EARLIEST, _LATEST = datetime(1970, 1, 1), datetime(2000, 1, 1), datetim
 class _Found:
     data: object
     where: str
-    wrappers: tuple[Json, ...]  # The nearest first.
+    wrappers: tuple[Json, ...]  # The objects that enclose the reply, the innermost first.
 
 
 class WrappedReplies:
-    """An adapter of its own, so that a file archived as plain replies is never searched or dated when replayed."""
+    """Separate from `SavedReplies`, so that a file archived under that adapter reads the same at every replay."""
 
     name = "api-reply-wrapped"
     source = SavedReplies.source
@@ -59,7 +63,7 @@ class WrappedReplies:
 
 
 def _replies_in(value: object, where: str) -> list[_Found]:
-    """A value with no wrapped reply is read as in any saved file, which sends junk to the quarantine."""
+    """The replies wrapped in a value. If it has none, it is read as `SavedReplies` would, which quarantines junk."""
     wrapped = [] if _is_plain(value) else list(_search(value, where, ()))
     return wrapped or [_Found(data, place, _envelope(value)) for data, place in members_of(value, where)]
 
@@ -92,20 +96,30 @@ def _search(value: Any, where: str, wrappers: tuple[Json, ...], is_data: bool = 
 
 
 def _may_be_bundle(value: Any) -> bool:
-    """A bundle can have a reply's keys: a count named `total_kernels`, or whole replies listed under `kernels`."""
+    """Whether a value that looks like a reply may really be a wrapper around several replies.
+
+    A wrapper can have a reply's keys: a count named `total_kernels`, or whole replies listed under `kernels`.
+    """
     kind = reply_kind(value)
     return kind == "stats" or (kind in _LISTS and not any(map(reply_kind, value[kind])))
 
 
 def _is_whole_without_envelope(data: Json) -> bool:
-    """Stricter than `reply_kind`, since other files use the same words, and a row copied into notes is no reply."""
+    """Whether an object found outside a `data` key is a whole reply.
+
+    This is stricter than `reply_kind`, because unrelated JSON can have the same keys, and a single row that someone
+    copied into their notes should not be loaded.
+    """
     kind = reply_kind(data)
     rows = data.get("workloads") if kind == "kernel" and "id" in data else data.get("rankings")
     return kind in _LISTS or isinstance(rows, list)
 
 
 def _read_time(wrappers: tuple[Json, ...]) -> tuple[datetime | None, Json]:
-    """The time on the nearest wrapper that states one; or None, and the field if it cannot be read."""
+    """The read time from the innermost wrapper that has one.
+
+    Returns (time, {}), or (None, {}) if no wrapper has a time, or (None, {key: value}) if the time is unreadable.
+    """
     for wrapper in wrappers:
         notes = [wrapper[key] for key in ("meta", "_meta", "metadata") if isinstance(wrapper.get(key), dict)]
         fields = [field for part in (wrapper, *notes) for field in sorted(part.items())]
