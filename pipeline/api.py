@@ -1,4 +1,4 @@
-"""The functions of `import pipeline`, which the commands call too. Each imports its work when it is called."""
+"""The functions of `import pipeline`, which the commands call too. Slow imports are inside the functions."""
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -19,14 +19,15 @@ if TYPE_CHECKING:
     from pipeline.jobs.job import Job
 
 Kernels = Iterable[str | int] | str | int  # Each an id, a name, or an unambiguous part of a name.
-Users = Iterable[str | int] | str | int  # Likewise.
+Users = Iterable[str | int] | str | int  # Each an id, a name, or an unambiguous part of a name.
 Trace = StrPath | dict[str, Any] | list[dict[str, Any]]  # A file or a folder, one parsed line, or a file's lines.
 
 
 def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
     """A read-only connection to the published warehouse.
 
-    It keeps its release however many are published meanwhile, and holds up no job. Connect again for newer data.
+    The connection keeps seeing the data that was current when it was opened, and blocks no job. Connect again for newer
+    data.
     """
     require_unix()
     from pipeline.release.connection import connect_to
@@ -51,7 +52,7 @@ def ingest(
     """Bring the warehouse up to date from the API.
 
     Each kernel is read in full at least once in `max_age`, or now with `full`. Raises BusyError if another job is
-    running, and PipelineError if this one fails. One that fails in part returns, with the outcome `partial`.
+    running, and PipelineError if this job fails. If only a part fails, it returns a summary with the outcome `partial`.
     """
     require_unix()
     from pipeline.jobs.ingest import ingest as run
@@ -131,7 +132,7 @@ def score(
     slowdown: float = 1,
     check: bool = False,
 ) -> list[dict[str, Any]]:
-    """The rows of `pipeline score --format json`. Nothing is uploaded or stored.
+    """Score local harness traces, and return the rows of `pipeline score --format json`. Nothing is uploaded or stored.
 
     `user` is who would submit, and `users` a team. With `check`, raises PipelineError where the command would exit 1.
     """
@@ -167,11 +168,11 @@ def run_as_job(data_dir: StrPath | None, command: str, work: Callable[["Job"], N
         except PipelineError as error:
             error.summary = error.summary and replace(error.summary, warnings=warnings)
             raise
-        except OSError as error:  # From before the job had its lock.
+        except OSError as error:  # Raised before the job had its lock. `run_job` converts later ones.
             raise PipelineError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
     return replace(job.summary(), warnings=warnings)
 
 
 def _day(given: date | str, flag: str) -> datetime:
-    """A scheduler's time stands for the UTC day that it falls in."""
+    """The start of the UTC day. A datetime, such as a scheduler passes, means the day that it falls in."""
     return day_of(str(moment_of(str(given), flag).date() if isinstance(given, datetime) else given), flag)

@@ -1,4 +1,4 @@
-"""Logs on stderr: readable on a terminal, JSON lines elsewhere. structlog is slow to import, so it waits for a line."""
+"""Logs on stderr: readable on a terminal, JSON lines elsewhere. structlog is slow to import, so it is loaded lazily."""
 
 import sys
 from collections.abc import Iterator, Mapping, MutableMapping
@@ -19,7 +19,7 @@ _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 @contextmanager
 def muted() -> Iterator[None]:
-    """For a replay of the archive, whose warnings were all given when it was first read."""
+    """Log nothing inside the `with` block, for example while a replay of the archive would repeat old warnings."""
     token = _is_muted.set(True)
     try:
         yield
@@ -29,7 +29,7 @@ def muted() -> Iterator[None]:
 
 @contextmanager
 def collected() -> Iterator[list[str]]:
-    """The warnings and errors of the body, for a caller to whom nothing is printed."""
+    """Collect the warnings and errors of the `with` block in a list. Used as a library, we print nothing."""
     lines: list[str] = []
     token = _collected.set(lines)
     try:
@@ -53,7 +53,7 @@ info, warning, error = partial(_log, "info"), partial(_log, "warning"), partial(
 
 
 def job_ended(summary: Summary, failure: str | None = None) -> None:
-    """A job's last line. A person at a terminal has the summary in words, and needs only the failure."""
+    """Log a job's summary. A terminal already shows the summary in words, so there only a failure is logged."""
     fields = {name: as_text(value) if isinstance(value, datetime) else value for name, value in summary.row().items()}
     if failure:
         error(failure, **({} if sys.stderr.isatty() else fields))

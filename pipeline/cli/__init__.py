@@ -1,1 +1,1 @@
-"""The command line: each command runs a query or a job and prints it. Slow imports wait inside the commands."""
+"""The command line. Each command runs a query or a job and prints the result; slow imports are inside the commands."""

@@ -27,7 +27,7 @@ from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 from sources.known import LEADERBOARD
 
-# A job makes millions of small objects and few cycles; at the default of 700 it spends seconds looking for them.
+# A job makes millions of small objects and few cycles. At Python's default threshold, garbage collection takes seconds.
 _ALLOCATIONS_PER_COLLECTION = 100_000
 
 # No pretty exceptions: they print local variables, and the token may be among them.
@@ -81,7 +81,7 @@ def main(arguments: list[str] | None = None) -> None:
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
-        # The reader has seen enough, as `head` does. Python would complain again when it flushes at exit.
+        # A reader such as `head` closed the pipe. Point stdout at /dev/null, or Python's flush at exit would fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(ExitCode.FAILED)
     except PipelineError as error:

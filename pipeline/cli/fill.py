@@ -110,7 +110,7 @@ def rebuild(context: typer.Context, format: SummaryFormatOption = Format.TABLE, 
     directory = options.data_dir_of(context)
     if not directory.read_log.exists() and not directory.is_export():
         raise NoWarehouseError(directory)
-    # A job of this name starts from the archive instead of the last release, and has nothing else to do.
+    # There is no work to pass: `run_job` itself replays the whole archive for a job named "rebuild".
     _run(context, format, partial(api.run_as_job, command="rebuild", work=lambda _job: None))
 
 

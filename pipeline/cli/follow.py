@@ -50,7 +50,7 @@ def feed(
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
-    """List what the pipeline learned, in that order: records, changes of rank, disqualifications and more."""
+    """List records, changes of rank, disqualifications and other news, in the order in which they were found."""
     if limit is None and after is None and format is Format.TABLE:
         limit = _TABLE_ROWS
     with options.warehouse_of(context) as warehouse:

@@ -47,7 +47,7 @@ def doctor(
     directory, network = options.data_dir_of(context), network_from(options.settings_of(context))
     folder = None if save is None else options.folder_of(save, "--save")
     if folder:
-        folder.mkdir(parents=True, exist_ok=True)  # If that fails, no request has been spent.
+        folder.mkdir(parents=True, exist_ok=True)  # First, so that a bad folder fails before any request.
     examination = examine(directory, network)
     print_rows(("check", "result", "detail"), [(name, *row) for name, row in examination.verdicts.items()], format)
     if folder:

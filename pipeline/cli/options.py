@@ -22,7 +22,7 @@ def _setting(variable: str, metavar: str, default: object, text: str) -> Any:
     )
 
 
-# All are text here, so that a bad value in the environment stops only the commands that use it.
+# The settings are parsed later, not by typer, so that a bad value in the environment stops only commands that use it.
 DataDirOption = Annotated[str | None, _setting("PIPELINE_DATA_DIR", "DIR", "./data", "The archive and the warehouse.")]
 BaseUrlOption = Annotated[str | None, _setting("PIPELINE_BASE_URL", "URL", "the live one", "The leaderboard's API.")]
 KernelIndexUrlOption = Annotated[
@@ -62,7 +62,7 @@ def settings_of(context: typer.Context) -> Settings:
 
 
 def valid_text(text: str, what: str) -> str:
-    """Python passes on the bytes of an argument that it cannot decode, and DuckDB would refuse them."""
+    """Refuse an argument that is not UTF-8. Python keeps its bad bytes as surrogates, which DuckDB would refuse."""
     try:
         text.encode()
     except UnicodeEncodeError:

@@ -27,7 +27,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 def check_types(**arguments: object) -> None:
-    """An error names the type and never the value, which may be a token."""
+    """Raises UsageError for a wrong type. The message never shows the value, which may be a token."""
     for name, given in arguments.items():
         types, words = _TYPES[name]
         value = os.fspath(given) if isinstance(given, os.PathLike) and os.PathLike in types else given  # May be bytes.
@@ -36,7 +36,7 @@ def check_types(**arguments: object) -> None:
 
 
 def texts_of(name: str, given: object) -> list[str]:
-    """For an argument that takes one value or several."""
+    """Check an argument that takes one value or several, and return the values as a list of strings."""
     values = list(given) if isinstance(given, Iterable) and not isinstance(given, str | bytes) else [given]
     for value in values:
         check_types(**{name: value})

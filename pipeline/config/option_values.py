@@ -1,4 +1,4 @@
-"""Reading the values that the command line and the Python functions take. `flag` names one in an error."""
+"""Parse the option values of the commands and the Python functions. `flag` is the option's name, for error messages."""
 
 import re
 from contextlib import suppress
@@ -12,14 +12,14 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "": 3600}
 
 
 def folder_of(text: str, flag: str) -> Path:
-    """As a path, s3://bucket would be a local folder named `s3:`."""
+    """A local folder. A URL is refused, since s3://bucket would otherwise become a local folder named `s3:`."""
     if url := re.match(r"\s*([a-z][a-z0-9+.:-]*:/+)", text, re.IGNORECASE):
         raise UsageError(f"{flag} takes a local folder, not a URL ({url[1]}...)")
     return Path(text).expanduser()
 
 
 def site_url_of(text: str, flag: str) -> str:
-    """The address of a folder on the web, ending in a slash. An error does not repeat it, as it may hold a password."""
+    """The URL of a folder on the web, ending in a slash. Errors do not quote it, as it may hold a password."""
     url = text.strip()
     if not (re.fullmatch(r'https?://[^\s/?#@<>"]+(/[^\s?#<>"]*)?', url, re.IGNORECASE) and url.isprintable()):
         raise UsageError(f"{flag} takes an address like https://example.org/record/, with no password, space, ? or #")

@@ -1,4 +1,4 @@
-"""Whose process this is. As the `pipeline` program we own its streams and signals, and as a library neither."""
+"""Whether we run as the `pipeline` program or as a library. Only the program may print logs and handle signals."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -1,4 +1,4 @@
-"""Where the data is and how to reach the sources: as given, else from the environment, else by default."""
+"""Where the data is and how to reach the sources. An argument wins over the environment, and that over the default."""
 
 import math
 import os
@@ -19,7 +19,7 @@ StrPath = str | os.PathLike[str]
 
 
 class Settings(TypedDict, total=False):
-    """As the flags of these names. `token` stands for SOL_EXECBENCH_TOKEN."""
+    """Keyword arguments that mean the same as the flags of these names. `token` overrides SOL_EXECBENCH_TOKEN."""
 
     base_url: str | None
     kernelindex_url: str | None

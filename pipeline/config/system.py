@@ -4,7 +4,7 @@ from schemas.errors import PipelineError
 
 
 def require_unix() -> None:
-    """Called before anything imports these two modules, which Python on Windows lacks."""
+    """Fail with a clear message on Windows. Call this before any import that needs `fcntl` or `resource`."""
     try:
         import fcntl  # noqa: F401
         import resource  # noqa: F401

@@ -1,1 +1,1 @@
-"""The demo, and the loopback stand-in for the API that it shares with the tests."""
+"""The demo, and the stand-in: a loopback server that imitates the leaderboard's API, for the demo and the tests."""

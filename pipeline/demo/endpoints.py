@@ -1,4 +1,4 @@
-"""The API's endpoints, answered from an `Upstream`."""
+"""The endpoints of the stand-in (the local imitation of the API), answered from the data in an `Upstream`."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class RefusedError(Exception):
 
 @dataclass(frozen=True)
 class Endpoints:
-    """The API as one request sees it. `holder` is the user whose token came with it."""
+    """Answers one request. `holder` is the id of the user whose token came with the request, if any."""
 
     upstream: Upstream
     query: Mapping[str, str]
@@ -70,7 +70,7 @@ class Endpoints:
         return row.get("submission_mode") != "private" or (self.holder is not None and row["user_id"] == self.holder)
 
     def _count(self, kernel_ids: Iterable[int]) -> int:
-        """Private rows count too, so this can disagree with a listing's total, as the real counts do."""
+        """The submission count. As in the real API it includes private rows, so it can exceed a listing's total."""
         return sum(len(self.upstream.rows.get(key, ())) for key in kernel_ids)
 
     def _stats(self) -> Json:

@@ -1,4 +1,4 @@
-"""The demo: the real ingest, over HTTP, from the stand-in into a data directory of its own."""
+"""The demo: run the real ingest against a local imitation of the API, into a data directory of its own."""
 
 import shlex
 from datetime import timedelta
@@ -23,7 +23,7 @@ _QUERY = "select username, count(*) as first_places from leaderboard where rank 
 
 
 def run_demo(real: DataDir, program: str) -> None:
-    """`program` is how the user starts us, for the commands that are suggested at the end."""
+    """`program` is the name or path by which the user runs `pipeline`, for the commands suggested at the end."""
     demo = _claim_directory(real)
     print("Demo with SYNTHETIC data: every kernel, user and result below is made up.", flush=True)
     with StandIn(generate()).serving() as url, run_job(demo, "ingest", is_demo=True) as job:
@@ -45,7 +45,10 @@ def run_demo(real: DataDir, program: str) -> None:
 
 
 def _claim_directory(real: DataDir) -> DataDir:
-    """A sibling of the real data directory. Its marker keeps real jobs out, and only an empty one gets it."""
+    """The demo's data directory: DIR-demo beside the real one, or DIR itself if it is already a demo directory.
+
+    A marker file makes real jobs refuse the directory. It is written only into an empty directory.
+    """
     if real.demo_marker.exists():
         return real
     root = real.root if real.root.name not in ("", "..") else real.root.resolve()

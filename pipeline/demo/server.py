@@ -1,4 +1,4 @@
-"""The stand-in's HTTP side: a loopback server that records requests and fails on demand."""
+"""The stand-in: a loopback server that imitates the API. It records requests, and tests can make it fail."""
 
 import json
 import socket
@@ -33,8 +33,8 @@ class Reply:
     status: int = 200
     headers: dict[str, str] = field(default_factory=dict)
     body: bytes = b""
-    stall_s: float = 0  # Say nothing for this long first.
-    cut_at: int | None = None  # Announce the whole body, but hang up after this many bytes of it.
+    stall_s: float = 0  # Wait this long before replying.
+    cut_at: int | None = None  # Send the full Content-Length, but hang up after this many bytes of the body.
     reset: bool = False  # Reset the connection instead of replying.
 
     @classmethod
@@ -52,7 +52,7 @@ class StandIn:
     requests: list[Request] = field(default_factory=list)
 
     def answer(self, request: Request) -> Reply:
-        """The undisturbed reply, which `intercept` may use as a starting point."""
+        """The normal reply, without `intercept`. An `intercept` function may call this and alter the result."""
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         holder = self.upstream.tokens.get(token) if scheme == "Bearer" else None
         try:
@@ -94,7 +94,7 @@ class _Server(ThreadingTCPServer):
         super().process_request(request, client_address)
 
     def shutdown_request(self, request: Any) -> None:
-        # The inherited half-close would turn a reset into an orderly end.
+        # The inherited method calls shutdown() first, so the client would see a normal close instead of a reset.
         self.connections.discard(request)
         request.close()
 
@@ -132,4 +132,4 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
 
     def log_message(self, format: str, *args: Any) -> None:
-        """`StandIn.requests` is the log."""
+        """Print nothing. Requests are recorded in `StandIn.requests`."""

@@ -46,7 +46,7 @@ def generate(*, seed: int = 0, kernels: int = 12, users: int = 24, submissions: 
         kernel = upstream.kernels[random.randint(1, kernels)]
         form = user.skill + knack[user.id, kernel["id"]] + user.growth * progress + random.gauss(0, 0.15)
         if outcome == "disqualified":
-            form += 1  # Too good to be true.
+            form += 1  # Make the disqualified results suspiciously fast.
         timings = _timings(kernel, form, random)
         at = FIRST_DAY + (LAST_DAY - FIRST_DAY) * progress
         row = upstream.submit(
@@ -64,10 +64,10 @@ def generate(*, seed: int = 0, kernels: int = 12, users: int = 24, submissions: 
 
 
 def _timings(kernel: Json, form: float, random: Random) -> Timings:
-    """A form of 0 matches the baseline, and each step above it closes the same share of the gap to the bound."""
+    """Each case's latency. `form` is how good the solution is: 0 is about the baseline, and higher nears the bound."""
     gap = exp(-form)
     latencies = [
         case["sol_ms"] + (case["baseline_latency_ms"] - case["sol_ms"]) * gap * (0.8 + 0.4 * random.random())
         for case in kernel["workloads"]
     ]
-    return array("d", [round(ms * 1e6) / 1e6 for ms in latencies])  # A quarter of a list's memory.
+    return array("d", [round(ms * 1e6) / 1e6 for ms in latencies])  # An array takes a quarter of a list's memory.

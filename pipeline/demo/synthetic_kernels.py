@@ -23,7 +23,7 @@ class _Signature:
     dtype: str
     variables: tuple[str, str]
     constants: dict[str, int]
-    inputs: dict[str, str]  # Each shape as words; none for a scalar.
+    inputs: dict[str, str]  # By input name, its dimensions separated by spaces; "" for a scalar.
     output: str
     derived: dict[str, tuple[str, Callable[[dict[str, int]], int]]] = field(default_factory=dict)
 

@@ -1,4 +1,4 @@
-"""The figures that the stand-in publishes for a set of per-case timings.
+"""The scores, latencies and speedups that the stand-in (the local imitation of the API) derives from per-case timings.
 
 The warehouse recomputes these in SQL. They are worked out separately here so that each checks the other.
 """
@@ -18,7 +18,7 @@ def geomean(values: Sequence[float]) -> float:
 
 
 def column(kernel: Json, name: str) -> list[float]:
-    """One figure of every case."""
+    """The value of the field `name` in each of the kernel's cases."""
     return [case[name] for case in kernel["workloads"]]
 
 
@@ -31,7 +31,7 @@ def case_score(latency: float, case: Json) -> float:
 
 
 def totals(kernel: Json, timings: Timings) -> Json:
-    """The result fields of a listed row, whose speedup is an arithmetic mean."""
+    """The result fields of a row of /submissions. Its speedup is the arithmetic mean of the cases' speedups."""
     timed = [(ms, case) for ms, case in zip(timings, kernel["workloads"], strict=True) if ms is not None]
     speedups = [case["baseline_latency_ms"] / ms for ms, case in timed]
     return {

@@ -1,4 +1,4 @@
-"""What the stand-in knows, and the boards that follow from it."""
+"""The data that the stand-in (the local imitation of the API) serves, and the boards computed from that data."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ class Upstream:
     default_stack: str = "v1.1"
     window: int | None = None  # Only a kernel's newest rows are listed, whatever the filters.
     cap: int | None = None  # A listing stops after this many of the rows that match its filters.
-    has_true_total: bool = False  # Its total then still counts the rest.
+    has_true_total: bool = False  # With `cap`, the listing's total still counts the rows that were cut off.
     last_id: int = 0
 
     def submit(
@@ -144,7 +144,7 @@ class Upstream:
 
 
 def listed_at(row: Json) -> str:
-    """The time that orders a row. Text, so that a row with a spoiled date can still be served."""
+    """The time by which rows are sorted. It stays text, so that a test can serve a row with an invalid date."""
     return str(row.get("submitted_at") or row.get("finished_at") or "")
 
 

@@ -1,1 +1,1 @@
-"""`pipeline doctor`: which of our assumptions hold of the API and of this machine, from a small sample."""
+"""`pipeline doctor`: test our assumptions about the API, on a small sample of its replies, and about this machine."""

@@ -1,4 +1,4 @@
-"""The checks of the way to the API: the connection, and the two clocks."""
+"""The doctor's checks of the connection to the API, and of this machine's clock against the API's."""
 
 from collections import Counter
 from datetime import timedelta
@@ -15,7 +15,7 @@ from sources.http.errors import OutageError
 from sources.http.proxies import proxy_for
 from sources.sol_execbench.api import Api
 
-# A cache that holds results for longer than this makes a 15-minute tick late by a good part of its interval.
+# With an ingest every 15 minutes, a cache that keeps replies for longer than this delays news noticeably.
 _HARMLESS_AGE = timedelta(minutes=5)
 _CACHE_HEADERS = ("age", "x-cache", "cf-cache-status", "cache-status")
 
@@ -37,7 +37,7 @@ def check_connection(api: Api, sample: Sample) -> Verdict:
 
 
 def check_clock(offset_s: int | None) -> Verdict:
-    """`offset_s` is as a job logs it: the API's clock less ours, 0 if they agree, and None if that is not known."""
+    """`offset_s` is the API's clock minus ours: 0 if they agree, and None if the API's clock is not known."""
     if offset_s is None:
         return not_checked("the replies have no Date. Reads are dated by this machine's clock, so keep it right")
     if not offset_s:
@@ -78,7 +78,7 @@ def _worries(sample: Sample, requests: int) -> list[str]:
 
 
 def _limits(responses: list[httpx.Response]) -> str:
-    """As the last reply that states any has them."""
+    """The rate-limit headers that the API sent, each with its latest value."""
     stated = {name: text for each in responses for name, text in each.headers.items() if "ratelimit" in name}
     return ", ".join(f"{name} {text:.80}" for name, text in sorted(stated.items()))
 

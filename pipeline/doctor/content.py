@@ -1,4 +1,4 @@
-"""The checks of what the replies say, held against a warehouse that was built from them."""
+"""The doctor's checks of the replies' content. They use a temporary warehouse that was built from the replies."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -14,14 +14,16 @@ from schemas.records import CollectionBoard, KernelBoard
 
 _Board = KernelBoard | CollectionBoard
 
-# The first place whose row `rank_order` puts above the one before it. The lists are in the board's order.
+# The first published rank that our sort key, the macro `rank_order`, would put above the rank before it. The parameters
+# are a board's ranks, scores and submission times.
 _FIRST_MISPLACED = """
     with entrants as (
         select unnest(?::bigint[]) as rank, rank_order(unnest(?::double[]), unnest(?::timestamp[])) as sort_key
     )
     select rank from entrants qualify sort_key > lag(sort_key) over (order by rank) order by rank limit 1"""
 
-# With one case the two means are the same, so such a row tells nothing.
+# Counts submissions by whether the published speedup equals the geometric mean that we recompute, or is above it (as an
+# arithmetic mean would be) or below. Kernels with one case are left out, since there the two means are equal.
 _SPEEDUPS = """
     select
         case
@@ -38,7 +40,7 @@ _SPEEDUPS = """
 
 
 def check_fields(sample: Sample, unusable: Sequence[str], warehouse: Warehouse | None) -> Verdict:
-    """`unusable` has the reasons for which the job set aside most of a reply."""
+    """`unusable` has a reason for each fetch in which the trial ingest had to reject most of a reply."""
     faults = [str(failure) for failure in sample.failures if is_unexpected_reply(failure)]
     faults += [*unusable, *(f"{name} is missing or null" for name in _missing_fields(sample))]
     new = warehouse.column("select distinct subject || '.' || field from drift order by 1") if warehouse else []
@@ -112,7 +114,10 @@ def check_scores(warehouse: Warehouse) -> Verdict:
 
 
 def _missing_fields(sample: Sample) -> Iterator[str]:
-    """A job misses an optional field only if it once came, so a first ingest would not notice these."""
+    """The optional fields that we rely on and that are null in most sampled rows.
+
+    A job notices only a field that it used to get and no longer does, so a first ingest would not report these.
+    """
     rows: defaultdict[type[BaseModel], list[BaseModel]] = defaultdict(list)
     for reply in sample.replies:
         for row in watched_rows(reply.records, reply.is_listing, reply.location):
@@ -136,7 +141,8 @@ def _misranked(board: _Board, warehouse: Warehouse) -> str | None:
             return "a user has several places"
         if not board.unread_users and ranks != list(range(1, len(rows) + 1)):
             return "the ranks are not 1, 2, 3 and so on"
-    # A collection's scores are rounded sums, so two that look equal need not be a tie for the time to break.
+    # Time breaks ties only on a kernel's board. A collection's scores are rounded, so equal ones need not be a real
+    # tie.
     times = [row.submitted_at if isinstance(board, KernelBoard) else None for row in rows]
     misplaced = warehouse.column(_FIRST_MISPLACED, ranks, [row.sol_score for row in rows], times)
     return f"rank {misplaced[0]} belongs above the row before it" if misplaced else None

@@ -1,4 +1,4 @@
-"""The check of the data directory, which is neither created nor written to."""
+"""The doctor's check of the data directory. The check neither creates the directory nor writes to it."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from pipeline.text.formatting import first_few
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
 
-# A first ingest of the whole site needs about the first, and a year of ticks may add the second.
+# A first ingest of the whole site needs about 250 MB, and a year of scheduled ingests may add 2 GB.
 _NEEDED_BYTES, _AMPLE_BYTES = 250 * 10**6, 2 * 10**9
 _ELSEWHERE = "choose another --data-dir"
 
@@ -40,7 +40,7 @@ def check_data_directory(data_dir: DataDir) -> Verdict:
     if beside.stat().st_dev == nearest.stat().st_dev and _is_writable(beside):
         if lacking := _lacking_in(beside):
             return Verdict("fault", f"{seen} But {lacking}, and every job needs them: {_ELSEWHERE}, on a local disk.")
-    elif not data_dir.warehouse.is_symlink():  # Otherwise a job has published here, which takes both.
+    elif not data_dir.warehouse.is_symlink():  # The symlink would prove that a job has used both here.
         return Verdict("unknown", f"{seen} Locks and symlinks could only be tried by writing there, as a job will.")
     if free < _AMPLE_BYTES:
         return Verdict("warning", f"{seen} Locks and symlinks work, but the archive only grows: watch the space.")
@@ -52,7 +52,7 @@ def _is_writable(folder: Path) -> bool:
 
 
 def _unwritable_in(data_dir: DataDir) -> list[str]:
-    """Of our own files and folders. The directory may hold others, such as those of a git repository."""
+    """The pipeline's own files and folders that this user cannot write to. Others, such as .git, are not checked."""
     paths = [data_dir.lock, data_dir.beacon, *data_dir.root.glob("notify-*.lock")]
     for folder in (data_dir.archive, data_dir.private, data_dir.releases, data_dir.scratch):
         paths.append(folder)
@@ -75,6 +75,6 @@ def _lacking_in(folder: Path) -> str | None:
             with locked(trial):
                 what = "symlinks"
                 trial.warehouse.symlink_to(trial.lock.name)
-    except (OSError, NotImplementedError) as error:  # filelock raises the second where there are no locks.
+    except (OSError, NotImplementedError) as error:  # filelock raises NotImplementedError if locks are unsupported.
         return f"{what} do not work there ({getattr(error, 'strerror', None) or error})"
     return None

@@ -1,4 +1,7 @@
-"""The checks of how much history the API gives: the limit of a listing, and the date filter that may get past it."""
+"""The doctor's checks of how much history the API gives.
+
+A kernel's listing (its rows of /submissions) may be cut after one page. Its date filter may still give older rows.
+"""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -14,8 +17,8 @@ from sources.sol_execbench.listing import Listing, get_page
 from sources.sol_execbench.older_rows import DateFilter
 
 _NO_LISTING = not_checked("no listing could be read")
-_LAST_ROWS = 10  # Several, since a row may leave the listing between two requests.
-# A kernel's count includes private rows, so a listing that is this much shorter is no sign of a limit.
+_LAST_ROWS = 10  # How many rows to ask for at the listing's end. One is too few, as a row may be removed meanwhile.
+# A kernel's submission count includes private rows, so a listing may fall short of it by 10 rows or 20% without a cut.
 _FEW_PRIVATE_ROWS, _PRIVATE_SHARE = 10, 0.2
 _OTHER_SOURCES = "run `ingest` often from now on, and see docs/history.md for other sources of the past"
 
@@ -56,7 +59,7 @@ def check_date_filter(api: Api, sample: Sample) -> Verdict:
     times = sorted({row.listed_at for row in fetch.rows})
     if len(times) < 3:
         return not_checked("too few submissions were read to try it on")
-    # Where older rows exist, they are asked for. Elsewhere the filter is tried on the older half of those read.
+    # If the listing was cut, ask for rows older than all that were read. Otherwise ask for the older half again.
     has_older = fetch.listing.may_be_cut and max(fetch.listing.total, kernel.submission_count or 0) > PAGE_SIZE
     before = times[0 if has_older else len(times) // 2]
     listing, date_filter = replace(fetch.listing, ids=set(), oldest_at=before, is_from_start=False), DateFilter()
@@ -81,7 +84,7 @@ def _share(sample: Sample, limit: int) -> str:
 
 
 def _rows_served(api: Api, kernel: KernelSummary, listing: Listing) -> int | None:
-    """How far paging goes. None if it ends somewhere between the first page and the total, or ignores the offset."""
+    """How many rows paging can reach: the first page, or the total. None if neither, or if the offset is ignored."""
     first_page = len(listing.ids)
     if listing.total <= first_page:
         return first_page

@@ -1,4 +1,4 @@
-"""Read the sample, put it through an ordinary job in a temporary directory, and run every check."""
+"""Run the doctor: read a sample from the API, ingest it into a temporary directory, and run every check."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -23,7 +23,7 @@ from sources.sol_execbench.api import Api
 from warehouse.archive.layout import DataDir
 
 MAX_REQUESTS = 25
-_MAX_RETRIES = 2  # So that one failing address leaves requests for the others.
+_MAX_RETRIES = 2  # Low, so that one failing URL does not use up MAX_REQUESTS.
 _CHECKS = (
     *("connection", "clock", "fields", "listing limit", "date filter"),
     *("ranks", "speedup", "scores", "token", "data directory"),
@@ -34,7 +34,7 @@ _NOTHING_READ = not_checked("no kernel could be read")
 class Examination(NamedTuple):
     verdicts: dict[str, Verdict]  # By check.
     sample: Sample
-    location: str  # Of the API.
+    location: str  # The API's base URL.
 
 
 def examine(data_dir: DataDir, network: Network) -> Examination:
@@ -59,7 +59,7 @@ def examine(data_dir: DataDir, network: Network) -> Examination:
 
 
 def _asking(check: Callable[..., Verdict], *arguments: object) -> Verdict:
-    """For a check that makes requests of its own."""
+    """Run a check that makes requests of its own. If a request fails, the verdict is "not checked"."""
     try:
         return check(*arguments)
     except (RequestError, OutageError) as error:
@@ -67,7 +67,7 @@ def _asking(check: Callable[..., Verdict], *arguments: object) -> Verdict:
 
 
 def _ingested(sample: Sample) -> dict[str, Verdict]:
-    """The checks that need a job's view of the sample. They repeat its warnings, so those are muted."""
+    """Ingest the sample, and run the checks that need a warehouse. They repeat the job's warnings, so it is muted."""
     with TemporaryDirectory(prefix="pipeline-doctor-") as folder, log.muted():
         scratch = DataDir(Path(folder))
         with run_job(scratch, "ingest") as job:

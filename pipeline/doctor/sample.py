@@ -1,4 +1,4 @@
-"""Read a few kernels and one collection with the fetches of an ingest, but only one page of each listing."""
+"""The doctor's sample: a few kernels and a collection, read as by an ingest, but with only one page of submissions."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -16,15 +16,16 @@ from sources.sol_execbench.fetches import KNOWN_STACKS, Fetch, KernelPlan
 from sources.sol_execbench.older_rows import DateFilter
 
 _KERNELS = 3
-_FIRST_PAGE_ONLY = Period(start=datetime.max)  # A walk stops at the first page that reaches back past the start.
+# Paging stops at the first page with rows older than the period's start, and every row is older than this start.
+_FIRST_PAGE_ONLY = Period(start=datetime.max)
 
 
 @dataclass
 class Sample:
-    listed: list[KernelSummary] = field(default_factory=list)  # The whole site's, the busiest first.
-    kernels: dict[int, Fetch] = field(default_factory=dict)  # By id, the busiest first.
+    listed: list[KernelSummary] = field(default_factory=list)  # All kernels, by falling submission count.
+    kernels: dict[int, Fetch] = field(default_factory=dict)  # The sampled kernels by id, in the same order.
     others: list[Fetch] = field(default_factory=list)  # The list of kernels, and the collections.
-    responses: list[httpx.Response] = field(default_factory=list)  # With the failed attempts and the redirects.
+    responses: list[httpx.Response] = field(default_factory=list)  # Includes error replies and redirects.
 
     @property
     def replies(self) -> Iterator[Reply]:
@@ -32,7 +33,7 @@ class Sample:
 
     @property
     def failures(self) -> list[PipelineError]:
-        """Without those of our own making."""
+        """The fetches' failures, except for running out of the doctor's own allowance of requests."""
         failures = (fetch.failure for fetch in self._fetches)
         return [failure for failure in failures if failure and not isinstance(failure, OverBudgetError)]
 
@@ -42,12 +43,12 @@ class Sample:
 
 
 def is_unexpected_reply(failure: PipelineError) -> bool:
-    """The server answered, so the fault lies in the fields and not in the connection."""
+    """Whether the server answered with the wrong fields, as opposed to a failure of the connection."""
     return any(isinstance(error, UnexpectedReplyError) for error in (failure, failure.__cause__))
 
 
 def begin_sample(api: Api) -> Sample:
-    """The list of kernels, and the busiest of them, which shows most about limits and ties."""
+    """Read the list of kernels, then the kernel with the most submissions, which best shows listing limits and ties."""
     sample = Sample(others=[listing := Fetch("kernels")])
     api.http.watch = sample.responses.append
     try:
@@ -63,7 +64,7 @@ def begin_sample(api: Api) -> Sample:
 
 
 def finish_sample(api: Api, sample: Sample) -> None:
-    """A collection's boards and more kernels, for as long as the requests last."""
+    """Add a collection's boards and more kernels to the sample, until the allowance of requests is used up."""
     if not sample.listed:
         return
     sample.others.append(collections := fetches.fetch_collections(api))

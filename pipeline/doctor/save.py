@@ -1,4 +1,4 @@
-"""Keep the findings and the replies for a bug report. Both hold only what anybody could have read."""
+"""Save the doctor's findings and the API's replies for a bug report, leaving out anything that is not public."""
 
 import json
 from io import BytesIO
@@ -22,7 +22,7 @@ _PROSE = ("description", "username", "disqualification_reason")
 
 
 def save_examination(examination: Examination, folder: Path) -> None:
-    """The replies are in a wrapper that dates them, as `load` reads it."""
+    """Each reply is saved with its read time, in a form that `pipeline load` accepts."""
     rows = [
         {"check": check, "result": result, "detail": _public_detail(check, detail, examination.location)}
         for check, (result, detail) in examination.verdicts.items()
@@ -33,10 +33,10 @@ def save_examination(examination: Examination, folder: Path) -> None:
 
 
 def _public_detail(check: str, detail: str, location: str) -> str:
-    """Two checks tell of the user and of their disk. The API's address may be a private mirror's, with a key in it."""
+    """A finding's text without the user's account, their paths, or the API's URL, which may hold a secret."""
     if check in ("token", "data directory"):
         return _LEFT_OUT
-    quoted_host = repr(parse_url(location).host)  # As the error about a certificate for another host has it.
+    quoted_host = repr(parse_url(location).host)  # A certificate error quotes the host in this way.
     return detail.replace(location, "the base URL").replace(quoted_host, "its host")
 
 
@@ -51,7 +51,7 @@ def _wrapped(reply: Reply, location: str) -> dict[str, object]:
 
 
 def _without_source_code(value: Any) -> Any:
-    """A placeholder stays, since a kernel's manifest says whether it has a reference."""
+    """Replace source code by a placeholder. The field stays, as a manifest records whether a kernel has a reference."""
     if isinstance(value, list):
         return [_without_source_code(child) for child in value]
     if not isinstance(value, dict):
@@ -64,7 +64,7 @@ def _without_source_code(value: Any) -> Any:
 
 
 def _may_be_code(kind: str | None, key: str, value: object) -> bool:
-    """The code may also come under a new name: as text of several lines, or in a kernel's unknown field."""
+    """The API may rename its code fields, so multi-line text and any unknown field of a kernel count as code too."""
     if not value or isinstance(value, int | float):
         return False
     if isinstance(value, str) and "\n" in value and key not in _PROSE:

@@ -1,4 +1,4 @@
-"""The check of the token. It comes last, and nothing that it reads joins the sample."""
+"""The doctor's check of the API token. Its replies may be private, so they are kept out of the sample that is saved."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -10,7 +10,7 @@ from schemas.records import SubmissionDetail
 from sources.http.errors import RefusedError, RequestError
 from sources.sol_execbench.api import Api
 
-REQUESTS = 3  # Who the holder is, one of their submissions, and its cases.
+REQUESTS = 3  # One each to identify the token's holder, find a submission of theirs, and read its cases.
 
 
 def check_token(api: Api, sample: Sample, token: str) -> Verdict:

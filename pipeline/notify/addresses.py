@@ -1,4 +1,4 @@
-"""Turn the webhook address that a chat hands out into the URL by which Apprise reaches that chat."""
+"""Turn a chat's own webhook address into the URL that Apprise, the notification library, needs for that chat."""
 
 import re
 from urllib.parse import parse_qsl, urlencode
@@ -7,7 +7,8 @@ from apprise import NotifyBase
 from apprise.plugins.google_chat import NotifyGoogleChat
 from apprise.plugins.workflows import NotifyWorkflows
 
-# Apprise reads these chats' addresses by itself. It knows more, but those take our JSON, which has the events too.
+# Apprise understands these chats' own addresses. It understands others too, such as Slack's, but those chats accept our
+# JSON, which also carries the events, so we post to them directly.
 _KNOWN_TO_APPRISE: tuple[type[NotifyBase], ...] = (NotifyGoogleChat, NotifyWorkflows)
 # Each chat's Apprise scheme, its host, and its path. The token is in the path, or else in the named query parameter.
 _CHATS = (
@@ -20,7 +21,7 @@ _CHATS = (
 
 
 def apprise_url(url: str) -> str | None:
-    """None for a web address that takes our JSON."""
+    """The URL to give to Apprise, or None if we should POST our own JSON to the address."""
     if not url.lower().startswith(("http://", "https://")):
         return url
     if any(chat.parse_native_url(url) for chat in _KNOWN_TO_APPRISE):

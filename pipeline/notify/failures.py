@@ -9,7 +9,7 @@ from schemas.errors import PipelineError
 VARIABLE = "PIPELINE_WEBHOOK_URL"
 
 _LONGEST_REASON = 300
-# Its password, its host, its whole path, and each run of characters that is long enough to be a token.
+# The parts of a URL to hide: password, host, whole path, and any run of characters long enough to be a token.
 _SECRETS = (r"://[^/]*?:([^/]+)@", r"://(?:[^/]*@)?([^/:?]+)", r"://[^/?]*(/[^?]+)", r"[\w-]{6,}(?![\w-]|://)")
 
 
@@ -20,7 +20,7 @@ class DeliveryError(PipelineError):
 
 
 def without_url(reason: str, url: str) -> str:
-    """What a service said, on one short line. Every word that holds a piece of the URL is left out."""
+    """A service's error text on one short line, with "[hidden]" for every word that holds a part of the URL."""
     secrets = {piece for pattern in _SECRETS for form in (url, unquote(url)) for piece in re.findall(pattern, form)}
 
     def censored(word: re.Match[str]) -> str:

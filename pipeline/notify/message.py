@@ -1,4 +1,7 @@
-"""The message: a text for people, and around it the JSON that has the events for a program."""
+"""Build the message that `notify` posts: a text for people, and JSON with that text and the events for programs.
+
+Users choose their own names, so the text is altered to keep a name from formatting it, linking, or mentioning anyone.
+"""
 
 import re
 from collections import defaultdict
@@ -24,18 +27,18 @@ _MOVES = ("record", "rank_changed")
 # The chats have no common way to escape formatting, so those characters become look-alikes.
 _FORMATTING = str.maketrans({"[": "(", "]": ")", "`": "'", "*": "\u2217", "~": "\u223c"})
 _ANGLE_BRACKETS = str.maketrans("<>", "\u2039\u203a")
-# A zero-width space after these breaks up a mention, a hashtag, an entity, a URL, an emoji's name and a bare domain.
+# A zero-width space goes after each match, so that chats see no mention, hashtag, HTML entity, URL, :emoji: or domain.
 _JOINING = re.compile(r"[@#]|&(?=\w)|:(?=\S)|[.\u3002](?=[^\W\d])")
 
 
 class Health(NamedTuple):
     alarm: str | None  # Why `status --max-age` fails, if it does.
-    has_changed: bool  # Whether the receiver was last told otherwise.
+    has_changed: bool  # The collector has started or stopped failing since the last message.
 
 
 class Message(NamedTuple):
     news: Feed | None = None  # None if the feed cannot be read.
-    cursor: int | None = None  # Where the next message starts.
+    cursor: int | None = None  # The feed's last event. The next message starts after it.
     health: Health | None = None  # None without --max-age.
 
     @property
@@ -64,7 +67,7 @@ def payload(message: Message, *, with_events: bool = True) -> str:
 
 
 def fits_any_chat(words: str) -> bool:
-    """Measured at its longest: in UTF-16, where an emoji counts twice, and with two characters for a line break."""
+    """Counts as the strictest chat would: in UTF-16, where an emoji is two units, and with CRLF for a line break."""
     return len(words.replace("\n", "\r\n").encode("utf-16-le")) // 2 <= _LONGEST_TEXT
 
 
@@ -73,7 +76,10 @@ def text(
     fits: Callable[[str], bool],
     without_tags: Callable[[str], str] = lambda line: line.translate(_ANGLE_BRACKETS),
 ) -> str:
-    """A change of health, the counts by kind, and the weightiest events that fit. `without_tags` disarms < and >."""
+    """The text: any change in the collector's health, the count of events by kind, and the main events that fit.
+
+    `without_tags` escapes or replaces < and >, so that the receiver does not read them as markup.
+    """
     lines = [without_tags(harmless(line)) for line in _health_lines(message.health)]
     if message.news and message.news.total:
         lines.append(_heading(message.news))
@@ -99,7 +105,7 @@ def _heading(feed: Feed) -> str:
 
 
 def _event_lines(feed: Feed, fit: Callable[[list[str]], bool], without_tags: Callable[[str], str]) -> list[str]:
-    """In the order of the feed. If some are left out, the last line says where to find them."""
+    """A line for each of the most important events, in feed order. If any are left out, a last line says so."""
     stories = sorted(stories_of(feed), key=lambda story: _weight(story[0], feed))
     candidates = {
         row["cursor"]: "• " + without_tags(harmless(_with_short_names(row) + summary_of(displaced)))
@@ -116,13 +122,17 @@ def _event_lines(feed: Feed, fit: Callable[[list[str]], bool], without_tags: Cal
 
 
 def harmless(words: str) -> str:
-    """One short line that, once its angle brackets are disarmed, mentions nobody and links nowhere."""
+    """Shorten a line and break up its mentions, links and formatting. The caller must still deal with < and >."""
     line = _JOINING.sub("\\g<0>\u200b", printable(words)).translate(_FORMATTING)
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
 
 
 def stories_of(feed: Feed) -> list[tuple[Row, list[Row]]]:
-    """Each event that gets a line, with the changes of rank that it caused to users who are not followed."""
+    """Each event that gets a line, with the rank changes of other users that are folded into that line.
+
+    If user A climbs from fifth to second, the three users who each lose a place are only counted: "3 others fell
+    behind." A user named with --user keeps a line of their own. A record also replaces its holder's change of rank.
+    """
     records = {_move(row) for row in feed.rows if row["kind"] == "record"}
     rows = [row for row in feed.rows if row["kind"] != "rank_changed" or _move(row) not in records]
     own_moves = {_move(row): row["cursor"] for row in rows if row["kind"] in _MOVES and not _is_displaced(row)}
@@ -143,7 +153,7 @@ def summary_of(displaced: list[Row]) -> str:
 
 
 def _with_short_names(row: Row) -> str:
-    """A long name would leave no room in its line for what happened."""
+    """The event's sentence with long names shortened, so that they leave room in the line for what happened."""
     text = sentence(row)
     for name in (row["username"], row["caused_by_username"], row["previous_username"]):
         if name and len(name) > _LONGEST_NAME:
@@ -152,7 +162,10 @@ def _with_short_names(row: Row) -> str:
 
 
 def _move(row: Row, by: str = "") -> tuple[object, ...]:
-    """One user's move on one board, or in one collection's standings, in one job."""
+    """Identifies one user's move on one board, or in standings, in one job.
+
+    With `by="caused_by_"`, the user is the one who caused the event.
+    """
     place = (row[name] for name in ("job_id", "definition", "collection", "gpu", "stack_version"))
     return *place, row[f"{by}user_id"], row[f"{by}username"]
 
@@ -169,6 +182,6 @@ def _is_followed(row: Row, feed: Feed) -> bool:
 
 
 def _weight(row: Row, feed: Feed) -> tuple[bool, int, int, int]:
-    """What happened to the users who are followed comes first, and of changes of rank the highest and the newest."""
+    """A sort key: events of users named with --user first, then by the kind's weight, the best rank, and the newest."""
     best_rank = min(filter(None, (row["rank"], row["previous_rank"])), default=0)
     return not _is_followed(row, feed), -kind_named(row["kind"]).weight, best_rank, -row["cursor"]

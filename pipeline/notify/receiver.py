@@ -1,4 +1,4 @@
-"""Who gets the message: the URL decides."""
+"""Choose from the URL how to deliver a message: through the Apprise library, or as a POST of our own JSON."""
 
 from typing import Protocol
 

@@ -1,4 +1,4 @@
-"""Post what is new since the last success, and only then record that it was posted."""
+"""Post the feed's new events, and only then save the cursor (the last event's number), so a failed post is repeated."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -26,7 +26,7 @@ _READ_ERRORS = (PipelineError, OSError, duckdb.Error)
 
 
 class FilterOptions(NamedTuple):
-    """As they were typed. Only the warehouse can turn them into `Filters`."""
+    """The filters as typed. Resolving the names in them, to get `Filters`, needs the warehouse."""
 
     users: Sequence[str]
     kernels: Sequence[str]
@@ -89,7 +89,7 @@ def notify(
 
 
 def _alarm(data_dir: DataDir, max_age: timedelta) -> str | None:
-    """Why `status --max-age` would fail, which it also does if it cannot read the directory."""
+    """Why `status --max-age` would fail, or None. A data directory that cannot be read is a reason too."""
     try:
         alarm = Status(data_dir).alarm(max_age)
     except _READ_ERRORS as error:
@@ -98,14 +98,17 @@ def _alarm(data_dir: DataDir, max_age: timedelta) -> str | None:
 
 
 def _cursor_file(data_dir: DataDir, url: str, filters: Filters) -> Path:
-    """A user counts by id, however they are named or renamed."""
+    """The file with the cursor for this URL and these filters. Users are keyed by id, so a rename keeps the cursor."""
     followed = sorted(repr(user.username if user.user_id is None else user.user_id) for user in filters.users)
     others = [f"{name} {value}" for name, value in filters._asdict().items() if value and name != "users"]
     return _state_file(data_dir, url, *followed, *others)
 
 
 def _stale_file(data_dir: DataDir, url: str, options: FilterOptions) -> Path:
-    """Exists while the receiver was last told that the data is stale. Its name does not depend on the warehouse."""
+    """A marker that exists from the post that says the data is stale until the post that says it is current.
+
+    It is named from the filters as typed, so that it can be found even when the warehouse cannot be read.
+    """
     typed = (sorted(options.users), sorted(options.kernels), sorted(options.kinds), options.top)
     return _state_file(data_dir, url, repr(typed)).with_suffix(".stale")
 
@@ -135,7 +138,7 @@ def _read_cursor(path: Path) -> int | None:
 
 @contextmanager
 def _locked(data_dir: DataDir, name: str) -> Iterator[None]:
-    """Two calls at once would both send the same message."""
+    """Hold a lock for a state file, since two calls at once would both send the same message."""
     try:
         held = FileLock(data_dir.root / f"notify-{name}.lock").acquire(blocking=False)
     except Timeout:

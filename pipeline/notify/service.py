@@ -21,7 +21,7 @@ from pipeline.text.sql_values import as_json
 from schemas.errors import UsageError
 from sources.known import LEADERBOARD
 
-# Apprise warns that a message failed, and gives the service's own words only in these lines of its debug log.
+# Apprise's warning says only that a message failed. The service's reason is in debug lines that start like this.
 _DETAILS = ("Response Details:", "Socket Exception:")
 # These chats refuse a message with an `errcode` inside an HTTP 200, which Apprise takes for a success.
 _REFUSING_WITH_200 = (NotifyDingTalk, NotifyWeComBot)
@@ -47,7 +47,8 @@ class Service:
         if isinstance(service, NotifyDiscord):  # Apprise does not read the parameter by which Discord names a thread.
             service.thread_id = dict(parse_qsl(apprise_url.partition("?")[2])).get("thread_id", service.thread_id)
         self._service = service
-        # The text is safe as Markdown, and Apprise's escapes would show. Without a format, it passes the text as it is.
+        # For a Markdown service, name no input format, so that Apprise passes the text unchanged. Our text is already
+        # safe as Markdown, and readers would see the backslashes that Apprise adds when it converts plain text.
         self._format = None if service.notify_format == NotifyFormat.MARKDOWN else NotifyFormat.TEXT
 
     def preview(self, message: Message) -> str:
@@ -70,14 +71,14 @@ class Service:
                 raise DeliveryError(without_url(f"the chat refused the message: {reply.text}", self.url))
 
     def _title_and_body(self, words: str) -> tuple[str, str]:
-        """The first line is the title, which mail takes as its subject, unless the service has no room for it there."""
+        """Split off the first line as the title (a mail's subject), unless it is the only line or is too long."""
         title, _, body = words.partition("\n")
         if not body or 0 < self._service.title_maxlen < len(title.encode()):
             title, body = "", words
         return title, body if self._format else body.replace("\n", "\n\n")  # A Markdown break needs an empty line.
 
     def _fits(self, words: str) -> bool:
-        """Measured as it is sent, and in bytes, since some services count those."""
+        """Whether the text fits the service's limit once Apprise has converted it. Some services count bytes."""
         service = self._service
         title, body = self._title_and_body(words)
         sent = f"{title}\n{body}".replace("\n", "\r\n")
@@ -89,7 +90,7 @@ class Service:
         return fits_any_chat(words) and (is_short or service.overflow_mode == OverflowMode.SPLIT)
 
     def _send(self, title: str, body: str, timeout: float) -> AppriseResult:
-        """On a daemon thread, so that the process can end while a service still drips its reply."""
+        """Send on a daemon thread, so that the process can time out and exit while a service is still replying."""
         self._service.socket_connect_timeout = self._service.socket_read_timeout = timeout
         results: queue.SimpleQueue[AppriseResult] = queue.SimpleQueue()
         send = partial(Apprise(self._service).notify, body, title, body_format=self._format, log_level=logging.DEBUG)
@@ -102,7 +103,7 @@ class Service:
 
 @contextmanager
 def _recorded_replies() -> Iterator[list[requests.Response]]:
-    """Apprise has no way to show the reply to a message that it takes as sent, so its `requests.post` gets a hook."""
+    """Record HTTP replies by patching `requests.post`, since Apprise hides a reply that it counts as a success."""
     replies: list[requests.Response] = []
     post = requests.post
     requests.post = partial(post, hooks={"response": lambda reply, **_: replies.append(reply)})

@@ -12,11 +12,12 @@ from schemas.errors import UsageError
 from sources.http.client import parse_url
 from sources.http.transport import new_client, system_error
 
-# A refusal of a larger message may be for its size, and would then hold up every later one for good.
+# If a message above this size is refused, it is sent again without its events. Otherwise a receiver's size limit would
+# block all later messages too, since each would include the undelivered events.
 _SAFE_BYTES = 64_000
 _TOO_LARGE = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.BAD_REQUEST)
 _REASON_BYTES = 4096
-# A refusal's body is read as it comes, so it must not be compressed.
+# An error's body is read raw, without decompression, so ask for none.
 _HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
 
 
@@ -57,7 +58,7 @@ class Webhook:
 
     def _refusal(self, reply: httpx.Response) -> str:
         said = b""
-        with suppress(httpx.HTTPError):  # The status is worth telling even if the body breaks off.
+        with suppress(httpx.HTTPError):  # Report the status even if the body breaks off.
             said = next(reply.iter_raw(_REASON_BYTES), b"")
         status = f"HTTP {reply.status_code} {httpx.codes.get_reason_phrase(reply.status_code)}".strip()
         reason = without_url(said.decode(errors="replace"), self.url)
@@ -65,7 +66,7 @@ class Webhook:
 
 
 def _cause(error: BaseException) -> str:
-    """The system's own words if there are any. Those of httpx may quote the host or what the server sent."""
+    """The operating system's error text, if any. httpx's own text may quote the secret URL's host, or the reply."""
     inner = system_error(error)
     if isinstance(inner, ssl.SSLCertVerificationError):
         return "its certificate is not trusted; to trust another authority, set SSL_CERT_FILE to its PEM file"
