@@ -19,9 +19,10 @@ _OLDEST_COPY_S = 365 * 86400
 
 
 class Archiver:
-    """A fetch that finds the very bytes of the last one is logged only once in `repeat_after`.
+    """Stores the replies of each fetch (a set of related requests), and writes one log record for the fetch.
 
-    Otherwise watching a kernel would add a line on every tick, for `rebuild` to replay for ever.
+    A fetch that gets the same bytes as last time is logged only once per `repeat_after`. Otherwise a kernel that is
+    read on every tick would add a log record each time, and every `rebuild` would have to replay them all.
     """
 
     def __init__(self, job: Job, schedule: Schedule, repeat_after: timedelta) -> None:
@@ -31,7 +32,7 @@ class Archiver:
         self._clock_offset_s: int | None = None
 
     def keep(self, fetch: Fetch, **fields: object) -> Findings:
-        """`fields` go into the log's entry."""
+        """Archive the fetch and add its facts to the job. `fields` are extra fields for its `LogRecord`."""
         if not fetch.replies:
             return Findings()
         if self._clock_offset_s is None:
@@ -46,7 +47,8 @@ class Archiver:
         if digest != last or not timedelta(0) <= now - logged_at < self._repeat_after:
             records, logged_at = [reply.records for reply in fetch.replies], now
             findings = self._job.add(records, reads=reads, clock_offset_s=self._clock_offset_s, **fields)
-        # Log the next fetch even if its bytes are the same, because this one was held back, quarantined or cached.
+        # After a suspect, unusable or cached reply, forget the digest, so that the next fetch is logged even if its
+        # bytes are the same.
         if not (findings.unusable or findings.has_suspect_reply or any(read.age_s for read in reads)):
             self._schedule.last_logged[fetch.subject] = digest, logged_at
         return findings
@@ -64,7 +66,8 @@ class Archiver:
     def _check_clock(self, reply: Reply) -> None:
         if reply.served_at is None:
             return
-        # A cache may keep the Date of its copy, or give the present one.
+        # `difference` is negative if our clock is ahead, but also if a cache kept the Date of its old copy. So up to
+        # Age seconds of a negative difference are not blamed on our clock.
         difference = (reply.served_at - reply.read_at).total_seconds()
         offset = round(difference - min(0, max(difference, -reply.age_s)))
         self._clock_offset_s = offset if abs(offset) > CLOCK_TOLERANCE.total_seconds() else 0
@@ -77,7 +80,7 @@ class Archiver:
 
     def _store(self, reply: Reply) -> Read:
         document = self._job.archive.store(reply.body)
-        if reply.etag and not is_date_limited(reply):  # Those addresses are ever new, and seldom asked for again.
+        if reply.etag and not is_date_limited(reply):  # A URL with a date filter is seldom requested twice.
             self._schedule.etags[reply.location] = reply.etag, document
         return Read(
             document=document,

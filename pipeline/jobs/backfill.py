@@ -27,8 +27,8 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
         else:
             done = _archived_kernels(job, period, schedule.backfill.log_offset)
             log.info(f"resuming: {len(done)} of {len(kernels)} kernels are already archived")
-        crawl.out_of_reach = schedule.backfill.out_of_reach  # So that it is saved with each kernel.
-        # The busiest go first, since they show soonest whether older rows can be had.
+        crawl.out_of_reach = schedule.backfill.out_of_reach  # The same dict, so it is saved with the schedule.
+        # Read the kernels with the most submissions first: they show soonest whether the API serves older rows.
         kernels = sorted(kernels, key=lambda kernel: -(kernel.submission_count or 0))
         back_to = period.start if period else datetime.min
         plans = [KernelPlan(kernel, period=period, back_to=back_to) for kernel in kernels]
@@ -58,7 +58,7 @@ def _out_of_reach(crawl: Crawl, period: Period | None) -> str:
 
 
 def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:
-    """The command that resumes this backfill, in one spelling."""
+    """The command that resumes this backfill. Equal requests give equal text, so the text identifies it."""
     flags = [f"--kernel {kernel.id}" for kernel in kernels]
     if period and period.start > datetime.min:
         flags.append(f"--since {period.start.date()}")

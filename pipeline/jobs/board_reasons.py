@@ -1,4 +1,4 @@
-"""Decide from a watched kernel's listing which of its boards may have changed, and so are worth a request."""
+"""Decide from a kernel's listing (its submissions, newest first) which of its boards are worth a request."""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class BoardReasons:
     """What was known of one kernel before its listing was read."""
 
     kernel_id: int
-    rows: Mapping[int, LiveRow]  # Those that are still listed.
+    rows: Mapping[int, LiveRow]  # The known public submissions that have not been withdrawn, by id.
     entrants: Mapping[str, Mapping[int, Entrant]]  # By board and user.
     count_moved_by: int
     withheld_since: datetime  # A row that was submitted after this may still appear.
@@ -27,7 +27,7 @@ class BoardReasons:
         return {stack for stack in stacks if stack in better}
 
     def _may_hide_news(self, fetch: Fetch) -> bool:
-        """Whether something may have happened that the rows just read do not show."""
+        """Whether a board may have changed in a way that the rows just read do not show."""
         listing = fetch.listing
         if listing is None or fetch.is_cut_short:
             return True
@@ -35,7 +35,8 @@ class BoardReasons:
         has_lost_row = not expected <= listing.ids
         has_bad_row = listing.ids != {row.id for row in fetch.rows}
         is_count_explained = 0 <= self.count_moved_by <= len(listing.ids - self.rows.keys())
-        # A withheld row appears under its own time, which may by then lie below the page.
+        # The site withholds new results for a while, and then lists them at the time of their submission. By then that
+        # place in the listing may be older than the rows just read.
         is_page_too_short = not listing.is_from_start and listing.oldest_at > self.withheld_since
         return has_lost_row or has_bad_row or is_page_too_short or not is_count_explained
 
@@ -45,7 +46,11 @@ class BoardReasons:
         return is_settled and self.rows[row.id].content_id != content_id(submission_row(row))
 
     def _beats_board(self, row: Submission) -> bool:
-        """An old row counts too, in case the board was late to show it. A tie goes to the newer row."""
+        """Whether the submission should replace its user's row on the board as we last read it.
+
+        Known submissions are tested too, in case the board was late to show them. An equal score is enough only for a
+        new submission, since a board gives a tie to the newer result.
+        """
         is_eligible = row.is_correct and not row.is_disqualified and not row.is_private
         if not is_eligible or row.sol_score is None or row.user_id is None:
             return False

@@ -39,7 +39,7 @@ from sources.sol_execbench.fetches import Fetch, GpuStack, KernelPlan, KnownBoar
 from sources.sol_execbench.listing import Coverage
 from sources.sol_execbench.older_rows import DateFilter
 
-# Enough to keep to the default rate when a reply takes up to three quarters of a second.
+# Enough connections to sustain the default request rate when a reply takes up to 0.75 seconds.
 _CONNECTIONS = 6
 _SECONDS_BETWEEN_SAVES = 1
 _BOARD_KINDS = ("board", "absent board")  # The observations which show that a board should exist.
@@ -48,7 +48,7 @@ Task = TypeVar("Task")
 
 
 class Crawl:
-    """A step raises OutageError if the API is down. Any other failure is noted, and the step goes on."""
+    """Each step raises OutageError if the API is down. It adds any other failure to `failures`, and goes on."""
 
     def __init__(self, job: Job, network: Network, repeat_after: timedelta) -> None:
         self.schedule = Schedule.read(job.data_dir)
@@ -59,16 +59,17 @@ class Crawl:
         self.failures: list[str] = []
         self.stale_kernels: list[int] = []
         self.date_filter = DateFilter()
-        self.out_of_reach: dict[int, int] = {}  # By kernel id, about how many of its submissions are not held.
+        self.out_of_reach: dict[int, int] = {}  # By kernel id, about how many submissions the API would not serve.
         self._job = job
         self._last_tick_at = self.schedule.last_tick_at
         self._token = network.token
-        self._holder: int | None = None
+        self._holder: int | None = None  # The id of the user who owns the token.
         self._is_selection = False
-        self._gpu_stacks: dict[str | None, set[GpuStack]] = defaultdict(set)  # With ranked rows, by collection.
+        # By collection name, the pairs of GPU and stack that have ranked rows, and so must have a board.
+        self._gpu_stacks: dict[str | None, set[GpuStack]] = defaultdict(set)
 
     def list_kernels(self, only: Sequence[str]) -> list[KernelSummary]:
-        """The first request of a job. With `only`, the job is about just the kernels that it names."""
+        """Make the job's first request. If `only` names kernels, the later steps read just those kernels."""
         reply, _ = self.api.get("/kernels", "kernels")
         kernels = {kernel.id: kernel for kernel in fetches.kernels_listed(reply)}
         ids_by_name = {kernel.name: kernel.id for kernel in kernels.values()}
@@ -97,11 +98,13 @@ class Crawl:
     def fetch_kernels(self, plans: Sequence[KernelPlan]) -> None:
         if not plans:
             return
-        # The schedule may have been lost, and the rows of an old stack are no longer listed.
+        # Recover the stacks from the known boards, in case the schedule was lost. The listings may no longer show any
+        # row of an old stack.
         filled = (subject for subject, entrants in self._job.known.entrants.items() if entrants)
         self.schedule.stacks |= {gpu_stack_of(subject)[1] for subject in filled} - {UNKNOWN}
         schedule, stacks = self.schedule, self.schedule.known_stacks()
-        # Those that failed most recently go last, so that they cannot pass for an outage and hold back the rest.
+        # Kernels that failed most recently go last. A run of failures at the start would look like an outage, and stop
+        # the job before it had read the healthy kernels.
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
         asker = next((plan for plan in plans if plan.choose_stacks is None), None)
         plans = [
@@ -118,13 +121,14 @@ class Crawl:
         fetch_kernel = partial(fetches.fetch_kernel, self.api, stacks=stacks, date_filter=self.date_filter)
         for plan, fetch in self._run(fetch_kernel, plans, "Reading kernels"):
             self._keep_kernel(plan, fetch)
-            # What a kill loses here is read again. A backfill would not do so, as it resumes from the log.
+            # Saving once a second is enough for a tick: after a kill, the next tick reads the unsaved kernels again. A
+            # resumed backfill skips every kernel that is in the read log, so it must save after each kernel.
             if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 schedule.write(self._job.data_dir)
                 saved_at = time.monotonic()
 
     def fetch_new_stacks(self) -> None:
-        """A stack first met on one kernel may have boards on the kernels that were read before it."""
+        """When a new stack appears on one kernel, read that stack's boards for the kernels that were read earlier."""
         stacks, states = self.schedule.known_stacks(), self.schedule.kernels
         unread = {key: stacks - state.stacks_read for key, state in states.items() if state.stacks_read}
         behind = [kernel for kernel in self.kernels if unread.get(kernel.id) and not states[kernel.id].is_owed]
@@ -139,7 +143,11 @@ class Crawl:
                 states[kernel.id].stacks_read = stacks
 
     def fetch_collections(self, max_age: timedelta) -> None:
-        """The boards of the collections that are owed or due, and of those whose members no tag tells."""
+        """Read the boards of the collections that are pending or due.
+
+        Any collection whose members cannot be derived from kernel tags is read along with them, since it may contain a
+        kernel that has changed.
+        """
         owed, now = self.schedule.owed_collections, utc_now()
         is_daily_read = is_due(self.schedule.collections_read_at, now, max_age)
         if self._is_selection:
@@ -156,7 +164,7 @@ class Crawl:
             raise OutageError(f"cannot read the API at {self.api.location}: {self.failures[0]}")
         if not self._has_succeeded(listed):
             return
-        # A kernel is owed under its first collection, but may be in others too.
+        # A changed kernel marks only its first collection as pending, but may belong to others too.
         owed = owed.union(*(kernel.collections for kernel in self.kernels if kernel.collection in owed))
         collections = [
             record
@@ -181,7 +189,7 @@ class Crawl:
             self.schedule.collections_read_at = now
 
     def fetch_own_rows(self, plans: Sequence[KernelPlan]) -> None:
-        """Read listings again with the token, for what it adds. The public record never depends on it."""
+        """Read the listings again with the token, to get its holder's private rows. Public data never depends on it."""
         if self._holder is None:
             return
         due = [plan for plan in plans if plan.is_full_read or self._may_have_own_news(plan.kernel.id)]
@@ -195,7 +203,11 @@ class Crawl:
                     self.out_of_reach.pop(plan.kernel.id, None)
 
     def _may_have_own_news(self, kernel_id: int) -> bool:
-        """A private row moves the count. A row of the holder's may also be in flight, or have just left the listing."""
+        """Whether the token may show something new on this kernel.
+
+        It may if this job saw the kernel's count change, since the count includes private rows. It also may if a
+        submission by the token's holder is still being evaluated, or has just left the public listing.
+        """
         started_at = self._job.record.started_at
         own = (row for row in self._job.known.rows_of(kernel_id).values() if row.user_id == self._holder)
         return (self.schedule.of(kernel_id).count_changed_at or datetime.min) >= started_at or any(
@@ -249,10 +261,13 @@ class Crawl:
             state.note_fetch(plan, fetch, findings)
 
     def _keep(self, fetch: Fetch, **fields: object) -> Findings:
-        """A fetch has failed if its replies are mostly unusable, or if a board is absent and not yet closed."""
+        """Archive the fetch, and mark it as failed if a reply is mostly unusable or an expected board is absent.
+
+        A board that has been absent for a day counts as closed, and is no longer a failure.
+        """
         findings = self._archiver.keep(fetch, **fields)
         for reply in fetch.replies:
-            # Definitions and collections hardly change, so a cache may well keep them for long.
+            # Definitions and collections hardly change, so an old cached copy of them does not make the job stale.
             if not any(isinstance(record, Kernel | Collection) for record in reply.records):
                 self._job.record.cache_age_s = max(self._job.record.cache_age_s, reply.age_s)
         if findings.unusable:
@@ -278,7 +293,7 @@ class Crawl:
         for task, fetch in tracked(results, len(tasks), what):
             yield task, fetch
             if isinstance(fetch.failure, OutageError):
-                yield from results  # These were cut short, but may hold replies.
+                yield from results  # The outage interrupted these fetches, but they may have replies to archive.
                 raise fetch.failure
 
     def _has_succeeded(self, fetch: Fetch) -> bool:
@@ -288,7 +303,7 @@ class Crawl:
 
 
 def _listing_fields(plan: KernelPlan, fetch: Fetch) -> dict[str, object]:
-    """What the log's entry says of a kernel's listing."""
+    """The fields of a `LogRecord` that describe a kernel's listing."""
     return {
         "kernel_id": plan.kernel.id,
         "period": plan.period,
@@ -299,7 +314,10 @@ def _listing_fields(plan: KernelPlan, fetch: Fetch) -> dict[str, object]:
 
 @contextmanager
 def crawling(job: Job, network: Network, repeat_after: timedelta = timedelta(0)) -> Iterator[Crawl]:
-    """An outage fails the job in one line, unless some kernel was read before it: that much is then published."""
+    """Yield a `Crawl`, and afterwards save its schedule and report its failures.
+
+    An outage fails the whole job if no kernel has been read yet. Otherwise the job publishes what it has read.
+    """
     crawl = Crawl(job, network, repeat_after)
     try:
         yield crawl

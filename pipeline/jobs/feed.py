@@ -1,7 +1,7 @@
-"""A job's part in the feed: choose the previous build to compare the new one with, and log the events.
+"""A job's part in the feed of events: choose the previous build, and turn the differences from it into a batch.
 
 A batch of events is logged before its release is published, so nobody sees an event that a crash could take back. If
-the release then never comes, the next job builds it when it catches up.
+the job dies in between, the next job builds the missing release when it catches up.
 """
 
 import shutil
@@ -25,7 +25,7 @@ from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, intact
 
 
 class Announced:
-    """What the feed has announced so far, as its last batch has it."""
+    """What the feed has announced so far, according to the last batch in its log."""
 
     def __init__(self, data_dir: DataDir) -> None:
         self._data_dir = data_dir
@@ -36,14 +36,17 @@ class Announced:
         self.is_upgrade = self._batch is None or self._batch.fingerprint != fingerprint()
 
     def is_all_in(self, release: PrivateCopy) -> bool:
-        """Whether the release, of whichever version, ends with the last batch."""
+        """Whether the release contains everything that was announced, whichever version of pipeline built it."""
         if self._batch and self.point and (built := release.progress.point):
             return built.feed == self.point.feed
         last_job = next(reversed(batch_ids(release.path)), None)
         return last_job == (self._batch and self._batch.job_id) and is_own(self._data_dir, release)
 
     def keep(self, release: PrivateCopy) -> None:
-        """Before another version's release is replaced: only it can show which ranks this version corrects."""
+        """Save a copy of a release that another version built, before catching up replaces it.
+
+        The next batch is compared with the copy, to find the announced ranks that this version computes differently.
+        """
         if not self._kept():
             shutil.rmtree(self._data_dir.announced, ignore_errors=True)
             if release.progress.fingerprint != fingerprint() and self._went_out_with(release):
@@ -51,12 +54,12 @@ class Announced:
                 shutil.copyfile(release.path, self._data_dir.announced / release.path.name)
 
     def previous_build(self, job: Job, at_hand: PrivateCopy | None) -> EarlierBuilds | None:
-        """What the new build is compared with. None if the feed begins now."""
+        """The builds to compare the new build with. None if the feed begins with this job."""
         if self.point is None or not self.log_offset:
             return None
         release = self._kept() or (at_hand if at_hand and self._went_out_with(at_hand) else None)
         if release and not self.is_upgrade:
-            previous = release.path  # After a repair, it has reads that no build of the archive has any more.
+            previous = release.path  # Not rebuilt: after a repair, the archive lacks reads that this release has.
         elif job.facts.has_news_from(self.log_offset):
             # Usually this is the release that the job caught up to. `rebuild` and `repair` did not catch up, and need a
             # replay here. After lost reads, the read log may end before the last batch's offset.
@@ -70,9 +73,9 @@ class Announced:
     def next_batch(
         self, job: Job, draft: DuckDBPyConnection, previous: EarlierBuilds | None, end: Point
     ) -> FeedBatch | None:
-        """The draft's events. None if the last batch says all that there is to say."""
-        # Cursors follow the time, so that they still grow after an older backup is restored. If the job saw that this
-        # machine's clock is wrong, that is the server's time.
+        """The events of the draft, which is the unpublished new build. None if the last batch is still up to date."""
+        # A cursor is a time in milliseconds, so that cursors still grow after an older backup is restored. If the job
+        # saw that this machine's clock is wrong, the server's time is used.
         now = utc_now() + timedelta(seconds=job.record.clock_offset_s)
         first_cursor = int(now.replace(tzinfo=UTC).timestamp() * 1000)
         news = find_news(draft, previous, first_cursor) if previous else News([], [])
@@ -82,7 +85,10 @@ class Announced:
         return FeedBatch.model_validate({**fields, "fingerprint": fingerprint(), **news._asdict()})
 
     def _went_out_with(self, release: PrivateCopy) -> bool:
-        """Whether the release has the very ranks that were announced. Format 2 does not say which code made them."""
+        """Whether the release was published with the last batch, and so has exactly the ranks that were announced.
+
+        Batches of archive format 2 have no fingerprint, so a release of any version can match them.
+        """
         announced_by = self._batch and self._batch.fingerprint
         return announced_by in (None, release.progress.fingerprint) and self.is_all_in(release)
 

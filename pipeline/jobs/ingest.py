@@ -1,4 +1,4 @@
-"""The cron job."""
+"""One tick: read what has changed on the site since the last tick. This is the job that cron runs."""
 
 from collections.abc import Sequence
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""What a command has in hand while it runs as a job."""
+"""The state of a running job: its journal record, the archive, and the facts that it has added so far."""
 
 from collections.abc import Callable, Iterable
 
@@ -28,7 +28,7 @@ class Job:
         return self.facts.known
 
     def add(self, parsed: Iterable[Iterable[Record]] | None = None, **fields: object) -> Findings:
-        """Log an entry with these fields, whose documents are stored, and apply it."""
+        """Append a `LogRecord` with these fields to the read log, and add its facts. Store its documents first."""
         log_record = LogRecord.model_validate({"job_id": self.record.job_id, "logged_at": utc_now(), **fields})
         return self.facts.add(self.archive.commit(log_record), log_record, parsed)
 
@@ -39,5 +39,5 @@ class Job:
         self.record.message = self.record.message or message
 
     def summary(self) -> Summary:
-        """Once the job has ended."""
+        """Call this only after the job has ended."""
         return self.record.summary("\n".join(self.remarks) or None)

@@ -56,7 +56,7 @@ class _Input:
 
     @property
     def shown(self) -> str:
-        """Without a URL's credentials, since messages go into the archive too."""
+        """The name for messages. A URL loses its credentials, since messages are stored in the archive."""
         return public_url(parse_url(self.name)) if self.is_url else self.name
 
 
@@ -78,7 +78,7 @@ def load(
                 counts.unrelated += 1
             else:
                 job.fail(f"{item.shown}: {error}")
-        except MemoryError:  # It may have struck halfway through applying the file, so the job cannot go on.
+        except MemoryError:  # Some of the file's facts may have been added already, so the job cannot go on.
             raise PipelineError(f"{item.shown}: out of memory; give the command more, or split the file") from None
     if not counts.loaded and not counts.already_loaded:
         if job.record.failures:
@@ -114,7 +114,7 @@ def _expand(job: Job, name: str) -> Iterator[_Input]:
 
 
 def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
-    """A file that can be read more than once, and where it came from."""
+    """Return a local file that can be read more than once, and the location to record as its origin."""
     copy = job.data_dir.scratch / "input"
     if item.is_url:
         with closing(HttpClient(network.rate, network.retries, network.timeout)) as client:

@@ -14,7 +14,7 @@ from warehouse.archive.layout import DataDir
 
 @contextmanager
 def locked(data_dir: DataDir) -> Iterator[None]:
-    """The operating system frees this lock when its holder dies, so it is never stale."""
+    """Hold the data directory's lock. The operating system frees it when its holder dies, so it is never stale."""
     refuse_root(data_dir)
     data_dir.root.mkdir(parents=True, exist_ok=True)
     lock = FileLock(data_dir.lock)
@@ -23,7 +23,8 @@ def locked(data_dir: DataDir) -> Iterator[None]:
     except Timeout:
         raise BusyError(f"another job is running in {data_dir.root}; try again when it has finished") from None
     try:
-        # `is_job_running` briefly takes this second lock. If it took the first, a job starting then would give up.
+        # `is_job_running` tests this second lock by taking it briefly. If it tested the main lock instead, a job that
+        # started at that moment would find the lock taken and give up.
         with data_dir.beacon.open("ab") as beacon:
             fcntl.flock(beacon, fcntl.LOCK_EX)
             yield
@@ -32,7 +33,7 @@ def locked(data_dir: DataDir) -> Iterator[None]:
 
 
 def refuse_root(data_dir: DataDir) -> None:
-    """Every command calls this before it writes. The archive's owner could not change the files that root leaves."""
+    """Refuse to run as root in another user's data directory: the owner could not change the files that root left."""
     if os.geteuid() != 0:
         return
     folder = data_dir.archive if data_dir.archive.is_dir() else data_dir.root

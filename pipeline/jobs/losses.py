@@ -1,4 +1,4 @@
-"""Say what damage to the archive has cost."""
+"""List the reads, notes and log lines that damage to the archive has destroyed, for `repair` to report."""
 
 import json
 import re
@@ -28,13 +28,17 @@ class Loss(NamedTuple):
 
 
 def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
-    """The last release knows those reads of a lost line that were news. The others are made out from its text."""
+    """Work out what was lost, from the last release and from the damaged bytes themselves.
+
+    A read or note that the release has and the sound log records lack is lost. The release has only the reads that
+    added facts, so the other reads of a damaged line are parsed from whatever text is still legible.
+    """
     reads = {(row["job_id"], row["location"], row["document"]): row for row in _facts(release, "reads")}
     notes = {row["note_id"]: row for row in _facts(release, "notes")}
     losses = []
     for _, log_record in damage.log_records():
         if log_record.note:
-            # Not by time, which the warehouse may have corrected for a wrong clock.
+            # Match notes by their text. The warehouse may have corrected their times for a wrong clock.
             said = (log_record.note.submission_id, log_record.note.text)
             notes.pop(next((key for key, row in notes.items() if (row["submission_id"], row["text"]) == said), 0), None)
         for read in log_record.reads:
@@ -57,7 +61,7 @@ def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
         losses.append(Loss("note", f"submission {note['submission_id']}", note["noted_at"], detail=detail))
     for offset, text in _damaged_stretches(damage.journal):
         losses.append(Loss("journal line", damage.journal.place_of(offset), detail=f"{len(text):,} bytes"))
-    if release is None:  # Otherwise the release has every event that anybody has seen.
+    if release is None:  # With a release, no event is lost: it has every event that was published.
         for offset, text in _damaged_stretches(damage.feed):
             losses.append(Loss("feed line", damage.feed.place_of(offset), detail=f"{len(text):,} bytes"))
     return sorted(losses, key=lambda loss: loss.read_at or datetime.max)
@@ -71,7 +75,7 @@ def _facts(release: PrivateCopy | None, table: str) -> Iterator[dict[str, Any]]:
 
 
 def _damaged_stretches(log: LineLog[Any]) -> Iterator[tuple[int, bytes]]:
-    """Joined, since damage may put a newline in the middle of a line."""
+    """The offset and bytes of each run of damaged lines. They are joined, since damage may split a line in two."""
     start, stretch = 0, bytearray()
     for offset, piece in log.salvage():
         if isinstance(piece, bytes):
@@ -92,5 +96,5 @@ def _reads_within(text: bytes) -> Iterator[Loss]:
 
 
 def _is_same(read: Loss, other: Loss) -> bool:
-    """One of the three may be what is damaged."""
+    """Whether two of location, time and document match. The third may be the damaged field."""
     return (read.location == other.location) + (read.read_at == other.read_at) + (read.document == other.document) >= 2

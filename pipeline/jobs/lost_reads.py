@@ -14,9 +14,10 @@ from warehouse.releases.reader import PrivateCopy
 
 
 def recover_from_losses(data_dir: DataDir, release: PrivateCopy | None, job: JobRecord) -> bool:
-    """At the start of a job, in case the archive is shorter than it was. Returns whether it has lost reads.
+    """Handle an archive that has become shorter, as after a restore. Returns whether lost reads were recorded.
 
-    Only `rebuild` and `repair` go on with fewer reads than the release has, since a newer backup may still exist.
+    If the read log is shorter than the release expects, only `rebuild` and `repair` go on. Other jobs raise, since the
+    operator may still have a newer backup.
     """
     feed = LineLog(data_dir.feed_log, FeedBatch)
     if release:
@@ -34,13 +35,13 @@ def recover_from_losses(data_dir: DataDir, release: PrivateCopy | None, job: Job
 
 
 def note_lost_reads(data_dir: DataDir, job_id: str) -> None:
-    """The mark goes into the archive, so that every later build knows of it."""
+    """Record the loss in the read log, so that every later build knows of it, and schedule everything to be read."""
     Archive(data_dir).log.append(LogRecord(job_id=job_id, logged_at=utc_now(), has_lost_reads=True))
     _make_all_due(data_dir)
 
 
 def _make_all_due(data_dir: DataDir) -> None:
-    """All kernels, since a damaged line cannot be trusted to say which one it was about."""
+    """Every kernel becomes due, since a damaged line cannot be trusted to say which kernel it was about."""
     schedule = Schedule.read(data_dir)
     for state in schedule.kernels.values():
         state.fully_read_at = None

@@ -1,4 +1,7 @@
-"""Take in another collector's archive, entry by entry, with its read times. The other archive is only read."""
+"""Copy another collector's log records and documents into our archive, keeping their read times.
+
+The other archive is never changed.
+"""
 
 import re
 from collections import Counter
@@ -25,7 +28,7 @@ from warehouse.archive.packs import Archive
 
 
 def mergeable(folder: Path, into: DataDir) -> DataDir:
-    """Raises unless the folder can be merged. Asked before the job starts, so that a refusal writes nothing."""
+    """Raise unless the folder can be merged. Call this before the job starts, so that a refusal writes nothing."""
     other = collector_at(folder)
     if other is None:
         raise PipelineError(f"{folder} is neither a data directory nor an archive (a folder with FORMAT and packs)")
@@ -44,14 +47,14 @@ def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
     def their_log_records() -> Iterator[LogRecord]:
         return (placed(theirs.log.at(offset), slot) for offset, slot in slots)
 
-    # An entry whose private rows were left out is merged again if they are now wanted.
+    # A log record that was merged without its private rows is merged again if they are now wanted.
     ours = (log_record for _, log_record in job.archive.log.read())
     held = Counter(_identity(log_record, by_original=not include_private) for log_record in ours)
     copier = _Copier(theirs, job.archive, include_private)
     counts = Counter[str]()
-    # A later read may show that a row is private, so all are inspected before anything is copied.
+    # A later read may show that a row is private, so inspect every log record before copying any.
     for log_record in their_log_records():
-        with suppress(BadDocumentError, DamagedArchiveError):  # The next loop names it.
+        with suppress(BadDocumentError, DamagedArchiveError):  # The next loop reports the error.
             copier.inspect(log_record)
     notices = [] if include_private else copier.privacy_notices
     for log_record in chain(tracked(their_log_records(), len(slots), "Merging"), notices):
@@ -82,7 +85,7 @@ def _learning(archive: Archive) -> Iterable[tuple[int, LogRecord]]:
 
 
 def _identity(log_record: LogRecord, by_original: bool) -> int:
-    """The same in every archive that holds the entry."""
+    """A hash that identifies the log record in any archive. `by_original` ignores the removal of private rows."""
     reads = [(read.location, (by_original and read.redacted_from) or read.document) for read in log_record.reads]
     return hash(
         (log_record.job_id, log_record.note and log_record.note.model_dump_json(), *reads, *log_record.made_private)
@@ -90,10 +93,10 @@ def _identity(log_record: LogRecord, by_original: bool) -> int:
 
 
 class _Copier:
-    """Copies the documents of entries, without what is private unless that is wanted."""
+    """Copies the documents of log records, leaving out private data unless `include_private` is set."""
 
     def __init__(self, theirs: Archive, ours: Archive, include_private: bool) -> None:
-        self.private_ids: set[int] = set()  # As of the last entry that was inspected.
+        self.private_ids: set[int] = set()  # As of the last log record that was inspected.
         self.privacy_notices: list[LogRecord] = []  # Each names public submissions that were found to be private.
         self._public_ids: set[int] = set()
         self._theirs = theirs
@@ -102,18 +105,18 @@ class _Copier:
         self._inspected: set[str] = set()
 
     def inspect(self, log_record: LogRecord) -> None:
-        """Raises if a document cannot be read, since in our archive it would stop every rebuild."""
+        """Note which submissions are private. Raises for an unreadable document, which would stop all our rebuilds."""
         for read in log_record.reads:
             if read.document not in self._inspected:
                 self._note_privacy(log_record, list(_submissions(_records(self._theirs, read))))
                 self._inspected.add(read.document)
 
     def copy(self, log_record: LogRecord) -> LogRecord | None:
-        """None if all of the entry is private."""
+        """Store the documents and return the log record for our archive, or None if it is to be left out."""
         is_private_note = log_record.note and log_record.note.submission_id in self.private_ids
         if (is_private_note or _came_by_token(log_record)) and not self._include_private:
             return None
-        if log_record.has_lost_reads:  # Another collector's loss casts no doubt on our reads.
+        if log_record.has_lost_reads:  # The other collector's lost reads do not make our data incomplete.
             return None
         reads = [copy for read in log_record.reads if (copy := self._copy_read(read))]
         if len(reads) < len(log_record.reads):
@@ -127,7 +130,8 @@ class _Copier:
             self.privacy_notices.append(
                 LogRecord(job_id=log_record.job_id, logged_at=log_record.logged_at, made_private=hidden)
             )
-        if log_record.origin == "live":  # A file may be older than the read that found the row private.
+        # Only a live read can show that a row is public again. A file may be older than the read that found it private.
+        if log_record.origin == "live":
             self.private_ids -= public
         self.private_ids |= private
         self._public_ids -= private
@@ -144,13 +148,13 @@ class _Copier:
         copy = read.model_copy(update={"document": self._ours.store(public), "redacted_from": read.document})
         try:
             dates = [record.read_at for record in _records(self._ours, copy) if isinstance(record, Dated)]
-        except BadDocumentError:  # What is left is no reply.
+        except BadDocumentError:  # Without its private rows, the document no longer parses as a reply.
             return None
         return copy.model_copy(update={"dates": dates if read.dates else []}) if public else None
 
 
 def _came_by_token(log_record: LogRecord) -> bool:
-    """Older archives do not say, but a single submission was never asked for without the token."""
+    """Older archives lack `is_signed_in`, but a request for a single submission always carried the token."""
     is_single = log_record.origin == "live" and any(
         re.search(r"/submissions/\d+$", read.location) for read in log_record.reads
     )

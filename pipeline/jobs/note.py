@@ -9,7 +9,7 @@ from warehouse.archive.layout import DataDir
 
 
 def keep_note(data_dir: DataDir, note: Note) -> datetime:
-    """Returns its `noted_at`."""
+    """Archive and publish the note. Returns the time that the warehouse shows as its `noted_at`."""
     with run_job(data_dir, "note") as job:
         job.add(note=note)
         noted_at = job.facts.latest_at

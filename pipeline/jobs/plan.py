@@ -1,4 +1,8 @@
-"""Decide what a tick reads: what has moved, what may yet move, and what has not been read in full for too long."""
+"""Decide which kernels a tick reads: changed kernels, recently active kernels, and those due for a full read.
+
+A full read fetches the definition, the listing of submissions and every board. A partial read fetches the newest part
+of the listing, and only the boards that may have changed.
+"""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -10,11 +14,12 @@ from sources.sol_execbench.fetches import KernelPlan
 from sources.sol_execbench.listing import KnownRows
 from warehouse.known_state import KnownState
 
-# A kernel's own results are withheld for up to an hour. The five minutes are for their evaluation.
+# The site withholds a kernel's results for up to an hour, and evaluating them takes up to five minutes. For this long
+# after any activity, a kernel is read on every tick.
 _CLOSE_WATCH_TIME = timedelta(minutes=65)
-# After that it is read hourly. The minute is for cron's jitter.
+# From then until WATCH_TIME has passed, the kernel is read hourly. The extra minute allows for cron's jitter.
 _WATCH_INTERVAL = timedelta(minutes=61)
-# The shares of `max_age` between which a full read falls due. The rest is room for the next tick to come.
+# A full read falls due between these fractions of `max_age`. The last 5% leaves time for the next tick to start.
 _EARLIEST, _LATEST = 0.5, 0.95
 _GOLDEN_RATIO = 0.6180339887498949  # Its multiples spread evenly between 0 and 1.
 
@@ -55,7 +60,11 @@ def _share(kernel: KernelSummary, state: KernelState, max_age: timedelta) -> flo
 
 
 def _is_watched(state: KernelState, now: datetime, next_tick_at: datetime) -> bool:
-    """Read once more after each watch period, to catch a result that appeared in its last minutes."""
+    """Whether a recently active kernel should be read now, because withheld results may have appeared.
+
+    The time since the activity is measured up to the last read, not up to now. So the kernel is read once more after
+    each period of withholding ends, which catches a result that appeared in its last minutes.
+    """
     moments = (state.count_changed_at, state.newest_row_at)
     active_at = max((moment for moment in moments if moment and moment < now + WATCH_TIME), default=None)
     if active_at is None or state.current_at is None:
@@ -69,7 +78,8 @@ def _partial_read(
     kernel: KernelSummary, state: KernelState, known: KnownState, now: datetime, every_board: bool
 ) -> KernelPlan:
     listed = {key: row for key, row in known.rows_of(kernel.id).items() if not (row.is_withdrawn or row.is_private)}
-    # A row that has been in flight for longer is stuck, and can wait for the next full read.
+    # Page back to the rows that are still being evaluated. After WATCH_TIME such a row counts as stuck, and is left to
+    # the next full read.
     awaited = {
         key for key, row in listed.items() if row.status in IN_FLIGHT_STATUSES and now - row.read_at < WATCH_TIME
     }
@@ -84,7 +94,7 @@ def _partial_read(
 
 
 def _read_until(state: KernelState) -> datetime | None:
-    """Read back to the newest row of the last listing, so that no gap is left. Older rows are for `backfill`."""
+    """How far back to read: to the newest row of the last listing, leaving no gap. Older rows are for `backfill`."""
     if state.newest_row_at:
         return state.newest_row_at + timedelta(microseconds=1)
     return datetime.min if state.fully_read_at else None

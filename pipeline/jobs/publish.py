@@ -1,4 +1,8 @@
-"""Publish a release: the one that the archive last published if this machine lacks it, or a job's next one."""
+"""Build and publish releases, the finished warehouse files that analysts open.
+
+`catch_up` publishes what earlier jobs archived, if this machine lacks that release. `prepare_release` and `publish` add
+the work of the current job.
+"""
 
 import shutil
 from contextlib import suppress
@@ -49,7 +53,10 @@ def release_at_hand(data_dir: DataDir) -> PrivateCopy | None:
 
 
 def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | None:
-    """Make warehouse.duckdb what this version makes of all that the archive has published. None if that is nothing."""
+    """Bring warehouse.duckdb up to the last job that published, as this version of pipeline would build it.
+
+    Returns the release's private copy, which is the file that jobs read. None if no job has published yet.
+    """
     if (point := published_point(data_dir)) is None:
         return None
     path = warehouse_at(data_dir, point, at_hand, data_dir.scratch / "caught-up")
@@ -65,7 +72,7 @@ def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | No
 
 
 def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
-    """Build the next release if there is reason to, and complete the job's record."""
+    """Build the next release if there is news or the code has changed, and complete the job's journal record."""
     data_dir, record, facts = job.data_dir, job.record, job.facts
     facts.put_in_order()
     announced = Announced(data_dir)
@@ -73,7 +80,7 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
         _complete(record, Counts(), Counts())
         return None
 
-    # Counted now, since the last release is slow to open again once the facts have let go of it.
+    # Count now: the last release is slow to open again after `stop_adding` has closed it.
     before = _counts_of(last) if last and announced.is_all_in(last) else None
     facts.stop_adding()  # The previous build may have to be made first, and needs the memory.
     previous = announced.previous_build(job, last)
@@ -84,7 +91,8 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
             write_progress(connection, end._replace(feed=Mark.after(encode(batch), end.feed.offset)), fingerprint())
             record.events = len(batch.events)
         after = _counts(connection)
-        if before is None:  # What was published before is not new, although this machine has no release to show it.
+        # There is no release to count from. If the archive has published before, report no rows as new.
+        if before is None:
             before = after if announced.point or record.command == "rebuild" else Counts()
         record.is_published, record.snapshot = True, facts.snapshot.name
         record.has_news = facts.has_news_from(announced.log_offset) or record.events > 0 or record.command == "repair"
@@ -94,7 +102,7 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
 
 
 def publish(data_dir: DataDir, release: Prepared, replaced: PrivateCopy | None) -> None:
-    # `repair` has already kept a copy, if it lost any reads.
+    # Keep the old release if it has reads that the archive has lost. `repair` keeps such a copy itself.
     if replaced and not data_dir.repair_mark.exists() and _has_more_reads(data_dir, replaced):
         kept = publishing.keep_copy(data_dir, replaced.path)
         log.warning(f"the archive lacks some of what the last release was built from, so that is kept as {kept}")
@@ -114,7 +122,7 @@ def publish(data_dir: DataDir, release: Prepared, replaced: PrivateCopy | None) 
 
 
 def mark_quiet(data_dir: DataDir, release: PrivateCopy) -> None:
-    """Spare the next job from applying the reads that were logged after this release and held no news."""
+    """Note that the log records after this release added no facts, so that the next job can skip them."""
     offset, line_hash = end_of(data_dir.read_log)
     with suppress(OSError):
         text = f"{fingerprint()} {release.progress.log_offset} {offset} {line_hash}"
@@ -122,6 +130,7 @@ def mark_quiet(data_dir: DataDir, release: PrivateCopy) -> None:
 
 
 def quiet_until(data_dir: DataDir, release: PrivateCopy | None) -> int:
+    """The offset in the read log that `mark_quiet` noted, or 0 if the note does not fit this release and log."""
     with suppress(OSError, ValueError):
         noted_by, start, offset, line_hash = data_dir.quiet_mark.read_text().split()
         is_for_release = release and int(start) == release.progress.log_offset and has_same_facts(noted_by)
@@ -142,7 +151,7 @@ def _counts_of(release: PrivateCopy) -> Counts:
 
 
 def _counts(connection: DuckDBPyConnection) -> Counts:
-    """From public views, which a release of any version has."""
+    """Count rows in the public views, since a release of any version has them."""
     counts = ", ".join(f"(select count(*) from {view})" for view in ("submissions", "submission_history", "quarantine"))
     return Counts(*connection.execute(f"select {counts}").fetchall()[0])
 

@@ -1,7 +1,8 @@
-"""Set the damaged files of the archive aside, keep all that is sound in them, and have what was lost read again.
+"""Move the archive's damaged files aside, keep their sound parts, and schedule what was lost to be read again.
 
-The steps are ordered so that a repair can be killed anywhere. Before the archive changes, a mark tells every job that
-the last release is no base to build on; the job that next publishes removes it.
+The steps are ordered so that a repair can be killed anywhere. Before the archive changes, the file `repair_mark` is
+written. While it exists, jobs replay the archive and do not build on the last release. The next job to publish removes
+it.
 """
 
 from contextlib import suppress
@@ -32,7 +33,7 @@ _ROWS = TypeAdapter(list[dict[str, object]])
 
 class Repair(NamedTuple):
     losses: list[Loss]
-    folder: Path | None  # What was set aside. None if the archive was sound.
+    folder: Path | None  # Where the damaged files were put. None if the archive was sound.
     needs_rebuild: bool
 
 
@@ -52,11 +53,12 @@ def repair_archive(data_dir: DataDir) -> Repair:
         for detail in journal_losses(data_dir, release, jobs):
             losses.append(Loss("journal line", str(data_dir.journal), detail=detail))
         if not damage.files and not losses:
-            # Any job publishes a clean copy, and gives the feed's log the events that only the release still has.
+            # The archive is sound. A rebuild is still needed if the release is missing or damaged, or has events that
+            # the feed's log lacks.
             is_fine = release and publishing.is_published_intact(data_dir) and not has_lost_events(data_dir, release)
             return Repair([], None, needs_rebuild=not is_fine)
 
-        if claim_archive(data_dir):  # The damaged files have moved.
+        if claim_archive(data_dir):  # Upgrading the archive's format has moved the damaged files.
             damage = Damage(data_dir, least_log_size)
         job_id = new_job_id(utc_now())
         folder = data_dir.damaged / job_id
@@ -74,7 +76,7 @@ def repair_archive(data_dir: DataDir) -> Repair:
 
 
 def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
-    """Another archive's release knows nothing of what this one has lost."""
+    """The last release, if it is undamaged and was built from this archive. No other can show what was lost."""
     with suppress(DamagedWarehouseError):
         if (path := data_dir.private_copy()) and is_own(data_dir, release := intact_copy(path)):
             return release
@@ -82,7 +84,7 @@ def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
 
 
 def _unfinished(data_dir: DataDir) -> Repair:
-    """A repair that was stopped after it had mended the archive."""
+    """The result of an earlier repair, which mended the archive but was stopped before it published."""
     folder = data_dir.damaged / data_dir.repair_mark.read_text(encoding="ascii", errors="replace")
     try:
         losses = TypeAdapter(list[Loss]).validate_json((folder / _LOSSES).read_bytes())

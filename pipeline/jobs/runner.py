@@ -32,14 +32,14 @@ from warehouse.releases.reader import NoWarehouseError, first_line
 
 @contextmanager
 def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterator[Job]:
-    """The body adds what it reads to the job. If it raises, none of that is published."""
+    """Run the `with` block as a job, and publish what it adds. If the block raises, nothing is published."""
     refuse_unfit(data_dir, command, is_demo)
     # Lock.
     with _locked(data_dir), _journalled(data_dir, command) as (record, termination), ExitStack() as cleanup:
         archive = Archive(data_dir, record.job_id)
         cleanup.callback(archive.rollback)
 
-        # Catch up: first to the last release, and then with whatever was logged after it, as by a job that was killed.
+        # Catch up: build on the last release, and apply any log records after it, such as those of a killed job.
         at_hand = release_at_hand(data_dir)
         has_lost_reads = recover_from_losses(data_dir, at_hand, record)
         is_anew = command in ("rebuild", "repair") or has_lost_reads or data_dir.repair_mark.exists()
@@ -67,18 +67,19 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
 def refresh(data_dir: DataDir) -> bool:
     """Bring the warehouse up to what the archive has published, and write nothing to the archive.
 
-    Returns whether that took a new release.
+    Returns whether a new release was published.
     """
     refuse_unfit(data_dir, "refresh", is_demo=False)
     if not data_dir.read_log.exists():
         raise NoWarehouseError(data_dir)
     with _locked(data_dir):
         at_hand = release_at_hand(data_dir)
-        if at_hand and has_lost_events(data_dir, at_hand):  # Only this release can give them back.
+        if at_hand and has_lost_events(data_dir, at_hand):  # Replacing the release would destroy their only copy.
             raise DamagedArchiveError(f"{data_dir.feed_log} lacks events that were published")
         if (current := catch_up(data_dir, at_hand)) is None:
             raise NoWarehouseError(data_dir)
-        data_dir.journal_size.unlink(missing_ok=True)  # The archive is taken as it is, even if it is an older one.
+        # Accept the archive as it is: if it is an older copy, its shorter journal must not be reported as a loss.
+        data_dir.journal_size.unlink(missing_ok=True)
         return current != at_hand
 
 
@@ -100,7 +101,7 @@ def _locked(data_dir: DataDir) -> Iterator[None]:
     with locked(data_dir):
         archive_format(data_dir)  # A newer version's directory is not ours to write to.
         try:
-            # What a killed job left goes first, since the disk may be full.
+            # First delete what a killed job left behind, since the disk may be full.
             shutil.rmtree(data_dir.scratch, ignore_errors=True)
             publishing.prune_private(data_dir)
             data_dir.scratch.mkdir()
@@ -117,7 +118,7 @@ def _locked(data_dir: DataDir) -> Iterator[None]:
 
 @contextmanager
 def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Termination]]:
-    """Write the journal's line at the start and at the end, however the job ends."""
+    """Append the job's record to the journal when it starts, and again when it ends, even if it fails."""
     started_at = utc_now()
     record = JobRecord(job_id=new_job_id(started_at), command=command, started_at=started_at)
     journal = LineLog(data_dir.journal, JobRecord)
@@ -155,7 +156,7 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
 
 @contextmanager
 def _only_warning(data_dir: DataDir) -> Iterator[None]:
-    """Once a job has published, nothing can make it fail."""
+    """Turn an OSError into a warning, since a job that has published must not count as failed."""
     try:
         yield
     except OSError as error:
@@ -163,7 +164,7 @@ def _only_warning(data_dir: DataDir) -> Iterator[None]:
 
 
 def _as_failure(error: BaseException, data_dir: DataDir) -> PipelineError | None:
-    """The one-line form of an error that is not a bug."""
+    """Turn an expected error, such as a full disk, into a one-line `PipelineError`. None means that it is a bug."""
     if isinstance(error, PipelineError):
         return error
     if isinstance(error, MemoryError):

@@ -1,4 +1,7 @@
-"""When each kernel is next read. It is kept in the archive; without it, everything is due."""
+"""The state that ticks keep between runs, to decide what to read next.
+
+It is stored in the archive. If it is lost, everything is due to be read.
+"""
 
 from collections.abc import Iterable, Set
 from datetime import datetime, timedelta
@@ -18,7 +21,7 @@ from warehouse.durable import rewrite
 
 # A collection's results are withheld for up to six hours, and may then appear without moving a kernel's count.
 WATCH_TIME = timedelta(hours=6, minutes=5)
-# The order of a set differs from run to run, which git would store as a change to every kernel.
+# Written in sorted order. A set's order differs from run to run, which git would store as a change to every kernel.
 Stacks = Annotated[set[str], PlainSerializer(sorted)]
 
 
@@ -28,10 +31,10 @@ class KernelState(BaseModel):
     newest_row_at: datetime | None = None
     listed_total: int = 0
     fully_read_at: datetime | None = None
-    full_reads_apart: timedelta | None = None  # The time between the last two.
-    is_owed: bool = False  # A fetch was begun and has not succeeded, so the next is a full read.
+    full_reads_apart: timedelta | None = None  # The time between the last two full reads.
+    is_owed: bool = False  # A fetch is pending: it began and has not succeeded, so the next fetch is a full read.
     failed_at: datetime | None = None
-    behind_since: datetime | None = None  # While a fetch is owed: the last tick that left nothing unread.
+    behind_since: datetime | None = None  # While a fetch is pending: the last tick at which the kernel was up to date.
     unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
     # When the server made the last reply: the time we read it, minus its Age header.
     current_at: datetime | None = None
@@ -49,14 +52,14 @@ class KernelState(BaseModel):
             self.count_changed_at = now
         self.submission_count = plan.kernel.submission_count
         has_failed = fetch.failure is not None or findings.has_suspect_reply
-        if not isinstance(fetch.failure, OutageError):  # That is no fault of this kernel's.
+        if not isinstance(fetch.failure, OutageError):  # An outage does not count as a failure of this kernel.
             self.failed_at = now if has_failed else None
         self.unusable = findings.unusable or (self.unusable if fetch.failure else None)
         self.is_owed = has_failed or fetch.listing is None or fetch.listing.coverage is Coverage.MOVING
         if not has_failed:
             self.behind_since = None
             self.current_at = min(reply.made_at for reply in fetch.replies)
-        # A row dated far ahead must not keep its kernel under watch until that day.
+        # Ignore rows dated far in the future, or the kernel would count as recently active until that date.
         horizon = now + WATCH_TIME
         times = (row.listed_at for row in fetch.rows if row.listed_at < horizon)
         if fetch.listing is not None and not self.is_owed:
@@ -76,14 +79,16 @@ class Backfill(BaseModel):
 
 
 class Schedule(BaseModel):
-    log_size: int = 0  # When it was written. If the log is now shorter, the archive was restored from a backup.
+    log_size: int = 0  # The read log's size when this was saved. A shorter log means that a backup was restored.
     last_tick_at: datetime | None = None
     kernels: dict[int, KernelState] = {}
     unusable: str | None = None  # Why the last list of kernels was mostly quarantined.
     stacks: Stacks = set()
-    owed_collections: set[str | None] = set()  # Those whose boards are to be read; None stands for all.
+    owed_collections: set[str | None] = set()  # Pending collections, whose boards must be read. None means all.
     collections_read_at: datetime | None = None  # When the boards of every collection were last read.
-    cases_asked: dict[int, int] = {}  # The token holder's submissions, each with its content id when last asked for.
+    # For each submission of the token's holder, its content id (a hash of its fields) when its cases were last
+    # requested.
+    cases_asked: dict[int, int] = {}
     etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
     last_logged: dict[str, tuple[str, datetime]] = {}  # By subject: a hash of its last logged fetch, and when.
     backfill: Backfill | None = None
@@ -95,7 +100,9 @@ class Schedule(BaseModel):
         except (FileNotFoundError, ValidationError):
             return cls()
         log_size = read_log_size(data_dir)
-        if schedule.log_size < log_size:  # After a `load` or a crash, a repeat may be news.
+        # The log has grown since the schedule was saved, through a `load` or a job that crashed. Another read may have
+        # come in between, so the next fetch must be logged even if it repeats the last fetch.
+        if schedule.log_size < log_size:
             schedule.last_logged.clear()
         return schedule if schedule.log_size <= log_size else cls()
 
@@ -104,14 +111,14 @@ class Schedule(BaseModel):
         rewrite(data_dir.schedule, self.model_dump_json().encode() + b"\n")
 
     def note_listed(self, kernel_ids: Set[int]) -> None:
-        """A kernel that goes or returns changes the size of its collection."""
+        """Record which kernels the site lists. If a kernel goes or returns, every collection becomes pending."""
         for kernel_id, state in self.kernels.items():
             if state.is_listed != (kernel_id in kernel_ids):
                 self.owed_collections.add(None)
             state.is_listed = kernel_id in kernel_ids
 
     def note_planned(self, plans: Iterable[KernelPlan], last_tick_at: datetime | None) -> None:
-        """Mark each kernel as owed before it is read, so that the next job reads it if this one is killed."""
+        """Mark each kernel as pending before it is read, so that the next job reads it if this job is killed."""
         now = utc_now()
         for plan in plans:
             state = self.of(plan.kernel.id)
@@ -134,7 +141,7 @@ class Schedule(BaseModel):
         return {key: state.behind_since for key, state in states if state.behind_since and state.is_listed}
 
     def drift(self) -> str | None:
-        """What has changed upstream so that replies cannot be used, if anything."""
+        """Why the API's latest replies could not be used, as after a change of their format. None if they could."""
         kernels = {key: state.unusable for key, state in self.kernels.items() if state.unusable and state.is_listed}
         if kernels:
             return f"on kernel {first_few([str(key) for key in sorted(kernels)])}, {kernels[min(kernels)]}"

@@ -33,5 +33,5 @@ class Termination:
         if not self._is_ignoring:
             name = signal.Signals(number).name
             self.failure = PipelineError(f"stopped by {name}; what was read is archived, and the next job takes it up")
-            # Not the failure itself, which code that handles one bad kernel or file might catch.
+            # Do not raise `self.failure`: code that handles one bad kernel or file might catch a PipelineError.
             raise KeyboardInterrupt

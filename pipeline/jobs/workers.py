@@ -15,7 +15,11 @@ Result = TypeVar("Result")
 def run_concurrently(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
 ) -> Iterator[tuple[Task, Result]]:
-    """Unlike an executor's, these threads never hold up an exit, and never run far ahead of the caller."""
+    """Yield each task with its result.
+
+    Unlike the threads of a ThreadPoolExecutor, these never delay the program's exit, and never run more than a few
+    tasks ahead of the caller.
+    """
     waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
     finished: queue.SimpleQueue[tuple[int, list[Result] | BaseException]] = queue.SimpleQueue()
 
