@@ -1,1 +1,1 @@
-"""From records to manifests, and to the facts that are news."""
+"""Turn parsed records into rows of the fact tables and into manifests, skipping what is already known."""

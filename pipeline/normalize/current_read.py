@@ -1,4 +1,4 @@
-"""One read while it is being applied."""
+"""The context of one read (a reply or a file) while its records are turned into facts."""
 
 import re
 from collections.abc import Callable, Hashable
@@ -20,7 +20,7 @@ class CurrentRead:
         self.log_record = log_record
         self.origin = log_record.origin
         self.location = read.location
-        # A cached reply tells of the time when it was made.
+        # Date a cached reply by when the server made it: the time we read it, minus its Age header.
         self.read_at = read.read_at - timedelta(seconds=read.age_s)
         self.is_first_page = read is next((page for page in log_record.reads if page.is_listing), None)
         self.is_listing = read.is_listing
@@ -28,15 +28,17 @@ class CurrentRead:
         self.adapter = adapter_named(read.adapter)
         self.is_live = log_record.origin == "live"
         self.is_signed_in = log_record.is_signed_in is True
-        # Only then could anybody have read every byte. Of any other document, only valid public rows are shared.
+        # Anybody could have read all of an anonymous reply, so even its quarantined rows may be shared. From any other
+        # document, only valid public rows are shared.
         self.is_anonymous = log_record.is_signed_in is False
         self.is_filtered = log_record.period is not None or log_record.definitions is not None
-        self.worked_out: dict[Hashable, tuple[Any, object]] | None = None  # Shared by the reads of one document.
+        # The cache of `once`, shared by all reads of the same document.
+        self.worked_out: dict[Hashable, tuple[Any, object]] | None = None
         self._read = read
         self._fact_count = 0
 
     def part(self, index: int, sequence: int) -> "CurrentRead":
-        """One of the replies in a file whose wrappers date them."""
+        """The read of one reply within a file that bundles several replies, each of which may have its own date."""
         part = CurrentRead(self.read_id + index, sequence, self.log_record, self._read)
         if date := self._read.dates[index]:
             part.origin, part.read_at = "dated", date
@@ -47,7 +49,7 @@ class CurrentRead:
         return self._fact_count > 0 or not self.is_live
 
     def once(self, function: Callable[..., ResultT], record: object, *more: Hashable) -> ResultT:
-        """`function(record, *more)`, which later reads of the same document get again. Nobody may change it."""
+        """Call `function(record, *more)`, cached across the reads of one document. Do not mutate the result."""
         if self.worked_out is None:
             return function(record, *more)
         if (found := self.worked_out.get(key := (function, id(record), more))) is None:
@@ -63,7 +65,7 @@ class CurrentRead:
         )
 
     def fact(self, **columns: object) -> Json:
-        """A row that names this read as its source. A read that has made one is news."""
+        """Build a fact row that names this read as its source. This also marks the read as having news."""
         self._fact_count += 1
         return columns | {"read_id": self.read_id, "position": self._fact_count}
 
@@ -87,7 +89,7 @@ class CurrentRead:
         }
 
     def _public_location(self) -> str | None:
-        """A path, a mirror's address and the query of a loaded URL are the operator's business."""
+        """The URL, if it may be shared. Local paths, mirrors, signed-in reads and a loaded URL's query may not."""
         if self.is_signed_in or not self.location.startswith(self.adapter.source.home_url + "/"):
             return None
         return self.location if self.is_live else re.split("[?#]", self.location)[0]

@@ -1,4 +1,7 @@
-"""The OperationSpec and WorkloadSuite of a kernel. Every string here is part of the format: it moves digests."""
+"""Build a kernel's two manifests, OperationSpec and WorkloadSuite: JSON documents that are identified by a hash.
+
+The strings here are part of the manifest format. Changing a string under `spec` changes the digests.
+"""
 
 import hashlib
 import re
@@ -107,5 +110,5 @@ def _case(workload: Workload) -> Json:
 
 
 def _collation_key(name: str) -> tuple[str, str]:
-    """Regardless of case, with `_` before digits before letters; on a tie, lower case first."""
+    """Sort names ignoring case, with `_` before digits and digits before letters. On a tie, lower case is first."""
     return name.lower().replace("_", "\0"), name.swapcase()

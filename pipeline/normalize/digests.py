@@ -1,4 +1,4 @@
-"""Give manifests and digests to every submission whose definition is known and that has none yet."""
+"""Build and hash the manifests of each submission that has none yet, once its kernel's definition is known."""
 
 from functools import cache
 
@@ -48,7 +48,10 @@ def _hash_listed(row: Json, suite: Json, loader: BulkLoader) -> None:
 
 
 def _complete_republished(row: Json, suite: Json, loader: BulkLoader) -> None:
-    """A run page names its implementation without showing it, and cuts its key short. The definition supplies both."""
+    """Complete a run that came from KernelIndex, using the kernel's definition.
+
+    A run's page has only the digest of the implementation manifest, and only a prefix of the comparison key.
+    """
     implementation = manifest_row(implementation_manifest(row, suite), row["submission_id"])
     if implementation["digest"] == row["implementation_digest"]:
         loader.add_once("manifests", implementation["digest"], [implementation])

@@ -1,4 +1,4 @@
-"""What the replies of one entry turned out to be worth, which decides whether their fetch succeeded."""
+"""What normalizing one log record found out about its replies. A job uses it to decide whether the fetch succeeded."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -8,9 +8,9 @@ from pipeline.normalize.current_read import CurrentRead
 
 @dataclass
 class Findings:
-    has_suspect_reply: bool = False  # A reply was set aside for now, so its subject may be out of date.
+    has_suspect_reply: bool = False  # A reply was not accepted, so what we know of its subject may be out of date.
     has_changed_standings: bool = False  # A board has changed, or a kernel has moved to another collection.
-    # By reply. The pages of a listing count as one.
+    # Both are keyed by reply. All pages of a listing count as one reply.
     _rows: Counter[str] = field(default_factory=Counter)
     _reasons: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 

@@ -1,4 +1,4 @@
-"""What the pages of one live listing show together: which rows are gone, and which stretches of time were read."""
+"""Combine the pages of a kernel's live listing: the submission ids that they have, and the time spans they cover."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,8 +14,8 @@ from warehouse.known_state import Span
 
 @dataclass
 class ListedPages:
-    ids: set[int | None] = field(default_factory=set)  # None is a rejected row without an id.
-    covers_from: datetime = datetime.max  # Without a date filter.
+    ids: set[int | None] = field(default_factory=set)  # None stands for a rejected row without an id.
+    covers_from: datetime = datetime.max  # The time of the oldest row on the pages that had no date filter.
     _times: dict[int, list[datetime]] = field(default_factory=dict)  # By the read id of each page.
     _spoilt: set[int] = field(default_factory=set)  # The pages that have a rejected row.
 
@@ -23,7 +23,8 @@ class ListedPages:
         self.ids.add(submission.id)
         if not read.is_date_limited:
             self.covers_from = min(self.covers_from, submission.listed_at)
-        if read.is_signed_in or not submission.is_private:  # A span that is shared must not give away a private time.
+        # The spans of anonymous reads are exported, so they must not reveal when a private row was submitted.
+        if read.is_signed_in or not submission.is_private:
             self._times.setdefault(read.read_id, []).append(submission.listed_at)
 
     def add_rejected(self, read: CurrentRead, submission_id: int | None) -> None:
@@ -34,11 +35,13 @@ class ListedPages:
         return log_record.is_whole_listing and len(self.ids) < PAGE_SIZE and not (self._times or self._spoilt)
 
     def spans(self, log_record: LogRecord) -> list[Span]:
-        """A page is a run of rows without a hole, and pages that overlap join."""
+        """The time spans that were read without a gap. Each page gives a span, and overlapping spans are joined."""
         is_from_start = log_record.is_from_start
         if is_from_start is None:
             is_from_start = log_record.is_whole_listing and len(self.ids) != PAGE_SIZE
-        is_from_start &= self._spoilt <= self._times.keys()  # A page of rejected rows alone may be the oldest.
+        # If all rows of a page were rejected, its times are unknown. It may be the oldest page, so no other page can be
+        # taken for the start of the listing.
+        is_from_start &= self._spoilt <= self._times.keys()
         oldest_at = min(map(min, self._times.values()), default=None)
         spans = joined(
             Span(min(times), max(times), is_from_start and min(times) == oldest_at)
@@ -59,7 +62,7 @@ def joined(spans: Iterable[Span]) -> list[Span]:
 
 
 def _within(period: Period, spans: Iterable[Span]) -> Iterator[Span]:
-    """Rows outside the period were read, but not loaded."""
+    """Clip the spans to the period, since the rows outside it were read but not loaded."""
     for span in spans:
         if span.oldest_at < period.start:
             span = Span(period.start - INSTANT, span.newest_at)

@@ -1,6 +1,6 @@
-"""Notice a field that always came and has stopped coming, and reject the live reply that lacks it.
+"""Reject a live reply when a field that the API always sent is now missing from most of its rows.
 
-Validation cannot tell, because each of these fields is null in some good rows.
+Validating single rows cannot detect this, because each of these fields is null in some good rows.
 """
 
 from collections.abc import Iterator, Sequence
@@ -30,10 +30,10 @@ class LostFields:
         self._lost_in_listing: list[str] = []
 
     def checked(self, read: CurrentRead, records: list[Record]) -> list[Record]:
-        """The records of a live reply, or their rejections."""
+        """Return the records of a live reply. If it has lost a field, its rows are replaced by `Rejected` records."""
         if not read.is_listing:
             lost = self._lost(read, records)
-        elif read.is_first_page:  # Older rows may be older than the field.
+        elif read.is_first_page:  # The first page decides for all pages, since older rows may predate the field.
             lost = self._lost_in_listing = self._lost(read, records)
         else:
             lost = self._lost_in_listing
@@ -66,7 +66,7 @@ def _count_nulls(records: list[Record], is_listing: bool, location: str) -> tupl
 
 
 def _lost_from_any_reply(records: list[Record]) -> list[str]:
-    """These two are needed even at first sight."""
+    """Check the two fields that are required even if no earlier reply had them."""
     modes = [record.submission_mode for record in records if isinstance(record, api.Submission)]
     if 2 * modes.count(None) > len(modes):
         return ["submission_mode"]
@@ -75,7 +75,7 @@ def _lost_from_any_reply(records: list[Record]) -> list[str]:
 
 
 def watched_rows(records: list[Record], is_listing: bool, location: str) -> Iterator[BaseModel]:
-    """The rows that have no reason to lack a field."""
+    """The rows in which every field of `WATCHED` should be filled. A failed submission, say, may have no score."""
     for record in records:
         match record:
             case api.Submission(status="COMPLETED", type="kernel") if is_listing:
@@ -101,5 +101,9 @@ def _rejections(record: Record, reason: str) -> Sequence[Record]:
 
 
 def _raw(row: BaseModel) -> dict[str, object]:
-    """Without what moves with other people's results, so that it stays the same row, and without source code."""
+    """The row as it is stored in quarantine.
+
+    `submission_count` is left out because it keeps changing, so the same row would be quarantined again and again.
+    `reference` is left out because it is source code.
+    """
     return row.model_dump(mode="json", exclude={"submission_count", "reference"}, exclude_unset=True)

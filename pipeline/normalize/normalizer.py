@@ -1,7 +1,7 @@
-"""Apply the archive's entries to the facts. Jobs and replays both come through here, so they cannot disagree.
+"""Turn the archive's log records into facts. Jobs and replays both use this code, so they cannot disagree.
 
-Everything in a file is kept, since files arrive in any order. Live reads arrive in order, so one that repeats the
-latest read of its subject, or is older than that read, adds nothing.
+Everything in a file is kept, since files arrive in any order. Live reads arrive in order, so a live read adds nothing
+if it repeats the latest read of the same submission or board, or is older than that read.
 """
 
 from collections import Counter
@@ -41,7 +41,7 @@ from warehouse.loading import BulkLoader
 
 class Normalizer:
     def __init__(self, known: KnownState, loader: BulkLoader) -> None:
-        self.has_news = False  # Of the last entry.
+        self.has_news = False  # Whether the last log record added a fact.
         self.without_mode = 0  # How many submissions did not say whether they are public.
         self.unknown_types: Counter[str] = Counter()  # Submissions that are kept, but cannot be ranked.
         self.skipped: Counter[str] = Counter()
@@ -52,11 +52,11 @@ class Normalizer:
         self._subjects = SubjectHistory(known, loader)
 
     def apply(self, offset: int, log_record: LogRecord, parsed: Iterable[Iterable[Record]]) -> Findings:
-        """`parsed` gives the records of each read of the entry, which lies at `offset` in the log."""
+        """Add the facts of the log record at `offset` in the read log. `parsed` has the records of each read."""
         self.has_news, self._subjects.findings, self._submissions.listed_from = False, Findings(), None
         last_page = max((index for index, read in enumerate(log_record.reads) if read.is_listing), default=None)
         for index, records in enumerate(parsed):
-            # The entry's offset plus an index is a unique id, because each read takes more than one byte of the log.
+            # Offset plus index is a unique id, because each read takes more than one byte of the log.
             read = CurrentRead(offset + index, self._next_sequence(), log_record, log_record.reads[index])
             if isinstance(records, HeldRecords):
                 read.worked_out = records.worked_out
@@ -84,7 +84,7 @@ class Normalizer:
         return self._subjects.findings
 
     def _apply_parts(self, file: CurrentRead, records: Iterable[Record]) -> None:
-        """Each reply of the file begins with its date."""
+        """Apply a file that bundles several replies. A `Dated` record marks the start of each reply."""
         index, part = 0, None
         for record in records:
             if isinstance(record, Dated):
@@ -146,7 +146,8 @@ class Normalizer:
             self.without_mode += 1
         if submission.type not in ("kernel", "collection"):
             self.unknown_types[submission.type] += 1
-        if read.is_live and read.is_listing:  # Fetched on its own, a live row is only asked for its cases.
+        # A live submission outside a listing was requested only for its per-case results, which are handled below.
+        if read.is_live and read.is_listing:
             if clash := self._submissions.listed(read, submission):
                 self._quarantine(read, clash)
         elif not read.is_live and read.wants(submission):
@@ -178,7 +179,11 @@ class Normalizer:
             log.warning(f"quarantined a row: {rejected.reason}", at=f"{read.location}, {rejected.locator}")
 
     def _set_aside(self, read: CurrentRead, table: str, row: Json, content: str, is_private: bool) -> bool:
-        """Keep a quarantined row or a drifted field only when it is first read; returns whether that is now."""
+        """Store a quarantined row or an unknown field, unless it is stored already. Returns whether it is new.
+
+        A row that was first read in private is stored a second time when it is read in public, so that it can be
+        shared.
+        """
         content_id = rows.content_id([table, read.adapter.source.name, row.get("subject"), content])
         was_public, was_private = ((content_id, flag) in self._known.set_aside for flag in (False, True))
         if was_public or (was_private and is_private):

@@ -1,4 +1,4 @@
-"""The records of archived documents. Most live reads find the bytes of an earlier one, and are not parsed again."""
+"""Parse archived documents into records. Most live reads repeat earlier bytes, so their records are cached."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
@@ -12,12 +12,12 @@ from sources.files.document import Document
 from sources.registry import adapter_named
 from warehouse.archive.packs import Archive
 
-# Of the documents whose records are held. One read of everything that the site lists is about half as much.
+# The most bytes of documents whose records are cached. One read of the whole site is about half as much.
 _HELD_BYTES = 48 * 10**6
 
 
 class HeldRecords(list[Record]):
-    """The records of a reply, with what has been worked out from them: see `CurrentRead.once`."""
+    """The records of a reply, together with the cache of `CurrentRead.once` for values computed from them."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         super().__init__(records)
@@ -25,7 +25,7 @@ class HeldRecords(list[Record]):
 
 
 class ParsedDocuments:
-    """The records of a reply are held from its first read to the last one that is expected."""
+    """Caches the records of a reply from its first read until the last read that `expect` was given."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
@@ -38,7 +38,7 @@ class ParsedDocuments:
             self._reads_left.update((read.adapter, read.document) for read in log_record.reads)
 
     def of(self, log_record: LogRecord) -> Iterator[Iterable[Record]]:
-        """The records of each read. Those of a file come one at a time, since it may be large."""
+        """The records of each read in the log record. A file's records are streamed, since it may be large."""
         return map(self._of_reply if log_record.origin == "live" else self._parse, log_record.reads)
 
     def _of_reply(self, read: Read) -> HeldRecords:

@@ -1,7 +1,8 @@
-"""Give the archive's entries their times, in one order that a wrong clock cannot bend.
+"""Put the log records in the order in which they happened, correcting the times that a wrong clock gave them.
 
-A collector's own entries happened in the order of its log, whatever its clock said. Where their times disagree with
-that order, the less credible times are moved.
+A collector's own log records happened in the order of its log, whatever its clock said. Where their times disagree with
+that order, the less credible times are moved. For example, a log has the times 10:00, 15:00 and 10:30, and the server's
+clock confirmed only 10:30. The second log record is then moved to just before 10:30.
 """
 
 from bisect import bisect_left
@@ -21,7 +22,7 @@ class Credibility(IntEnum):
 
 
 class Stamp(NamedTuple):
-    """When an entry was logged, by the best clock that it had."""
+    """When a log record was written, by the server's clock if the job saw it, and otherwise by ours."""
 
     at: datetime
     credibility: Credibility
@@ -35,7 +36,7 @@ class Stamp(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """An entry's place in time. Its reads were made after `floor`, when the job before it ended, and up to `at`."""
+    """A log record's corrected time, `at`. Its reads lie between `floor`, when the job before it ended, and `at`."""
 
     at: datetime
     job_id: str
@@ -43,7 +44,10 @@ class Slot(NamedTuple):
 
 
 def read_order(log: Iterable[tuple[int, LogRecord]], now: datetime | None = None) -> list[tuple[int, Slot]]:
-    """The offset and slot of each entry, in the order in which they happened. `now` is known to come after all."""
+    """The offset and slot of each log record, in the order in which they happened.
+
+    If `now` is given, the collector's own log records that are dated after it are taken to have had a wrong clock.
+    """
     own, merged = {}, {}
     for offset, log_record in log:
         if log_record.is_merged:
@@ -56,7 +60,7 @@ def read_order(log: Iterable[tuple[int, LogRecord]], now: datetime | None = None
 
 
 def placed(log_record: LogRecord, slot: Slot) -> LogRecord:
-    """The entry with the times of its slot. A file keeps its date, which no clock of ours gave it."""
+    """Copy the log record with its times moved into the slot. A file keeps its date, which is not from our clock."""
     reads = log_record.reads
     if log_record.origin == "live":
         moments = (min(max(moment, slot.floor + INSTANT), slot.at) for moment in read_times(log_record))
@@ -84,7 +88,11 @@ def _slots(stamps: Sequence[Stamp]) -> list[Slot]:
 
 
 def _was_ahead(later: Sequence[Stamp], stamp: Stamp, times: Sequence[datetime], first: int) -> bool:
-    """Time steps back at `stamp`. Was the clock ahead for the entries dated `later`, or is it behind now?"""
+    """Decide which clock was wrong when the log's times step backwards at `stamp`.
+
+    `later` has the log records that precede `stamp` in the log but have later times. True means that their clock was
+    ahead, and False that the clock of `stamp` is behind.
+    """
     theirs = max(other.credibility for other in later)
     if theirs != stamp.credibility:
         return theirs < stamp.credibility

@@ -1,4 +1,4 @@
-"""Apply the archive to the facts: the entries that the last release lacks, or all of them."""
+"""Turn the read log into facts: only the log records that the last release lacks, or all of them in a replay."""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ class NewFacts:
     """The facts that the next release adds to its base: the last release, or else an empty warehouse."""
 
     def __init__(self, archive: Archive, scratch: Path, base: PrivateCopy | None, until: int = sys.maxsize) -> None:
-        """The entries from the offset `until` of the log on are left out."""
+        """Log records at or after the offset `until` are left out."""
         self._archive = archive
         self._scratch = scratch
         self._until = until
@@ -39,9 +39,9 @@ class NewFacts:
         self._connection = open_copy(base.path) if base else None
         self.known = KnownState(self._connection)
         self.normalizer = Normalizer(self.known, self.loader)
-        self._is_in_order = True  # If not, an entry belongs before others that were applied.
+        self._is_in_order = True  # False once a log record belongs before others that were already applied.
         self.latest_at = self._job_floor = self.known.latest_at
-        self._last_news: int | None = None  # The offset of the last entry in the log that has added a fact.
+        self._last_news: int | None = None  # The offset of the last log record that added a fact.
         self._job_id = ""
         self._base_snapshot = Snapshot()
         if self._connection:
@@ -50,15 +50,17 @@ class NewFacts:
         self._parsed = ParsedDocuments(self._archive)
 
     def catch_up(self, quiet_until: int = 0) -> None:
-        """Apply the entries that the base lacks, or all if there is no base. Up to `quiet_until` there is no news."""
+        """Apply the log records that the base lacks, or all of them if there is no base.
+
+        Log records before the offset `quiet_until` are known to add no facts, so their documents are not parsed.
+        """
         if not self.base or not self._connection:
             self._replay()
             return
         self._archive.learn(StoredDocument(**row) for row in stream_rows(self._connection, "from facts.documents"))
         log_records = list(self._archive.log.read(self.base.progress.log_offset, self._until))
-        if any(
-            log_record.has_lost_reads for _, log_record in log_records
-        ):  # The base may have facts from the reads that were lost.
+        # The base may have facts from the reads that were lost.
+        if any(log_record.has_lost_reads for _, log_record in log_records):
             self._replay()
             return
         for offset, log_record in log_records:
@@ -70,15 +72,15 @@ class NewFacts:
                 self.latest_at = max(self.latest_at, Stamp.of(log_record).at)
             else:
                 self.add(offset, log_record)
-        self.normalizer = Normalizer(self.known, self.loader)  # What it counts is for the job's own summary.
+        self.normalizer = Normalizer(self.known, self.loader)  # Reset its counters, which are for this job's summary.
 
     def put_in_order(self) -> None:
-        """Once all is added. If an entry belongs before others that were applied, only a replay is right."""
+        """Call this after the last `add`. It replays the archive if any log record was added out of order."""
         if not self._is_in_order:
             self._replay()
 
     def add(self, offset: int, log_record: LogRecord, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
-        """Apply the newest entry of the log. `parsed` saves reading its documents back."""
+        """Apply the newest log record. Pass its records as `parsed` to avoid reading them back from the archive."""
         self._add_documents(log_record.stored)
         if log_record.is_merged:
             self._is_in_order = False
@@ -95,13 +97,16 @@ class NewFacts:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        """Once all is added. It ends with the last news, so that reading the same again leaves its name as it is."""
+        """The snapshot, which names this state of the data. Read it only after the last `add`.
+
+        It ends at the last log record that added a fact, so reading unchanged data again does not change its name.
+        """
         if self._last_news is None:
             return self._base_snapshot
         return snapshot_through(self._archive.log, self._last_news, self._base_snapshot)
 
     def stop_adding(self) -> None:
-        """Let go of the known state, whose memory the build needs."""
+        """Free the known state and close the base, since the build needs the memory."""
         self.known = KnownState()
         self.normalizer = Normalizer(self.known, self.loader)
         if self._connection:
@@ -123,21 +128,19 @@ class NewFacts:
         self.normalizer = Normalizer(self.known, self.loader)
 
     def _survey(self) -> Iterator[tuple[int, LogRecord]]:
-        """The log. On the way, learn what any entry may need to know of the later ones."""
+        """Yield the log records, and collect the documents, file dates and repeats that a replay needs up front."""
         last_at = datetime.min
         for offset, log_record in self._archive.log.read():
             if offset >= self._until:
-                self._archive.learn(
-                    log_record.stored
-                )  # A repair lists the documents that it found at the end of the log.
+                # A repair lists the documents that it recovered at the end of the log, and earlier reads may need them.
+                self._archive.learn(log_record.stored)
                 continue
             self._add_documents(log_record.stored)
             self.known.files.add_dates(log_record.file_dates)
             self._parsed.expect(log_record)
             if not log_record.is_merged:
-                if (
-                    at := Stamp.of(log_record).at
-                ) < last_at:  # It shows that a clock was wrong, and so may move others.
+                # A step back in time can change the corrected times of other log records, so it counts as news.
+                if (at := Stamp.of(log_record).at) < last_at:
                     self._last_news = offset
                 last_at = at
             yield offset, log_record
@@ -149,12 +152,13 @@ class NewFacts:
         return findings
 
     def _is_latest(self, log_record: LogRecord) -> bool:
-        """Whether it comes after all that has been applied."""
+        """Whether the log record comes after everything that has been applied, so that no replay is needed."""
         if Stamp.of(log_record).at <= self.latest_at or any(
             moment <= self._job_floor for moment in read_times(log_record)
         ):
             return False
-        # Live reads after a file's date were dropped as repeats, but now they are news.
+        # Live reads after a file's date may have been dropped as repeats. The file may contradict them, so they are
+        # needed after all, and only a replay brings them back.
         if dates := [date for date in log_record.file_dates if date <= self.latest_at]:
             return all(max(dates) <= content.read_at for content in self.known.contents.values())
         return True

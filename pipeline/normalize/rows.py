@@ -1,4 +1,4 @@
-"""Records as rows of the fact tables."""
+"""Convert parsed records into rows of the fact tables."""
 
 import hashlib
 from functools import lru_cache
@@ -15,12 +15,16 @@ UNKNOWN = "unknown"
 
 
 def content_id(value: object) -> int:
-    """A 64-bit hash. It is never archived, so it need only agree with itself within one warehouse."""
+    """A 64-bit hash that identifies a value in the fact tables.
+
+    The archive's logs have no content ids, but its schedule does, in `cases_asked`. If the hash changes, the next job
+    requests the cases of those submissions again.
+    """
     return int.from_bytes(hashlib.sha256(orjson.dumps(value)).digest()[:8], signed=True)
 
 
 def submission_row(row: Submission, stated_run_digest: str | None = None) -> Json:
-    """Everything but the user's name, since a rename is no new version."""
+    """The row for facts.submissions. It leaves out the user's name, so that a rename is not a new version."""
     return {
         "submission_id": row.id,
         "type": row.type,
@@ -59,7 +63,7 @@ def case_result_rows(row: Submission) -> list[Json]:
             "submission_id": row.id,
             "position": position,
             "axes": _json(result.workload_axes),
-            "latency_ms": result.latency_ms or None,  # No kernel takes no time: 0 stands for a failed case.
+            "latency_ms": result.latency_ms or None,  # A latency of 0 stands for a failed case.
             "baseline_ms": result.baseline_latency_ms or None,
             "sol_score": result.sol_score,
             "submission_latency_ms": row.latency_ms,
@@ -83,7 +87,7 @@ def absent_subjects(log_record: LogRecord) -> list[str]:
 
 
 def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
-    """The board itself, and one row per user: should a user be listed twice, the better place."""
+    """The row for the board itself, and one row per user. A user who is listed twice keeps the better rank."""
     if isinstance(board, KernelBoard):
         head = {"scope": "kernel", "scope_id": board.head.kernel_id, "name": board.head.kernel_name}
     else:
@@ -93,7 +97,7 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
         best.setdefault(row.user_id, row.model_dump())
     ranks = [row.pop("rank") for row in best.values()]
     for entrant in best.values():
-        # The submission id may be a parent's, so nothing can be joined by it.
+        # The id may be that of a parent collection submission, so it is renamed to keep it out of joins.
         entrant["board_submission_id"] = entrant.pop("submission_id")
     return head | {
         "gpu": board.head.gpu_type,
@@ -108,7 +112,7 @@ def reference_rows(board: KernelBoard | CollectionBoard) -> list[Json]:
     return [row.model_dump(exclude={"username"}) | {"name": row.username} for row in board.references]
 
 
-@lru_cache(maxsize=4096)  # Any new submission changes the list of kernels, but none of this.
+@lru_cache(maxsize=4096)  # Every new submission changes the reply of /kernels, but not these arguments.
 def kernel_content(kernel_id: int, name: str, *tags: str) -> tuple[int, dict[str, list[Json]]]:
     tables: dict[str, list[Json]] = {
         "kernels": [{"kernel_id": kernel_id, "name": name, "collections": collections_of(tags)}]
@@ -117,7 +121,7 @@ def kernel_content(kernel_id: int, name: str, *tags: str) -> tuple[int, dict[str
 
 
 def board_content(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
-    """Its content id, the board itself, its entrants and its references."""
+    """The board's content id, its own row, its users' rows, and its reference rows, such as the baseline."""
     (head, entrants), references = board_rows(board), reference_rows(board)
     return content_id([head, entrants, references]), head, entrants, references
 

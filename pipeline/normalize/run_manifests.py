@@ -1,6 +1,7 @@
-"""The hashed parts of the four manifests behind a run. Every string here is part of the format: it moves digests.
+"""Build the four manifests of a run: its protocol, environment, implementation, and the run itself.
 
-The metadata of a run and of an implementation holds the user's current name, so the `manifests` view adds it.
+The strings here are part of the manifest format. Changing a string under `spec` changes the digests. The metadata of a
+run and of an implementation is not hashed and has the user's current name, so the `manifests` view adds it.
 """
 
 import math
@@ -56,7 +57,7 @@ def environment_manifest(gpu: str, stack: str) -> Json:
 
 
 def implementation_manifest(row: Json, suite: Json) -> Json:
-    """`row` is a submission, and `suite` what it takes from its definition: see `warehouse.unhashed`."""
+    """`row` is a submission, and `suite` has the fields of its kernel's definition: see `warehouse.unhashed`."""
     spec = _shared_by_implementations(row["gpu"], suite["operation_digest"], tuple(suite["dtypes"]))
     revision = {"projectRevision": {"version": f"submission-{row['submission_id']}"}}
     return {"apiVersion": API_VERSION, "kind": "ImplementationRevision", "spec": spec | revision}
@@ -64,7 +65,7 @@ def implementation_manifest(row: Json, suite: Json) -> Json:
 
 @cache
 def _shared_by_implementations(gpu: str, operation_digest: str, dtypes: tuple[str, ...]) -> Json:
-    """Those of one definition and GPU differ only in the submission's id, so the rest is validated once."""
+    """Implementations for one definition and GPU differ only in the submission's id, so the rest is validated once."""
     product, architecture = _hardware(gpu)
     spec = {
         "projectRevision": {"version": "submission-0"},

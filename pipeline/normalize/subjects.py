@@ -1,4 +1,4 @@
-"""Record what reads say of anything but a submission: a kernel, a definition, a collection, a list or a board."""
+"""Record the history of everything except submissions: kernels, definitions, collections, id lists and boards."""
 
 from datetime import datetime
 
@@ -17,7 +17,7 @@ class SubjectHistory:
     def __init__(self, known: KnownState, loader: BulkLoader) -> None:
         self._known = known
         self._loader = loader
-        self.findings = Findings()  # Of the current entry.
+        self.findings = Findings()  # For the current log record.
 
     def observe(
         self,
@@ -29,7 +29,7 @@ class SubjectHistory:
         even_if_same: bool = False,
         content_id: int | None = None,
     ) -> bool:
-        """Record that a read saw this content, unless it is no news; returns whether it was recorded."""
+        """Record that the read saw the rows in `tables`. Returns False if it was skipped as a repeat or as outdated."""
         content_id = rows.content_id(tables) if content_id is None else content_id
         if not self._observe_id(read, kind, subject, content_id, even_if_same):
             return False
@@ -50,7 +50,8 @@ class SubjectHistory:
         self.observe(read, kind, str(collection.id), {"collections": [row]})
 
     def id_list(self, read: CurrentRead, kind: str, ids: list[int]) -> None:
-        # A saved list may be old or a selection. An empty one is a fault, and must not confirm another's losses.
+        # A list from a file may be old or partial. An empty list is a fault of the server, and must not confirm that
+        # the ids missing from an earlier list are gone.
         if not read.is_live or not ids:
             return
         lists = self._known.id_lists[kind]
@@ -60,7 +61,7 @@ class SubjectHistory:
             lists.append(IdList(set(ids), read.read_at))
 
     def board(self, read: CurrentRead, board: KernelBoard | CollectionBoard, listed_from: datetime | None) -> None:
-        """`listed_from` is how far back the listing of the same fetch reached, if there was one."""
+        """Record a board. If its fetch read a listing too, that listing covers every row from `listed_from` on."""
         content_id, head, entrants, references = read.once(rows.board_content, board)
         subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
         if read.is_live and isinstance(board, KernelBoard) and self._is_on_hold(read, subject, board):
@@ -84,7 +85,7 @@ class SubjectHistory:
             }
 
     def absent_board(self, read: CurrentRead, subject: str) -> None:
-        """A board that answers 404 keeps its last state. It is on hold at first, and closed after a day."""
+        """Record that a board answered 404. It keeps its last rows, and is on hold for a day and then closed."""
         if not is_marked(self._known, "absent board", subject):
             self.observe(read, "absent board", subject, {}, even_if_same=True)
         elif read.read_at - self._known.contents["absent board", subject].read_at >= HOLD_TIME:
@@ -95,16 +96,20 @@ class SubjectHistory:
     def _is_repeat_news(
         self, subject: str, board: KernelBoard, last: LiveContent, listed_from: datetime | None
     ) -> bool:
-        """An unchanged board is recorded again if it answers something that has happened since it last was."""
+        """Whether an unchanged board should be recorded again, because it confirms the ranks after some other change.
+
+        It should if, since it was last recorded, the kernel's submissions or definition changed, the board was on hold,
+        or reads were lost. It also should if it now comes with a listing, and last time did not.
+        """
         contents, kernel_id = self._known.contents, board.head.kernel_id
-        # After a hold it shows that nothing was lost, and after a new definition that the scores have stayed.
+        # After a hold the same board shows that nothing was lost, and after a new definition that its scores stand.
         others = filter(None, map(contents.get, [("held board", subject), ("definition", str(kernel_id))]))
         changed_in = max([self._known.last_changes.get(kernel_id, 0), *(other.sequence for other in others)])
         has_listing_at_last = listed_from is not None and last.listed_from is None
         return changed_in > last.sequence or has_listing_at_last or last.read_at <= self._known.lost_at
 
     def _is_on_hold(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
-        """A board that looks cut short waits until the listing confirms it, or it has lasted a day."""
+        """A board that looks cut short is on hold until the listing confirms its losses, or until a day has passed."""
         last = self._known.contents.get(("board", subject))
         if last is None or read.read_at < last.read_at:
             return False
@@ -119,7 +124,7 @@ class SubjectHistory:
         return True
 
     def _row_id(self, row: Json) -> int:
-        """The number of a board's row, which is stored when it is first seen."""
+        """The id of a board's row. Each distinct row is stored once, however many versions of the board have it."""
         row_ids, content_id = self._known.board_row_ids, rows.content_id(row)
         if content_id not in row_ids:
             row_ids[content_id] = len(row_ids)
@@ -138,7 +143,7 @@ class SubjectHistory:
         """Like `observe`, but the caller stores the content."""
         if read.is_live:
             last = self._known.contents.get((kind, subject))
-            if last and read.read_at < last.read_at:  # From a cache.
+            if last and read.read_at < last.read_at:  # An older copy, served by a cache.
                 self.findings.has_suspect_reply |= last.content_id != content_id
                 return False
             is_repeat = last and last.content_id == content_id and not even_if_same

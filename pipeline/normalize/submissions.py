@@ -1,4 +1,4 @@
-"""Follow submissions through the reads: new versions, withdrawals and their reversal."""
+"""Record the history of submissions: new versions, withdrawals from the listing, and returns to it."""
 
 from dataclasses import replace
 from datetime import datetime
@@ -18,12 +18,11 @@ class SubmissionHistory:
         self._known = known
         self._loader = loader
         self._pages = ListedPages()
-        self.listed_from: datetime | None = (
-            None  # The listing of the current entry has spoken of every row from then on.
-        )
+        # The listing of the current log record covers every row that was submitted from this time on.
+        self.listed_from: datetime | None = None
 
     def listed(self, read: CurrentRead, submission: Submission) -> Rejected | None:
-        """A row of a live listing is news unless it repeats the last one. Returns a row whose id is taken."""
+        """Record a row of a live listing, unless it is a repeat. Returns a rejection if another kernel has its id."""
         last = self._known.rows.by_id.get(submission.id)
         if last and self._is_elsewhere(last, submission):
             self._pages.add_rejected(read, submission.id)
@@ -61,7 +60,7 @@ class SubmissionHistory:
             self._loader.add_once("manifests", manifest["digest"], [manifest])
 
     def rejected(self, read: CurrentRead, record: Rejected) -> None:
-        """A quarantined row counts as present."""
+        """A quarantined row counts as listed: it is not withdrawn, and an earlier withdrawal is reversed."""
         if not read.is_listing:
             return
         self._pages.add_rejected(read, record.submission_id)
@@ -71,7 +70,7 @@ class SubmissionHistory:
                 self._set_withdrawn(read, record.submission_id, last, False)
 
     def close_listing(self, read: CurrentRead) -> None:
-        """After the last page of an entry."""
+        """After a listing's last page, withdraw the rows that it lacks and record the time spans that it covers."""
         pages, self._pages = self._pages, ListedPages()
         if (kernel_id := read.log_record.kernel_id) is None:
             return
@@ -79,7 +78,8 @@ class SubmissionHistory:
             self._withdraw_missing(read, kernel_id, pages)
         self._add_spans(read, kernel_id, pages)
         if not read.is_filtered and (oldest_at := pages.covers_from) < datetime.max:
-            # A page may end among rows that share one time.
+            # The page may end among rows with the same time. If it lacks a known row with that time, the listing covers
+            # only the times after it.
             unlisted = (row for key, row in self._known.rows_of(kernel_id).items() if key not in pages.ids)
             self.listed_from = oldest_at + INSTANT * any(row.listed_at == oldest_at for row in unlisted)
 
@@ -97,19 +97,20 @@ class SubmissionHistory:
                 self._loader.add("listing_spans", row)
 
     def _withdraw_missing(self, read: CurrentRead, kernel_id: int, pages: ListedPages) -> None:
-        """Withdraw the public rows that the listing lacks although it reaches back past them."""
+        """Withdraw the known public rows that the listing lacks, although it covers the time of their submission."""
         known = self._known.rows_of(kernel_id)
         covered = {key for key, last in known.items() if last.listed_at > pages.covers_from}
         for submission_id in sorted(covered - pages.ids):
             last = known[submission_id]
-            is_missing = not last.is_private and last.read_at <= read.read_at  # A cached listing may be older than it.
+            is_missing = not last.is_private and last.read_at <= read.read_at  # A cached listing may predate the row.
             if is_missing and (not last.is_withdrawn or self._is_overruled(last, read)):
                 self._set_withdrawn(read, submission_id, last, True)
 
     def _needs_token(self, read: CurrentRead, submission: Submission, last: LiveRow | None) -> bool:
-        """The anonymous listing alone speaks of the public rows that it has reached, or that are newer.
+        """Whether to take this row from a signed-in listing.
 
-        Otherwise a result that its owner sees before the public does would change with every read.
+        The token is used only for private rows, and for unknown rows that are older than the anonymous listing covers.
+        Otherwise a result that its owner sees before the public does would flip between two versions on every tick.
         """
         if submission.is_private or (last and last.is_private):
             return True
@@ -123,7 +124,7 @@ class SubmissionHistory:
         return has_moved and not last.is_withdrawn and last.kernel_id in self._known.listed_kernels
 
     def _is_overruled(self, last: LiveRow, read: CurrentRead) -> bool:
-        """A file that is dated between two live reads may say otherwise, so the second is news whatever it says."""
+        """Whether a file is dated between the two live reads. It may contradict them, so even a repeat is recorded."""
         return self._known.files.is_any_dated(last.read_at, read.read_at)
 
     def _observe(
