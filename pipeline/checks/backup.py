@@ -10,10 +10,10 @@ from warehouse.archive.line_log import LineLog
 
 
 def check_backup(data_dir: DataDir, backup: DataDir) -> Iterator[tuple[str, str]]:
-    """The archive must have every sound line of the backup's logs. The check `documents` covers the packs.
+    """Report the undamaged lines of the backup's logs that the archive lacks. The check `documents` covers packs.
 
-    Only a repair may take lines away. It counts if the backup has yet to see it, and if the two have lines in common:
-    otherwise it is the repair of some other archive.
+    Missing lines are allowed if the archive has had a repair that the backup has not, since a repair removes lines. The
+    two must also have some line in common: otherwise the backup is of a different archive.
     """
     archive_format(backup)
     faults, has_common_lines = [], False

@@ -3,7 +3,7 @@
 from duckdb import DuckDBPyConnection
 
 QUERIES = {
-    # The first two list the rows of the audit, whose boards `status` counts as disputed.
+    # The first two queries list the ranks that differ from NVIDIA's. `status` counts their boards as disputed.
     "leaderboard ranks": """
         select concat_ws(', ', definition, gpu, stack_version, username), concat(
             'rank ', coalesce(rank::text, 'none'), ', published ', coalesce(published_rank::text, 'none'),
@@ -11,7 +11,7 @@ QUERIES = {
         )
         from core.disputes inner join core.doubts using (group_id)
         order by definition, gpu, stack_version, rank, published_rank""",
-    # Incomplete standings are bound to differ, which is said once.
+    # Incomplete standings are bound to differ, so they get one row in all, not one row per user.
     "standings": """
         select distinct on (subject, detail)
             concat_ws(', ', collection, gpu, stack_version, if(is_comparable, username, null)) as subject,

@@ -11,8 +11,8 @@ from warehouse.models import build_models
 from warehouse.quoting import path_literal
 from warehouse.releases.draft import open_draft
 
-# For each view, a row's subject and its figures. Scores are rounded as NVIDIA's are, since the last bit of a computed
-# one may differ between machines.
+# For each view, a row's subject and its figures. Scores are rounded to six decimals as NVIDIA's are, since the last bit
+# of a computed score may differ between machines.
 _RANKS = {
     "leaderboard": """select
         concat_ws(', ', definition, gpu, stack_version, username) as subject,

@@ -16,7 +16,7 @@ _BAD_LINE = "the line does not match its checksum"
 
 
 class ArchiveChecks:
-    """The archive as its log described it at one moment."""
+    """Checks the archive against one scan of its read log, so that a running job cannot cause false faults."""
 
     def __init__(self, data_dir: DataDir) -> None:
         self._data_dir = data_dir
@@ -25,7 +25,7 @@ class ArchiveChecks:
         self.stored: dict[str, StoredDocument] = {}
         self._jobs: set[str] = set()
         self._release = None
-        with suppress(DamagedWarehouseError):  # A damaged copy has a check of its own.
+        with suppress(DamagedWarehouseError):  # `check_private_copy` reports a damaged copy.
             self._release = intact_copy(path) if (path := data_dir.private_copy()) else None
         unheld = []
         for offset, log_record in self._archive.log.scan():
@@ -36,7 +36,8 @@ class ArchiveChecks:
             self.stored.update((stored.document, stored) for stored in log_record.stored)
             unheld += [(offset, read.document) for read in log_record.reads if read.document not in self.stored]
         for offset, document in unheld:
-            if document not in self.stored:  # A repair lists the documents that it found at the end of the log.
+            # Tested only now, since a repair lists the documents that it recovered at the end of the log.
+            if document not in self.stored:
                 where = self._archive.log.place_of(offset)
                 self._log_faults.append((where, f"it names document {document}, which no pack holds"))
 
@@ -74,7 +75,7 @@ def _bad_lines(log: LineLog[Any]) -> Iterator[tuple[str, str]]:
 
 
 def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:
-    with suppress(FileNotFoundError):  # A job has just replaced it.
+    with suppress(FileNotFoundError):  # A job has just published, and deleted this copy.
         if (copy := data_dir.private_copy()) and not publishing.matches_name(copy):
             yield str(copy), "its bytes do not match the hash in its name; run `pipeline rebuild`"
 

@@ -1,4 +1,4 @@
-"""Check that our own views name the same leaders. They share one timeline, so a difference is a fault of ours."""
+"""Check that our views agree on who leads. All are built from the same timeline, so a difference is our bug."""
 
 from collections.abc import Iterator
 
@@ -8,7 +8,7 @@ _ON_A_BOARD = "select concat_ws(', ', definition, gpu, stack_version) as place, 
 _IN_STANDINGS = "select concat_ws(', ', collection, gpu, stack_version) as place, username from {}"
 _LAST_DAY = "day = (select max(day) from core.days)"
 
-# Each view, by the view of today that it must agree with.
+# Maps a query for the current leaders to the history views that must name the same leaders.
 _LEADERS = {
     _ON_A_BOARD.format("leaderboard where rank = 1"): {
         "records": _ON_A_BOARD.format("records where held_until is null"),

@@ -1,4 +1,7 @@
-"""Check digests and references. Hashing here uses the RFC 8785 library alone, not the fast path that it checks."""
+"""Check the manifests' digests and their references to each other.
+
+Hashing here uses only the RFC 8785 library, so that it is independent of the faster code that made the digests.
+"""
 
 import hashlib
 import json
@@ -13,8 +16,8 @@ from schemas.manifests import MANIFEST_MODELS
 from schemas.validation import explain
 from warehouse.cursors import stream_rows
 
-# A republisher's manifests may use parts of the format that our models leave out, and a run page names a suite and
-# an implementation without showing them.
+# The digests of the manifests that we built ourselves. Manifests from a republisher such as KernelIndex are checked
+# less strictly: they may use parts of the format that our models lack, or refer to manifests that we never saw.
 _OWN = """
 with own as (
     select unnest([operation_digest, workload_digest]) as digest from facts.definitions where kernel_id is not null
@@ -105,7 +108,7 @@ def check_bodies(connection: DuckDBPyConnection) -> Iterator[tuple[str, str]]:
         elif (kind, canonical) != (manifest["kind"], hashed.decode()):
             yield digest, "its kind or canonical text is not that of its body"
         elif is_own:
-            if is_republished:  # Then only the hashed part is sure to be ours.
+            if is_republished:  # The metadata is not hashed, and may be the republisher's.
                 manifest["metadata"] = {"name": "shared"}
             try:
                 MANIFEST_MODELS[kind].model_validate(manifest)
@@ -127,7 +130,7 @@ def check_comparison_keys(connection: DuckDBPyConnection) -> Iterator[tuple[str,
         try:
             parts["correctness"] = _digest(rfc8785.dumps({"correctness": json.loads(suite)["spec"]["correctness"]}))
         except (ValueError, LookupError, TypeError):
-            continue  # A damaged suite, which check_bodies names.
+            continue  # The suite is damaged, which `check_bodies` reports.
         if key != (expected := _digest(rfc8785.dumps(parts | {"v": 1, "metric": "latency:mean:ns"}))):
             others = f" and {count - 1} more" if count > 1 else ""
             yield f"submission {first}{others}", f"the comparison key {key} recomputes to {expected}"

@@ -22,7 +22,8 @@ _DISPUTED_BOARDS = """select distinct concat_ws(' ', definition, gpu, stack_vers
     from core.disputes inner join core.doubts using (group_id) order by all"""
 _DISPUTED_STANDINGS = """select concat_ws(' ', collection, gpu, stack_version)
     from core.collection_doubts where is_disputed order by all"""
-# Kernels that have no board at all may be those that `--kernel` always leaves out.
+# The kernels that must be read again after lost reads. Kernels without any live board are left out: a collector that
+# always runs with `--kernel` would never read them.
 _TO_REREAD = """select definition from core.kernels_to_reread
     where definition in (select name from core.boards where origin = 'live') order by all"""
 
@@ -34,7 +35,7 @@ class Item(NamedTuple):
 
 
 class Status:
-    """Drawn from the journal, which unlike `ingest_runs` also has the jobs that published nothing."""
+    """Reads jobs from the journal, since the view `ingest_runs` may lack the latest jobs that published nothing."""
 
     def __init__(self, data_dir: DataDir) -> None:
         archive_format(data_dir)
@@ -85,7 +86,7 @@ class Status:
         ]
 
     def alarm(self, max_age: timedelta) -> str | None:
-        """What a monitor should be told, if anything."""
+        """The reason why `status --max-age` should fail, or None if all is well."""
         if self._export and self._fresh_at and self._now - self._fresh_at > max_age:
             return f"stale: this is an export, and its last read was made {self._ago(self._fresh_at)}"
         if self._fresh_at is None:
@@ -109,7 +110,7 @@ class Status:
         return self._fresh_at and self._fresh_at - self._cache_age
 
     def setback(self) -> str | None:
-        """Why some data may be older than `current_at`, or is no longer kept current. It quotes no row."""
+        """Why some data may be older than `current_at`. The text is for the shared report, so it quotes no row."""
         if self._schedule.drift():
             return "the API's latest replies could not be used"
         if self._to_reread:
@@ -147,7 +148,7 @@ class Status:
 
 
 def _end_of_last(jobs: Iterable[JobRecord]) -> datetime | None:
-    """By the journal's order, since a wrong clock may have dated an earlier job later."""
+    """When the last job ended. Last means last in the journal, since a wrong clock may have misdated a job."""
     return next((job.finished_at for job in reversed(list(jobs)) if job.finished_at), None)
 
 

@@ -37,7 +37,7 @@ class Finding(NamedTuple):
 
 
 def verify(data_dir: DataDir, backup: DataDir | None = None) -> Iterator[Finding]:
-    """The findings of each check, or one row to say that it passed."""
+    """Yield the findings of each check, or one row for a check that passed."""
     archive_format(data_dir)
     yield from _export_findings(data_dir) if data_dir.is_export() else _directory_findings(data_dir)
     if backup:
@@ -46,7 +46,8 @@ def verify(data_dir: DataDir, backup: DataDir | None = None) -> Iterator[Finding
 
 def _directory_findings(data_dir: DataDir) -> Iterator[Finding]:
     with ExitStack() as stack:
-        # Opened before the log is read: a running job only appends, so the log then holds all that this release does.
+        # Open the release before reading the log. A running job only appends, so the log then has every read that the
+        # release has.
         try:
             connection = stack.enter_context(open_warehouse(data_dir))
         except PipelineError as error:
@@ -65,7 +66,7 @@ def _directory_findings(data_dir: DataDir) -> Iterator[Finding]:
 
 def _export_findings(export: DataDir) -> Iterator[Finding]:
     yield from _run("checksums", partial(check_checksums, export))
-    if not export.warehouse.exists():  # The other formats have no facts to check their rows against.
+    if not export.warehouse.exists():  # Only a DuckDB export has the facts that the other checks need.
         return
     try:
         with open_warehouse(export) as connection:
@@ -95,7 +96,7 @@ def _warehouse_findings(connection: DuckDBPyConnection) -> Iterator[Finding]:
 
 
 def summed_up(findings: Iterable[Finding]) -> Iterator[Finding]:
-    """For people: the first few findings of each check, and a count of the rest."""
+    """Shorten the findings for display: the first few of each check, and a count of the rest."""
     for (check, result), alike in groupby(findings, lambda finding: (finding.check, finding.result)):
         found = list(alike)
         if len(found) > _MOST_OF_A_CHECK + 1:

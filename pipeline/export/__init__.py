@@ -1,1 +1,1 @@
-"""Files for other programs, and what the report shares with them: the privacy filter and the output folder."""
+"""Write exports for other programs. The report also uses this package's privacy filter and output folder."""

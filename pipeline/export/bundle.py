@@ -1,4 +1,4 @@
-"""A whole export: the files of one format, what they are and where they come from, and their checksums."""
+"""Write a whole export: the data files in one format, a README, datapackage.json and the checksums."""
 
 import shutil
 from contextlib import ExitStack
@@ -29,7 +29,7 @@ _SINCE_PRIVATE = "Some results of this snapshot have since been made private, an
 def write_export(
     data_dir: DataDir, out: Path, format: ExportFormat, sharing: Sharing, snapshot: str | None = None
 ) -> Path:
-    """Of the published release, or of a past snapshot. Returns the checksum file."""
+    """Export the current release, or the past `snapshot`. Returns the path of the checksum file."""
     with ExitStack() as stack:
         release = today = stack.enter_context(open_release(data_dir))
         if snapshot:
@@ -50,8 +50,8 @@ def write_export(
 
 
 def _sign(export: DataDir, sharing: Sharing, data_dir: DataDir) -> None:
-    """Commands can read a DuckDB export, and must know which code built its views and whether its data is made up."""
-    if not sharing.include_private:  # That one is a copy of a release, which already says so.
+    """Record which code built a DuckDB export, and whether it is demo data. Commands that read it need both."""
+    if not sharing.include_private:  # A private export is a copy of a release, which has its fingerprint already.
         with duckdb.connect(export.warehouse, config=OFFLINE) as connection:
             connection.execute("insert into facts.progress (fingerprint) values (?)", [fingerprint()])
             connection.execute("update facts.about set version = ?", [__version__])

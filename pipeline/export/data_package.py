@@ -20,7 +20,7 @@ _MEDIA_TYPES = {
     ".parquet": "application/vnd.apache.parquet",
     ".txt": "text/plain",
 }
-# By DuckDB's name for a type. The others are written as text.
+# Maps DuckDB's types to Table Schema types. Any other type is a string.
 _TYPES = {
     **dict.fromkeys(["tinyint", "smallint", "integer", "bigint", "hugeint"], "integer"),
     **dict.fromkeys(["utinyint", "usmallint", "uinteger", "ubigint", "uhugeint"], "integer"),
@@ -48,7 +48,7 @@ class About(NamedTuple):
 
 
 def write_data_package(connection: DuckDBPyConnection, folder: Path, credit: str, description: str) -> None:
-    """It describes the files that are in the folder by now."""
+    """Describe every file that is in the folder. Call this after the other files are written."""
     about, views = About.of(connection), _views(connection)
     used = {name for (name,) in connection.execute("select distinct source from facts.reads").fetchall()}
     sources = [LEADERBOARD, *map(source_named, sorted(used - {LEADERBOARD.name}))]
@@ -80,11 +80,11 @@ def _resource(path: Path, folder: Path, views: dict[str, Json]) -> Json:
     }
     if is_view:
         resource |= {"type": "table", **views[path.stem]}
-    if path.suffix == ".csv":  # Otherwise a reader may guess.
+    if path.suffix == ".csv":  # State the dialect, or a reader may guess it wrongly.
         resource |= {"encoding": "utf-8", "dialect": {"delimiter": ",", "skipInitialSpace": False}}
     elif path.suffix == ".jsonl":
         resource |= {"type": "table", "schema": {"fields": _MANIFEST_FIELDS}}
-    elif path.suffix == ".duckdb":  # The standard has no word for a file of many tables.
+    elif path.suffix == ".duckdb":  # The standard has no resource type for a file of many tables.
         resource["views"] = [{"name": name, **view} for name, view in views.items()]
     return resource
 

@@ -46,7 +46,8 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
     old = read_checksums(ledger)
     new = {(path.relative_to(draft).as_posix(), file_sha256(path)) for path in draft.rglob("*") if path.is_file()}
     if with_checksums:
-        (draft / CHECKSUMS).write_text(_lines(new), encoding="ascii")  # Without the ledger, which `cp *` leaves behind.
+        # The hidden ledger is not listed, since a copy made with `cp *` would lack it.
+        (draft / CHECKSUMS).write_text(_lines(new), encoding="ascii")
         new.add((CHECKSUMS, file_sha256(draft / CHECKSUMS)))
     names = sorted({name for name, _ in new})
     for folder in {(out / name).parent for name in names}:
@@ -57,7 +58,8 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
         if os.path.lexists(out / name) and not _is_ours(out, name, old):
             raise _not_ours(out / name)
 
-    _write_ledger(ledger, old | new, draft)  # Should this run be cut short, the next knows the files of both.
+    # List old and new files, so that the next run can replace either if this run is killed.
+    _write_ledger(ledger, old | new, draft)
     for name in names:
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(out / name)
@@ -69,9 +71,12 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
 
 
 def _keep_newlines_in_git(out: Path, names: list[str]) -> None:
-    """With core.autocrlf, a clone would have other bytes than those that were hashed. Other files' rules stay."""
+    """Mark our files as binary in .gitattributes, keeping its other rules.
+
+    Otherwise git's core.autocrlf would change their newlines in a clone, and the checksums would no longer match.
+    """
     path = out / ".gitattributes"
-    if path.is_symlink():  # Git does not follow one either.
+    if path.is_symlink():  # Git ignores a .gitattributes that is a symlink.
         return
     old = path.read_bytes() if path.exists() else b""
     patterns = {name.split("/")[0] + "/**" if "/" in name else name for name in names}
@@ -102,7 +107,7 @@ def _not_ours(path: Path) -> UsageError:
 
 
 def read_checksums(path: Path) -> Files:
-    """Of a ledger, or of an export's list of checksums."""
+    """Read a ledger or an export's checksum file. Both are in the format of sha256sum."""
     text = path.read_text(encoding="ascii", errors="replace") if path.exists() else ""
     return {(name, digest) for digest, name in _LEDGER_LINE.findall(text)}
 
@@ -117,7 +122,7 @@ def _lines(files: Files) -> str:
 
 
 def _refuse_data_dir(folder: Path, data_dir: DataDir) -> None:
-    """A new folder in the data directory is fine; the directory itself and its own places are not."""
+    """Refuse the data directory itself and the paths that pipeline uses in it. A new folder inside it is fine."""
     resolved = DataDir(data_dir.root.resolve())
     places = [getattr(resolved, name) for name, member in vars(DataDir).items() if isinstance(member, property)]
     target = Path(os.path.realpath(folder))

@@ -1,4 +1,4 @@
-"""The formats of an export, apart from their writers so that the command line starts fast."""
+"""The formats of an export. They are kept apart from their writers, so that the command line starts fast."""
 
 from enum import StrEnum
 

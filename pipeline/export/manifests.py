@@ -10,9 +10,9 @@ from pipeline.export.tables import copy_to
 from schemas.manifests import MANIFEST_MODELS
 
 _DIALECT = "https://json-schema.org/draft/2020-12/schema"
-# JSON allows these three in a string, but some readers break lines at them.
+# JSON allows these three Unicode line breaks in a string, but some readers split lines at them, so they are escaped.
 _BODY = r"replace(replace(replace(body::varchar, chr(133), '\u0085'), chr(8232), '\u2028'), chr(8233), '\u2029')"
-# DuckDB's JSON writer would respell the numbers; this writes the text as it is.
+# DuckDB's JSON writer would reformat the numbers. These CSV options write each line unchanged.
 _AS_LINES = r"format csv, header false, quote '', escape '', delimiter E'\t'"
 
 

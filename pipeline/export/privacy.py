@@ -1,4 +1,4 @@
-"""The published release as it may be shared.
+"""Make a version of the release that has no private data, for exports and the report.
 
 Views are never filtered one by one. The SQL models are built anew from the public facts alone, which
 warehouse/sql/public_facts.sql picks, so that no view, present or future, has anything private to show.
@@ -26,16 +26,16 @@ from warehouse.releases.reader import first_line, open_copy
 
 @dataclass(frozen=True)
 class Sharing:
-    """What is shared besides the public record."""
+    """What to share in addition to the public data."""
 
     include_private: bool = False  # Everything.
     include_notes: bool = False  # The notes on public results.
-    since_private: Hidden | None = None  # For a past snapshot: what it shows that has been made private since.
+    since_private: Hidden | None = None  # For a past snapshot: what was public then and is private now.
 
 
 @contextmanager
 def open_release(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
-    """One release, however many are published meanwhile. It holds what is private too."""
+    """Open the current release, private data included. The connection keeps it even if a job publishes another."""
     try:
         with open_warehouse(data_dir) as release:
             yield release
@@ -44,7 +44,7 @@ def open_release(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
 
 
 def as_of_today(sharing: Sharing, past: DuckDBPyConnection, today: DuckDBPyConnection) -> Sharing:
-    """A past release does not know what has been made private after it."""
+    """Extend `sharing` to hide the results of the `past` snapshot that have since been made private."""
     if sharing.include_private:
         return sharing
     return replace(sharing, since_private=hidden_since(_path_of(past), _path_of(today)))
@@ -64,7 +64,10 @@ def shareable(release: DuckDBPyConnection, sharing: Sharing) -> Iterator[DuckDBP
 
 
 def write_shareable(release: DuckDBPyConnection, sharing: Sharing, path: Path) -> None:
-    """The same as a warehouse file. A public one is made anew, since the free blocks of a copy could hold anything."""
+    """Write what may be shared as a warehouse file.
+
+    A public file is built from scratch: deleting rows from a copy could leave private data in its free blocks.
+    """
     if sharing.include_private:
         shutil.copyfile(_path_of(release), path)
         return

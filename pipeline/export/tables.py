@@ -8,7 +8,8 @@ from duckdb.sqltypes import DuckDBPyType
 
 from warehouse.quoting import path_literal
 
-# The rule of pipeline.text.escaping.defuse, in RE2, whose \s is narrower than Python's.
+# Matches text that a spreadsheet would run as a formula. It is the rule of pipeline.text.escaping.defuse, with the
+# white space spelled out, since \s matches less in DuckDB's RE2 than in Python.
 _FORMULA = r"^([\t\r]|[\t-\r\x1c-\x1f\x85\pZ]*[=+\-@])"
 _NESTED = {"list", "array", "struct", "map"}
 _NOT_PORTABLE = {
@@ -47,7 +48,7 @@ def _write_views(
 
 
 def _portable(column: str, kind: DuckDBPyType) -> str:
-    """In a type that Spark, Trino and pandas all read."""
+    """SQL that casts the column to a type that Spark, Trino and pandas can all read."""
     return _NOT_PORTABLE.get(kind.id, "{}").format(column)
 
 

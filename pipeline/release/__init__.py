@@ -1,1 +1,1 @@
-"""Building a warehouse from facts, and opening the current one. Jobs and readers both need these."""
+"""Build a warehouse from facts, and open the current warehouse. Both jobs and reading commands use this package."""

@@ -1,4 +1,4 @@
-"""Turn new facts into a finished draft: load them, hash the new runs, and build the SQL models."""
+"""Build a draft, a warehouse file that is not yet published: load the facts, hash new runs, run the SQL models."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,9 +23,10 @@ from warehouse.releases.draft import open_draft
 
 @contextmanager
 def building(data_dir: DataDir, point: Point, facts: NewFacts, draft: Path) -> Iterator[DuckDBPyConnection]:
-    """Yields the draft with its models built. `facts` has the read log up to `point`, and this adds the other logs.
+    """Yield the draft with its models built.
 
-    Whatever the body gives the loader is loaded last.
+    `facts` has the read log up to `point`, and this function adds the journal and the feed's log. Rows that the `with`
+    block adds to `facts.loader` are loaded when the block ends.
     """
     facts.stop_adding()
     loader, base, snapshot = facts.loader, facts.base, facts.snapshot
@@ -48,5 +49,5 @@ def building(data_dir: DataDir, point: Point, facts: NewFacts, draft: Path) -> I
 
 
 def add_job(loader: BulkLoader, job: JobRecord) -> None:
-    """The rest of a journal's line is for `status`."""
+    """Add a row to facts.jobs. The record's other fields stay in the journal, where `status` reads them."""
     loader.add("jobs", job.model_dump(include=set(columns_of("jobs"))))

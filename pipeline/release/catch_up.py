@@ -11,10 +11,11 @@ from warehouse.releases.reader import PrivateCopy
 
 
 def warehouse_at(data_dir: DataDir, point: Point, at_hand: PrivateCopy | None, folder: Path) -> Path:
-    """A warehouse of the archive up to `point`: the one at hand, or a new one in `folder`. Nothing else is written.
+    """Return a warehouse of the archive up to `point`, which is a place in each of the archive's logs.
 
-    The warehouse at hand only saves time. If it is from an earlier part of this archive and has this version's facts,
-    the later records are added to those. Otherwise the archive is replayed.
+    `at_hand` is an existing warehouse, and only saves time. It is returned if it is up to date. If it was built from an
+    earlier part of this archive, by the same code for facts, the later records are added to a copy. Otherwise the
+    archive is replayed. A new warehouse goes into `folder`, and nothing else is written.
     """
     if at_hand and not reason_to_build(data_dir, point, at_hand):
         return at_hand.path
@@ -37,7 +38,7 @@ def warehouse_at(data_dir: DataDir, point: Point, at_hand: PrivateCopy | None, f
 
 
 def reason_to_build(data_dir: DataDir, point: Point, at_hand: PrivateCopy | None) -> str | None:
-    """Why the warehouse at hand is not what this version makes of the archive up to `point`. None if it is."""
+    """Why `at_hand` is not the warehouse that this version would build up to `point`. None if it is."""
     if at_hand is None:
         return "only the archive is here"
     if at_hand.progress.fingerprint != fingerprint():
@@ -45,7 +46,8 @@ def reason_to_build(data_dir: DataDir, point: Point, at_hand: PrivateCopy | None
     built = at_hand.progress.point
     if built is None or not built.is_in(data_dir):
         return "this warehouse does not match the archive"
-    # A job's release cannot hold the job's last line in the journal, so the two marks in the journal may differ.
+    # A job writes its last journal line after it has published, so the journal offsets may differ. That matters only if
+    # another job published in between.
     if (built.reads, built.feed) != (point.reads, point.feed) or publishers(data_dir, built.journal, point.journal):
         return "this warehouse is older than the archive"
     return None
@@ -59,6 +61,6 @@ def _can_build_on(data_dir: DataDir, point: Point, at_hand: PrivateCopy) -> bool
         and built.is_in(data_dir)
         and built.reads.offset <= point.reads.offset
         and built.feed.offset <= point.feed.offset
-        # A repair changes earlier lines, and so does the undoing of one, which ends in a `rebuild`.
+        # A repair rewrites earlier lines of the logs. So does undoing a repair, which ends with a `rebuild`.
         and not {"repair", "rebuild"} & publishers(data_dir, built.journal, point.journal)
     )

@@ -1,4 +1,4 @@
-"""The one way in for everything that reads the warehouse."""
+"""Open the warehouse for reading. Every reading command goes through here."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -29,13 +29,16 @@ from warehouse.releases.reader import (
 
 @contextmanager
 def open_warehouse(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
-    """What the archive has published: the current release or, if this machine lacks it, a temporary build."""
+    """Open the current release. If it is missing or out of date here, open a temporary build from the archive."""
     with ExitStack() as stack, connect_to(data_dir, stack, open_copy) as connection:
         yield connection
 
 
 def connect_to(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyConnection:
-    """The same, for the caller to close. `stack` removes a temporary build, which stays readable while it is open."""
+    """Like `open_warehouse`, but the caller closes the connection.
+
+    Closing `stack` deletes a temporary build. A connection that is still open can go on reading it.
+    """
     if data_dir.is_export():
         return stack.enter_context(open_export(data_dir, opener, fingerprint()))
     archive_format(data_dir)
@@ -62,13 +65,16 @@ def connect_to(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyC
 
 
 def _is_replaced(data_dir: DataDir, at_hand: PrivateCopy | None) -> bool:
-    """Whether a job has published since the release was opened. That job also deletes the release's private copy."""
+    """Whether a job has published since `at_hand` was opened. Such a job also deletes the file of `at_hand`."""
     return at_hand is not None and at_hand.path != data_dir.private_copy()
 
 
 @contextmanager
 def _naming_damage(path: Path) -> Iterator[None]:
-    """DuckDB notices a changed byte only in the query that reads it."""
+    """If a query fails and the file no longer matches its hash, report the file as damaged.
+
+    DuckDB notices a changed byte only when a query reads it, not when the file is opened.
+    """
     try:
         yield
     except (duckdb.Error, PipelineError) as error:

@@ -1,7 +1,7 @@
-"""Identifies the code that turns an archive into a warehouse, in two parts.
+"""Hash the code that turns an archive into a warehouse, so that a job can tell when a release is out of date.
 
-A change to the code that makes facts means a replay of the archive. A change to the models means only that they are
-run again, on the facts that are there.
+The fingerprint has two parts. If the code that makes facts has changed, the archive must be replayed. If only the SQL
+models have changed, they are run again on the existing facts.
 """
 
 import hashlib
@@ -11,8 +11,8 @@ from pathlib import Path
 
 import orjson
 
-# Whole folders, so that a new file is covered and nobody has to remember to raise a version number. For each file, the
-# longest entry that begins its name decides. None is for code that cannot change what a warehouse holds.
+# Maps a path prefix to the part of the fingerprint that covers it; the longest matching prefix wins. None is for code
+# that cannot change what a warehouse holds. Whole folders are listed, so that a new file is covered automatically.
 _PARTS = {
     "pipeline/normalize/": "facts",
     "pipeline/release/build.py": "facts",
@@ -32,7 +32,7 @@ _PARTS = {
     **dict.fromkeys(f"warehouse/{name}" for name in ("archive/", "releases/", "sql/public_facts.sql")),
     **dict.fromkeys(f"warehouse/{name}.py" for name in ("durable", "memory", "public_facts", "views_doc")),
 }
-# A line's own comment, or one after two spaces.
+# A comment on a line of its own, or after code and two spaces. Docstrings do not match, so they are hashed.
 _COMMENT = {".py": re.compile(r"(^\s*#|  # ).*"), ".sql": re.compile(r"(^\s*--|  -- ).*"), ".toml": re.compile("^#.*")}
 _SQL_HEADER = re.compile(r"(?:--.*\n)*")
 
