@@ -1,1 +1,1 @@
-"""The archive, migrations, bulk loading, SQL models and publishing. No HTTP."""
+"""The archive, known state, bulk loading, the SQL models, the feed and releases. No HTTP."""

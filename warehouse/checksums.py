@@ -1,4 +1,4 @@
-"""The hash of a file, by which releases and exported files are known."""
+"""The SHA-256 of a file, which identifies releases and exported files."""
 
 import hashlib
 from pathlib import Path

@@ -18,7 +18,7 @@ def sync(path: Path) -> None:
 
 
 def make_folder(path: Path) -> None:
-    """With its parents, each of them flushed."""
+    """Create the folder and any missing parents, and flush each new name to disk."""
     if not path.is_dir():
         make_folder(path.parent)
         path.mkdir(exist_ok=True)
@@ -32,7 +32,7 @@ def move(path: Path, target: Path) -> None:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Atomic, but not flushed: after a power cut the file may be empty."""
+    """Replace the file atomically but without flushing, so a power cut may leave it empty."""
     draft = path.with_name(path.name + ".new")
     draft.write_bytes(content)
     draft.replace(path)
@@ -40,12 +40,12 @@ def replace_file(path: Path, content: bytes) -> None:
 
 @contextmanager
 def rewriting(path: Path) -> Iterator[BinaryIO]:
-    """Atomic and flushed: whatever happens, the file is the old one or all that the body wrote."""
+    """Yield a file to write, which then replaces `path`. A crash leaves the whole old content or the whole new."""
     draft = path.with_name(path.name + ".new")
     try:
         with draft.open("wb") as file:
             yield file
-        with suppress(OSError):  # A new file has none to copy, and some volumes refuse.
+        with suppress(OSError):  # `path` may not exist yet, and some volumes refuse to set permissions.
             shutil.copymode(path, draft)
         sync(draft)
         draft.replace(path)
@@ -55,6 +55,6 @@ def rewriting(path: Path) -> Iterator[BinaryIO]:
 
 
 def rewrite(path: Path, content: bytes) -> None:
-    """Like `rewriting`, for content that is all at hand."""
+    """Replace the file atomically, and flush it to disk."""
     with rewriting(path) as file:
         file.write(content)

@@ -1,4 +1,4 @@
-"""The tables of facts, from which the SQL models are built."""
+"""The tables of the schema `facts`: rows parsed from the archive, from which the SQL models are built."""
 
 import re
 from functools import cache
@@ -9,7 +9,7 @@ from duckdb import CatalogException, DuckDBPyConnection
 
 from warehouse.archive.points import Mark, Point
 
-# The tables declare no keys, so `verify` checks these.
+# The unique key of each table. Declared keys would slow loading down, so `pipeline verify` checks uniqueness instead.
 KEYS = {
     "documents": ("document",),
     "reads": ("read_id",),
@@ -59,7 +59,7 @@ def columns_of(table: str) -> frozenset[str]:
 
 
 def progress_of(connection: DuckDBPyConnection) -> Progress:
-    """Every version reads this of every other's releases, so the columns of the two tables never change."""
+    """Older and newer versions of pipeline run this too, so facts.progress and facts.marks must keep their columns."""
     [(log_offset, journal_offset, fingerprint)] = connection.execute("from facts.progress").fetchall()
     try:
         rows = connection.execute("from facts.marks").fetchall()

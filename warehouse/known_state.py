@@ -1,7 +1,10 @@
-"""What is already known, so that a job can tell news from a repeat.
+"""What the warehouse already holds, so that a job can tell new data from a repeat.
 
-Each part is read from the last release when it is first needed. Stored facts and new ones go through the same code,
+Each part is loaded from the last release when it is first needed. Stored facts and new facts go through the same code,
 so a job knows exactly what a replay of the archive would know at that point.
+
+A read is "live" if it came from the site rather than from a loaded file. A content id identifies one distinct value of
+a submission, definition or board. A read's sequence is its place in the order in which reads were applied.
 """
 
 import sys
@@ -34,8 +37,8 @@ class LiveRow:
     status: str
     listed_at: datetime
     read_at: datetime
-    removed_at: datetime | None = None  # Since which read it has been struck, withdrawn or private.
-    former_user_id: int | None = None  # Whose it was before it last changed owner.
+    removed_at: datetime | None = None  # The read since which it has been ruled out, withdrawn or private.
+    former_user_id: int | None = None  # The previous owner, if the submission has changed owner.
 
 
 class Entrant(NamedTuple):
@@ -47,12 +50,12 @@ class Entrant(NamedTuple):
 
 
 class LiveContent(NamedTuple):
-    """What a live read last said of anything but a submission."""
+    """The last recorded live read of something other than a submission, such as a board or a definition."""
 
     content_id: int
     read_at: datetime
     sequence: int
-    listed_from: datetime | None = None  # As in facts.observations.
+    listed_from: datetime | None = None  # For a board: the same fetch listed every row submitted since this time.
 
 
 class IdList(NamedTuple):
@@ -61,7 +64,7 @@ class IdList(NamedTuple):
 
 
 class Span(NamedTuple):
-    """A row of facts.listing_spans: a stretch of a kernel's listing that was read without a hole."""
+    """A row of facts.listing_spans: a stretch of a kernel's listing that was read without a gap."""
 
     oldest_at: datetime
     newest_at: datetime
@@ -101,7 +104,7 @@ class LiveRows:
 
 class LoadedFiles:
     def __init__(self) -> None:
-        self._dates: defaultdict[str, set[datetime]] = defaultdict(set)  # Of each document that was loaded whole.
+        self._dates: defaultdict[str, set[datetime]] = defaultdict(set)  # By document, unless loaded with a filter.
         self._all_dates: list[datetime] = []  # Sorted.
 
     def observe(self, read: Row) -> None:
@@ -116,7 +119,7 @@ class LoadedFiles:
             insort(self._all_dates, date)
 
     def has(self, document: str, as_of: datetime | None) -> bool:
-        """Whether to load it again, with this date or none, would add nothing."""
+        """Whether the document is already loaded, so that loading it with this date (or undated) would add nothing."""
         return document in self._dates and (as_of is None or as_of in self._dates[document])
 
     def is_any_dated(self, after: datetime, until: datetime) -> bool:
@@ -124,7 +127,7 @@ class LoadedFiles:
 
 
 class KnownState:
-    """Without a connection, there is no release yet and nothing is known."""
+    """The known state of the release behind `connection`. Without a connection, the state starts empty."""
 
     def __init__(self, connection: DuckDBPyConnection | None = None) -> None:
         self._connection = connection
@@ -149,7 +152,7 @@ class KnownState:
 
     @cached_property
     def contents(self) -> dict[tuple[str, str], LiveContent]:
-        """By kind and subject."""
+        """The last recorded live read of each thing, by its kind and subject."""
         rows = self._query(
             """select kind, subject, content_id, read_at, sequence, listed_from
             from facts.observations inner join facts.reads using (read_id)
@@ -160,7 +163,7 @@ class KnownState:
 
     @cached_property
     def spans(self) -> defaultdict[tuple[int, bool], list[Span | None]]:
-        """By kernel id, and by whether they were read with the token. None stands for an empty listing."""
+        """The stretches of listings that were read, by (kernel id, read with the token). None is an empty listing."""
         spans = defaultdict(list)
         for row in self._query("from facts.listing_spans"):
             span = Span(*(row[name] for name in Span._fields))
@@ -176,7 +179,7 @@ class KnownState:
 
     @cached_property
     def sequence(self) -> int:
-        """That of the last read that was applied."""
+        """The sequence number of the last read that was applied."""
         return max(
             (row["last"] or 0 for row in self._query("select max(sequence) as last from facts.reads")), default=0
         )
@@ -196,12 +199,12 @@ class KnownState:
 
     @cached_property
     def latest_at(self) -> datetime:
-        """The time of the last entry that the release holds."""
+        """The time of the last log record that the release holds."""
         return max((row["latest_at"] for row in self._query("from facts.last_applied")), default=datetime.min)
 
     @cached_property
     def entrants(self) -> dict[str, dict[int, Entrant]]:
-        """By board, the row of each user when it was last read live."""
+        """The rows of each board at its last live read, by board and then by user id."""
         rows = self._query(
             """with latest as (
                 select subject, arg_max(content_id, sequence) as content_id
@@ -219,7 +222,7 @@ class KnownState:
 
     @cached_property
     def board_row_ids(self) -> dict[int, int]:
-        """By content id."""
+        """The row id of each distinct board row, by the row's content id."""
         return {
             row["content_id"]: row["row_id"] for row in self._query("select content_id, row_id from facts.board_rows")
         }
@@ -253,18 +256,18 @@ class KnownState:
 
     @cached_property
     def lost_at(self) -> datetime:
-        """When reads were last found to be lost."""
+        """When a repair or a restore last found that reads were lost."""
         return max((row["lost_at"] for row in self._query("from facts.losses")), default=datetime.min)
 
     @cached_property
     def set_aside(self) -> set[tuple[int, bool]]:
-        """The content id and is_private of what is quarantined or reported as drift."""
+        """(content id, is_private) of each row already quarantined, and of each unknown field already reported."""
         tables = (self._query(f"select content_id, is_private from facts.{name}") for name in ("quarantine", "drift"))
         return {(row["content_id"], row["is_private"]) for rows in tables for row in rows}
 
     @cached_property
     def kernel_ids(self) -> dict[str, int]:
-        """By name, as of the last release."""
+        """Kernel ids by kernel name, as of the last release."""
         return {row["definition"]: row["kernel_id"] for row in self._query("from core.kernels")}
 
     def _query(self, query: str) -> Iterator[dict[str, Any]]:

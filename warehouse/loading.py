@@ -16,7 +16,7 @@ Row = Mapping[str, object]
 
 
 class BulkLoader:
-    """Rows on their way into the tables of `facts`. Absent columns are null, and unknown ones are refused."""
+    """Buffers rows for the tables of `facts`. A column that a row lacks is null, and an unknown column is an error."""
 
     def __init__(self, directory: Path) -> None:
         self._directory = directory
@@ -35,7 +35,7 @@ class BulkLoader:
         self._files[table].write(line)
 
     def add_once(self, table: str, key: int | str, rows: Iterable[Row]) -> None:
-        """Add the rows that make up one content under its id or digest, unless the table or this load has them."""
+        """Add rows that share a key (a content id or a digest), unless the table or this load already has the key."""
         if key not in self._keys[table]:
             self._keys[table].add(key)
             for row in rows:

@@ -1,8 +1,8 @@
-"""Keep a build's memory low, without ever failing it on a limit of our own.
+"""Keep a build's memory low, without letting our own limit fail the build.
 
-Left alone, DuckDB keeps all that it has read or written until it has most of the machine's memory. Under a limit it
-moves that to disk instead, but some work cannot be moved. So the limit starts low, and is raised whenever a statement
-does not fit.
+By default, DuckDB caches all that it reads or writes until it has most of the machine's memory. Under a limit it spills
+to disk instead, but some work cannot spill. So the limit starts low, and a statement that runs out of memory is retried
+under the next higher limit.
 """
 
 from collections.abc import Callable, Iterator
@@ -18,7 +18,7 @@ _DEFAULT_BYTES = "select parse_formatted_bytes(current_setting('memory_limit'))"
 
 @contextmanager
 def saving_memory(connection: DuckDBPyConnection) -> Iterator[Callable[[str], None]]:
-    """Yields a function that runs one statement. It fails only if DuckDB's own limit, the machine's, is too low too."""
+    """Yield a function that runs a statement under rising memory limits. The last try has DuckDB's default limit."""
     [(default_bytes,)] = connection.execute(_DEFAULT_BYTES).fetchall()
     limits = [limit for limit in LIMITS_MB if limit * 10**6 < default_bytes]
 
@@ -33,5 +33,5 @@ def saving_memory(connection: DuckDBPyConnection) -> Iterator[Callable[[str], No
     try:
         yield execute
     finally:
-        with suppress(duckdb.FatalException):  # The error that broke the database is the one to report.
+        with suppress(duckdb.FatalException):  # Do not hide the earlier error that broke the database.
             connection.execute("reset memory_limit")

@@ -2,10 +2,10 @@
 
 A folder is a stage, and a model reads only its own stage and earlier ones:
 
-    staging   the facts that count, with corrected reads and refuted claims taken out
+    staging   the facts that count: without reads that a later load corrected, or republished claims that are refuted
     history   the versions of each thing over time, and its current state
     results   scores, and the results that can be ranked
-    ranking   the timeline of entries, the audit and the doubts, and the ranks that follow
+    ranking   each user's best result over time, the ranks, and the reasons why a board may be wrong
     views     what users query
 
 A file opens with a comment: a description, `Grain:` (the columns that identify a row) and `Storage:`.
@@ -35,7 +35,8 @@ from warehouse.quoting import text_literal
 _SQL = Path(__file__).with_name("sql")
 _SCHEMAS = {"temporary": "temp.", "table": "core.", "view": "", "macro": ""}
 _HEADER_FIELD = re.compile(r"(\w+): (.+)")
-# A name in one of our schemas, a call, or a bare name after `from` or `join`. A test holds this to DuckDB's parser.
+# Matches a name in one of our schemas, a call, or a bare name after `from` or `join`. A test checks that this finds the
+# same references as DuckDB's parser.
 _REFERENCE = re.compile(r"\b((?:facts|core|temp)\.\w+)|\b(\w+)\s*\(|\b(?:from|join)\s+(\w+)\b(?!\.)")
 _CTE = re.compile(r"\b(\w+)\s+as\s+(?:(?:not\s+)?materialized\s+)?\(")
 
@@ -68,14 +69,14 @@ class Model:
 
     @property
     def references(self) -> set[str]:
-        """The SQL names of the tables, views and functions that it uses, built-in ones included."""
+        """The SQL names of the tables, views and functions that the model uses, including built-in functions."""
         code = re.sub(r"--.*", "", self.text)
         return {"".join(groups) for groups in _REFERENCE.findall(code)} - {*_CTE.findall(code), self.sql_name}
 
 
 @cache
 def models() -> list[Model]:
-    """Every model and macro, each after those that it uses."""
+    """Every model and macro, in dependency order."""
     paths = sorted(_SQL.glob("*/*.sql"))
     parsed = [Model.parse(path.parent.name, path.stem, _text_of(path)) for path in paths]
     by_name = {model.sql_name: model for model in parsed}
@@ -84,7 +85,7 @@ def models() -> list[Model]:
 
 
 def build_models(connection: DuckDBPyConnection) -> None:
-    """Views and macros are only created once: a draft keeps those of its base if the models are the same."""
+    """Build the stored tables. Views and macros are created too, unless the file kept them from an earlier build."""
     core = "from duckdb_schemas() where database_name = current_database() and schema_name = 'core'"
     is_first_build = not connection.execute(core).fetchall()
     connection.execute("create schema if not exists core")
@@ -107,12 +108,12 @@ def build_models(connection: DuckDBPyConnection) -> None:
 
 
 def create_macro(connection: DuckDBPyConnection, name: str) -> None:
-    """For a query that needs a rule before the models are built. The macro must refer to no other model."""
+    """Create a single macro, for a query that runs before the models are built. It must use no other model."""
     connection.execute((_SQL / "macros" / f"{name}.sql").read_text(encoding="utf-8"))
 
 
 def _text_of(path: Path) -> str:
-    """The view `feed` takes its kinds from their one list."""
+    """The SQL of a file, with its placeholders filled in from the event kinds in warehouse/feed/kinds.py."""
     text = path.read_text(encoding="utf-8")
     text = text.replace("{{ sharing_rule_of_each_kind }}", kinds.SHARING_RULES)
     return text.replace("{{ names_of_the_kinds }}", kinds.NAMES).replace("{{ sentence_of_each_kind }}", kinds.SENTENCES)

@@ -11,7 +11,8 @@ from warehouse.releases.settings import OFFLINE
 
 _RULES = Path(__file__).with_name("sql") / "public_facts.sql"
 
-# A table without a rule stays empty, and a column that its rule leaves out stays null.
+# public_facts.sql puts the shareable rows of a facts table under the same name in `shared`. A table that it omits stays
+# empty in the copy, and a column that it omits stays null.
 _TABLES_WITH_A_RULE = """
 select table_name from information_schema.tables where table_catalog = 'shared'
 intersect
@@ -21,14 +22,16 @@ order by all
 
 
 class Hidden(NamedTuple):
+    """Submissions and board rows to leave out of a past release's export, because they are no longer public."""
+
     submission_ids: list[int]
-    board_rows: list[int]  # By content id, which is the same in every release that one version builds.
+    board_rows: list[int]  # Content ids, which are the same in every release that one version builds.
 
 
 def copy_public_facts(
     connection: DuckDBPyConnection, release: Path, known_stacks: list[str], include_notes: bool, also: Hidden | None
 ) -> None:
-    """Into the connection's own tables of facts, which are empty. What `also` names is left out too."""
+    """Fill the connection's empty facts tables with the release's public facts, except for the rows in `also`."""
     _apply_rules(connection, release, known_stacks, include_notes, also or Hidden([], []))
     for (table,) in connection.execute(_TABLES_WITH_A_RULE).fetchall():
         connection.execute(f"insert into facts.{table} by name from shared.{table}")
@@ -36,7 +39,7 @@ def copy_public_facts(
 
 
 def hidden_since(past: Path, today: Path) -> Hidden | None:
-    """What the past release would share and today's would not, if anything."""
+    """All that today's release hides. None if the past release would share none of it anyway."""
     ids, rows = _values(
         today,
         "select submission_id from shared.hidden_ids",

@@ -1,4 +1,4 @@
-"""Text in statements that take no parameters, such as ATTACH, COPY and COMMENT."""
+"""Quote text for SQL statements that take no parameters, such as ATTACH, COPY and COMMENT."""
 
 from pathlib import Path
 
@@ -8,5 +8,5 @@ def text_literal(text: str) -> str:
 
 
 def path_literal(path: Path) -> str:
-    """Absolute, so that DuckDB cannot take it for a URL or for a home folder."""
+    """The path is made absolute, so that DuckDB cannot mistake it for a URL or expand a leading `~`."""
     return text_literal(str(path.absolute()))

@@ -1,4 +1,8 @@
-"""Find the submissions that lack digests under some version of their definition, whichever of the two came first."""
+"""Find the submissions whose manifests have yet to be built and hashed.
+
+A submission is hashed once for each version of its definition's suite (the cases that it is timed on). So a new
+submission makes work here, and so does a new version of a definition.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +14,8 @@ from warehouse.models import create_macro
 
 _SUITES = "select distinct workload_digest, operation_digest, dtypes, correctness from facts.definitions"
 
-# A republisher's definition has no id, and stands for the kernel that has had its name.
+# A definition from a republisher, such as KernelIndex, has no kernel id. It is matched to a kernel by name, current or
+# former.
 _LISTED = """
 with names as (
     select kernel_id, name from facts.definitions
@@ -49,7 +54,7 @@ anti join facts.runs using (content_id)
 
 
 def suites(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
-    """By workload digest, what a run's manifests take from its definition."""
+    """The fields of a definition that go into a run's manifests, by workload digest."""
     return {row["workload_digest"]: row for row in stream_rows(connection, _SUITES)}
 
 
@@ -59,5 +64,5 @@ def listed_runs(connection: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
 
 
 def republished_runs(connection: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
-    """Those whose suite has become known."""
+    """Republished runs that are not in facts.runs yet, and whose suite is now known."""
     return stream_rows(connection, _REPUBLISHED)

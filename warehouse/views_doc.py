@@ -13,7 +13,7 @@ from warehouse.releases.settings import OFFLINE
 
 REGENERATE = "python -m warehouse.views_doc > docs/views.md"
 
-# These tell how the data was collected. The others tell of the leaderboard.
+# Views about how the data was collected. All other views are about the leaderboard itself.
 _OPERATOR_VIEWS = (
     "coverage",
     "disagreements",
@@ -24,7 +24,7 @@ _OPERATOR_VIEWS = (
     "provenance",
     "quarantine",
 )
-# The other macros are parts of the models, and may change with them.
+# The macros that users may rely on. All other macros are internal, and may change with the models.
 _PUBLIC_MACROS = (
     "leaderboard_as_of",
     "standings_as_of",

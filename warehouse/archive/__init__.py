@@ -1,1 +1,1 @@
-"""The truth: every document that was read, the log of reads, the journal of jobs, and where they lie."""
+"""The archive, from which all else is rebuilt: every document that was read, and the logs of reads and jobs."""

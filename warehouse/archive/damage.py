@@ -1,4 +1,4 @@
-"""Find what is damaged in an archive, and rewrite it with all that is sound."""
+"""Find the damage in an archive, and rewrite the damaged files with everything that is still sound."""
 
 import shutil
 from collections import defaultdict
@@ -16,7 +16,10 @@ from warehouse.durable import make_folder, rewriting
 
 
 class Damage:
-    """A survey of the whole archive. Only `set_aside` and `mend` write."""
+    """The damage in an archive, found by reading all of it. Only `set_aside` and `mend` write.
+
+    A read log shorter than `least_log_size` has lost its end.
+    """
 
     def __init__(self, data_dir: DataDir, least_log_size: int) -> None:
         self._data_dir = data_dir
@@ -39,12 +42,12 @@ class Damage:
             self._log_files |= {self.log.file_at(offset).path for offset in (*changed, self.log.size())}
         self._journal_files, feed_files = _damaged_files(self.journal), _damaged_files(self.feed)
         self.is_feed_damaged = bool(feed_files)
-        # Those that are damaged or missing, or that name what is.
+        # The files that are damaged or missing, and the files of the read log that refer to damaged documents.
         self.files = [self._archive.pack_path(pack) for pack in self._packs]
         self.files += sorted(self._log_files | self._journal_files | feed_files)
 
     def log_records(self) -> Iterator[tuple[int, LogRecord]]:
-        """Those whose lines are sound."""
+        """The undamaged records of the read log, with their offsets."""
         return ((offset, line) for offset, line in self.log.salvage() if isinstance(line, LogRecord))
 
     def set_aside(self, folder: Path) -> None:
@@ -57,7 +60,7 @@ class Damage:
                 shutil.copyfileobj(old, new)
 
     def mend(self, job_id: str) -> None:
-        """The read log goes last: until it is replaced, another survey finds the same losses."""
+        """Rewrite the damaged files. The read log goes last, so that a rerun after a crash finds the same losses."""
         for pack in self._packs:
             if (path := self._archive.pack_path(pack)).exists():
                 blank_all_but(path, self._sound[pack])
@@ -69,7 +72,7 @@ class Damage:
             self.log.rewrite(self._mended_log_records(job_id))
 
     def _check_documents(self) -> set[str]:
-        """Returns the documents that are read, but not sound where the log says that they lie."""
+        """Check every stored document. Returns the hashes that reads refer to, but that have no sound logged copy."""
         unheld: set[str] = set()
         for _, log_record in self.log_records():
             unheld.update(read.document for read in log_record.reads)
@@ -82,7 +85,11 @@ class Damage:
         return unheld.difference(stored.document for sound in self._sound.values() for stored in sound)
 
     def _search_packs(self, wanted: set[str]) -> dict[str, StoredDocument]:
-        """A document may outlive the line that said where it lies, or be moved by bytes that were lost before it."""
+        """Search the packs for the wanted documents, and return the places where they were found.
+
+        A document can be intact although the log record with its position is lost, or although lost bytes have shifted
+        it.
+        """
         found: dict[str, StoredDocument] = {}
         for name in sorted({path.name for path in self._data_dir.packs.rglob("*.zst")}):
             if (wanted or name in self._packs) and (path := self._archive.pack_path(name)).is_file():
@@ -102,7 +109,7 @@ class Damage:
             if lost := [read for read in log_record.reads if read.document in self.lost_documents]:
                 log_record.reads = [read for read in log_record.reads if read not in lost]
                 log_record.is_full_read = False
-                if any(read.is_listing for read in lost):  # The rows of a lost page must not pass for withdrawn.
+                if any(read.is_listing for read in lost):  # Or the rows of the lost page would look withdrawn.
                     log_record.is_whole_listing = log_record.is_from_start = False
             yield offset, log_record
         if self._found:

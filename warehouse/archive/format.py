@@ -15,7 +15,7 @@ class NewerFormatError(PipelineError):
 
 
 def archive_format(data_dir: DataDir) -> int:
-    """0 for an archive that has not been written yet. A newer format is refused."""
+    """The archive's format number, or 0 if it has not been written yet. Raises if the format is too new."""
     text = data_dir.format_file.read_bytes().strip() if data_dir.format_file.exists() else b""
     if not text:  # A power cut may leave a new file empty.
         return 0

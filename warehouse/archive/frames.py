@@ -1,4 +1,4 @@
-"""Find the documents in a pack without the help of the log, and blank what is none."""
+"""Repair a pack (a file with one zstd frame per document): find documents without the log, and blank out damage."""
 
 import hashlib
 import mmap
@@ -19,7 +19,7 @@ _BLANK_BYTES = 2**24
 
 
 def unlisted_documents(pack: Path, listed: Iterable[StoredDocument]) -> Iterator[StoredDocument]:
-    """The sound frames that lie between those listed."""
+    """Yield the intact documents that lie in the parts of the pack that `listed` does not account for."""
     if not (size := pack.stat().st_size):
         return
     with pack.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
@@ -32,7 +32,10 @@ def unlisted_documents(pack: Path, listed: Iterable[StoredDocument]) -> Iterator
 
 
 def blank_all_but(pack: Path, sound: Iterable[StoredDocument]) -> None:
-    """The sound frames keep their positions, and `zstd -dc` can read the pack again."""
+    """Rewrite the pack with only the `sound` frames, each at its old position.
+
+    The space between them is filled with skippable frames, so that `zstd -dc` can read the pack again.
+    """
     with pack.open("rb") as old, rewriting(pack) as new:
         for stored in sorted(sound, key=lambda stored: stored.position):
             while (room := stored.position - new.tell() - _SKIPPABLE.size) >= 0:

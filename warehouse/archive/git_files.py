@@ -3,7 +3,8 @@
 from warehouse.archive.layout import DataDir
 from warehouse.durable import rewrite
 
-# Named one by one, since the data directory may be the top of a repository that has other files.
+# The caches are listed by name, not as "all but archive/": the data directory may be the top of a repository that has
+# other files.
 _CACHES = """\
 # All of these are made again from archive/.
 /warehouse.duckdb*
@@ -24,7 +25,10 @@ _EXACT = "# A line's offset is its id, so git must neither convert newlines nor 
 
 
 def write_git_files(data_dir: DataDir) -> None:
-    """The archive has its own pair, since it may be all that is kept. A file that exists is the operator's."""
+    """Write .gitignore and .gitattributes where they are missing. An existing file may be the operator's, and stays.
+
+    The archive gets its own pair, since it may be kept without the rest of the data directory.
+    """
     files = {
         data_dir.root / ".gitignore": _CACHES,
         data_dir.root / ".gitattributes": _EXACT.format("/archive/**"),

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-CHECKSUMS = "SHA256SUMS"  # In an export.
+CHECKSUMS = "SHA256SUMS"  # The file that lists the hashes of an export's files.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class DataDir:
 
     @property
     def quiet_mark(self) -> Path:
-        """Says how far the read log is known to hold nothing that the current release lacks."""
+        """Notes an offset up to which the read log has no news for the current release, so that part can be skipped."""
         return self.private / "quiet-until"
 
     @property
@@ -36,7 +36,7 @@ class DataDir:
 
     @property
     def announced(self) -> Path:
-        """Holds the last release of the version before an upgrade, until the feed has announced the corrections."""
+        """Holds the last release from before an upgrade, until the feed has announced any corrected ranks."""
         return self.private / "announced"
 
     @property
@@ -70,7 +70,7 @@ class DataDir:
 
     @property
     def repair_mark(self) -> Path:
-        """Exists from when a repair changes the archive until a release has been built from the result."""
+        """Exists from when a repair changes the archive until a release has been built from the repaired archive."""
         return self.root / "repair-unfinished"
 
     @property
@@ -103,7 +103,7 @@ class DataDir:
         return self.read_log, self.journal, self.feed_log
 
     def is_export(self) -> bool:
-        """Whether this is a folder that `export` wrote, or has the DuckDB file of one. An export has no archive."""
+        """Whether the folder was written by `export`, or holds just an export's DuckDB file. Neither has an archive."""
         if self.archive.exists() or self.private.exists():
             return False
         has_index = (self.root / CHECKSUMS).exists() and (self.root / "datapackage.json").exists()
@@ -120,14 +120,14 @@ class DataDir:
         return self.packs / f"{name[:4]}-{name[4:6]}" / name[6:11] / name
 
     def find(self, path: Path) -> Path:
-        """A pack, the schedule or a webhook's cursor: at `path`, unless it is still where formats 1 and 2 kept it."""
+        """The real place of a pack, the schedule or a webhook's cursor: `path`, or where formats 1 and 2 kept it."""
         if path.exists():
             return path
         old = self.packs / path.name if self.packs in path.parents else self.root / path.relative_to(self.archive)
         return old if old.exists() else path
 
     def _log(self, name: str) -> Path:
-        """A folder, or in formats 1 and 2 a single file."""
+        """The path of a log: a folder, or in formats 1 and 2 a single file."""
         folder, single = self.archive / name, self.archive / f"{name}.jsonl"
         return single if single.exists() and not folder.exists() else folder
 
@@ -142,7 +142,7 @@ class _BareArchive(DataDir):
 
 
 def collector_at(folder: Path) -> DataDir | None:
-    """The data directory or the archive that this folder is, if it is either."""
+    """The layout of `folder` if it is a data directory or a bare archive, and otherwise None."""
     for found in (DataDir(folder), _BareArchive(folder)):
         if found.read_log.exists() and (found.format_file.is_file() or found.packs.is_dir()):
             return found

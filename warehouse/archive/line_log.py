@@ -26,7 +26,7 @@ REPAIR_ADVICE = "restore the archive from a backup, or run `pipeline repair` to 
 _FRAME = b'{"crc32":"%08x","line":%s}\n'
 _FRAME_START = re.compile(rb'\{"crc32":"[0-9a-f]{8}","line":')
 _BODY_START = len(b'{"crc32":"00000000","line":')
-_FILLER = b"null"  # Padded with spaces, it takes the place of what was lost, so that other lines keep their offsets.
+_FILLER = b"null"  # A filler line, padded with spaces, replaces lost lines so that later offsets stay the same.
 _LEAST_LINE_BYTES = _BODY_START + len(_FILLER) + len(b"}\n")
 
 
@@ -39,13 +39,16 @@ class DamagedArchiveError(PipelineError):
 
 
 class LineLog(Generic[LineT]):
-    """A line is known by its offset. The start of a line at the end was cut off by a crash and does not count."""
+    """A log in one or more files. A line's id is its byte offset in the whole log.
+
+    An incomplete last line was cut off by a crash. Readers ignore it, and the next append overwrites it.
+    """
 
     def __init__(self, path: Path, model: type[LineT]) -> None:
         self.path = path
         self._folder = path.with_suffix("")
         self._model = model
-        self._segments: list[Segment] = []  # As they were last listed.
+        self._segments: list[Segment] = []  # The log's files, as of the last call of _list.
 
     def size(self) -> int:
         """The offset of the next line."""
@@ -69,7 +72,7 @@ class LineLog(Generic[LineT]):
             yield offset, line
 
     def at(self, offset: int) -> LineT:
-        """A replay calls this for every line, so the files are listed again only if the line is in none of them."""
+        """The line at an offset. A replay calls this for every line, so the cached list of files is tried first."""
         if not (segment := self._listed_file_at(offset)).path.exists():
             segment = self._list()[self._index_of(offset)]
         with segment.open() as file:
@@ -92,12 +95,12 @@ class LineLog(Generic[LineT]):
         return next((start for start, _ in self.texts(offset) if start > offset), None) or self.size()
 
     def file_at(self, offset: int) -> Segment:
-        """The file that holds this offset, or should: it may be missing."""
+        """The file in which this offset belongs. The file may be missing."""
         self._list()
         return self._listed_file_at(offset)
 
     def place_of(self, offset: int) -> str:
-        """Where a person can find a line."""
+        """The file and byte of a line, for an error message."""
         segment = self.file_at(offset)
         return f"{segment.path}, byte {offset - segment.start}"
 
@@ -116,7 +119,7 @@ class LineLog(Generic[LineT]):
         return (body for _, text in self.texts() if (body := _body_of(text)) and not _is_filler(body))
 
     def salvage(self) -> Iterator[tuple[int, LineT | bytes]]:
-        """Each sound line, even one whose newline is damaged, and as bytes whatever lies between them."""
+        """Yield each sound line, even if its newline is damaged. Damaged stretches are yielded as raw bytes."""
         for offset, text, limit in self._walk(0):
             whole = _body_of(text)
             done = 0
@@ -124,7 +127,7 @@ class LineLog(Generic[LineT]):
                 if start > done:
                     yield offset + done, text[done:start]
                 if not _is_filler(body):
-                    # Stray bytes may have pushed a line past the offsets that belong to its file.
+                    # Inserted bytes may have pushed the line into the next file's offsets, so cap its offset.
                     yield min(offset + start, limit - 1), self._decode(body) or text[start:end]
                 done = end
             if done < len(text):
@@ -144,7 +147,7 @@ class LineLog(Generic[LineT]):
             write_segments(self._folder, start, _laid_out(texts, start, limit or size, can_grow=limit is None))
 
     def files_with_crlf(self) -> Iterator[Segment]:
-        """A checkout by git may have changed the newlines, and so the offsets."""
+        """The files whose lines end in CRLF. A git checkout can do this, and it shifts the offsets."""
         for segment in self._list():
             if not segment.is_compressed:
                 with segment.open() as file:
@@ -158,11 +161,11 @@ class LineLog(Generic[LineT]):
                 segment.replace(text.replace(b"\r\n", b"\n") for text in file)
 
     def texts(self, start: int = 0) -> Iterator[tuple[int, bytes]]:
-        """The lines as they were written. A line of zeros stands for a file that is missing, or for its lost end."""
+        """The raw lines with their offsets. A line of zero bytes replaces a missing file, or a file's lost end."""
         return ((offset, text) for offset, text, _ in self._walk(start))
 
     def _walk(self, start: int) -> Iterator[tuple[int, bytes, int]]:
-        """Each text comes with its offset, and with that of the next file."""
+        """Yield (offset, raw line, the offset at which the next file starts)."""
         listed, offset = self._list()[self._index_of(start) :], start
         for segment, following in zip_longest(listed, listed[1:]):
             if (missing := segment.start - offset) >= _LEAST_LINE_BYTES:
@@ -203,7 +206,7 @@ def _frame(body: bytes) -> bytes:
 
 
 def _body_of(text: bytes) -> bytes | None:
-    """None unless the text is one line that matches its checksum."""
+    """The JSON inside a raw line, or None if the line does not match its checksum."""
     if text.endswith(b"\r\n"):
         text = text[:-2] + b"\n"
     body = text[_BODY_START:-2]
@@ -215,7 +218,7 @@ def _is_filler(body: bytes | None) -> bool:
 
 
 def _in_order(lines: Iterable[tuple[int, LineT]]) -> Iterator[tuple[int, LineT]]:
-    """A line whose offset lies before that of an earlier one goes after it."""
+    """Keep the lines in order, and raise offsets so that they never fall: 10, 50, 40 becomes 10, 50, 50."""
     last = 0
     for offset, line in lines:
         last = max(last, offset)
@@ -223,7 +226,10 @@ def _in_order(lines: Iterable[tuple[int, LineT]]) -> Iterator[tuple[int, LineT]]
 
 
 def _laid_out(texts: list[tuple[int, bytes]], start: int, end: int, can_grow: bool) -> Iterator[bytes]:
-    """The texts, with fillers wherever there is room between `start`, their offsets and `end`."""
+    """Yield the lines from `start` to `end`, with filler lines that keep each at its offset where there is room.
+
+    Only a log's last file `can_grow`. In any other, a line moves earlier if the rest would not fit before `end`.
+    """
     position, remaining = start, sum(len(text) for _, text in texts)
     for offset, text in [*texts, (end, b"")]:
         until = offset if can_grow else min(offset, end - remaining)
@@ -237,8 +243,8 @@ def _laid_out(texts: list[tuple[int, bytes]], start: int, end: int, can_grow: bo
 
 
 def _lines_within(text: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """The start, end and body of each line that matches its checksum, whichever byte stands for its newline."""
-    characters = text.decode("latin-1")  # One for each byte.
+    """Find the sound lines inside damaged text, as (start, end, JSON). Any byte is accepted as a line's newline."""
+    characters = text.decode("latin-1")  # One character per byte, so that positions stay the same.
     for start in (found.start() for found in _FRAME_START.finditer(text)):
         with suppress(ValueError):
             _, end = json.JSONDecoder().raw_decode(characters, start)
@@ -247,7 +253,7 @@ def _lines_within(text: bytes) -> Iterator[tuple[int, int, bytes]]:
 
 
 def _is_cut_off(text: bytes) -> bool:
-    """A crash leaves the start of a line. A whole line with another byte for its newline is damage."""
+    """Whether the text is a line that a crash left incomplete. A whole line with a corrupt newline is not."""
     return not text.endswith(b"\n") and not any(_lines_within(text[:-1]))
 
 

@@ -1,4 +1,4 @@
-"""The raw archive: each distinct document once, in packs that are named by job, and the log of every read."""
+"""Store and read documents, the raw bytes of replies and files. Each is kept once, in a pack named after its job."""
 
 import hashlib
 import io
@@ -25,7 +25,10 @@ _CHUNK_BYTES = 2**20
 
 
 class Archive:
-    """A pack is a run of zstd frames, one per document. Only the log makes a frame part of the archive."""
+    """The packs and the read log. A pack is a file of zstd frames, one per document.
+
+    A stored document becomes part of the archive only when `commit` writes a log record that says where it lies.
+    """
 
     def __init__(self, data_dir: DataDir, job_id: str = "") -> None:
         self.log = LineLog(data_dir.read_log, LogRecord)
@@ -38,11 +41,11 @@ class Archive:
         self._compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
 
     def learn(self, documents: Iterable[StoredDocument]) -> None:
-        """Tell the archive of documents that it already holds."""
+        """Add documents that earlier jobs stored to the index, so that they can be opened and are not stored again."""
         self._index.update((stored.document, stored) for stored in documents)
 
     def store(self, content: bytes) -> str:
-        """Keep a document, to be named by the next entry; returns its SHA-256."""
+        """Store a document unless it is already stored, and return its SHA-256. The next `commit` logs it."""
         document = hashlib.sha256(content).hexdigest()
         if document not in self._index:
             with self._open_pack() as pack:
@@ -68,19 +71,19 @@ class Archive:
         return document
 
     def commit(self, log_record: LogRecord) -> int:
-        """Log an entry with the documents stored since the last one; returns its offset."""
+        """Append a log record that lists the documents stored since the last commit, and return its offset."""
         log_record.stored = self._unlogged
         if self._unlogged:
             sync(self._pack)
             if not self._logged_bytes:
                 sync(self._pack.parent)
-            # Set first: if the job is stopped during the append, a rollback must not cut what the log names.
+            # Set before the append. If the job is stopped during it, a rollback must not cut off logged documents.
             self._logged_bytes = self._pack.stat().st_size
         self._unlogged = []
         return self.log.append(log_record)
 
     def rollback(self) -> None:
-        """Forget the documents stored since the last entry."""
+        """Remove the documents stored since the last commit."""
         for stored in self._unlogged:
             del self._index[stored.document]
         self._unlogged = []

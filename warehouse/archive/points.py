@@ -1,10 +1,10 @@
-"""Points in an archive, known by content.
+"""Points in an archive. A point has, for each of the three logs, an offset and the hash of the line that ends there.
 
-Two archives can have logs of the same length by chance, since every job's lines are about as long. But each line holds
-a random job id, so a log that has the same line at the same offset has the same history up to there.
+Offsets alone cannot tell two archives apart: every job's lines are about as long, so lengths can match by chance. But
+each line holds a random job id, so two logs with the same line at the same offset have the same history up to there.
 
-Every reading command comes through here, so this does without the models of the lines, which are slow to import.
-Finding damage is left to whatever reads the lines in earnest.
+Every reading command imports this module, so it parses plain JSON and avoids the pydantic models, which are slow to
+import. It does not verify checksums; LineLog does, when the lines are read for a build.
 """
 
 import hashlib
@@ -45,7 +45,7 @@ class Point(NamedTuple):
 
 
 def mark_at(log: Path, offset: int) -> Mark:
-    """After the line that holds the last byte before `offset`."""
+    """The mark at the end of the line that holds byte `offset - 1`. Its hash is empty if there is no such line."""
     for segment in reversed(segments_of(log.with_suffix(""))):
         if segment.start < offset:
             content, last = segment.read(), offset - segment.start - 1
@@ -59,15 +59,15 @@ def end_of(log: Path) -> Mark:
 
 
 def end_point(data_dir: DataDir) -> Point:
-    """With all that has been logged, published or not."""
+    """The point at the end of all three logs, whether or not a job has published that far."""
     return Point(*map(end_of, data_dir.logs()))
 
 
 def published_point(data_dir: DataDir) -> Point | None:
-    """What the last job that published had in its release. None if no job has published.
+    """The point up to which the last published release was built. None if no job has published.
 
-    A job logs a batch in the feed just before it publishes, and the batch says how far the job had read. The rest of
-    the read log held no news, or is from a job that has not finished.
+    Just before it publishes, a job appends a batch to the feed's log, with the offset that it reached in the read log.
+    Later log records held no news, or come from a job that has not finished.
     """
     feed = end_of(data_dir.feed_log)
     batch = next((line for _, line in _newest_first(data_dir.feed_log) if "log_offset" in line), None)
@@ -79,7 +79,7 @@ def published_point(data_dir: DataDir) -> Point | None:
         later_jobs.add(job.get("job_id"))
     if batch:
         return Point(mark_at(data_dir.read_log, batch["log_offset"]), journal or Mark(), feed)
-    # Format 1 has no feed. There a release had all that its own job and the earlier ones had read.
+    # Format 1 has no feed. Its releases hold every read of the publishing job and of earlier jobs.
     reads = (
         mark for mark, log_record in _newest_first(data_dir.read_log) if log_record.get("job_id") not in later_jobs
     )
@@ -100,7 +100,7 @@ def publishers(data_dir: DataDir, start: Mark, end: Mark) -> set[str]:
 
 
 def _newest_first(log: Path) -> Iterator[tuple[Mark, dict[str, Any]]]:
-    """Each whole line with its fields. A line that cannot be parsed has none."""
+    """Yield the mark and the fields of each complete line. The fields are empty if the line cannot be parsed."""
     for segment in reversed(segments_of(log.with_suffix(""))):
         content = segment.read()
         end = content.rfind(b"\n") + 1

@@ -11,7 +11,7 @@ def read_log_size(data_dir: DataDir) -> int:
 
 
 def check_read_log(data_dir: DataDir, published: int) -> None:
-    """Refuse an archive that lacks some of what a release was built from."""
+    """Raise if the read log is shorter than the offset `published`, or if git has changed its newlines."""
     if any(LineLog(data_dir.read_log, LogRecord).files_with_crlf()):
         raise PipelineError(f"git has changed the newlines of {data_dir.read_log}; `pipeline rebuild` restores them")
     if read_log_size(data_dir) < published:

@@ -1,4 +1,4 @@
-"""The files that hold a log. Each is named by the offset of its first line, and only the last one grows."""
+"""Segments: the files that hold a log. Each is named by the offset of its first line, and only the last grows."""
 
 import io
 import os
@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 from warehouse.archive.zstd_frames import pack_line, unpack_lines
 from warehouse.durable import make_folder, rewriting, sync
 
-SEGMENT_BYTES = 4 * 2**20  # The line that reaches this size is a file's last.
+SEGMENT_BYTES = 4 * 2**20  # Once a file has reached this size, the next line starts a new file.
 
 _FOLDER_BYTES = 10**9
 _DIGITS = 13
@@ -21,7 +21,7 @@ class Segment(NamedTuple):
 
     @property
     def is_compressed(self) -> bool:
-        """Offsets count the bytes of the lines, not those of the file."""
+        """Whether each line is a zstd frame. Offsets count uncompressed bytes either way."""
         return self.path.suffix == ".zst"
 
     def takes(self, offset: int) -> bool:
@@ -39,7 +39,7 @@ class Segment(NamedTuple):
             return file.read()
 
     def append(self, offset: int, text: bytes) -> None:
-        """Whatever a crash left from `offset` on is overwritten."""
+        """Write a line at `offset`, in place of any incomplete line that a crash left there."""
         make_folder(self.path.parent)
         with self.path.open("ab") as file:
             kept = unpack_lines(self.path.read_bytes()).stored_bytes if self.is_compressed else offset - self.start
@@ -60,7 +60,7 @@ class Segment(NamedTuple):
 
 
 def segments_of(folder: Path) -> list[Segment]:
-    """In order. Before format 3, a log is one file beside where its folder will be."""
+    """A log's files in order. Before format 3 there is a single file, such as reads.jsonl in place of reads/."""
     paths = folder.glob(f"[0-9]*/{'[0-9]' * _DIGITS}{_suffix(folder)}")
     segments = sorted(Segment(int(path.name[:_DIGITS]), path) for path in paths)
     if not segments and (single := folder.with_suffix(".jsonl")).is_file():
@@ -73,7 +73,7 @@ def segment_at(folder: Path, start: int) -> Segment:
 
 
 def write_segments(folder: Path, start: int, texts: Iterable[bytes]) -> None:
-    """Write lines from an offset on, in the files that appending would make. A file that has them is left alone."""
+    """Write lines from offset `start` on, split into files as appending would. Unchanged files are not rewritten."""
     held: list[bytes] = []
     size = 0
     for text in texts:
@@ -91,5 +91,5 @@ def _write_if_changed(segment: Segment, texts: list[bytes]) -> None:
 
 
 def _suffix(folder: Path) -> str:
-    """Only the feed is large enough to be worth compressing. In plain text, a damaged line can still be made out."""
+    """Only the feed is large enough to be worth compressing. Plain text lets a person read a damaged line."""
     return ".jsonl.zst" if folder.stem == "feed" else ".jsonl"

@@ -1,4 +1,4 @@
-"""A snapshot names the read log from its start up to some entry, by a chain of hashes over what each entry read.
+"""A snapshot is the read log from its start up to some log record. Its name is a hash chained over those records.
 
 People cite these names, so what goes into the hash must never change.
 """
@@ -20,11 +20,11 @@ DIGITS = 16
 
 class Snapshot(NamedTuple):
     name: str = "0" * DIGITS
-    log_offset: int = 0  # Where the entry after its last one begins.
+    log_offset: int = 0  # Where the snapshot ends in the read log.
 
 
 def snapshot_through(log: LineLog[LogRecord], offset: int, earlier: Snapshot) -> Snapshot:
-    """The one that ends with the entry at this offset. `earlier` saves reading the log from its start."""
+    """The snapshot that ends with the log record at `offset`. Hashing resumes from the `earlier` snapshot."""
     name = earlier.name
     for _, log_record in log.read(earlier.log_offset, until=offset + 1):
         name = _chained(name, log_record)
@@ -32,7 +32,7 @@ def snapshot_through(log: LineLog[LogRecord], offset: int, earlier: Snapshot) ->
 
 
 def find_snapshot(log: LineLog[LogRecord], wanted: str) -> Snapshot | None:
-    """None if the log never had these reads, or has lost one of them."""
+    """The snapshot with this name. None if the log never had its reads, or has lost any of them."""
     name = Snapshot().name
     if name == wanted:
         return Snapshot()
@@ -43,7 +43,7 @@ def find_snapshot(log: LineLog[LogRecord], wanted: str) -> Snapshot | None:
 
 
 def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
-    """Its reads, with the journal and the feed as the job that first published it left them."""
+    """The point to build a snapshot from: its reads, and the journal and feed as of the job that first published it."""
     jobs = [(offset, job) for offset, job in LineLog(data_dir.journal, JobRecord).scan() if job]
     batches = list(LineLog(data_dir.feed_log, FeedBatch).read())
     publisher = next((job.job_id for _, job in jobs if job.snapshot == name), None)
@@ -71,7 +71,7 @@ def _missing(data_dir: DataDir, name: str, was_published: bool) -> PipelineError
 
 
 def _chained(name: str, log_record: LogRecord) -> str:
-    """Where a document is stored is no part of it, since a repair may move one."""
+    """The snapshot's name after one more log record. Positions in packs are not hashed: a repair may change them."""
     reads = [[read.document, read.read_at.isoformat()] for read in log_record.reads]
     note = log_record.note and [log_record.note.submission_id, log_record.note.kind, log_record.note.text]
     text = orjson.dumps([name, log_record.job_id, log_record.logged_at.isoformat(), reads, note])

@@ -1,6 +1,6 @@
-"""Bring an archive to the current format. Every step can be killed, and the next job then finishes it.
+"""Bring an archive to the current format. If a job is killed at any step, the next job finishes the upgrade.
 
-Readers take each part from its new place if it is there, and else from its old one, so the archive is whole throughout.
+Readers look for each file in its new place and then in its old place, so the archive stays readable throughout.
 """
 
 import shutil
@@ -18,8 +18,8 @@ from warehouse.durable import make_folder, move, rewrite
 
 
 def claim_archive(data_dir: DataDir) -> bool:
-    """For whoever holds the lock and is about to write. Returns whether a log or a pack has moved."""
-    if archive_format(data_dir) < FORMAT_VERSION:  # First, so that older versions leave the archive alone.
+    """Create or upgrade the archive. Call under the job lock, before writing. Returns whether logs or packs moved."""
+    if archive_format(data_dir) < FORMAT_VERSION:  # Written first, so that older versions refuse the archive.
         make_folder(data_dir.archive)
         rewrite(data_dir.format_file, b"%d\n" % FORMAT_VERSION)
     write_git_files(data_dir)
@@ -39,12 +39,15 @@ def _take_in_state(data_dir: DataDir) -> None:
     for cursor in sorted(old_webhooks.glob("[0-9a-f]" * 32)):
         cursor.with_suffix(".lock").unlink(missing_ok=True)
         _take_in(cursor, data_dir.webhooks / cursor.name)
-    with suppress(OSError):  # There is none, or it holds somebody's own files.
+    with suppress(OSError):  # The folder does not exist, or holds files that are not ours.
         old_webhooks.rmdir()
 
 
 def _split(single: Path) -> None:
-    """Every line keeps its bytes and its offset, even a damaged one. The folder appears whole or not at all."""
+    """Split a single-file log into a folder of files, which appears whole or not at all.
+
+    Every line keeps its bytes and its offset, even a damaged line.
+    """
     folder, draft = single.with_suffix(""), single.with_suffix(".new")
     log = LineLog(single, Line)
     if not folder.exists():
@@ -61,14 +64,17 @@ def _split(single: Path) -> None:
 
 
 def _begins_with(log: LineLog[Line], single: Path) -> bool:
-    """The file may end in a line that a crash cut off."""
+    """Whether the log starts with all the lines of the old single file, apart from a last line cut off by a crash."""
     texts = (text.rstrip(b"\r\n") for _, text in log.texts())
     with single.open("rb") as file:
         return all(old.rstrip(b"\r\n") == next(texts, None) for old in file if old.endswith(b"\n"))
 
 
 def _take_in(old: Path, new: Path) -> None:
-    """What the archive has is the newer. It is copied, since the archive may be a volume of its own."""
+    """Move a file into the archive, unless the archive already has the file: then the archive's is the newer.
+
+    The file is copied rather than renamed, since the archive may be on another volume.
+    """
     if old.exists():
         if not new.exists():
             make_folder(new.parent)

@@ -1,4 +1,4 @@
-"""Unpack zstd frames one at a time, so that damage to one costs no other."""
+"""Unpack zstd frames one at a time, so that a damaged frame does not make the other frames unreadable."""
 
 import mmap
 from collections.abc import Callable
@@ -14,11 +14,11 @@ _LIKELY_LINE_BYTES = range(64, 2**26)
 
 class Unpacked(NamedTuple):
     content: bytes
-    stored_bytes: int  # Of the file, without the start of a frame that a crash left at its end.
+    stored_bytes: int  # The file's length, not counting an incomplete last frame that a crash left.
 
 
 def unpack_frame(stored: bytes | mmap.mmap, position: int, end: int, take: Callable[[bytes], object]) -> int | None:
-    """Give the content to `take`, and return where the frame ends: None if it is cut off. Damage raises ZstdError."""
+    """Pass a frame's content to `take`. Returns its end, or None if it is cut off. Damage raises ZstdError."""
     frame = zstandard.ZstdDecompressor().decompressobj()
     for start in range(position, end, _STEP_BYTES):
         stop = min(end, start + _STEP_BYTES)
@@ -34,7 +34,7 @@ def pack_line(text: bytes) -> bytes:
 
 @lru_cache(maxsize=1)  # A job asks several times where a log ends.
 def unpack_lines(stored: bytes) -> Unpacked:
-    """The lines of a file that has a frame for each. A line of zeros stands for whatever is damaged."""
+    """Unpack a file that has one frame per line. Each damaged stretch becomes a line of zero bytes."""
     lines, done, position = [], 0, 0
     while (position := stored.find(zstandard.FRAME_HEADER, position)) >= 0:
         chunks: list[bytes] = []
@@ -55,7 +55,7 @@ def unpack_lines(stored: bytes) -> Unpacked:
 
 
 def _damaged_line(frame: bytes) -> bytes:
-    """As long as the frame's header says, if that can be read, so that the later lines keep their offsets."""
+    """A line of zeros, with the length in the frame's header if readable, so that later lines keep their offsets."""
     length = 0
     with suppress(zstandard.ZstdError):
         length = zstandard.frame_content_size(frame)
@@ -63,7 +63,7 @@ def _damaged_line(frame: bytes) -> bytes:
 
 
 def _is_cut_off(tail: bytes) -> bool:
-    """A crash leaves the start of a frame, and a power cut may leave zeros in place of the rest."""
+    """Whether the tail is only an unfinished write: the start of a frame, which a power cut may pad with zeros."""
     try:
         unpack_frame(tail, 0, len(tail.rstrip(b"\0")), lambda _: None)
     except zstandard.ZstdError:

@@ -1,1 +1,1 @@
-"""The warehouse files: a draft, its publication, and opening the published one."""
+"""Warehouse files: building a draft, publishing it as a release, and opening a release."""

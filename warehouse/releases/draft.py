@@ -1,4 +1,4 @@
-"""The private file in which a job builds the next release."""
+"""The draft: the unpublished DuckDB file in which a job builds the next release."""
 
 import shutil
 from collections.abc import Iterator
@@ -14,13 +14,14 @@ from warehouse.models import models
 from warehouse.quoting import path_literal
 from warehouse.releases.settings import OFFLINE
 
-# DuckDB 1.4 must be able to open the file. A draft needs no write-ahead log, since a crash discards it. A row group is
-# the unit of parallel work, and at its default size the whole leaderboard would fit in one. Each column takes at least
-# a block, so at the default block size even an empty warehouse would be 17 MB to copy and hash. In blocks any
-# smaller than these, DuckDB leaves 64-bit numbers and times uncompressed.
+# storage_version: DuckDB 1.4 must be able to open the file.
+# recovery_mode: a draft needs no write-ahead log, since a crash discards the draft.
+# row_group_size: DuckDB works on row groups in parallel, and by default the whole leaderboard would fit in one.
+# block_size: each column takes at least a block, so by default even an empty warehouse would be 17 MB to copy and hash.
+# With still smaller blocks, DuckDB leaves 64-bit numbers and times uncompressed.
 _OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_size 16384, block_size 65536"
 
-# From the catalog, since another version may have had models that this one lacks.
+# The names come from the file's catalog, since the version that built it may have had models that this version lacks.
 _DROPS_OF_ALL_MODELS = """
 select 'drop schema core cascade;'
 union select format('drop view "{}";', view_name) from duckdb_views() where database_name = 'draft' and not internal
@@ -31,9 +32,9 @@ from duckdb_functions() where database_name = 'draft' and not internal
 
 @contextmanager
 def open_draft(path: Path, base: Path | None = None, *, keep_views: bool = False) -> Iterator[DuckDBPyConnection]:
-    """A copy of `base` without its models, or an empty warehouse. On leaving, the file is complete.
+    """Open a copy of `base` without its models, or an empty warehouse. The file is complete when the block exits.
 
-    `keep_views` saves time when this version's models built `base`: only the stored tables are dropped.
+    `keep_views` drops only the stored tables, which saves time. Pass it only if the same models built `base`.
     """
     if base is not None:
         shutil.copyfile(base, path)
@@ -41,7 +42,7 @@ def open_draft(path: Path, base: Path | None = None, *, keep_views: bool = False
         **OFFLINE,
         "temp_directory": str(path.with_suffix(".spill")),
         "preserve_insertion_order": False,
-        "checkpoint_threshold": "1TB",  # Only the checkpoints that are asked for.
+        "checkpoint_threshold": "1TB",  # Turns automatic checkpoints off.
     }
     with duckdb.connect(config=config) as connection:
         connection.execute(f"attach {path_literal(path)} as draft ({_OPTIONS})")
@@ -59,5 +60,5 @@ def _drop_models(connection: DuckDBPyConnection, keep_views: bool) -> None:
         drops = [f"drop table {model.sql_name};" for model in models() if model.storage == "table"]
     else:
         drops = [drop for (drop,) in connection.execute(_DROPS_OF_ALL_MODELS).fetchall()]
-    # Only a checkpoint frees a table's blocks. Without this one, the file would keep room for the old models too.
+    # Only a checkpoint frees a dropped table's blocks. Without it, the file would keep room for the old models too.
     connection.execute(f"{''.join(drops)} checkpoint draft")

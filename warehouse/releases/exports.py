@@ -1,4 +1,4 @@
-"""Open a DuckDB export. With no archive to build from, it answers with its own views, whichever version wrote it."""
+"""Open a DuckDB export. It has no archive to rebuild from, so queries use the views of the version that wrote it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,14 +13,17 @@ from warehouse.releases.reader import Opener, first_line
 
 
 def refuse_export(data_dir: DataDir) -> None:
-    """For every command that writes to a data directory."""
+    """Raise if the directory is an export. Every command that writes to a data directory calls this."""
     if data_dir.is_export():
         raise UsageError(f"{data_dir.root} is an export, which can only be read; choose another --data-dir")
 
 
 @contextmanager
 def open_export(data_dir: DataDir, opener: Opener, fingerprint: str) -> Iterator[DuckDBPyConnection]:
-    """The caller closes the connection. `fingerprint` is that of this version."""
+    """Open the export, and explain errors that may come from its having been written by another version.
+
+    `fingerprint` is the hash of the running code. The caller closes the connection.
+    """
     path = data_dir.warehouse
     if not path.exists():
         raise PipelineError(f"the export in {data_dir.root} has no {path.name}: commands need one of --format duckdb")
@@ -40,7 +43,7 @@ def open_export(data_dir: DataDir, opener: Opener, fingerprint: str) -> Iterator
 
 
 def other_version(export: DuckDBPyConnection, fingerprint: str) -> str | None:
-    """Names both versions, unless this one wrote the export."""
+    """A message that names the export's version and the running version. None if the same code wrote the export."""
     query = "select version, (select max(fingerprint) from facts.progress) from facts.about"
     [(version, theirs)] = export.execute(query).fetchall()
     if theirs == fingerprint:

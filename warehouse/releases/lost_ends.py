@@ -1,6 +1,6 @@
-"""Whether the archive's logs have lost their ends. A release remembers how long they were.
+"""Detect logs that have lost their last lines, by comparing them with the lengths that a release recorded.
 
-Only a release of this very archive is evidence. Another collector's may have been left here as a cache.
+Only a release built from this archive is evidence: another collector's release may have been left here as a cache.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,9 +25,10 @@ def is_own(data_dir: DataDir, release: PrivateCopy) -> bool:
     """Whether the release was built from this archive, as it is now or as it was before it lost something."""
     if (point := release.progress.point) and point.is_in(data_dir):
         return True
-    # Then the release must know the job of the feed's last batch or, if there is no feed, that of the first read.
+    # The logs lack the lines at which the release stopped, so compare job ids. A release of this archive knows the job
+    # that wrote the feed's last batch or, if there is no feed, the first log record.
     line = LineLog(data_dir.feed_log, FeedBatch).last() or next(LineLog(data_dir.read_log, LogRecord).undamaged(), None)
-    if line is None:  # Nothing is left to tell by.
+    if line is None:  # Neither log has a sound line to compare.
         return True
     with open_copy(release.path) as connection:
         return bool(connection.execute("from ingest_runs where job_id = ?", [line.job_id]).fetchall())
@@ -38,7 +39,10 @@ def has_lost_reads(data_dir: DataDir, release: PrivateCopy) -> bool:
 
 
 def has_lost_events(data_dir: DataDir, release: PrivateCopy) -> bool:
-    """Whether the feed's log lacks the batch of a job that the journal has. A job that was discarded is in neither."""
+    """Whether the feed's log has lost a batch of events that the release has.
+
+    The batch's job must be in the journal. A job that is missing from both logs was discarded whole, which is no loss.
+    """
     if (point := release.progress.point) and point.feed.is_in(data_dir.feed_log):
         return False
     size = LineLog(data_dir.feed_log, FeedBatch).size()
@@ -47,7 +51,11 @@ def has_lost_events(data_dir: DataDir, release: PrivateCopy) -> bool:
 
 
 def jobs_named_by(log_records: Iterable[LogRecord]) -> set[str]:
-    """Those that the journal must have. A merged entry names another collector's job, and a repair's names no job."""
+    """The ids of the jobs that wrote these log records, which the journal must therefore have.
+
+    Merged records are skipped, since their jobs ran on another collector. So is the record that a repair adds, which
+    has neither reads nor a note.
+    """
     return {
         log_record.job_id
         for log_record in log_records
@@ -56,9 +64,10 @@ def jobs_named_by(log_records: Iterable[LogRecord]) -> set[str]:
 
 
 def journal_losses(data_dir: DataDir, release: PrivateCopy | None, named: set[str]) -> Iterator[str]:
-    """What shows that the journal has lost lines, in words.
+    """Yield a message for each sign that the journal has lost lines.
 
-    `named` has the jobs that the read log names. Take them first: a running job writes to the journal before that log.
+    `named` has the job ids from the read log. Collect them before this call: a running job writes to the journal first,
+    so the journal is then sure to have them all.
     """
     had = max(release.progress.journal_offset, _noted_size(data_dir)) if release and is_own(data_dir, release) else 0
     journal = LineLog(data_dir.journal, JobRecord)
@@ -66,8 +75,8 @@ def journal_losses(data_dir: DataDir, release: PrivateCopy | None, named: set[st
     if journal.size() < had:
         yield f"it has {journal.size():,} bytes, but had {had:,} after the last job here; {IF_INTENDED}"
 
-    # A repair has already reported the missing jobs that began before it. A job that a wrong clock dated in the future
-    # is left out until then, since no repair would come after it and the fault would never go away.
+    # Skip the missing jobs that began before the last repair, which has already reported them. Also skip a job that a
+    # wrong clock dated in the future: no repair could come after it, so nothing would clear the fault.
     repaired = max((job_id[_TIME_IN_A_JOB_ID] for job_id in commands if commands[job_id] == "repair"), default="")
     now = f"{utc_now():%Y%m%dT%H%M%SZ}"
     if lost := sorted(job_id for job_id in named - commands.keys() if repaired < job_id[_TIME_IN_A_JOB_ID] <= now):

@@ -1,4 +1,8 @@
-"""Publishing by a swap of the symlink, and the care of releases that analysts hold or wrote to."""
+"""Publish a release by swapping a symlink, and keep old releases that analysts have open or wrote to.
+
+Each release has a private copy, with the same name and bytes, which only pipeline opens. In this file, a "log" is
+DuckDB's write-ahead log.
+"""
 
 import fcntl
 import os
@@ -15,12 +19,12 @@ _RELEASE_NAMES = "[0-9]*T[0-9]*Z-*.duckdb"
 
 
 def prepare(data_dir: DataDir, draft: Path) -> str:
-    """Put a finished draft in place, as a release and its private copy, without publishing it; returns its name."""
+    """Store a finished draft as a release and its private copy, and return their name. The symlink does not move."""
     name = f"{_stamp()}-{_short_hash(draft)}.duckdb"
     copy = draft.with_name(name)
     shutil.copyfile(draft, copy)
-    # The two share their modification time until somebody writes to the release. On a volume that refuses to set it,
-    # the hash tells instead.
+    # Give both files the same modification time, so that a later write to the release shows without hashing it. If the
+    # volume refuses, is_published_intact compares the hash instead.
     with suppress(OSError):
         os.utime(copy, ns=(draft.stat().st_atime_ns, draft.stat().st_mtime_ns))
     for path, folder in ((copy, data_dir.releases), (draft, data_dir.private)):
@@ -39,7 +43,7 @@ def publish(data_dir: DataDir, name: str) -> None:
 
 
 def is_published_intact(data_dir: DataDir) -> bool:
-    """Whether the symlink leads to an unchanged copy of the private copy."""
+    """Whether the symlink points to a release that is still identical to its private copy."""
     private = data_dir.private_copy()
     if private is None:
         return False
@@ -56,22 +60,28 @@ def matches_name(path: Path) -> bool:
 
 
 def is_written_to(release: Path, link: Path, private: Path | None) -> bool:
-    """Whether the file behind `link` has changed. A file in the symlink's place is held to the private copy."""
+    """Whether somebody has changed `release`, the file behind `link`.
+
+    Its hash is compared with the hash in its name or, if a plain file has replaced the symlink, in the private copy's.
+    """
     named = release if link.is_symlink() or private is None else private
     return _has_log(release) or _has_log(link) or not named.stem.endswith(_short_hash(release))
 
 
 def set_stray_log_aside(data_dir: DataDir) -> list[str]:
-    """DuckDB 1.4 writes its log beside the symlink, and would replay it onto whichever release comes next."""
+    """Move away a log that DuckDB 1.4 wrote beside the symlink, or DuckDB would replay it onto the next release."""
     link = data_dir.warehouse
     if link.exists() and not link.is_symlink():
-        return []  # A plain file's log belongs there.
+        return []  # A plain file has replaced the symlink, and the log is that file's own.
     owner = link.readlink().name if link.is_symlink() else "unknown.duckdb"
     return _move_aside(data_dir, _log_of(link), f"{owner}.stray-{_stamp()}.wal")
 
 
 def set_strays_aside(data_dir: DataDir) -> list[str]:
-    """Save what publishing is about to overwrite or mislead. A plain copy of our own release needs no saving."""
+    """Move away a file in the symlink's place, and any log beside it, before publishing. Returns warnings.
+
+    An unchanged copy of our own release is left to be overwritten, unless somebody has it open.
+    """
     link = data_dir.warehouse
     if link.is_symlink() or not link.exists():
         return set_stray_log_aside(data_dir)
@@ -95,9 +105,9 @@ def prune_private(data_dir: DataDir) -> None:
 
 
 def prune(data_dir: DataDir, previous: str | None) -> list[str]:
-    """Delete old releases; returns a warning for each one that is kept for somebody.
+    """Delete old releases. Returns a warning for each release that is kept because it is open or was written to.
 
-    The `previous` one stays too, for a reader who followed the symlink just before it moved.
+    The `previous` release stays too, for a reader who followed the symlink just before it moved.
     """
     current = data_dir.private_copy()
     warnings = []
@@ -118,7 +128,7 @@ def _move_aside(data_dir: DataDir, stray: Path, name: str) -> list[str]:
     if not stray.exists():
         return []
     data_dir.releases.mkdir(exist_ok=True)
-    with suppress(FileNotFoundError):  # A session that closes deletes its log.
+    with suppress(FileNotFoundError):  # DuckDB deletes its log when the user closes the database.
         stray.replace(data_dir.releases / name)
     return [f"moved {stray}, which pipeline did not write, to {data_dir.releases / name}"]
 
@@ -142,12 +152,12 @@ def _short_hash(path: Path) -> str:
 def _has_log(release: Path) -> bool:
     try:
         return any(log.stat().st_size for log in release.parent.glob(f"{release.name}.*wal"))
-    except FileNotFoundError:  # Its session has just merged it into the release.
+    except FileNotFoundError:  # DuckDB has just merged the log into the release.
         return True
 
 
 def _is_held(release: Path) -> bool:
-    """DuckDB takes a POSIX lock on each file that it opens, shared when read-only."""
+    """Whether another process has the file open in DuckDB, which takes a POSIX lock even when it only reads."""
     try:
         descriptor = os.open(release, os.O_RDWR)
     except PermissionError:

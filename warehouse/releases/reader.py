@@ -41,7 +41,7 @@ class PrivateCopy(NamedTuple):
 
 
 def open_published(data_dir: DataDir, opener: Opener) -> tuple[DuckDBPyConnection, PrivateCopy] | None:
-    """A read-only connection, which keeps its release however many are published meanwhile. None if there is none."""
+    """Open the current private copy read-only; None if there is none. Later releases do not affect the connection."""
     while (path := data_dir.private_copy()) is not None:
         try:
             connection = opener(path)
@@ -49,13 +49,13 @@ def open_published(data_dir: DataDir, opener: Opener) -> tuple[DuckDBPyConnectio
         except duckdb.OutOfMemoryException:
             raise
         except duckdb.Error as error:
-            if path.exists():  # Otherwise a job published and pruned between our two steps.
+            if path.exists():  # If it is gone, a job has just published and deleted it, so try again.
                 raise DamagedWarehouseError(path) from error
     return None
 
 
 def intact_copy(path: Path) -> PrivateCopy:
-    """For a job, which must not build on a changed byte that no query would notice."""
+    """Check a private copy against its hash, so that a job never builds on damage that no query would notice."""
     try:
         if matches_name(path):
             with open_copy(path) as connection:
@@ -72,7 +72,10 @@ def open_copy(path: Path) -> DuckDBPyConnection:
 
 
 def open_apart(path: Path) -> DuckDBPyConnection:
-    """Connections to one path share their settings within a process. This one's reach no other, and so no job."""
+    """Open a release in a DuckDB instance of its own, so that a user's settings cannot affect a job.
+
+    Within a process, ordinary connections to the same path share their settings.
+    """
     attach = f"attach {path_literal(path)} as warehouse (read_only); use warehouse; detach memory"
     return duckdb.connect(config=OFFLINE).execute(f"{attach}; set enable_progress_bar = false")
 
