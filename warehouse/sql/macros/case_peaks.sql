@@ -1,14 +1,16 @@
--- For each case, the greatest height of `side * case_score - log_weight * ln(y) - weight * y` for y between lowest and
--- highest. y is the case's speedup over `gain`, and a share is a case's bound over its baseline.
+-- For each case, the maximum of the height `side * case_score - log_weight * ln(y) - weight * y`, for y between lowest
+-- and highest. y is the case's speedup divided by `gain`, the geometric mean of all the speedups. `shares` has each
+-- case's bound divided by its baseline. This is a step of "The proof" in docs/scoring.md.
 create or replace macro case_peaks(shares, gain, lowest, highest, side, log_weight, weight) as
 (shares)
--- Over the bound, a case scores a x / (1 + c x) at a speedup x. Neither a nor c may be 0, as they divide.
+-- A case that is slower than its bound scores a x / (1 + c x) at speedup x. Both a and c are divisors below, so they
+-- are kept away from 0.
 .list_transform(lambda share: {
     'sol': share * gain,
     'a': greatest(1 - share, 1e-12),
     'c': case when abs(1 - 2 * share) < 1e-7 then 1e-7 else greatest(1 - 2 * share, -1) end
 })
--- The height is level at the roots of t^3 + p t + q, where t = 1 / (1 + c x) - 1/3.
+-- The height's derivative is 0 at the roots of t^3 + p t + q, where t = 1 / (1 + c x) - 1/3.
 .list_transform(lambda k: {
     'sol': k.sol,
     'c': k.c,
@@ -33,8 +35,8 @@ create or replace macro case_peaks(shares, gain, lowest, highest, side, log_weig
     'one': coalesce(2 * k.radius * k.cosine, k.cardano - k.p / (3 * k.cardano)),
     'other': k.radius * (sqrt(3 - 3 * k.cosine * k.cosine) - k.cosine)
 })
--- The peak lies at an end of the range, at the bound, or where the height is level on either side of the bound. The
--- score can jump at the bound, so that is approached from the higher side.
+-- The maximum lies at an end of the range, at the bound, or where the derivative is 0 on either side of the bound. The
+-- score can jump at the bound, so the point tried there lies just on the side where the height is greater.
 .list_transform(lambda k: {
     'sol': k.sol,
     'points': [

@@ -1,12 +1,14 @@
--- The named table's rows with score_low, score_high and is_possible. It has submission_id, latency_ms, avg_speedup,
--- fast_1_count, fast_1_total, sol_score and the bounds_id to hold them against. Each row is worked out alone, so a
--- filter on the result saves the work for the others. docs/scoring.md has the proof.
+-- Adds to each row of the named table the interval in which its SOL score must lie (score_low, score_high), and whether
+-- the published score does (is_possible). The table needs submission_id, latency_ms, avg_speedup, fast_1_count,
+-- fast_1_total, sol_score, and the bounds_id of the bounds to check against. Rows are independent, so a filter on the
+-- output skips the work for the other rows. docs/scoring.md has the proof.
 create or replace macro checked_scores(runs_table) as table
 with timings as (
     select submission_id, list(latency_ms order by case_index) as timings_ms from core.scored_cases group by submission_id
 ),
 
--- Speedups are in units of `gain`, their geometric mean. The slacks allow for the rounding of the published figures.
+-- `gain` is the geometric mean of the cases' speedups, and `mean` is their arithmetic mean divided by `gain`. The
+-- slacks allow for the rounding of the published figures.
 figures as (
     select
         runs.*,
@@ -15,28 +17,29 @@ figures as (
         sols_ms,
         len(sols_ms) as n,
         speedup(latency_ms, baseline_geomean_ms) as gain,
-        -- A listed speedup that equals the geometric one may not be an arithmetic mean at all, so it tells nothing.
+        -- Ignore a listed speedup that equals the geometric mean, since the site may have listed that mean instead.
         case when n = 1 or not is_geometric_speedup(avg_speedup, gain, latency_ms) then avg_speedup / gain end as mean,
         case when mean is null and fast_1_total = n and fast_1_count between 0 and n then fast_1_count end as fast_count,
         5e-5 / gain + 1e-12 as mean_slack,
         -ln(greatest(1 - 5e-7 / latency_ms, 1e-300)) + 1e-12 as log_slack,
         (mean + mean_slack) * exp(log_slack) - 1 as most_excess,
-        -- An arithmetic mean is never under the geometric one, and for one case it is the same.
+        -- An arithmetic mean is never under the geometric mean, and with a single case the two are equal.
         most_excess < 0 or (n = 1 and mean - mean_slack > exp(log_slack)) as is_inconsistent
     from query_table(runs_table) as runs
     left join core.bounds_versions using (bounds_id)
     left join timings using (submission_id)
-    -- Joins hand on a few rows at a time, and each batch has a high fixed cost below. A sort makes full batches.
+    -- For speed only: joins emit small batches, and each batch has a high fixed cost below. A sort fills them.
     order by submission_id
 ),
 
--- Figures so extreme that doubles would fail get no excess, and so the interval from 0 to 1.
+-- `excess` is the most by which `mean` can exceed 1. It is null for figures too extreme for doubles, which then get the
+-- interval from 0 to 1.
 workable as (
     select
         *,
         case when gain between 1e-6 and 1e6 and most_excess between 0 and 1000 then greatest(most_excess, 1e-9) end
             as excess,
-        -- If all cases lie on one side of the baseline, one is furthest out when the others are at the baseline.
+        -- If all cases beat the baseline, or none does, a case's speedup is most extreme when the others equal 1.
         case when gain between 1e-6 and 1e6 and ((fast_count = n and gain > 1) or (fast_count = 0 and gain < 1))
             then (n - 1) * ln(gain) + sign(gain - 1) * n * log_slack
         end as furthest_log,
@@ -48,7 +51,8 @@ workable as (
     from figures
 ),
 
--- The weights of score_limit come from how each case's score slopes and bends around the common gain.
+-- Score each case at the speedup `gain`, and a step slower and faster. The three scores give the slope and the
+-- curvature from which score_limit chooses its weights.
 samples as (
     select
         *,
@@ -79,7 +83,8 @@ summed_up as (
             'shares': shares,
             'gain': gain,
             'mean': mean,
-            -- Rounding can put the listed mean on the wrong side of 1. The estimate then has even speedups: allow them.
+            -- Rounding can put `mean` under 1, or off 1 for a single case. The estimated score then assumes equal
+            -- speedups, so the slack must allow a mean of 1.
             'mean_slack': greatest(mean_slack, 1 - mean, case when n = 1 then mean - 1 end),
             'log_slack': log_slack,
             'lowest': exp(lowest_log),
@@ -96,23 +101,25 @@ summed_up as (
             'lowest': least(1 / gain, exp(furthest_log)),
             'highest': greatest(1 / gain, exp(furthest_log)),
             'slope': list_avg(slopes),
-            -- The arithmetic mean is not known, so these give it no weight.
+            -- The arithmetic mean is unknown, and these zeros make score_limit give it a weight of 0.
             'curvature': 0,
             'stiffness': 0
         } end as known
     from shaped
 ),
 
--- Lists, so that each macro is expanded once: planning takes longer than checking one row.
+-- The macros are called in list comprehensions so that DuckDB expands each only once. Planning the query takes longer
+-- than checking a row.
 limits as (
     select
         *,
         case when known is not null then [score_limit(side, known) for side in [-1, 1]] end as proven,
-        -- A case scores over 0.5 if it beats its baseline, and else at most 0.5, unless its bound is no faster.
+        -- A case that beats its baseline scores over 0.5. Any other case scores at most 0.5, unless its bound is no
+        -- faster than its baseline. So 3 fast cases out of 4 allow a score from 3/8 to 7/8.
         fast_count / (2 * n) as counted_low,
         (n + fast_count + least(len([share for share in shares if share >= 1]), n - fast_count)) / (2 * n)
             as counted_high,
-        -- Per-case timings are rounded too, so a score may lie a little to either side of their point.
+        -- Per-case timings are rounded too, so score them at both ends of their rounding as well as unchanged.
         case when timings_ms is not null then [
             timed_score(timings_ms, delay_ms, baselines_ms, sols_ms) for delay_ms in [5e-7, 0, -5e-7]
         ] end as timed

@@ -1,5 +1,5 @@
--- The published standings that were the newest at a moment, or now if it is null. Those of a collection that is gone are
--- not read any more, and so are left out.
+-- The latest published standings of each collection at a moment, or now if the moment is null. A collection that the
+-- site has removed is left out, since its standings are no longer read.
 create or replace macro collection_boards_at(moment) as table
 select boards.*
 from core.boards

@@ -1,7 +1,7 @@
--- One row of `placings` against another, as a struct. differs_in lists what sets their groups apart. Within one group,
--- sol_score_lead is the first's published score minus the other's, times_faster is the other's latency over the
--- first's (null unless both are correct), and is_ahead says whether the first ranks higher (null unless both are
--- eligible).
+-- Compares two rows of `placings`, and gives a struct. differs_in lists which of definition, gpu and stack_version
+-- differ; if any does, the other fields are null. sol_score_lead is the first row's published score minus the second's.
+-- times_faster is the second row's latency divided by the first's, and null unless both are correct. is_ahead says
+-- whether the first row ranks higher, and is null unless both are eligible.
 create or replace macro comparison(one, other) as
 case
     when (one.definition, one.gpu, one.stack_version)
@@ -14,7 +14,7 @@ case
             'is_ahead': case
                 when coalesce(one.ineligible_reason, other.ineligible_reason) is not null then null
                 when one.rank is not null and other.rank is not null then one.rank < other.rank
-                -- The order is unknown if only one has a score, or if a tie lacks a time to settle it.
+                -- The order is unknown if only one row has a score, or if the scores tie and a time is missing.
                 when (one.published_sol_score is null) <> (other.published_sol_score is null) then null
                 when one.published_sol_score is not distinct from other.published_sol_score
                     and (one.submitted_at is null or other.submitted_at is null) then null

@@ -1,3 +1,4 @@
--- When a read counts as made. An undated file never supersedes a live read, so it goes before the first one.
+-- The time by which a read is ordered. A file loaded without a date must never override what was read from the site, so
+-- it is placed before the first live read.
 create or replace macro effective_time(origin, read_at, first_live_at) as
 case when origin = 'undated' then least(read_at, first_live_at - interval 1 microsecond) else read_at end

@@ -1,4 +1,4 @@
--- The results that were their users' entries at a moment, or now if it is null, with their ranks.
+-- Each user's entry (best result) on each board at a moment, with its rank. A null moment is now.
 create or replace macro entries_at(moment) as table
 select results.*, row_number() over (partition by group_id order by sort_key desc) as rank
 from core.results

@@ -1,14 +1,16 @@
--- Where a user, given by id or by current name, can gain: one row per GPU, stack and definition, attempted or not, with
--- the greatest gain first and incomplete boards last. A list of users is one team, whose best entry counts. An unknown
--- user is an error. An incomplete board without a known entrant has no gaps, since its leader is unknown. The next
--- place of a user without a result is the last one; where nobody is ranked, the target is the scoring baseline. gap_*
--- is the score to make up, estimated_latency_* the latency that it would take, and collection_gain_* and overall_gain_*
--- what that adds to the score in the definition's collection and in `all`. Results under the bound keep their ranks
--- but are no targets: `next` and `first` are among the others, and below_bound_ahead counts those passed over.
--- Null or an empty list stands for someone with no results. `in_collection := 'l1'` keeps that collection's definitions
--- and gives the gains in it, also of a definition that is in several.
+-- Where a user can gain score: one row per GPU, stack and definition, attempted or not, with the greatest gain first
+-- and incomplete boards last. `who` is a user's id or current name, or a list of them for a team, whose best result
+-- counts. Null or an empty list means someone with no results, and an unknown user is an error.
+-- The targets are the next place up and first place. gap_* is the score needed to reach a target, and
+-- estimated_latency_* the latency that would take. collection_gain_* and overall_gain_* are what it would add to the
+-- user's score in the definition's collection and in `all`.
+-- For a user without a result, the next place is last place. If nobody is ranked, the target is the scoring baseline;
+-- on an incomplete board the leader is then unknown, so the gaps are null. Results under the speed-of-light bound keep
+-- their ranks but are skipped as targets, and below_bound_ahead counts such results ahead of the user.
+-- `in_collection := 'l1'` keeps only that collection's definitions and gives the gains in that collection, even for a
+-- definition that is in several.
 create or replace macro headroom(who, in_collection := 'all') as table
--- Without a list, two users of one name are two teams.
+-- A list is one team. A single name that two users share gives two teams, one for each user.
 with named as (
     select distinct
         user_id,

@@ -1,5 +1,5 @@
--- Whether none of a board's doubts touches the time from `since` to `until`, both included. A null time is now. Without
--- a list of doubts nothing is known of the board, so the answer is false.
+-- Whether a board is known for certain from `since` to `until`, both included. A null time is now. `doubts` lists the
+-- spans in which the board may be wrong. A null list means that nothing is known of the board, and gives false.
 create or replace macro is_complete(doubts, since, until) as
 coalesce(len([
     doubt for doubt in doubts

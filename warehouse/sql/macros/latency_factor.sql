@@ -1,5 +1,6 @@
--- The greatest factor on the latencies of a list of cases at which their mean score still reaches a target; null if
--- none does. The score falls as the latencies grow, so bisection finds the factor's logarithm, between -32 and 32.
+-- The greatest factor by which all the cases' latencies can be multiplied while their mean score still reaches the
+-- target; null if no factor does. For example, 0.5 means that every case must become twice as fast. The score falls as
+-- latencies grow, so bisection finds the factor's logarithm, between -32 and 32.
 create or replace macro latency_factor(timed_cases, target_score) as
 case when target_score > 0 then exp(nullif(list_reduce(
     [32 / pow(2, halving) for halving in range(33)],

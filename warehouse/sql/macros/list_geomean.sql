@@ -1,4 +1,4 @@
--- The geometric mean of a list, null if any member is. It adds in list order, so it repeats to the last bit.
+-- The geometric mean of a list; null if any member is null. It adds in list order, so every run gives the same bits.
 create or replace macro list_geomean(numbers) as
 case
     when list_count(numbers) < len(numbers) then null

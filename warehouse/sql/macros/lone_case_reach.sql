@@ -1,6 +1,7 @@
--- How far the log speedup of one of n cases can lie over (side 1) or under (side -1) their mean, when the arithmetic
--- mean of the speedups is 1 + excess times the geometric one: it is furthest when all the others are equal. Newton's
--- method starts outside the root of a convex function, so every step stays outside, and stopping early is safe.
+-- How far one case's log speedup can lie above (side 1) or below (side -1) the mean log speedup of n cases, given that
+-- the speedups' arithmetic mean is 1 + excess times their geometric mean. A case is furthest out when all the others
+-- are equal. Four steps of Newton's method solve for that. They start beyond the root of a convex function and so stay
+-- beyond it: stopping early can only overstate the distance, which is safe.
 create or replace macro lone_case_reach(n, excess, side) as
 case when n = 1 then 0 else list_reduce(
     [0, 0, 0, 0]::double[],

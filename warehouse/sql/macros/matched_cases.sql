@@ -1,12 +1,13 @@
--- The case that each timing belongs to. The named table has run_id, position, definition, axes and baseline_ms;
--- the result has run_id, position and case_index, and leaves out timings that fit no case. Among cases with the same
--- axes a timing takes the nearest baseline; timings without one take the cases left over, in turn.
+-- Finds the case that each timing belongs to. The named table has run_id, position, definition, axes and baseline_ms.
+-- The output has run_id, position and case_index, and leaves out timings that fit no case. If several cases have the
+-- timing's axes, it goes to the case with the nearest baseline. Timings without a baseline go to the remaining cases in
+-- turn.
 create or replace macro matched_cases(timings_table) as table
 with timings as (
     select run_id, position, definition, axes, baseline_ms from query_table(timings_table)
 ),
 
--- Many runs repeat a few shapes, so each shape is matched once.
+-- Many runs share the same definition, axes and baseline, so each such combination is matched only once.
 shapes as (
     select *, axis_terms(axes) as terms from (select distinct definition, axes, baseline_ms from timings)
 ),

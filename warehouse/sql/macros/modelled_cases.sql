@@ -1,6 +1,7 @@
--- Per-case timings that have a result's latency and listed speedup, and in which cases with more headroom gain more.
--- Without a listed speedup all gain alike. The named table has result_id, definition, gpu, latency_ms and avg_speedup.
--- docs/scoring.md has the formula.
+-- Estimates per-case timings for results that have only a mean latency. The timings reproduce the result's latency and
+-- listed speedup, and assume that a case speeds up more the further its baseline is from its bound (its headroom).
+-- Without a listed speedup, all cases speed up alike. The named table has result_id, definition, gpu, latency_ms and
+-- avg_speedup. docs/scoring.md has the formula.
 create or replace macro modelled_cases(results_table) as table
 with figures as (
     select

@@ -1,5 +1,5 @@
--- The users that an id, a current name or a list of them stands for. One that fits nobody has only its `account`, the
--- JSON value that was given. Null and an empty list name nobody.
+-- Looks up users by id or current name. `who` is one such value or a list of them; null or an empty list gives no rows.
+-- `account` is the given value as JSON. A value that matches nobody gives a row with a null user_id and username.
 create or replace macro named_users(who) as table
 with asked as (
     select unnest(case when json_type(given) = 'ARRAY' then json_extract(given, '$[*]') else [given] end) as account

@@ -1,3 +1,3 @@
--- NVIDIA's order of results as a sort key, the greater the better: by score, and the newer result on a tie.
+-- A sort key for NVIDIA's order of results; the greater key ranks higher. On equal scores the newer result wins.
 create or replace macro rank_order(sol_score, submitted_at) as
 {'sol_score': sol_score::double, 'submitted_at': submitted_at::timestamp}

@@ -1,17 +1,18 @@
--- The leaderboard under other bounds. The named table has definition, case_index, baseline_ms and sol_ms: a case left out
--- or a null keeps its current figure, and an unknown case is an error. Each published score is moved by the modelled
--- effect of the change, and each user's best result is chosen anew. The columns are those of `leaderboard` for that
--- result, with the user's rank of today, then rescored_sol_score and rescored_rank. These two are null in a group whose
--- bounds would change but are dummies or missing.
+-- The leaderboard as it would be under other bounds and baselines. The named table has definition, case_index,
+-- baseline_ms and sol_ms. An omitted case or a null keeps its current figure, and an unknown case is an error. The
+-- estimated effect of the change is added to each published score, and each user's best result is then chosen anew.
+-- The output has the columns of `leaderboard` for that result, except that the ranks stay the user's current ranks. It
+-- adds rescored_sol_score and rescored_rank, which are null in a group whose bounds would change but are placeholders
+-- or missing.
 create or replace macro rescore(bounds_table) as table
--- First, so that no name below can hide the caller's table.
+-- This CTE comes first, so that no other CTE can shadow the caller's table by having the same name.
 with cases_to_rescore as (
     select distinct
         "table for rescore".definition::varchar as definition,
         "table for rescore".case_index::double as case_index,
         "table for rescore".baseline_ms::double as new_baseline_ms,
         "table for rescore".sol_ms::double as new_sol_ms
-    -- DuckDB's error for a missing column quotes this name and the column's.
+    -- The alias is worded for users, since DuckDB's error for a missing column quotes it.
     from query_table(bounds_table) as "table for rescore"
 ),
 
@@ -124,5 +125,6 @@ inner join core.current_ranks as today
     and entries.stack_version = today.stack_version and entries.user_id is not distinct from today.user_id
     and entries.username is not distinct from today.username
 order by today.definition, today.gpu, today.stack_version, rescored_rank, today.rank
--- No limit, or the error. A `where` would be skipped if the caller's own filter left no rows.
+-- Raises the first fault in the caller's table; with no fault the limit is null, which is no limit. In a `where`, the
+-- check would be skipped whenever the caller's own filter left no rows.
 limit (select error(first_fault)::bigint from verdict where first_fault is not null)

@@ -1,5 +1,6 @@
--- Two rows of one group are the same result if they share one of these keys: the time of submission with the user, that
--- time with the latency, or the user with both figures. So a result can get new figures or a new owner, and stay itself.
+-- Three keys that identify a result. Two rows of one group (definition, GPU and stack) are the same result if they
+-- share any key: (time of submission, user), (time of submission, latency) or (user, latency, score). So a result is
+-- still recognised after it gets new figures or a new owner.
 create or replace macro result_keys(user_id, submitted_at, latency_ms, sol_score) as [
     if(submitted_at is null or user_id is null, null, hash('user', submitted_at, user_id::bigint)),
     if(submitted_at is null or latency_ms is null, null, hash('latency', submitted_at, latency_ms::double)),

@@ -1,4 +1,4 @@
--- The results that count, and the submissions that a board leaves out, with what checked_scores needs of them.
+-- The input of checked_scores: the results that count in the ranks, and the submissions in the view `left_out`.
 create or replace macro results_to_check() as table
 with listed as (
     select submission_id, published_sol_score as sol_score, latency_ms, published_avg_speedup as avg_speedup from submissions
@@ -8,7 +8,7 @@ select
     submission_id, definition, gpu, stack_version, collection, user_id, username, is_current, is_below_bound,
     recomputed_sol_score, score_method, latency_ms, avg_speedup, fast_1_count, fast_1_total, sol_score, bounds_id
 from core.results
--- By the figures too: once a board has shown new ones, the listed speedup belongs to an older version.
+-- Join on the score and latency too. If a board has since shown other figures, the listed speedup is out of date.
 left join listed using (submission_id, sol_score, latency_ms)
 left join current_bounds() using (definition, gpu)
 where is_current or submission_id in (select submission_id from left_out)

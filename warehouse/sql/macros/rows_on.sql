@@ -1,5 +1,5 @@
--- Each row of a table of boards, repeated for every entrant that it shows, with the entrant's rank and figures.
--- A board's history is long, so choose the boards before the call.
+-- Expands each board in the named table into one row per user on it, with the user's rank and figures. The table needs
+-- a content_id, which identifies a version of a board. A board has many versions, so filter them before the call.
 create or replace macro rows_on(boards_table) as table
 select *
 from (

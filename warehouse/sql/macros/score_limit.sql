@@ -1,6 +1,7 @@
--- A number that a SOL score cannot exceed (side 1) or fall under (side -1), given the struct that checked_scores makes.
--- Any two weights prove a limit: the mean height of case_peaks, plus what the known means of ln(y) and y give back.
--- These are chosen so that the cases' peaks lie about as far apart as their speedups are known to.
+-- An upper (side 1) or lower (side -1) limit on a SOL score. `known` is the struct that checked_scores builds.
+-- The limit is the mean of case_peaks, with the weighted terms that case_peaks subtracted added back from the known
+-- means of y and ln(y). Any two weights give a valid limit: see "The proof" in docs/scoring.md. To make it tight, these
+-- weights place the cases' peaks about as far apart as their speedups are known to be.
 create or replace macro score_limit(side, known) as
 [side * known.curvature + known.stiffness]
 .list_transform(lambda weight: {'weight': weight, 'log_weight': side * known.slope - weight})

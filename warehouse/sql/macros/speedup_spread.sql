@@ -1,5 +1,6 @@
--- The sigma for which speedups in proportion to exp(sigma * headroom) have an arithmetic mean `ratio` times their
--- geometric one. Newton's method starts from the answer for normal headrooms, and solves a convex function.
+-- Solves for sigma in the model of modelled_cases, where a case's speedup is proportional to exp(sigma * headroom), so
+-- that the speedups' arithmetic mean is `ratio` times their geometric mean. It takes four steps of Newton's method on a
+-- convex function, from the sigma that would be exact for normally distributed headrooms.
 create or replace macro speedup_spread(headrooms, ratio) as
 case when ratio > 1 + 1e-9 and len(headrooms) > 1 then list_reduce(
     [0, 0, 0, 0]::double[],

@@ -1,5 +1,5 @@
--- The sentence for a rename, in three pieces. The second is `linked_name` if that is the old or the new name, so that a
--- page can link it. Otherwise the sentence is one piece.
+-- The sentence for a rename, as a list of pieces. If `linked_name` is the old or the new name, it is the second of
+-- three pieces, so that a page can make it a link. Otherwise the list has a single piece.
 create or replace macro spell_rename(old_name, new_name, linked_name) as
 case linked_name
     when old_name then ['', old_name, concat(' is now called ', new_name, '.')]

@@ -1,6 +1,6 @@
 -- The columns of `standings` at a UTC time, added up from `leaderboard_as_of`. Collections have today's definitions and
--- sizes, and the published figures come from the last board read by then. A bare date is the start of that day, not its
--- end as in `--as-of` and `standings_history`. A null time is now.
+-- sizes, and the published figures come from the last board read by then. A null time is now. A bare date means the
+-- start of that day, whereas in `--as-of` and `standings_history` it means the end.
 create or replace macro standings_as_of(moment) as table
 with certainty as (
     select collection, gpu, stack_version, is_complete(doubts, in_utc(moment), in_utc(moment)) as is_certain

@@ -1,4 +1,4 @@
--- The rows of `headroom` for each team in a table of user_id, username and team, in no order.
+-- The rows of `headroom`, unsorted, for each team. The named table lists the members: user_id, username and team.
 create or replace macro team_headroom(members_table) as table
 with teams as (
     select * from query_table(members_table) qualify row_number() over (partition by team order by user_id, username) = 1
@@ -20,14 +20,14 @@ group_sizes as (
     select definition, gpu, stack_version, count(*) as entrants from leaderboard group by all
 ),
 
--- A result under the bound is no target: it may rest on a wrong bound, or on how it was timed.
+-- A result under the speed-of-light bound is not a target, since the bound or the timing may be wrong.
 rivals as (
     select *, row_number() over (partition by definition, gpu, stack_version order by rank) as place
     from leaderboard
     where is_below_bound is not true
 ),
 
--- Every place where the user could have a result.
+-- One row for each team and each board on which the team could have a result.
 slots as (
     select *
     from teams
@@ -60,7 +60,8 @@ gaps as (
         own.latency_ms,
         above.username as next_username,
         round(above.published_sol_score - coalesce(own.published_sol_score, 0), 6) as gap_to_next,
-        -- A lower place may be the faster one, but what is enough for first place is enough for it too.
+        -- The next place may have a lower latency than first place. But a latency that takes first place takes the next
+        -- place too, so never ask for a lower latency than that.
         case when above.rank is not null then greatest(latency_to_first_ms, latency_to_match(
             own.published_sol_score, own.latency_ms, above.published_sol_score, above.latency_ms,
             baseline_geomean_ms, sol_geomean_ms

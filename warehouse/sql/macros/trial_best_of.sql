@@ -1,5 +1,6 @@
--- A table of trials with one run per definition, which takes each case from the run that passed it fastest:
--- chosen_run_id. A case that no run passed keeps a failure. trial_scores and trial_cases take it like any other.
+-- Combines the runs in a table of trials into one run per definition, taking each case from the run that passed it
+-- fastest. chosen_run_id names that run. A case that no run passed stays failed. The output is itself a table of
+-- trials, which trial_scores and trial_cases accept.
 create or replace macro trial_best_of(trials_table) as table
 select
     dense_rank() over (order by definition) as run_id,

@@ -1,11 +1,14 @@
--- Local trials scored as a whole: one row per run of trial_cases, with the rank that it would take on a stack's board.
--- The latency and the speedup cover the cases that passed. A run takes no rank unless every case passed, nor on an
--- incomplete board without a known entrant. max_slowdown is the greatest factor on all its latencies at which it keeps
--- that rank; null if no slowdown loses it. speedup_to_next and speedup_to_first are the factors by which they must all
--- fall to take those places; null with no target ahead. As in headroom, results under the bound are no targets, and
--- below_bound_ahead counts them. `who := ...` names the submitter as in headroom, or by an id that has yet to submit.
--- Then `rank` is theirs after submitting, current_rank and current_sol_score are those of their best entry,
--- is_improvement says whether the run would raise either, and standings_gain is what it would add in the collection `all`.
+-- Scores each run in a table of trials (see trial_cases), with the rank that the run would take on a stack's board. The
+-- latency and the speedup cover the cases that passed. A run gets no rank unless every case passed, or if the board is
+-- incomplete and has no known entrant.
+-- max_slowdown is the greatest factor by which all its latencies could grow without losing that rank; null if no
+-- slowdown loses it. speedup_to_next and speedup_to_first are the factors by which all its latencies must fall to take
+-- those places; null with no target ahead. As in headroom, results under the speed-of-light bound are skipped as
+-- targets, and below_bound_ahead counts them.
+-- `who := ...` names the submitter as in headroom, and also accepts the id of a user who has not submitted yet. With
+-- `who`, `rank` is the submitter's rank after submitting, and current_rank and current_sol_score describe their best
+-- result so far. is_improvement says whether the run would improve either, and standings_gain is what the run would add
+-- to their score in the collection `all`.
 create or replace macro trial_scores(trials_table, stack, who := null) as table
 with totals as (
     select
@@ -42,8 +45,8 @@ board as (
     where stack_version = stack
 ),
 
--- Scores are published with six decimals, and a trial would be newer than every ranked result. Only the entries above
--- the team's own are rivals: it stays ahead of the others, however the run does.
+-- The run's score is rounded to six decimals, as a published score is, and wins ties as the newest result. Only results
+-- above the team's current best are rivals: the team stays ahead of the rest, however the run does.
 entries as (
     select
         run_id,

@@ -1,13 +1,13 @@
--- One row per oddity in an eligible result or a rank. None of them changes a rank, and private rows are left out.
--- Scores are checked on demand: a filter on the kind, submission, definition or user saves that work for the rest.
+-- One row per oddity in an eligible result or a rank. No oddity changes a rank, and private rows are left out. Scores
+-- are checked at query time, so a filter on the kind, submission, definition or user makes the query faster.
 -- Grain: kind, definition, gpu, stack_version, collection, user_id, username, submission_id, published
 -- Storage: view
--- kind: below_bound; score_mismatch (impossible by `result_checks`); or rank_mismatch (only where nothing else is in doubt).
+-- kind: below_bound (a latency under the speed-of-light bound), score_mismatch (a score that `result_checks` finds impossible) or rank_mismatch (our rank differs from NVIDIA's, and no other doubt about the board explains it).
 -- definition: The kernel's name; null for a rank in a collection's standings.
 -- published: The source's figure: the latency in milliseconds, the score or the rank.
--- expected: What it is held against: the geometric mean of the bounds, the recomputed score, or our rank.
+-- expected: The figure that it is compared with: the geometric mean of the bounds, the recomputed score, or our rank.
 -- detail: The oddity as a sentence.
--- possible_until: For a score that earlier bounds would make possible, when the last such bounds were seen replaced.
+-- possible_until: If earlier bounds would allow an impossible score, when the last such bounds were seen to be replaced.
 with eligible as not materialized (
     select * from results_to_check()
 ),
@@ -24,7 +24,7 @@ ranks as (
     where is_complete(without_disputes(doubts), null, null)
 ),
 
--- Each impossible score beside every set of bounds that its definition had before, if any.
+-- Pair each impossible score with every earlier version of its definition's bounds, to check it against those too.
 under_earlier_bounds as (
     select
         checked.* exclude (bounds_id, score_low, score_high, is_possible),

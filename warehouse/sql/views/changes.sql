@@ -5,14 +5,14 @@
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
 -- definition: The kernel's name; null for a rename.
 -- stack_version: The evaluation stack; null for a rename and for moved bounds.
--- user_id: Whose news it is; null for moved bounds.
+-- user_id: The user that the news is about; null for moved bounds.
 -- other_user_id: Who lost the record, or was passed.
 -- other_username: That user's current name.
 -- submission_id: The result in question; null if there is none, or it is known only from a board.
 -- rank: The user's rank after a record or an overtake.
 -- detail: The news as a sentence.
 -- detail_parts: `detail` in pieces, for linking names: the second is `username` and the fourth `other_username`.
--- is_complete: False for a record or an overtake on a board that is not known for certain then: it may not be one.
+-- is_complete: False for a record or an overtake on a board that is not known for certain at that time, so it may not have happened.
 with new_records as (
     select
         happened_at,
@@ -42,7 +42,7 @@ with new_records as (
                 case when is_below_bound then ' Its latency is under the bound.' end
             ) as closing
         from records
-        -- Nothing shows that the oldest result on record was the first, or that it ever led.
+        -- On an incomplete board, the oldest result that we know may never have led, so it is no first record.
         where is_complete or previous_sol_score is not null
     )
 ),

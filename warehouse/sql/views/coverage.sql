@@ -1,11 +1,12 @@
--- One row per group (definition, GPU and stack): how much of its ranking the listed submissions account for.
+-- One row per group (definition, GPU and stack): how much of its ranking comes from listed submissions rather than from
+-- boards alone, and whether the ranking is known for certain.
 -- Grain: definition, gpu, stack_version
 -- Storage: view
 -- submission_count: Its submissions, in any state.
 -- entrant_count: Its rows in `leaderboard`.
 -- board_only_count: How many of those are known only from a board, and so have no submission id and no digests.
 -- board_only_share: board_only_count over entrant_count; null without entrants.
--- complete_since: From when on its board is known for certain, if always then its first submission; null if it is not.
+-- complete_since: Since when its board has been known for certain; the time of its first submission if it always was. Null if it is not certain now.
 -- incomplete_reason: Why it is not known for certain now: closed, disputed, lost_reads, not_read or unconfirmed, or several.
 with listed as (
     select definition, gpu, stack_version, count(*) as submission_count, min(submitted_at) as first_at

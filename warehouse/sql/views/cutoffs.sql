@@ -1,4 +1,4 @@
--- One row per group: the scores that it takes to reach a place, and how long the record has stood.
+-- One row per group (definition, GPU and stack): the scores needed to reach a place, and the age of the record.
 -- Grain: definition, gpu, stack_version
 -- Storage: view
 -- entrants: How many users are ranked.
@@ -10,7 +10,7 @@
 -- first_user_id: Who is in first place.
 -- first_username: That user's current name.
 -- record_submitted_at: When the result in first place was submitted.
--- record_age_days: UTC days from then to the day of the last read that brought news.
+-- record_age_days: UTC days from record_submitted_at to the last read that brought news.
 -- is_below_bound: Whether the latency of first place is under the geometric mean of the speed-of-light bounds.
 select
     definition,

@@ -1,9 +1,9 @@
--- One row per definition and label. Collection and model are the source's. The other labels are ours, made by rule from
--- the words in a definition's name and tags, so a single one can be wrong.
+-- One row per definition and label. The collection and model labels come from the source. The other labels are derived
+-- by rule from the words in a definition's name and tags, so some may be wrong.
 -- Grain: definition, label_kind, label
 -- Storage: view
 -- label_kind: collection, model, pass, precision or operation.
--- label: A pass is forward or backward. A precision is nvfp4 or fp8 if the words say so, else the narrowest floating type of the inputs, if any. A fused kernel has several operations, and one that no word fits has `other`.
+-- label: A pass is forward or backward. A precision is nvfp4 or fp8 if the name or tags say so, else the narrowest floating type of the inputs, if any. A fused kernel has several operations, and a kernel that matches no rule has `other`.
 with rules (label_kind, label, words) as (
     values
         ('operation', 'attention', 'attention attn gqa mla mha mqa sdpa'),
@@ -21,7 +21,7 @@ with rules (label_kind, label, words) as (
         ('precision', 'fp8', 'fp8')
 ),
 
--- A model's name says nothing about the kernel: one that ends in fp8 also has bf16 kernels.
+-- `model:` tags are not searched for words: a model whose name ends in fp8 also has bf16 kernels.
 described as (
     select
         definition,
@@ -37,7 +37,7 @@ described as (
     left join core.current_definitions using (definition)
 ),
 
--- A word also fits its plural and its numbered forms: `conv` fits convs, conv1d and conv3x3.
+-- A word also matches its plural and its numbered forms: `conv` matches convs, conv1d and conv3x3.
 matched as (
     select definition, label_kind, label
     from described
@@ -46,8 +46,8 @@ matched as (
     )
 ),
 
--- Input types come second, since an NVFP4 kernel has fp8 scales and most fp8 kernels quantize bf16 inputs themselves.
--- Among the inputs, the wider types are as a rule scales and statistics.
+-- The name and tags outrank the input types, since an NVFP4 kernel has fp8 scales and most fp8 kernels quantize bf16
+-- inputs themselves. Among the inputs the narrowest type wins, since wider inputs are usually scales and statistics.
 precisions as (
     select
         definition,

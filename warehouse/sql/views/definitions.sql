@@ -6,7 +6,7 @@
 -- tags: The source's tags.
 -- gpus: The GPUs on which it is benchmarked.
 -- case_count: How many cases it is timed on.
--- is_dummy_bound: Whether NVIDIA marks the bounds as placeholders, which gives no recomputed scores.
+-- is_dummy_bound: Whether NVIDIA marks the bounds as placeholders. If so, recomputed scores are null.
 -- is_retired: Whether NVIDIA has removed it. Its results and board are kept, but count in no standings.
 -- model: The model that the kernel comes from, as its first `model:` tag names it; null without one.
 -- dtypes: The data types of its inputs, sorted and spelled as in manifests, such as bf16 and fp8_e4m3.

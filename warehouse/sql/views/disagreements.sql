@@ -1,9 +1,10 @@
--- One row per submission, format and field in which a republisher differs from the value that the warehouse uses.
+-- One row per submission, format and field in which a republisher, such as KernelIndex, differs from the value that the
+-- warehouse uses.
 -- Grain: submission_id, format, field
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- format: The adapter that read the other value.
--- field: The column of `submissions` that is in dispute.
+-- field: The column of `submissions` whose values differ.
 -- value: The value in use, as text.
 -- other_value: What the other source says, as text.
 with compared as (

@@ -1,6 +1,6 @@
--- One row per event, in the order in which the pipeline learned of it, with the names of that moment. To see each
--- once, ask for the rows after the last cursor that you saw. A first read of a board is no event. Of a submission that
--- has since become private, only the ranks that it moved remain.
+-- One row per event, in the order in which pipeline learned of it, with users' names as they were then. To see each
+-- event once, ask for the rows after the last cursor that you saw. The first read of a board makes no events. If a
+-- submission has since become private, its events are hidden, except for the rank changes that it caused.
 -- Grain: cursor
 -- Storage: view
 -- cursor: Grows with each event, with gaps, and never changes.
@@ -8,14 +8,14 @@
 -- kind: {{ names_of_the_kinds }}.
 -- definition: The kernel's name; null in standings, for a rename and for a new stack.
 -- collection: The kernel's collection, or that of the standings, which may be `all`.
--- user_id: Whose news it is.
+-- user_id: The user that the event is about.
 -- username: That user's name at the time.
 -- previous_rank: The rank before; null if the user had none.
 -- rank: The rank after; null if the user has none.
 -- caused_by_user_id: Whose result moved the rank, which may be the user's own.
 -- caused_by_username: That user's name at the time.
--- cause: What became of that result: new_result, disqualification, withdrawal, rescore or new_owner. Or correction, if an upgrade corrected the rank.
--- submission_id: The user's entry, or the result that was removed; null if it is known only from a board.
+-- cause: What happened to that result: new_result, disqualification, withdrawal, rescore or new_owner. Or correction, if a new version of pipeline corrected the rank.
+-- submission_id: The user's best result, or the result that was removed; null if it is known only from a board.
 -- sol_score: That result's published score, or the user's score in the standings.
 -- previous_username: The name before a rename.
 -- remark: The reason for a disqualification, or how the bounds moved.
@@ -23,11 +23,11 @@
 -- detail: The event as a sentence.
 -- job_id: The job that learned of it.
 -- is_below_bound: For a rank: whether the user's result, or in standings any of theirs, was under the bound then.
--- is_passed_below_bound: The same of the user who passed them.
+-- is_passed_below_bound: Like is_below_bound, for the user who passed this user.
 with private as (
     select submission_id, user_id, sol_score from core.scored_submissions where is_private
     union all
-    -- Boards may have shown it with other figures while it was public.
+    -- A board may have shown the submission with another score or owner while it was public.
     select submission_id, user_id, sol_score from core.shown_results
     where submission_id in (select submission_id from core.scored_submissions where is_private)
 ),

@@ -1,23 +1,25 @@
 -- One row per day, GPU, stack and label: how fast the fastest results were at the end of that UTC day. A definition's
--- frontier is the lowest latency among the results that counted then and are not under the bound. The days are linked
--- as in a price index, so a figure moves only when a frontier does, and not when a definition gets its first result.
--- Bounds and baselines are the current ones, and retired definitions are left out.
+-- frontier is the lowest latency among the results that counted then and are not under the speed-of-light bound. The
+-- figures are chain-linked like a price index. The last day has the plain geometric mean, and each earlier day is
+-- worked back from the change in the definitions that have a frontier on both days. So a figure moves only when a
+-- frontier does, and not when a definition gets its first result. Bounds and baselines are the current ones, and
+-- retired definitions are left out.
 -- Grain: day, gpu, stack_version, label_kind, label
 -- Storage: view
 -- label_kind: As in `definition_labels`, or `all`.
 -- label: As in `definition_labels`, or `all`.
 -- definition_count: How many definitions with the label had a frontier that day.
--- speedup: The scoring baseline over the frontier: a geometric mean on the last day, and linked back from there. Null without baselines.
--- times_the_bound: The frontier over the bound, linked in the same way: 1 at the speed of light. Null without bounds.
--- is_complete: Whether the board of every definition with the label is known for certain on that day and all later ones, which the figure is linked to, and no entry under the bound may hide an unread result of its user.
+-- speedup: The scoring baseline divided by the frontier, as a chain-linked geometric mean. Null without baselines.
+-- times_the_bound: The frontier divided by the bound, chain-linked in the same way: 1 at the speed of light. Null without bounds.
+-- is_complete: Whether the board of every definition with the label is known for certain on that day and on all later days, which the figure depends on. Also false if a user's best result is under the bound and may hide another result of theirs that was never read.
 with labels as materialized (
     select definition, label_kind, label
     from (select * from definition_labels union all select definition, 'all', 'all' from core.known_definitions)
     semi join (select definition from core.known_definitions where is_counted) using (definition)
 ),
 
--- Each result counts from first_day until the day before end_day. One that only gave way to another result of its user,
--- as in a rescore, was never removed, so its latency stands.
+-- Each result counts from first_day until the day before end_day. Only a disqualification or a withdrawal ends it here.
+-- A result that was merely replaced by another of the same user, as after a rescore, keeps counting.
 spans as (
     select
         group_id,
@@ -31,7 +33,7 @@ spans as (
     group by all
 ),
 
--- Dropping what is slower than an earlier result that never ended changes no answer, and leaves few spans to unnest.
+-- For speed, drop each result that is slower than an earlier result that still counts. It can never be the frontier.
 candidates as (
     select *, coalesce(end_day, (select max(day_number) + 1 from core.days)) as until_day
     from spans
@@ -46,8 +48,8 @@ frontiers as (
     group by group_id, day_number
 ),
 
--- Logarithms turn geometric means into averages. As decimals they add up exactly, in any order, so that a day without
--- news repeats the figure to the last digit.
+-- Logarithms turn geometric means into averages. They are cast to decimals, which add up exactly in any order, so that
+-- a day without news repeats the previous day's figure to the last digit.
 logs as (
     select
         definition,
@@ -82,7 +84,7 @@ means as (
     group by gpu, stack_version, label_kind, label, day_number
 ),
 
--- Each day is the last day less the steps in between. A day on which no definition had a bound gets no figure.
+-- A day's logarithm is the last day's minus the steps in between. It is null if no definition had a bound that day.
 linked as (
     select
         * exclude (log_speedup, log_times, speedup_step, times_step),
@@ -98,8 +100,9 @@ linked as (
         later_days as (newest_first rows between unbounded preceding and 1 preceding)
 ),
 
--- A board shows only each user's best. If that is under the bound and was submitted while rows went unread, the same
--- user's best result within the bound may be missing for as long as the user has an entry under the bound.
+-- A board shows only each user's best result. If that result is under the bound and was submitted during a gap in our
+-- reads of the listing, we may lack the user's best result within the bound. The frontier is then uncertain for as long
+-- as the user's best is under the bound.
 hiding as (
     select definition, gpu, stack_version, max(coalesce(valid_to, 'infinity')) as hides_until
     from leaderboard_history
@@ -127,7 +130,7 @@ doubted as (
     group by all
 ),
 
--- A definition that we cannot name could have any label.
+-- Whether we know every definition. A missing definition could have any label, so it makes every row incomplete.
 catalog as (
     select bool_or(is_size_known and len(definitions) = definition_count) as is_whole
     from core.collections

@@ -1,7 +1,7 @@
 -- One row per job, up to the last one that published. `pipeline status` also sees later ones.
 -- Grain: job_id
 -- Storage: view
--- job_id: Names the job, and its pack in the archive.
+-- job_id: The job's id, which also names its packs in the archive.
 -- command: ingest, backfill, load, merge, note, rebuild or repair.
 -- started_at: When it started.
 -- finished_at: When it ended; null if it was killed.

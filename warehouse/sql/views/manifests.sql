@@ -1,4 +1,5 @@
--- One row per digest. Digests of earlier versions stay. Metadata is not hashed, and carries current names.
+-- One row per manifest (a JSON description of a run or of one of its parts), identified by its digest. Manifests of
+-- earlier versions stay. A manifest's metadata is not hashed, and has current names.
 -- Grain: digest
 -- Storage: view
 -- digest: `sha256:` and the SHA-256 of `canonical`.

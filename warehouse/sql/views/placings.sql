@@ -1,4 +1,4 @@
--- One row per submission, and per ranked result known only from a board, set against first place in its group.
+-- One row per submission, and per ranked result known only from a board, compared with first place in its group.
 -- Grain: submission_id, definition, gpu, stack_version, user_id
 -- Storage: view
 -- ineligible_reason: Why it cannot be ranked, as in `submissions`; null if it can.

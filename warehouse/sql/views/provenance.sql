@@ -4,7 +4,7 @@
 -- submission_id: NVIDIA's id of the submission.
 -- format: The adapter that read it, such as api-reply.
 -- first_read_at: When this format first reported it.
--- read_at: When the document was read.
+-- read_at: When the document with this format's latest report of the submission was read.
 -- stated_run_id: The source's own id of the run.
 -- stated_rank: The source's own rank, among only the runs that it holds.
 -- stated_published_at: When the source says that it published the run.

@@ -1,7 +1,7 @@
 -- One row per new best result in a group, by event time, with current scores and names.
 -- Grain: definition, gpu, stack_version, happened_at
 -- Storage: view
--- cause: new_result, disqualification or withdrawal. A rescore makes no record, since past ones have the new scores too.
+-- cause: new_result, disqualification or withdrawal. A rescore makes no record, since past records also use the new scores.
 -- held_until: When it lost first place; null while it holds.
 -- previous_user_id: Who held first place before; null for the first record.
 -- previous_username: That user's current name.

@@ -1,4 +1,5 @@
--- One row per row of a latest board that is no entrant, such as the bound, the baseline or the unoptimised code.
+-- One row per reference row on the latest boards: a row that belongs to no user, such as the bound, the baseline or the
+-- unoptimised code.
 -- Grain: definition, collection, gpu, stack_version, name, document
 -- Storage: view
 -- definition: The kernel's name; null on a collection's board.

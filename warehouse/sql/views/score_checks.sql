@@ -1,6 +1,6 @@
--- One row per listed submission that is correct and timed, with the interval in which its SOL score must lie under
--- the current bounds. It is worked out on demand from the other figures of the row, never from the score.
--- A filter on the submission, definition or user saves that work for the other rows.
+-- One row per listed submission that is correct and timed, with the interval in which its SOL score must lie under the
+-- current bounds. The interval comes from the row's other figures, never from the score. It is computed at query time,
+-- so a filter on the submission, definition or user makes the query faster.
 -- Grain: submission_id
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.

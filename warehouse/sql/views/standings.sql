@@ -3,7 +3,7 @@
 -- Storage: view
 -- collection: l1, l2, quant, flashinfer-bench, or `all`.
 -- rank: Place by sol_score, the newer result first on a tie; null for a user known only from the collection's board.
--- sol_score: The sum of the user's best published scores over the number of definitions; a missing one counts 0.
+-- sol_score: The sum of the user's best published scores, divided by the number of definitions. An unsolved definition counts 0.
 -- solved_count: On how many definitions the user is ranked.
 -- definition_count: How many definitions the collection has.
 -- last_submitted_at: When the user's latest counted result was submitted.

@@ -4,11 +4,11 @@
 -- Storage: view
 -- collection: l1, l2, quant, flashinfer-bench, or `all`.
 -- rank: Place by sol_score, the newer result first on a tie.
--- sol_score: The sum of the user's best published scores over the number of definitions; a missing one counts 0.
+-- sol_score: The sum of the user's best published scores, divided by the number of definitions. An unsolved definition counts 0.
 -- solved_count: On how many definitions the user was ranked.
 -- is_complete: Whether the board of every definition in the collection is known for certain at the end of that day.
 with entries as (
-    -- Each counts from first_day until the day before end_day.
+    -- Each entry (a user's best result) counts from first_day until the day before end_day.
     select
         counted_in,
         gpu,
@@ -27,7 +27,8 @@ with entries as (
     where first_day < end_day
 ),
 
--- Numbers stand in for the names until the end, as there are many times more days than changes.
+-- For speed, integer ids replace the names until the last step, since the rows are about to be expanded to one per day.
+-- table_id identifies one set of standings, and member_id one user in it.
 numbered as materialized (
     select
         *,
