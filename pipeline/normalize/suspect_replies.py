@@ -44,17 +44,17 @@ def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveConte
     return len(board.rows) >= _SHORTEST_CUT and all(before[user].sol_score <= lowest for user in gone)
 
 
-def _confirms_loss(row: LiveRow, log_record: Entrant, last: LiveContent) -> bool:
+def _confirms_loss(row: LiveRow, entrant: Entrant, last: LiveContent) -> bool:
     """Whether the submission `row` explains why a user has left the board.
 
-    `row` has been removed, or now belongs to another user. `log_record` is the user's row on the `last` board. A
+    `row` has been removed, or now belongs to another user. `entrant` is the user's row on the `last` board. A
     removal explains nothing if that board was read later and still showed the user, with the exception below.
     """
     if row.removed_at and row.listed_at < last.read_at < row.removed_at:
         return True  # Any submission older than the last board counts, since a board may not date its rows.
     # The last board may have lagged behind the listing of the same fetch, which already showed the result as gone.
     is_latest_read = row.read_at > last.read_at or row.listed_at >= (last.listed_from or datetime.max)
-    return row.listed_at == log_record.submitted_at and is_latest_read
+    return row.listed_at == entrant.submitted_at and is_latest_read
 
 
 def is_marked(known: KnownState, kind: str, subject: str) -> bool:
