@@ -83,7 +83,7 @@ def test_the_error_is_a_small_part_of_the_change_and_is_what_the_manual_says(dra
     errors = [[abs(ours - true) for _, ours, true in results] for results in (listed, boards)]
     assert max(map(median, errors)) < median(moves) / 5
     line = f"| {change} | {' | '.join(map(median_and_tail, [moves, *errors]))} |"
-    assert line in (CHECKOUT / "docs" / "scoring.md").read_text(encoding="utf-8").splitlines()
+    assert line in (CHECKOUT / "docs/internals/score-intervals.md").read_text(encoding="utf-8").splitlines()
 
 
 def test_unchanged_bounds_change_nothing(demo_warehouse):
