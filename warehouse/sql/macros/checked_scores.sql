@@ -1,7 +1,7 @@
 -- Adds to each row of the named table the interval in which its SOL score must lie (score_low, score_high), and whether
 -- the published score does (is_possible). The table needs submission_id, latency_ms, avg_speedup, fast_1_count,
 -- fast_1_total, sol_score, and the bounds_id of the bounds to check against. Rows are independent, so a filter on the
--- output skips the work for the other rows. docs/scoring.md has the proof.
+-- output skips the work for the other rows. docs/internals/score-intervals.md has the proof.
 create or replace macro checked_scores(runs_table) as table
 with timings as (
     select submission_id, list(latency_ms order by case_index) as timings_ms from core.scored_cases group by submission_id
