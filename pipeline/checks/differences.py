@@ -3,7 +3,8 @@
 from duckdb import DuckDBPyConnection
 
 QUERIES = {
-    # The first two queries list the ranks that differ from NVIDIA's. `status` counts their boards as disputed.
+    # The first two queries list the ranks that differ from NVIDIA's. The command `pipeline status` counts
+    # the boards with such ranks as disputed.
     "leaderboard ranks": """
         select concat_ws(', ', definition, gpu, stack_version, username), concat(
             'rank ', coalesce(rank::text, 'none'), ', published ', coalesce(published_rank::text, 'none'),

@@ -1,6 +1,6 @@
 -- An upper (side 1) or lower (side -1) limit on a SOL score. `known` is the struct that checked_scores builds.
 -- The limit is the mean of case_peaks, with the weighted terms that case_peaks subtracted added back from the known
--- means of y and ln(y). Any two weights give a valid limit: see "The proof" in docs/scoring.md. To make it tight, these
+-- means of y and ln(y). Any two weights give a valid limit: see "The proof" in docs/internals/score-intervals.md. To make it tight, these
 -- weights place the cases' peaks about as far apart as their speedups are known to be.
 create or replace macro score_limit(side, known) as
 [side * known.curvature + known.stiffness]

@@ -1,14 +1,14 @@
 -- Scores each run in a table of trials (see trial_cases), with the rank that the run would take on a stack's board. The
--- latency and the speedup cover the cases that passed. A run gets no rank unless every case passed, or if the board is
--- incomplete and has no known entrant.
+-- latency and the speedup cover the cases that passed. A run is ranked only if every case passed. It has no rank
+-- either on an incomplete board that has no known entrant.
 -- max_slowdown is the greatest factor by which all its latencies could grow without losing that rank; null if no
 -- slowdown loses it. speedup_to_next and speedup_to_first are the factors by which all its latencies must fall to take
--- those places; null with no target ahead. As in headroom, results under the speed-of-light bound are skipped as
+-- those places; null with no target ahead. Results under the speed-of-light bound are skipped as
 -- targets, and below_bound_ahead counts them.
--- `who := ...` names the submitter as in headroom, and also accepts the id of a user who has not submitted yet. With
--- `who`, `rank` is the submitter's rank after submitting, and current_rank and current_sol_score describe their best
--- result so far. is_improvement says whether the run would improve either, and standings_gain is what the run would add
--- to their score in the collection `all`.
+-- `who := ...` says who would submit: a user's id or name, or a list of them for a team. The id of a user who has not
+-- submitted yet will do. With `who`, `rank` is their rank after submitting, so a slower or failed run leaves it as it is.
+-- current_rank and current_sol_score describe their best result so far. is_improvement says whether the run would
+-- improve either, and standings_gain is what the run would add to their score in the collection `all`.
 create or replace macro trial_scores(trials_table, stack, who := null) as table
 with totals as (
     select

@@ -10,7 +10,7 @@
 -- first_user_id: Who is in first place.
 -- first_username: That user's current name.
 -- record_submitted_at: When the result in first place was submitted.
--- record_age_days: UTC days from record_submitted_at to the last read that brought news.
+-- record_age_days: UTC days from record_submitted_at to the last read that changed anything in the warehouse.
 -- is_below_bound: Whether the latency of first place is under the geometric mean of the speed-of-light bounds.
 select
     definition,
