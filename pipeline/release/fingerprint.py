@@ -32,9 +32,9 @@ _PARTS = {
     **dict.fromkeys(f"warehouse/{name}" for name in ("archive/", "releases/", "sql/public_facts.sql")),
     **dict.fromkeys(f"warehouse/{name}.py" for name in ("durable", "memory", "public_facts", "views_doc")),
 }
-# A comment on a line of its own, or after code and two spaces. Docstrings do not match, so they are hashed.
-_COMMENT = {".py": re.compile(r"(^\s*#|  # ).*"), ".sql": re.compile(r"(^\s*--|  -- ).*"), ".toml": re.compile("^#.*")}
-_SQL_HEADER = re.compile(r"(?:--.*\n)*")
+# Comments are left out of the hashes. Docstrings are not.
+_COMMENT_SIGNS = {".py": "#", ".sql": "--", ".toml": "#"}
+_SQL_HEADER = re.compile(r"(?:--.*\n)+")
 
 
 @cache
@@ -50,12 +50,22 @@ def fingerprint_of(root: Path) -> str:
     # Content ids depend on how orjson spells numbers.
     digests = {"facts": hashlib.sha256(orjson.__version__.encode()), "models": hashlib.sha256()}
     folders = ("pipeline/normalize", "pipeline/release", "schemas", "sources", "warehouse")
-    for path in sorted(path for folder in folders for path in (root / folder).rglob("*") if path.suffix in _COMMENT):
+    for path in sorted(
+        path for folder in folders for path in (root / folder).rglob("*") if path.suffix in _COMMENT_SIGNS
+    ):
         name = path.relative_to(root).as_posix()
         if part := _PARTS.get(max(filter(name.startswith, _PARTS), key=len, default="")):
             text = path.read_text(encoding="utf-8")
-            code = "\n".join(filter(None, (_COMMENT[path.suffix].sub("", line) for line in text.splitlines())))
+            code = "\n".join(_code_lines(text, _COMMENT_SIGNS[path.suffix]))
             digests[part].update(f"{name}\n{code}\n".encode())
             # The header of a SQL file is a description, which the warehouse stores with the models.
-            digests["models"].update(_SQL_HEADER.findall(text)[0].encode())
+            if header := _SQL_HEADER.match(text):
+                digests["models"].update(header[0].encode())
     return "-".join(digest.hexdigest()[:32] for digest in digests.values())
+
+
+def _code_lines(text: str, sign: str) -> list[str]:
+    """Without empty lines and comments. A comment has a line of its own, or follows two spaces."""
+    return [
+        line.partition(f"  {sign} ")[0] for line in text.splitlines() if line and not line.lstrip().startswith(sign)
+    ]
