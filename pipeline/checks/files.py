@@ -81,6 +81,8 @@ def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:
 
 
 def check_published(data_dir: DataDir) -> Iterator[tuple[str, str]]:
+    if data_dir.repair_mark.exists():
+        yield str(data_dir.warehouse), "a repair was stopped before it had published; run `pipeline repair` again"
     release = data_dir.warehouse.resolve()
     if not release.is_file():
         fault = "it is missing"

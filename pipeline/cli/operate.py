@@ -100,8 +100,8 @@ def verify(
         message = f"integrity faults in: {', '.join(failed)}"
         if failed.keys() & {"read log", "journal", "feed log", "documents", "provenance"}:
             message += f"; {REPAIR_ADVICE}"
-        elif "warehouse" in failed:
-            message += f"; {failed['warehouse']}"
+        elif detail := failed.get("warehouse") or failed.get("published release"):
+            message += f"; {detail}"
         elif "backup" in failed:
             message += (
                 f"; the archive does not continue the one in {backup}. Restore from that backup, or start a new one"
