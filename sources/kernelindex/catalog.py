@@ -10,7 +10,7 @@ from schemas.kernelindex import CatalogRow
 from schemas.records import Drift, Json, Record, Rejected, Skipped
 from sources.files.document import Document
 from sources.kernelindex.manifests import BadRunError, dig, read_fields
-from sources.kernelindex.runs import CUT_LENGTH, LEADERBOARD, OTHER_SOURCES, rejected, source_of, why_skipped
+from sources.kernelindex.runs import LEADERBOARD, OTHER_SOURCES, may_be_cut, rejected, source_of, why_skipped
 
 _UNUSED_TABLES = """operation_aliases measurements record_events artifacts model_revisions serving_stack_revisions
     serving_configurations serving_workloads serving_runs serving_measurements"""
@@ -114,7 +114,7 @@ class Catalog:
 def whole_author(implementation: object) -> str | None:
     """The user's name in an implementation's manifest, or None if it is so long that KernelIndex may have cut it."""
     match dig(implementation, "metadata", "authors"):
-        case [{"name": str(name)}, *_] if len(name.encode("utf-16-le", "replace")) // 2 < CUT_LENGTH:
+        case [{"name": str(name)}, *_] if not may_be_cut(name):
             return name
     return None
 

@@ -13,7 +13,16 @@ from sources.kernelindex.manifests import BadRunError, Checked, check_manifest, 
 LEADERBOARD = "sol-execbench"
 OTHER_SOURCES = "runs of other sources"
 TRACES = "runs that were imported from traces"
-CUT_LENGTH = 200  # KernelIndex cuts titles and authors' names to this length.
+_CUT_LENGTH = 200
+
+
+def may_be_cut(text: str) -> bool:
+    """Whether a title or an author's name is so long that KernelIndex may have cut it to 200 characters.
+
+    The length is taken in UTF-16 units, as JavaScript counts it, so an emoji counts as two. A text that was cut to 200
+    code points is at least as long by this measure.
+    """
+    return len(text.encode("utf-16-le", "replace")) // 2 >= _CUT_LENGTH
 
 
 def source_of(manifests: object) -> object:
@@ -115,7 +124,7 @@ def _username(run: Run, project_name: str | None) -> str:
     if kernel:
         return name
     is_own_project = project_name and f"{project_name} · {run.benchmark} · ".startswith(title)
-    if len(title) == CUT_LENGTH and not is_own_project:
+    if may_be_cut(title) and not is_own_project:
         for dot in re.finditer(" · ", title):
             if f"{run.benchmark} · ".startswith(title[dot.end() :]):
                 return title[: dot.start()]
