@@ -51,7 +51,7 @@ class Period(Line):
     start: datetime = datetime.min
     end: datetime = datetime.max
 
-    def holds(self, moment: datetime) -> bool:
+    def contains(self, moment: datetime) -> bool:
         return self.start <= moment < self.end
 
 

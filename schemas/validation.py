@@ -38,9 +38,9 @@ def validate(model: type[Model], raw: object) -> Model:
         return model.model_validate(raw)
     except ValidationError as error:
         for problem in error.errors():
-            mended = _respell(problem["type"], problem["input"])
-            if mended is not None:
-                raw = _replace(raw, problem["loc"], mended)
+            converted = _convert(problem["type"], problem["input"])
+            if converted is not None:
+                raw = _replace(raw, problem["loc"], converted)
     return model.model_validate(raw)
 
 
@@ -61,7 +61,7 @@ def plausible_id(value: object) -> int | None:
     return int(text) if text.isdecimal() and len(text) < 16 else None
 
 
-def _respell(error_type: str, value: object) -> object:
+def _convert(error_type: str, value: object) -> object:
     if error_type == "int_type" and isinstance(value, str | float) and (whole := _WHOLE_NUMBER.fullmatch(str(value))):
         return int(whole[1])
     if not isinstance(value, str):

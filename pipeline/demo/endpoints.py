@@ -100,8 +100,8 @@ class Endpoints:
         query, upstream = self.query, self.upstream
         limit = min(_natural(query.get("limit", str(_DEFAULT_PAGE))), _LARGEST_PAGE)
         offset = _natural(query.get("offset", "0"))
-        held = upstream.rows.get(_natural(query["kernel_id"]), ()) if "kernel_id" in query else upstream.all_rows()
-        rows = sorted(filter(self._is_visible, held), key=listed_at)[::-1][: upstream.window]
+        stored = upstream.rows.get(_natural(query["kernel_id"]), ()) if "kernel_id" in query else upstream.all_rows()
+        rows = sorted(filter(self._is_visible, stored), key=listed_at)[::-1][: upstream.window]
         for name in query.keys() & _EQUALITY_FILTERS:
             rows = [row for row in rows if str(row.get(name)) == query[name]]
         if "submitted_from_utc" in query:

@@ -38,13 +38,13 @@ def generate(*, seed: int = 0, kernels: int = 12, users: int = 24, submissions: 
         for user_id in range(1, users + 1)
     ]
     activity = list(accumulate(user.activity for user in people))
-    knack = {(user.id, key): random.gauss(0, 0.25) for user in people for key in upstream.kernels}
+    kernel_skill = {(user.id, key): random.gauss(0, 0.25) for user in people for key in upstream.kernels}
     outcomes = random.choices(list(_OUTCOMES), list(_OUTCOMES.values()), k=submissions)
 
     for progress, outcome in zip(sorted(random.random() for _ in outcomes), outcomes, strict=True):
         [user] = random.choices(people, cum_weights=activity)
         kernel = upstream.kernels[random.randint(1, kernels)]
-        form = user.skill + knack[user.id, kernel["id"]] + user.growth * progress + random.gauss(0, 0.15)
+        form = user.skill + kernel_skill[user.id, kernel["id"]] + user.growth * progress + random.gauss(0, 0.15)
         if outcome == "disqualified":
             form += 1  # Make the disqualified results suspiciously fast.
         timings = _timings(kernel, form, random)

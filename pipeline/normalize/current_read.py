@@ -33,7 +33,7 @@ class CurrentRead:
         self.is_anonymous = log_record.is_signed_in is False
         self.is_filtered = log_record.period is not None or log_record.definitions is not None
         # The cache of `once`, shared by all reads of the same document.
-        self.worked_out: dict[Hashable, tuple[Any, object]] | None = None
+        self.cache: dict[Hashable, tuple[Any, object]] | None = None
         self._read = read
         self._fact_count = 0
 
@@ -50,17 +50,17 @@ class CurrentRead:
 
     def once(self, function: Callable[..., ResultT], record: object, *more: Hashable) -> ResultT:
         """Call `function(record, *more)`, cached across the reads of one document. Do not mutate the result."""
-        if self.worked_out is None:
+        if self.cache is None:
             return function(record, *more)
-        if (found := self.worked_out.get(key := (function, id(record), more))) is None:
+        if (found := self.cache.get(key := (function, id(record), more))) is None:
             # The record is kept with the result, so that no other object can take its id.
-            found = self.worked_out[key] = function(record, *more), record
+            found = self.cache[key] = function(record, *more), record
         result: ResultT = found[0]
         return result
 
     def wants(self, submission: Submission) -> bool:
         period, definitions = self.log_record.period, self.log_record.definitions
-        return (period is None or period.holds(submission.listed_at)) and (
+        return (period is None or period.contains(submission.listed_at)) and (
             definitions is None or submission.kernel_name in definitions
         )
 

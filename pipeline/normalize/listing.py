@@ -17,7 +17,7 @@ class ListedPages:
     ids: set[int | None] = field(default_factory=set)  # None stands for a rejected row without an id.
     covers_from: datetime = datetime.max  # The time of the oldest row on the pages that had no date filter.
     _times: dict[int, list[datetime]] = field(default_factory=dict)  # By the read id of each page.
-    _spoilt: set[int] = field(default_factory=set)  # The pages that have a rejected row.
+    _with_rejects: set[int] = field(default_factory=set)  # The pages that have a rejected row.
 
     def add(self, read: CurrentRead, submission: Submission) -> None:
         self.ids.add(submission.id)
@@ -29,10 +29,10 @@ class ListedPages:
 
     def add_rejected(self, read: CurrentRead, submission_id: int | None) -> None:
         self.ids.add(submission_id)
-        self._spoilt.add(read.read_id)
+        self._with_rejects.add(read.read_id)
 
     def is_empty(self, log_record: LogRecord) -> bool:
-        return log_record.is_whole_listing and len(self.ids) < PAGE_SIZE and not (self._times or self._spoilt)
+        return log_record.is_whole_listing and len(self.ids) < PAGE_SIZE and not (self._times or self._with_rejects)
 
     def spans(self, log_record: LogRecord) -> list[Span]:
         """The time spans that were read without a gap. Each page gives a span, and overlapping spans are joined."""
@@ -41,24 +41,24 @@ class ListedPages:
             is_from_start = log_record.is_whole_listing and len(self.ids) != PAGE_SIZE
         # If all rows of a page were rejected, its times are unknown. It may be the oldest page, so no other page can be
         # taken for the start of the listing.
-        is_from_start &= self._spoilt <= self._times.keys()
+        is_from_start &= self._with_rejects <= self._times.keys()
         oldest_at = min(map(min, self._times.values()), default=None)
         spans = joined(
             Span(min(times), max(times), is_from_start and min(times) == oldest_at)
             for read_id, times in self._times.items()
-            if read_id not in self._spoilt
+            if read_id not in self._with_rejects
         )
         return list(_within(log_record.period, spans)) if log_record.period else spans
 
 
 def joined(spans: Iterable[Span]) -> list[Span]:
-    runs: list[Span] = []
+    merged: list[Span] = []
     for span in sorted(spans, key=lambda span: (span.oldest_at, not span.is_from_start)):
-        if runs and span.oldest_at <= runs[-1].newest_at:
-            runs[-1] = runs[-1]._replace(newest_at=max(span.newest_at, runs[-1].newest_at))
+        if merged and span.oldest_at <= merged[-1].newest_at:
+            merged[-1] = merged[-1]._replace(newest_at=max(span.newest_at, merged[-1].newest_at))
         else:
-            runs.append(span)
-    return runs
+            merged.append(span)
+    return merged
 
 
 def _within(period: Period, spans: Iterable[Span]) -> Iterator[Span]:

@@ -14,7 +14,7 @@ from pipeline.normalize import rows
 from pipeline.normalize.current_read import CurrentRead
 from pipeline.normalize.findings import Findings
 from pipeline.normalize.lost_fields import LostFields
-from pipeline.normalize.parsed import HeldRecords
+from pipeline.normalize.parsed import CachedRecords
 from pipeline.normalize.subjects import SubjectHistory
 from pipeline.normalize.submissions import SubmissionHistory
 from schemas.api import Collection, Kernel, KernelSummary, Submission
@@ -58,8 +58,8 @@ class Normalizer:
         for index, records in enumerate(parsed):
             # Offset plus index is a unique id, because each read takes more than one byte of the log.
             read = CurrentRead(offset + index, self._next_sequence(), log_record, log_record.reads[index])
-            if isinstance(records, HeldRecords):
-                read.worked_out = records.worked_out
+            if isinstance(records, CachedRecords):
+                read.cache = records.cache
             if log_record.reads[index].dates:
                 self._apply_parts(read, records)
                 continue
@@ -134,7 +134,7 @@ class Normalizer:
                 self._quarantine(read, record)
             case Drift():
                 row = {"subject": record.subject, "field": record.field}
-                if self._set_aside(read, "drift", row, record.field, is_private=not read.is_anonymous):
+                if self._add_if_new(read, "drift", row, record.field, is_private=not read.is_anonymous):
                     log.warning(
                         "the source sends a field that is not known", subject=record.subject, field=record.field
                     )
@@ -175,10 +175,10 @@ class Normalizer:
         self._subjects.findings.reject(read, rejected.reason)
         row = {name: getattr(rejected, name) for name in ("locator", "reason", "raw", "submission_id")}
         is_private = rejected.is_private or not read.is_anonymous
-        if self._set_aside(read, "quarantine", row, rejected.identity or rejected.raw, is_private):
+        if self._add_if_new(read, "quarantine", row, rejected.identity or rejected.raw, is_private):
             log.warning(f"quarantined a row: {rejected.reason}", at=f"{read.location}, {rejected.locator}")
 
-    def _set_aside(self, read: CurrentRead, table: str, row: Json, content: str, is_private: bool) -> bool:
+    def _add_if_new(self, read: CurrentRead, table: str, row: Json, content: str, is_private: bool) -> bool:
         """Store a quarantined row or an unknown field, unless it is stored already. Returns whether it is new.
 
         A row that was first read in private is stored a second time when it is read in public, so that it can be

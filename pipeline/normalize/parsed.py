@@ -13,15 +13,15 @@ from sources.registry import adapter_named
 from warehouse.archive.packs import Archive
 
 # The most bytes of documents whose records are cached. One read of the whole site is about half as much.
-_HELD_BYTES = 48 * 10**6
+_CACHE_BYTES = 48 * 10**6
 
 
-class HeldRecords(list[Record]):
+class CachedRecords(list[Record]):
     """The records of a reply, together with the cache of `CurrentRead.once` for values computed from them."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         super().__init__(records)
-        self.worked_out: dict[Hashable, tuple[Any, object]] = {}
+        self.cache: dict[Hashable, tuple[Any, object]] = {}
 
 
 class ParsedDocuments:
@@ -30,8 +30,8 @@ class ParsedDocuments:
     def __init__(self, archive: Archive) -> None:
         self._archive = archive
         self._reads_left: Counter[tuple[str, str]] = Counter()  # By adapter and document.
-        self._held: dict[tuple[str, str], HeldRecords] = {}
-        self._held_bytes = 0
+        self._cached: dict[tuple[str, str], CachedRecords] = {}
+        self._cached_bytes = 0
 
     def expect(self, log_record: LogRecord) -> None:
         if log_record.origin == "live":
@@ -41,17 +41,17 @@ class ParsedDocuments:
         """The records of each read in the log record. A file's records are streamed, since it may be large."""
         return map(self._of_reply if log_record.origin == "live" else self._parse, log_record.reads)
 
-    def _of_reply(self, read: Read) -> HeldRecords:
+    def _of_reply(self, read: Read) -> CachedRecords:
         key = read.adapter, read.document
-        if key in self._held:
-            records = self._held.pop(key)
-            self._held_bytes -= self._archive.size_of(read.document)
+        if key in self._cached:
+            records = self._cached.pop(key)
+            self._cached_bytes -= self._archive.size_of(read.document)
         else:
-            records = HeldRecords(self._parse(read))
+            records = CachedRecords(self._parse(read))
         if (left := self._reads_left.pop(key, 0) - 1) > 0:
             self._reads_left[key] = left
-            if (held_bytes := self._held_bytes + self._archive.size_of(read.document)) <= _HELD_BYTES:
-                self._held[key], self._held_bytes = records, held_bytes
+            if (cached_bytes := self._cached_bytes + self._archive.size_of(read.document)) <= _CACHE_BYTES:
+                self._cached[key], self._cached_bytes = records, cached_bytes
         return records
 
     def _parse(self, read: Read) -> Iterator[Record]:

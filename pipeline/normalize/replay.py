@@ -122,12 +122,12 @@ class NewFacts:
         self.close()
         self._start_from(None)
         with log.muted():
-            for offset, slot in read_order(self._survey()):
+            for offset, slot in read_order(self._scan_log()):
                 self._apply(offset, placed(self._archive.log.at(offset), slot))
                 self.latest_at = slot.at
         self.normalizer = Normalizer(self.known, self.loader)
 
-    def _survey(self) -> Iterator[tuple[int, LogRecord]]:
+    def _scan_log(self) -> Iterator[tuple[int, LogRecord]]:
         """Yield the log records, and collect the documents, file dates and repeats that a replay needs up front."""
         last_at = datetime.min
         for offset, log_record in self._archive.log.read():

@@ -120,7 +120,7 @@ class SubjectHistory:
         if hold and hold.sequence > last.sequence:
             return read.read_at - hold.read_at < HOLD_TIME
         self.observe(read, "held board", subject, {}, even_if_same=True)
-        log.warning("held back a board that has lost entrants whom the listing does not account for", board=subject)
+        log.warning("a board is on hold: it has lost entrants whom the listing does not account for", board=subject)
         return True
 
     def _row_id(self, row: Json) -> int:

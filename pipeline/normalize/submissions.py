@@ -36,7 +36,7 @@ class SubmissionHistory:
         content_id = read.once(rows.submission_content_id, submission)
         is_repeat = last and (last.content_id, last.username) == (content_id, submission.username)
         is_newly_public = last and last.is_private and not (read.is_signed_in or submission.is_private)
-        if not (last and is_repeat) or is_newly_public or last.is_withdrawn or self._is_overruled(last, read):
+        if not (last and is_repeat) or is_newly_public or last.is_withdrawn or self._has_file_between(last, read):
             content = rows.submission_row(submission)
             observation = self._observe(read, content_id, content, submission.username)
             self._known.rows.observe(observation, content, read.read_at)
@@ -103,7 +103,7 @@ class SubmissionHistory:
         for submission_id in sorted(covered - pages.ids):
             last = known[submission_id]
             is_missing = not last.is_private and last.read_at <= read.read_at  # A cached listing may predate the row.
-            if is_missing and (not last.is_withdrawn or self._is_overruled(last, read)):
+            if is_missing and (not last.is_withdrawn or self._has_file_between(last, read)):
                 self._set_withdrawn(read, submission_id, last, True)
 
     def _needs_token(self, read: CurrentRead, submission: Submission, last: LiveRow | None) -> bool:
@@ -123,7 +123,7 @@ class SubmissionHistory:
         has_moved = submission.kernel_id is not None and last.kernel_id != submission.kernel_id
         return has_moved and not last.is_withdrawn and last.kernel_id in self._known.listed_kernels
 
-    def _is_overruled(self, last: LiveRow, read: CurrentRead) -> bool:
+    def _has_file_between(self, last: LiveRow, read: CurrentRead) -> bool:
         """Whether a file is dated between the two live reads. It may contradict them, so even a repeat is recorded."""
         return self._known.files.is_any_dated(last.read_at, read.read_at)
 

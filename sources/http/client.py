@@ -32,9 +32,9 @@ from sources.http.transport import new_client, system_error
 
 _MAX_REDIRECTS = 5
 # Retries stop once a request's attempts together have taken the timeout plus this long, so a dead server fails soon.
-_PATIENCE_SECONDS = 15
+_EXTRA_RETRY_SECONDS = 15
 # A probe is sent after another request has failed, to learn whether the whole server is down. It gives up sooner.
-_PROBE_PATIENCE_SECONDS, _PROBE_RETRIES = 4, 2
+_PROBE_SECONDS, _PROBE_RETRIES = 4, 2
 _EXTRA_RETRIES_FOR_429 = 5  # With the pacer's back-off, enough to outlast a rate limit of 20 seconds.
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
 
@@ -77,21 +77,21 @@ class HttpClient:
         With `is_download`, the timeout applies to each chunk of the body instead of the whole reply.
         """
         retries = _PROBE_RETRIES if is_probe else self._retries
-        patience = _PROBE_PATIENCE_SECONDS if is_probe else self._timeout + _PATIENCE_SECONDS
+        seconds_left = _PROBE_SECONDS if is_probe else self._timeout + _EXTRA_RETRY_SECONDS
 
         def attempt() -> Result:
-            nonlocal patience
+            nonlocal seconds_left
             self.pacer.wait_for_turn()
             started = time.monotonic()
             try:
                 with self._open(httpx.URL(url), headers or {}, is_download) as response:
                     return consume(response)
             finally:
-                patience -= time.monotonic() - started
+                seconds_left -= time.monotonic() - started
 
         def gives_up(state: tenacity.RetryCallState) -> bool:
             is_limited = state.outcome is not None and isinstance(state.outcome.exception(), RateLimitedError)
-            return patience <= 0 or state.attempt_number > retries + (_EXTRA_RETRIES_FOR_429 if is_limited else 0)
+            return seconds_left <= 0 or state.attempt_number > retries + (_EXTRA_RETRIES_FOR_429 if is_limited else 0)
 
         return tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TransientError),

@@ -30,7 +30,7 @@ def proxy_for(url: httpx.URL) -> Proxy | None:
     settings = getproxies()
     key = url.scheme if url.scheme in settings else "all"
     address = settings.get(key, "").strip()
-    if not address or any(_exempts(entry, url) for entry in re.findall(r"[^,\s]+", settings.get("no", ""))):
+    if not address or any(_exempts(item, url) for item in re.findall(r"[^,\s]+", settings.get("no", ""))):
         return None
     variables = (f"{key}_proxy", f"{key.upper()}_PROXY")
     setting = next((name for name in variables if os.environ.get(name)), "the system's settings")
@@ -51,14 +51,14 @@ def is_loopback(url: httpx.URL) -> bool:
         return url.host == "localhost"
 
 
-def _exempts(entry: str, url: httpx.URL) -> bool:
+def _exempts(item: str, url: httpx.URL) -> bool:
     """Whether an item of NO_PROXY covers the URL. Valid items are `*`, addresses, networks and parent domains."""
-    if entry == "*":
+    if item == "*":
         return True
     with suppress(ValueError):
-        return ipaddress.ip_address(url.host) in ipaddress.ip_network(entry, strict=False)
+        return ipaddress.ip_address(url.host) in ipaddress.ip_network(item, strict=False)
     try:
-        named = httpx.URL(entry if "://" in entry else f"all://{entry.lstrip('*.')}")
+        named = httpx.URL(item if "://" in item else f"all://{item.lstrip('*.')}")
         is_within = f".{url.host}".endswith(f".{named.host}")
     except (httpx.InvalidURL, UnicodeError):
         return False

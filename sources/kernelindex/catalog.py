@@ -52,9 +52,9 @@ class Catalog:
         self._fetch(
             _references(runs, "implementations", "implementationId") | _references(runs, "workloads", "workloadId")
         )
-        unnamed = [row for row in self._held("implementations") if whole_author(row.get("manifest")) is None]
+        unnamed = [row for row in self._rows_of("implementations") if whole_author(row.get("manifest")) is None]
         self._fetch(
-            _references(self._held("workloads"), "operations", "operationId")
+            _references(self._rows_of("workloads"), "operations", "operationId")
             | _references(unnamed, "projects", "projectId")
         )
         yield from self._drift(counts)
@@ -100,13 +100,13 @@ class Catalog:
                 wanted.remove((table, row_id))
                 self._rows[table, row_id] = item.value["row"]
 
-    def _held(self, table: str) -> list[Json]:
-        return [row for (held_table, _), row in self._rows.items() if held_table == table]
+    def _rows_of(self, table: str) -> list[Json]:
+        return [row for (row_table, _), row in self._rows.items() if row_table == table]
 
     def _drift(self, tables: Iterable[str]) -> Iterator[Drift]:
         unknown = {("KernelIndex export", table) for table in set(tables) - {*_COLUMNS, *_UNUSED_TABLES.split()}}
         for table, columns in _COLUMNS.items():
-            rows = [run for _, run in self.runs] if table == "benchmark_runs" else self._held(table)
+            rows = [run for _, run in self.runs] if table == "benchmark_runs" else self._rows_of(table)
             unknown |= {(f"KernelIndex {table}", name) for name in set().union(*rows) - set(columns.split())}
         return (Drift(subject, name.encode(errors="backslashreplace").decode()) for subject, name in sorted(unknown))
 

@@ -112,7 +112,9 @@ def _time_spellings(text: str) -> list[str]:
 def _unquoted(value: Any, is_text: bool = False) -> Any:
     if isinstance(value, dict):
         return {
-            key: _figures(child) if key in ("axes", "metrics") else _unquoted(child, is_text or key in _TEXT_KEYS)
+            key: _unquoted_numbers(child)
+            if key in ("axes", "metrics")
+            else _unquoted(child, is_text or key in _TEXT_KEYS)
             for key, child in value.items()
         }
     if isinstance(value, list):
@@ -124,6 +126,6 @@ def _unquoted(value: Any, is_text: bool = False) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
 
 
-def _figures(value: Any) -> Any:
+def _unquoted_numbers(value: Any) -> Any:
     """Unquote axes or metrics. They are always numbers, even if one has a name from `_TEXT_KEYS`, such as "version"."""
     return {name: _unquoted(figure) for name, figure in value.items()} if isinstance(value, dict) else value

@@ -118,8 +118,8 @@ def _walk(
         totals.append(page.total)
 
         has_reached_total = offset + size == page.total or (offset + size > page.total and size < PAGE_SIZE)
-        has_run_dry = not size or (size < len(previous) and size <= overlap)
-        if has_reached_total or has_run_dry:
+        has_no_more_rows = not size or (size < len(previous) and size <= overlap)
+        if has_reached_total or has_no_more_rows:
             return _judged(listing, is_steady=len(set(totals)) == 1)
         if page.rows and not listing.has_gap and _can_stop(listing, page.rows, known, since):
             listing.coverage = Coverage.ENOUGH

@@ -1,4 +1,4 @@
-"""Turn the `data` of any API reply into records, setting bad rows aside."""
+"""Turn the `data` of any API reply into records, with a `Rejected` record for each bad row."""
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -36,7 +36,7 @@ _UNUSED_FIELDS: dict[type[BaseModel], str] = {
 }
 _PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
 # These fields change when other users submit. They are ignored in deciding whether a bad row was quarantined before.
-_MOVING_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
+_VOLATILE_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
 SOURCE_CODE_FIELDS = frozenset({"baseline", "reference", "scoring_baseline"})
 
 
@@ -104,7 +104,7 @@ class _Validator:
         return row
 
     def many(self, model: type[Model], data: Json, key: str) -> list[Model]:
-        if (rows := _all_if_flawless(model, data[key])) is not None:
+        if (rows := _all_if_valid(model, data[key])) is not None:
             return rows
         return [row for index, raw in enumerate(data[key]) if (row := self.one(model, raw, key, index)) is not None]
 
@@ -113,8 +113,8 @@ class _Validator:
         if not isinstance(data["rankings"], list):
             raise BadDocumentError("the board's rankings are not a list")
         entrants = {index: raw for index, raw in enumerate(data["rankings"]) if not _is_reference(raw)}
-        if (flawless := _all_if_flawless(model, list(entrants.values()))) is not None:
-            return flawless, []
+        if (valid := _all_if_valid(model, list(entrants.values()))) is not None:
+            return valid, []
         rows = [(raw, self.one(model, raw, "rankings", index)) for index, raw in entrants.items()]
         return [row for _, row in rows if row], [_id_in(raw, "user_id") for raw, row in rows if not row]
 
@@ -126,9 +126,9 @@ class _Validator:
     def reject(self, model: type[BaseModel], raw: Any, locator: str, reason: str) -> None:
         submission_id = _id_in(raw, "id") if model is api.Submission else None
         rejected = Rejected.of(self.prefix + locator, reason, without_source_code(raw), submission_id)
-        if isinstance(raw, dict) and not _MOVING_FIELDS.isdisjoint(raw):
-            lasting = {name: value for name, value in raw.items() if name not in _MOVING_FIELDS}
-            rejected = replace(rejected, identity=Rejected.of(locator, reason, lasting).raw)
+        if isinstance(raw, dict) and not _VOLATILE_FIELDS.isdisjoint(raw):
+            stable = {name: value for name, value in raw.items() if name not in _VOLATILE_FIELDS}
+            rejected = replace(rejected, identity=Rejected.of(locator, reason, stable).raw)
         self.records.append(rejected)
 
 
@@ -140,7 +140,7 @@ def _ids_in(raws: list[object]) -> list[int]:
     return sorted({found for raw in raws if (found := _id_in(raw, "id")) is not None})
 
 
-def _all_if_flawless(model: type[Model], raws: list[Any]) -> list[Model] | None:
+def _all_if_valid(model: type[Model], raws: list[Any]) -> list[Model] | None:
     """The fast path: validate a whole list in one call. None if any row is invalid or has an unknown field."""
     try:
         rows: list[Model] = _list_adapter(model).validate_python(raws)
