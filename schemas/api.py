@@ -10,8 +10,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from schemas.manifests import Integer, Text100, Text200
-from schemas.validation import Input, Measure, Moment, Name, Natural, Text
+from schemas.manifests import Integer, Natural, Text100, Text200
+from schemas.validation import Input, Measure, Moment, Name, Text
 
 IN_FLIGHT_STATUSES = frozenset({"QUEUED", "PENDING", "RUNNING", "EVALUATING", "PENDING_RESULT"})
 COLLECTION_OF_TAG = {"L1": "l1", "L2": "l2", "Quant": "quant", "FlashInfer-Bench": "flashinfer-bench"}
@@ -184,15 +184,18 @@ class CollectionBoardRow(BoardRow):
     solved_total: Natural | None = None
 
 
-class ReferenceRow(Input):
-    """An unranked row that a board shows for comparison, such as the speed-of-light bound or the baseline."""
-
-    username: Text
+class Metrics(Input):
     sol_score: Measure | None = None
     latency_ms: Measure | None = None
     avg_speedup: Measure | None = None
     fast_1_count: Natural | None = None
     fast_1_total: Natural | None = None
+
+
+class ReferenceRow(Metrics):
+    """An unranked row that a board shows for comparison, such as the speed-of-light bound or the baseline."""
+
+    username: Text
 
 
 class KernelBoardHead(Input):

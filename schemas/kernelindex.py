@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, AliasChoices, AliasPath, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 
-from schemas.api import KernelName
-from schemas.manifests import Digest, Integer
-from schemas.validation import Input, Measure, Moment, Name, Natural, Text
+from schemas.api import KernelName, Metrics
+from schemas.manifests import Digest, Integer, Natural
+from schemas.validation import Input, Moment, Name, Text
 
 # A digest, or the prefix of it that a web page shows. Fewer than eight hex digits are too few to check a manifest by.
 StatedDigest = Annotated[
@@ -77,14 +77,6 @@ class Environment(Foreign):
     kind: Literal["ExecutionEnvironment"]
     product: Name = _at("spec.hardware.product")
     stack: Name | None = _at("spec.software.libraries.evaluation_stack", default=None)
-
-
-class Metrics(Input):
-    sol_score: Measure | None = None
-    latency_ms: Measure | None = None
-    avg_speedup: Measure | None = None
-    fast_1_count: Natural | None = None
-    fast_1_total: Natural | None = None
 
 
 class Run(Foreign):

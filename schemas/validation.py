@@ -1,15 +1,14 @@
 """Strict validation that still accepts harmless variants, such as numbers in quotes and times with a zone."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, NaiveDatetime, ValidationError
 
 from schemas.clock import parse_time
-from schemas.manifests import MAX_SAFE_INTEGER, Natural
-
-__all__ = ["Input", "Measure", "Moment", "Name", "Natural", "Text", "explain", "plausible_id", "validate"]
+from schemas.manifests import MAX_SAFE_INTEGER
 
 # The upper limit keeps a latency in milliseconds exact when it is converted to whole nanoseconds.
 Measure = Annotated[float, Field(ge=0, le=MAX_SAFE_INTEGER / 1e6)]
@@ -71,10 +70,8 @@ def _convert(error_type: str, value: object) -> object:
     if error_type == "bool_type":
         return {"true": True, "false": False}.get(value.lower())
     if error_type in _TIME_ERRORS:
-        try:
+        with suppress(ValueError):
             return parse_time(value)
-        except ValueError:
-            return None
     return None
 
 

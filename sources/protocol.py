@@ -11,17 +11,9 @@ from sources.source import Source
 class Adapter(Protocol):
     """Reads one format. Parsing depends on the bytes alone, since `rebuild` repeats it from the archive."""
 
-    @property
-    def name(self) -> str:
-        """The format's name. It is stored in the archive's read log, so it must never change."""
-
-    @property
-    def source(self) -> Source:
-        """The site that publishes this format."""
-
-    @property
-    def authority(self) -> int:
-        """When two formats describe the same thing, the higher number wins, even if its read is older."""
+    name: str  # The format's name. It is stored in the archive's read log, so it must never change.
+    source: Source  # The site that publishes this format.
+    authority: int  # When two formats describe the same thing, the higher number wins, even if its read is older.
 
     def recognises(self, document: Document) -> bool:
         """Whether the document begins like this format. May raise BadDocumentError if it does but is broken."""

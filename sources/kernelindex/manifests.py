@@ -78,15 +78,14 @@ def _restore_spelling(manifest: Json, stated: Stated) -> tuple[Json, str]:
 
     If none matches, return the way that KernelIndex usually writes them. The caller then reports the mismatch.
     """
-    usual = None
+    mismatches = []
     for spec in _spellings(manifest["spec"]):
         candidate = manifest | {"spec": spec}
         digest = manifest_digest(candidate)
         if any(prefix and digest.startswith(prefix) for prefix in stated.values()):
             return candidate, digest
-        usual = usual or (candidate, digest)
-    assert usual is not None
-    return usual
+        mismatches.append((candidate, digest))
+    return mismatches[0]
 
 
 def _spellings(spec: Any) -> Iterator[Any]:

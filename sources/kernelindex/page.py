@@ -18,13 +18,7 @@ from sources.files.json_values import json_item
 from sources.json_text import parse_json
 from sources.kernelindex import SOURCE
 from sources.kernelindex.manifests import BadRunError, dig, read_fields
-from sources.kernelindex.runs import (
-    check_run,
-    check_submission_id,
-    rejected,
-    republished,
-    why_skipped,
-)
+from sources.kernelindex.runs import check_run, check_submission_id, rejected, republished, why_skipped
 
 # The patterns allow any spacing after a label: copied text has none, and some HTML has a line break.
 _TITLE = re.compile(r"^[^\S\n]*Run ([0-9a-f-]{8,36}) \S{1,3} KernelIndex[^\S\n]*$", re.MULTILINE)

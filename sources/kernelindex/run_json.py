@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from schemas.kernelindex import RunReply
-from schemas.records import Json, Record, Rejected, Skipped
+from schemas.records import Record, Rejected, Skipped
 from sources.files.document import Document
 from sources.kernelindex import SOURCE
 from sources.kernelindex.manifests import BadRunError, dig, read_fields
@@ -44,13 +44,10 @@ class RunJson:
             elif what := why_skipped(reply["manifest"]):
                 skipped[what] += 1
             else:
-                yield _record(reply, item.where)
+                try:
+                    stated = read_fields(RunReply, reply, "the run JSON")
+                    run = check_run(reply["manifest"], stated)
+                    yield republished(run, reply["manifest"], stated, stated.project_name)
+                except BadRunError as error:
+                    yield rejected(item.where, error, reply)
         yield from (Skipped(what, count) for what, count in skipped.items())
-
-
-def _record(reply: Json, where: str) -> Record:
-    try:
-        stated = read_fields(RunReply, reply, "the run JSON")
-        return republished(check_run(reply["manifest"], stated), reply["manifest"], stated, stated.project_name)
-    except BadRunError as error:
-        return rejected(where, error, reply)

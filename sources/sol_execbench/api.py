@@ -123,15 +123,13 @@ class Api:
     def _check_token(self, refusal: RefusedError) -> None:
         """Ask /me whether the token still works, since a 401 or 403 may concern only the URL that was refused."""
         with self._token_check:
-            if refusal.status in (401, 403) and not self.token_failure and self._is_holder_refused():
-                self.token_failure = str(refusal)
-
-    def _is_holder_refused(self) -> bool:
-        try:
-            self._fetch("/me", None, self._token)
-        except RequestError as error:
-            return isinstance(error, RefusedError) and error.status in (401, 403)
-        return False
+            if refusal.status not in (401, 403) or self.token_failure:
+                return
+            try:
+                self._fetch("/me", None, self._token)
+            except RequestError as error:
+                if isinstance(error, RefusedError) and error.status in (401, 403):
+                    self.token_failure = str(refusal)
 
     def _fetch(self, target: str, kind: str | None, token: str) -> tuple[Reply, Any]:
         try:

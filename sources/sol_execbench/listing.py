@@ -120,22 +120,19 @@ def _walk(
         has_reached_total = offset + size == page.total or (offset + size > page.total and size < PAGE_SIZE)
         has_no_more_rows = not size or (size < len(previous) and size <= overlap)
         if has_reached_total or has_no_more_rows:
-            return _judged(listing, is_steady=len(set(totals)) == 1)
+            is_steady = len(set(totals)) == 1
+            if is_steady and not listing.has_gap and (len(listing.ids) == listing.total or listing.may_be_cut):
+                listing.coverage = Coverage.WHOLE
+                listing.is_from_start = not listing.may_be_cut
+            elif is_steady:
+                listing.has_gap = True
+            return listing
         if page.rows and not listing.has_gap and _can_stop(listing, page.rows, known, since):
             listing.coverage = Coverage.ENOUGH
             return listing
         offset += max(1, size - min(overlap, size // 2))
         previous = page.ids
     raise RequestError(f"its listing is longer than the limit of {MAX_PAGES:,} pages")
-
-
-def _judged(listing: Listing, is_steady: bool) -> Listing:
-    if is_steady and not listing.has_gap and (len(listing.ids) == listing.total or listing.may_be_cut):
-        listing.coverage = Coverage.WHOLE
-        listing.is_from_start = not listing.may_be_cut
-    elif is_steady:
-        listing.has_gap = True
-    return listing
 
 
 def _can_stop(listing: Listing, rows: list[Submission], known: KnownRows | None, since: datetime | None) -> bool:

@@ -5,7 +5,7 @@ Each request uses the listing's date filter to ask for rows from before the olde
 
 import threading
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import nullcontext
 from datetime import datetime
 
 from schemas.clock import INSTANT
@@ -41,7 +41,7 @@ class DateFilter:
         for _ in range(MAX_PAGES):
             if listing.is_from_start or not until <= listing.oldest_at < datetime.max:
                 return
-            with self._turn():
+            with nullcontext() if self._works else self._trial:
                 page = self._older_page(api, kernel_id, before + INSTANT if includes_ties else before, before)
             if page is None:
                 return
@@ -53,9 +53,6 @@ class DateFilter:
             # If a whole page had one time, asking for that time again would loop. Skip any other rows with that time.
             includes_ties, before = listing.oldest_at < before, listing.oldest_at
         raise RequestError(f"its listing is longer than the limit of {MAX_PAGES:,} pages")
-
-    def _turn(self) -> AbstractContextManager[object]:
-        return nullcontext() if self._works else self._trial
 
     def _older_page(self, api: Api, kernel_id: int, before: datetime, oldest_at: datetime) -> Page | None:
         if self.why_not:

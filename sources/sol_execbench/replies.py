@@ -1,6 +1,6 @@
 """Turn the `data` of any API reply into records, with a `Rejected` record for each bad row."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache
@@ -76,8 +76,8 @@ def parse_reply(data: object, where: str = "") -> list[Record]:
     if kind is None or not isinstance(data, dict):
         raise UnrecognisedError("not a reply of the SOL-ExecBench API")
     validator = _Validator(where)
-    validator.records.extend(list(_PARSERS[kind](validator, data)))
-    return validator.records
+    valid = list(_valid_records(validator, kind, data))
+    return validator.records + valid
 
 
 def without_source_code(raw: object) -> object:
@@ -174,67 +174,38 @@ def _references(board: Json) -> list[api.ReferenceRow]:
     return list(rows.values())
 
 
-def _page(validator: _Validator, data: Json) -> Iterator[Record]:
-    validator.note_drift("SubmissionPage", data, _PAGE_FIELDS)
-    yield from validator.many(api.Submission, data, "submissions")
-
-
-def _submission(validator: _Validator, data: Json) -> Iterator[Record]:
-    if row := validator.one(api.Submission, data, "submission"):
-        is_abridged = not {"worker_id", "avg_speedup", "fast_1_count"} <= data.keys()
-        yield SubmissionDetail(row) if is_abridged and row.benchmark_results else row
-
-
-def _kernels(validator: _Validator, data: Json) -> Iterator[Record]:
-    yield from validator.many(api.KernelSummary, data, "kernels")
-    yield KernelList(_ids_in(data["kernels"]))
-
-
-def _collections(validator: _Validator, data: Json) -> Iterator[Record]:
-    yield from validator.many(api.Collection, data, "collections")
-    yield CollectionList(_ids_in(data["collections"]))
-
-
-def _kernel(validator: _Validator, data: Json) -> Iterator[Record]:
-    if kernel := validator.one(api.Kernel, data, "kernel"):
-        for workload in data["workloads"]:
-            validator.note_drift("Workload", workload, _known_fields(api.Workload))
-        yield kernel
-
-
-def _kernel_board(validator: _Validator, data: Json) -> Iterator[Record]:
-    if head := validator.one(api.KernelBoardHead, data, "board"):
-        yield KernelBoard(head, *validator.board_rows(api.KernelBoardRow, data), _references(data))
-
-
-def _collection_board(validator: _Validator, data: Json) -> Iterator[Record]:
-    if head := validator.one(api.CollectionBoardHead, data, "board"):
-        yield CollectionBoard(head, validator.board_rows(api.CollectionBoardRow, data)[0], _references(data))
-
-
-def _collection(validator: _Validator, data: Json) -> Iterator[Record]:
-    if collection := validator.one(api.Collection, data, "collection"):
-        yield collection
-    if isinstance(data.get("kernels"), list):
-        yield from validator.many(api.KernelSummary, data, "kernels")
-
-
-def _kernel_summary(validator: _Validator, data: Json) -> Iterator[Record]:
-    if summary := validator.one(api.KernelSummary, data, "kernel"):
-        yield summary
-
-
-_PARSERS: dict[str, Callable[[_Validator, Json], Iterator[Record]]] = {
-    "stats": lambda validator, data: iter(()),  # Four totals: worth archiving, but no view needs them.
-    "leaderboards": lambda validator, data: iter(()),  # An index of the boards, without results.
-    "rankings": lambda validator, data: iter(()),  # The top of each collection's board, without scores or user ids.
-    "kernels": _kernels,
-    "collections": _collections,
-    "submissions": _page,
-    "submission": _submission,
-    "kernel": _kernel,
-    "kernel summary": _kernel_summary,
-    "collection": _collection,
-    "kernel board": _kernel_board,
-    "collection board": _collection_board,
-}
+def _valid_records(validator: _Validator, kind: str, data: Json) -> Iterator[Record]:
+    """Three kinds of reply give no records, since no view needs them: `stats`, `leaderboards` and `rankings`."""
+    match kind:
+        case "kernels":
+            yield from validator.many(api.KernelSummary, data, "kernels")
+            yield KernelList(_ids_in(data["kernels"]))
+        case "collections":
+            yield from validator.many(api.Collection, data, "collections")
+            yield CollectionList(_ids_in(data["collections"]))
+        case "submissions":
+            validator.note_drift("SubmissionPage", data, _PAGE_FIELDS)
+            yield from validator.many(api.Submission, data, "submissions")
+        case "submission":
+            if row := validator.one(api.Submission, data, "submission"):
+                is_abridged = not {"worker_id", "avg_speedup", "fast_1_count"} <= data.keys()
+                yield SubmissionDetail(row) if is_abridged and row.benchmark_results else row
+        case "kernel":
+            if kernel := validator.one(api.Kernel, data, "kernel"):
+                for workload in data["workloads"]:
+                    validator.note_drift("Workload", workload, _known_fields(api.Workload))
+                yield kernel
+        case "kernel summary":
+            if summary := validator.one(api.KernelSummary, data, "kernel"):
+                yield summary
+        case "collection":
+            if collection := validator.one(api.Collection, data, "collection"):
+                yield collection
+            if isinstance(data.get("kernels"), list):
+                yield from validator.many(api.KernelSummary, data, "kernels")
+        case "kernel board":
+            if kernel_head := validator.one(api.KernelBoardHead, data, "board"):
+                yield KernelBoard(kernel_head, *validator.board_rows(api.KernelBoardRow, data), _references(data))
+        case "collection board":
+            if head := validator.one(api.CollectionBoardHead, data, "board"):
+                yield CollectionBoard(head, validator.board_rows(api.CollectionBoardRow, data)[0], _references(data))
