@@ -10,7 +10,7 @@ import orjson
 
 from schemas.api import COLLECTION_OF_TAG, Kernel, KernelArgument, KernelAxis, Workload
 from schemas.canonical import manifest_digest
-from schemas.manifests import API_VERSION, OperationSpec, WorkloadSuite
+from schemas.manifests import API_VERSION, Manifest, OperationSpec, WorkloadSuite
 from schemas.records import Json
 from sources.sol_execbench import DEFAULT_BASE_URL
 
@@ -37,40 +37,37 @@ def kebab(text: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", text.lower()).strip("-")[:100]
 
 
+def valid_manifest(model: type[Manifest], metadata: Json, spec: Json) -> Json:
+    manifest = {"apiVersion": API_VERSION, "kind": model.__name__, "metadata": metadata, "spec": spec}
+    model.model_validate(manifest)
+    return manifest
+
+
 def definition_manifests(kernel: Kernel) -> tuple[Json, Json]:
     """The operation and its suite. Raises ValidationError for a kernel that the format cannot express."""
     name = kebab(kernel.name) or f"kernel-{kernel.id}"
-    operation: Json = {
-        "apiVersion": API_VERSION,
-        "kind": "OperationSpec",
-        "metadata": {"name": name, "title": kernel.name, "sourceRefs": [{"url": f"{DEFAULT_BASE_URL}/kernels"}]},
-        "spec": {
-            "family": _family(kernel),
-            "axes": {axis.lower(): _axis(definition) for axis, definition in kernel.axes.items()},
-            "inputs": [_argument(*item) for item in kernel.inputs.items()],
-            "outputs": [_argument(*item) for item in kernel.outputs.items()],
-            "semantics": {"mutation": "none", "determinism": "unspecified"},
-        },
+    metadata: Json = {"name": name, "title": kernel.name, "sourceRefs": [{"url": f"{DEFAULT_BASE_URL}/kernels"}]}
+    spec: Json = {
+        "family": _family(kernel),
+        "axes": {axis.lower(): _axis(definition) for axis, definition in kernel.axes.items()},
+        "inputs": [_argument(*item) for item in kernel.inputs.items()],
+        "outputs": [_argument(*item) for item in kernel.outputs.items()],
+        "semantics": {"mutation": "none", "determinism": "unspecified"},
     }
     if kernel.description:
-        operation["metadata"]["description"] = kernel.description[:2000]
+        metadata["description"] = kernel.description[:2000]
     if kernel.reference:
-        operation["spec"]["reference"] = {"language": "python"}
-    OperationSpec.model_validate(operation)
+        spec["reference"] = {"language": "python"}
+    operation = valid_manifest(OperationSpec, metadata, spec)
 
-    suite = {
-        "apiVersion": API_VERSION,
-        "kind": "WorkloadSuite",
-        "metadata": {"name": f"{name}-suite", "title": f"SOL workload suite: {kernel.name}"[:200]},
-        "spec": {
-            "operationSpecDigest": manifest_digest(operation),
-            "cases": [_case(workload) for workload in kernel.workloads],
-            "aggregation": {"metric": "latency", "statistic": "mean"},
-            "correctness": _CORRECTNESS,
-        },
+    suite_metadata = {"name": f"{name}-suite", "title": f"SOL workload suite: {kernel.name}"[:200]}
+    suite_spec = {
+        "operationSpecDigest": manifest_digest(operation),
+        "cases": [_case(workload) for workload in kernel.workloads],
+        "aggregation": {"metric": "latency", "statistic": "mean"},
+        "correctness": _CORRECTNESS,
     }
-    WorkloadSuite.model_validate(suite)
-    return operation, suite
+    return operation, valid_manifest(WorkloadSuite, suite_metadata, suite_spec)
 
 
 def _family(kernel: Kernel) -> str:

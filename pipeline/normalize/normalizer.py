@@ -160,7 +160,7 @@ class Normalizer:
         if read.log_record.definitions is not None and record.name not in read.log_record.definitions:
             return
         try:
-            content_id, row, manifests = read.once(rows.definition_content, record)
+            content_id, row, manifests = read.once(rows.definition_rows, record)
         except ValidationError as error:
             assert isinstance(record, Kernel), "only a kernel's manifests are built here"
             raw = record.model_dump(exclude={"reference"}, exclude_unset=True)

@@ -86,30 +86,30 @@ def absent_subjects(log_record: LogRecord) -> list[str]:
     return [board_subject(scope, *board) for scope, boards in scopes.items() for board in boards]
 
 
-def board_rows(board: KernelBoard | CollectionBoard) -> tuple[Json, list[Json]]:
-    """The row for the board itself, and one row per user. A user who is listed twice keeps the better rank."""
+def board_content(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
+    """The board's content id, its own row, its users' rows, and its reference rows, such as the baseline."""
+    head: Json
     if isinstance(board, KernelBoard):
         head = {"scope": "kernel", "scope_id": board.head.kernel_id, "name": board.head.kernel_name}
     else:
         head = {"scope": "collection", "scope_id": board.head.collection_id, "name": board.head.collection_name}
-    best: dict[int, Json] = {}
+    best: dict[int, Json] = {}  # A user who is listed twice keeps the better rank.
     for row in sorted(board.rows, key=lambda row: row.rank):
         best.setdefault(row.user_id, row.model_dump())
-    ranks = [row.pop("rank") for row in best.values()]
-    for entrant in best.values():
+    entrants = list(best.values())
+    ranks = [entrant.pop("rank") for entrant in entrants]
+    for entrant in entrants:
         # The id may be that of a parent collection submission, so it is renamed to keep it out of joins.
         entrant["board_submission_id"] = entrant.pop("submission_id")
-    return head | {
+    head |= {
         "gpu": board.head.gpu_type,
         "stack_version": board.head.evaluation_stack_version or UNKNOWN,
         "row_count": len(best),
         "unread_users": board.unread_users if isinstance(board, KernelBoard) else [],
         "ranks": ranks,
-    }, list(best.values())
-
-
-def reference_rows(board: KernelBoard | CollectionBoard) -> list[Json]:
-    return [row.model_dump(exclude={"username"}) | {"name": row.username} for row in board.references]
+    }
+    references = [row.model_dump(exclude={"username"}) | {"name": row.username} for row in board.references]
+    return content_id([head, entrants, references]), head, entrants, references
 
 
 @lru_cache(maxsize=4096)  # Every new submission changes the reply of /kernels, but not these arguments.
@@ -120,19 +120,8 @@ def kernel_content(kernel_id: int, name: str, *tags: str) -> tuple[int, dict[str
     return content_id(tables), tables
 
 
-def board_content(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
-    """The board's content id, its own row, its users' rows, and its reference rows, such as the baseline."""
-    (head, entrants), references = board_rows(board), reference_rows(board)
-    return content_id([head, entrants, references]), head, entrants, references
-
-
-def definition_content(record: Kernel | RepublishedDefinition) -> tuple[int, Json, list[Json]]:
-    row, manifests = definition_rows(record)
-    return content_id({"definitions": [row]}), row, manifests
-
-
-def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[Json]]:
-    """The definition and its two manifests. Raises ValidationError if a kernel cannot have manifests."""
+def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[int, Json, list[Json]]:
+    """The definition's content id, its row and its two manifests. Raises ValidationError if it cannot have any."""
     if isinstance(record, Kernel):
         operation, suite = definition_manifests(record)
         own: Json = {
@@ -155,7 +144,7 @@ def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[
             ],
         }
     inputs, manifests = operation["spec"]["inputs"], [manifest_row(operation), manifest_row(suite)]
-    return own | {
+    row = own | {
         "name": record.name,
         "tags": record.tags or [],
         "family": operation["spec"]["family"],
@@ -165,7 +154,8 @@ def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[Json, list[
         "operation_metadata": manifests[0]["metadata"],
         "workload_digest": manifests[1]["digest"],
         "workload_metadata": manifests[1]["metadata"],
-    }, manifests
+    }
+    return content_id({"definitions": [row]}), row, manifests
 
 
 def claim_row(record: RepublishedRun) -> Json:

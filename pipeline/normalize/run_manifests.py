@@ -7,7 +7,7 @@ run and of an implementation is not hashed and has the user's current name, so t
 import math
 from functools import cache
 
-from pipeline.normalize.definition_manifests import kebab
+from pipeline.normalize.definition_manifests import kebab, valid_manifest
 from schemas.manifests import API_VERSION, BenchmarkProtocol, ExecutionEnvironment, ImplementationBody, RunBody
 from schemas.records import Json
 
@@ -20,40 +20,24 @@ _COMPARABILITY = (
 
 
 def protocol_manifest(stack: str) -> Json:
-    manifest = {
-        "apiVersion": API_VERSION,
-        "kind": "BenchmarkProtocol",
-        "metadata": {
-            "name": kebab(f"sol-execbench-leaderboard-{stack}"),
-            "title": f"SOL-ExecBench evaluation stack {stack}",
-        },
-        "spec": {
-            "harness": {"name": "SOL-ExecBench evaluation stack", "version": stack},
-            "measurement": {"timer": "harness_reported", "primaryStatistic": "mean"},
-            "correctness": {"reference": "definition reference implementation", "comparator": "sol_execbench_eval"},
-            "comparability": {"family": "sol_execbench_leaderboard", "notes": _COMPARABILITY},
-        },
+    metadata = {"name": kebab(f"sol-execbench-leaderboard-{stack}"), "title": f"SOL-ExecBench evaluation stack {stack}"}
+    spec = {
+        "harness": {"name": "SOL-ExecBench evaluation stack", "version": stack},
+        "measurement": {"timer": "harness_reported", "primaryStatistic": "mean"},
+        "correctness": {"reference": "definition reference implementation", "comparator": "sol_execbench_eval"},
+        "comparability": {"family": "sol_execbench_leaderboard", "notes": _COMPARABILITY},
     }
-    BenchmarkProtocol.model_validate(manifest)
-    return manifest
+    return valid_manifest(BenchmarkProtocol, metadata, spec)
 
 
 def environment_manifest(gpu: str, stack: str) -> Json:
     product, architecture = _hardware(gpu)
-    manifest = {
-        "apiVersion": API_VERSION,
-        "kind": "ExecutionEnvironment",
-        "metadata": {
-            "name": kebab(f"sol-execbench-{gpu}-{stack}"),
-            "title": f"SOL-ExecBench {product}, stack {stack}"[:200],
-        },
-        "spec": {
-            "hardware": {"vendor": "nvidia", "product": product, "architecture": architecture},
-            "software": {"libraries": {"evaluation_stack": stack}},
-        },
+    metadata = {"name": kebab(f"sol-execbench-{gpu}-{stack}"), "title": f"SOL-ExecBench {product}, stack {stack}"[:200]}
+    spec = {
+        "hardware": {"vendor": "nvidia", "product": product, "architecture": architecture},
+        "software": {"libraries": {"evaluation_stack": stack}},
     }
-    ExecutionEnvironment.model_validate(manifest)
-    return manifest
+    return valid_manifest(ExecutionEnvironment, metadata, spec)
 
 
 def implementation_manifest(row: Json, suite: Json) -> Json:

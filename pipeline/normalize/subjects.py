@@ -28,11 +28,21 @@ class SubjectHistory:
         *,
         even_if_same: bool = False,
         content_id: int | None = None,
+        listed_from: datetime | None = None,
     ) -> bool:
         """Record that the read saw the rows in `tables`. Returns False if it was skipped as a repeat or as outdated."""
         content_id = rows.content_id(tables) if content_id is None else content_id
-        if not self._observe_id(read, kind, subject, content_id, even_if_same):
-            return False
+        if read.is_live:
+            last = self._known.contents.get((kind, subject))
+            if last and read.read_at < last.read_at:  # An older copy, served by a cache.
+                self.findings.has_suspect_reply |= last.content_id != content_id
+                return False
+            is_repeat = last and last.content_id == content_id and not even_if_same
+            if last and is_repeat and not self._known.files.is_any_dated(last.read_at, read.read_at):
+                return False
+            self._known.contents[kind, subject] = LiveContent(content_id, read.read_at, read.sequence, listed_from)
+        fact = read.fact(kind=kind, subject=subject, content_id=content_id, listed_from=listed_from)
+        self._loader.add("observations", fact)
         for table, contents in tables.items():
             self._loader.add_once(table, content_id, contents)
         return True
@@ -73,7 +83,10 @@ class SubjectHistory:
             and last is not None
             and self._is_repeat_news(subject, board, last, listed_from)
         )
-        if not self._observe_id(read, "board", subject, content_id, is_wanted, listed_from):
+        # The board's rows are stored here and not by `observe`, so that a repeat does not have to look up their ids.
+        if not self.observe(
+            read, "board", subject, {}, even_if_same=is_wanted, content_id=content_id, listed_from=listed_from
+        ):
             return
         self._loader.add_once("boards", content_id, [head | {"row_ids": [self._row_id(row) for row in entrants]}])
         self._loader.add_once("board_references", content_id, references)
@@ -130,26 +143,3 @@ class SubjectHistory:
             row_ids[content_id] = len(row_ids)
             self._loader.add("board_rows", row | {"row_id": row_ids[content_id], "content_id": content_id})
         return row_ids[content_id]
-
-    def _observe_id(
-        self,
-        read: CurrentRead,
-        kind: str,
-        subject: str,
-        content_id: int,
-        even_if_same: bool,
-        listed_from: datetime | None = None,
-    ) -> bool:
-        """Like `observe`, but the caller stores the content."""
-        if read.is_live:
-            last = self._known.contents.get((kind, subject))
-            if last and read.read_at < last.read_at:  # An older copy, served by a cache.
-                self.findings.has_suspect_reply |= last.content_id != content_id
-                return False
-            is_repeat = last and last.content_id == content_id and not even_if_same
-            if last and is_repeat and not self._known.files.is_any_dated(last.read_at, read.read_at):
-                return False
-            self._known.contents[kind, subject] = LiveContent(content_id, read.read_at, read.sequence, listed_from)
-        fact = read.fact(kind=kind, subject=subject, content_id=content_id, listed_from=listed_from)
-        self._loader.add("observations", fact)
-        return True
