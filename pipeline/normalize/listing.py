@@ -17,7 +17,7 @@ class ListedPages:
     ids: set[int | None] = field(default_factory=set)  # None stands for a rejected row without an id.
     covers_from: datetime = datetime.max  # The time of the oldest row on the pages that had no date filter.
     _times: dict[int, list[datetime]] = field(default_factory=dict)  # By the read id of each page.
-    _with_rejects: set[int] = field(default_factory=set)  # The pages that have a rejected row.
+    _with_rejects: set[int] = field(default_factory=set)  # The read ids of the pages that have a rejected row.
 
     def add(self, read: CurrentRead, submission: Submission) -> None:
         self.ids.add(submission.id)

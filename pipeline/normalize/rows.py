@@ -86,7 +86,7 @@ def absent_subjects(log_record: LogRecord) -> list[str]:
     return [board_subject(scope, *board) for scope, boards in scopes.items() for board in boards]
 
 
-def board_content(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
+def board_rows(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
     """The board's content id, its own row, its users' rows, and its reference rows, such as the baseline."""
     head: Json
     if isinstance(board, KernelBoard):

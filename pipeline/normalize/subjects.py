@@ -72,7 +72,7 @@ class SubjectHistory:
 
     def board(self, read: CurrentRead, board: KernelBoard | CollectionBoard, listed_from: datetime | None) -> None:
         """Record a board. If its fetch read a listing too, that listing covers every row from `listed_from` on."""
-        content_id, head, entrants, references = read.once(rows.board_content, board)
+        content_id, head, entrants, references = read.once(rows.board_rows, board)
         subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
         if read.is_live and isinstance(board, KernelBoard) and self._is_on_hold(read, subject, board):
             self.findings.has_suspect_reply = True

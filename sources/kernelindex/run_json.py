@@ -11,16 +11,7 @@ from sources.kernelindex.manifests import BadRunError, dig, read_fields
 from sources.kernelindex.runs import check_run, rejected, republished, why_skipped
 from sources.sol_execbench.replies import unwrap
 
-_DISTINCTIVE_KEYS = {
-    "cohort",
-    "lifecycle",
-    "manifest",
-    "comparisonKey",
-    "sourceNative",
-    "latencyNs",
-    "observedAt",
-    "run",
-}
+_TYPICAL_KEYS = {"cohort", "lifecycle", "manifest", "comparisonKey", "sourceNative", "latencyNs", "observedAt", "run"}
 
 
 class RunJson:
@@ -33,7 +24,7 @@ class RunJson:
         if any(isinstance(dig(unwrap(value), "manifest", "run"), dict) for value in opening.values):
             return True
         # Broken JSON is recognised by its keys. Two are needed, since unrelated files may have any one of them.
-        return len(_DISTINCTIVE_KEYS.intersection(opening.keys)) > 1 or opening.keys[:1] == ["manifest"]
+        return len(_TYPICAL_KEYS.intersection(opening.keys)) > 1 or opening.keys[:1] == ["manifest"]
 
     def parse(self, document: Document) -> Iterator[Record]:
         skipped: Counter[str] = Counter()

@@ -15,7 +15,7 @@ from sources.sol_execbench.replies import parse_reply, reply_kind, unwrap, witho
 _MODELS = (api.Kernel, api.Collection, api.Submission, api.KernelBoardHead, api.CollectionBoardHead)
 _LIST_KEYS = {"submissions", "kernels", "collections", "rankings"}
 _KNOWN_KEYS = {"data", "total", "offset", "limit", *_LIST_KEYS}.union(*(model.model_fields for model in _MODELS))
-_DISTINCTIVE_KEYS = {"sol_score", "sol_ms", "gpu_types", "kernel_id", "total_kernels", "evaluation_stack_version"}
+_TYPICAL_KEYS = {"sol_score", "sol_ms", "gpu_types", "kernel_id", "total_kernels", "evaluation_stack_version"}
 
 
 class SavedReplies:
@@ -28,7 +28,7 @@ class SavedReplies:
         if any(reply_kind(data) for value in opening.values for data, _ in members_of(value, "")):
             return True
         keys = opening.keys
-        if opening.fault and keys and (_KNOWN_KEYS.issuperset(keys[:3]) or not _DISTINCTIVE_KEYS.isdisjoint(keys)):
+        if opening.fault and keys and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TYPICAL_KEYS.isdisjoint(keys)):
             # The file looks like a reply but is broken. Raise here, because `parse` also reads archived live replies,
             # and so accepts a repeated key that a file must not have.
             raise opening.fault
