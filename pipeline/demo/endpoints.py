@@ -32,8 +32,6 @@ class Endpoints:
     def get(self, path: str) -> Json:
         """The `data` of the reply."""
         match path.strip("/").split("/"):
-            case ["stats"]:
-                return self._stats()
             case ["me"]:
                 user_id = self._signed_in()
                 name = self.upstream.username(user_id)
@@ -73,14 +71,6 @@ class Endpoints:
         """The submission count. As in the real API it includes private rows, so it can exceed a listing's total."""
         return sum(len(self.upstream.rows.get(key, ())) for key in kernel_ids)
 
-    def _stats(self) -> Json:
-        return {
-            "total_kernels": len(self.upstream.kernels),
-            "total_collections": len(self.upstream.collections),
-            "total_submissions": self._count(self.upstream.rows),
-            "total_users": len(self.upstream.usernames),
-        }
-
     def _kernel_summary(self, kernel: Json) -> Json:
         summary = {name: kernel[name] for name in ("id", "name", "title", "gpu_types", "tags")}
         return summary | {"submission_count": self._count([kernel["id"]])}
@@ -104,9 +94,6 @@ class Endpoints:
         rows = sorted(filter(self._is_visible, stored), key=listed_at)[::-1][: upstream.window]
         for name in query.keys() & _EQUALITY_FILTERS:
             rows = [row for row in rows if str(row.get(name)) == query[name]]
-        if "submitted_from_utc" in query:
-            start = _moment(query["submitted_from_utc"]).isoformat(timespec="microseconds")
-            rows = [row for row in rows if listed_at(row) >= start]
         if "submitted_before_utc" in query:
             end = _moment(query["submitted_before_utc"]).isoformat(timespec="microseconds")
             rows = [row for row in rows if listed_at(row) < end]
