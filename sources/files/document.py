@@ -11,7 +11,7 @@ from schemas.errors import BadDocumentError, LimitError
 from schemas.limits import MAX_FILE_BYTES, MAX_REPLY_BYTES
 from sources.files.encoding import decode
 from sources.files.json_values import BLANKS, Item, json_items
-from sources.files.unpack import limited, unpacked_chunks
+from sources.files.unpack import unpacked_chunks
 
 _OPENING_BYTES = 2**18
 _OPENING_VALUES = 100
@@ -86,4 +86,9 @@ class Document:
         return decode(b"".join(chunks()))
 
     def _chunks(self, limit: int, limit_name: str) -> Iterator[bytes]:
-        return limited(unpacked_chunks(self._open_bytes), limit, LimitError(f"larger than the limit of {limit_name}"))
+        size = 0
+        for chunk in unpacked_chunks(self._open_bytes):
+            size += len(chunk)
+            if size > limit:
+                raise LimitError(f"larger than the limit of {limit_name}")
+            yield chunk

@@ -9,7 +9,7 @@ from typing import BinaryIO, Literal, cast
 
 import zstandard
 
-from schemas.errors import BadDocumentError, LimitError
+from schemas.errors import BadDocumentError
 
 _CHUNK_BYTES = 2**16
 _ZSTD_INPUT_BYTES = 128  # Small, because at zstd's highest ratio even 128 bytes unpack to a few MiB.
@@ -41,16 +41,6 @@ def unpack(stream: BinaryIO, packing: Packing) -> Iterator[bytes]:
         raise BadDocumentError(f"truncated: the {packing} data ends early") from error
     except (gzip.BadGzipFile, zlib.error, zstandard.ZstdError) as error:
         raise BadDocumentError(f"the {packing} data is damaged ({error})") from error
-
-
-def limited(chunks: Iterator[bytes], limit: int, error: LimitError) -> Iterator[bytes]:
-    """Pass the chunks on, and raise `error` once they add up to more than `limit` bytes."""
-    size = 0
-    for chunk in chunks:
-        size += len(chunk)
-        if size > limit:
-            raise error
-        yield chunk
 
 
 def _chunks(reader: io.BufferedIOBase) -> Iterator[bytes]:

@@ -11,7 +11,7 @@ from typing import Any
 import httpx
 
 from schemas.errors import BadDocumentError, LimitError
-from sources.files.unpack import Packing, limited, unpack
+from sources.files.unpack import Packing, unpack
 from sources.http.errors import RequestError, TransientError
 
 _PACKINGS: dict[str, Packing] = {"gzip": "gzip", "x-gzip": "gzip", "zstd": "zstd"}
@@ -26,9 +26,9 @@ def body_chunks(response: httpx.Response, limit: int, what: str) -> Iterator[byt
     declared = response.headers.get("content-length", "")
     if declared.isdecimal() and int(declared) > limit:
         raise refusal
-    chunks = limited(response.iter_raw(), limit, refusal)
+    chunks = _within(limit, response.iter_raw(), refusal)
     for packing in reversed(_packings(response.headers)):
-        chunks = limited(unpack(io.BufferedReader(_ChunkReader(chunks)), packing), limit, refusal)
+        chunks = _within(limit, unpack(io.BufferedReader(_ChunkReader(chunks)), packing), refusal)
     try:
         yield from chunks
     except LimitError:
@@ -45,6 +45,15 @@ def _packings(headers: httpx.Headers) -> list[Packing]:
     if len(packings) > _MAX_PACKINGS:
         raise LimitError(f"packed more than the limit of {_MAX_PACKINGS} times")
     return packings
+
+
+def _within(limit: int, chunks: Iterator[bytes], refusal: LimitError) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        if size > limit:
+            raise refusal
+        yield chunk
 
 
 class _ChunkReader(io.RawIOBase):
