@@ -105,7 +105,7 @@ def _locked(data_dir: DataDir) -> Iterator[None]:
             shutil.rmtree(data_dir.scratch, ignore_errors=True)
             publishing.prune_private(data_dir)
             data_dir.scratch.mkdir()
-            for warning in publishing.set_stray_log_aside(data_dir):
+            for warning in publishing.set_stray_wal_aside(data_dir):
                 log.warning(warning)
             yield
         except Exception as error:

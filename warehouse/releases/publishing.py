@@ -1,7 +1,7 @@
 """Publish a release by swapping a symlink, and keep old releases that analysts have open or wrote to.
 
-Each release has a private copy, with the same name and bytes, which only pipeline opens. In this file, a "log" is
-DuckDB's write-ahead log.
+Each release has a private copy, with the same name and bytes, which only pipeline opens. A WAL is DuckDB's
+write-ahead log. A stray is a file that an analyst's session left at or beside the symlink.
 """
 
 import fcntl
@@ -48,7 +48,7 @@ def is_published_intact(data_dir: DataDir) -> bool:
     if private is None:
         return False
     release = data_dir.releases / private.name
-    if not release.is_file() or data_dir.warehouse.resolve() != release.resolve() or _has_log(release):
+    if not release.is_file() or data_dir.warehouse.resolve() != release.resolve() or _has_wal(release):
         return False
     ours, theirs = private.stat(), release.stat()
     return (ours.st_size, ours.st_mtime_ns) == (theirs.st_size, theirs.st_mtime_ns) or matches_name(release)
@@ -65,30 +65,30 @@ def is_written_to(release: Path, link: Path, private: Path | None) -> bool:
     Its hash is compared with the hash in its name or, if a plain file has replaced the symlink, in the private copy's.
     """
     named = release if link.is_symlink() or private is None else private
-    return _has_log(release) or _has_log(link) or not named.stem.endswith(_short_hash(release))
+    return _has_wal(release) or _has_wal(link) or not named.stem.endswith(_short_hash(release))
 
 
-def set_stray_log_aside(data_dir: DataDir) -> list[str]:
-    """Move away a log that DuckDB 1.4 wrote beside the symlink, or DuckDB would replay it onto the next release."""
+def set_stray_wal_aside(data_dir: DataDir) -> list[str]:
+    """Move away a WAL that DuckDB 1.4 wrote beside the symlink, or DuckDB would replay it onto the next release."""
     link = data_dir.warehouse
     if link.exists() and not link.is_symlink():
-        return []  # A plain file has replaced the symlink, and the log is that file's own.
+        return []  # A plain file has replaced the symlink, and the WAL is that file's own.
     owner = link.readlink().name if link.is_symlink() else "unknown.duckdb"
-    return _move_aside(data_dir, _log_of(link), f"{owner}.stray-{_stamp()}.wal")
+    return _move_aside(data_dir, _wal_of(link), f"{owner}.stray-{_stamp()}.wal")
 
 
 def set_strays_aside(data_dir: DataDir) -> list[str]:
-    """Move away a file in the symlink's place, and any log beside it, before publishing. Returns warnings.
+    """Move away a file in the symlink's place, and any WAL beside it, before publishing. Returns warnings.
 
     An unchanged copy of our own release is left to be overwritten, unless somebody has it open.
     """
     link = data_dir.warehouse
     if link.is_symlink() or not link.exists():
-        return set_stray_log_aside(data_dir)
-    if link.is_file() and not _is_held(link) and not _has_log(link) and _has_private_copy(data_dir, link):
+        return set_stray_wal_aside(data_dir)
+    if link.is_file() and not _is_open(link) and not _has_wal(link) and _has_private_copy(data_dir, link):
         return []
     name = f"found-{_stamp()}.duckdb"
-    return _move_aside(data_dir, link, name) + _move_aside(data_dir, _log_of(link), f"{name}.wal")
+    return _move_aside(data_dir, link, name) + _move_aside(data_dir, _wal_of(link), f"{name}.wal")
 
 
 def keep_copy(data_dir: DataDir, private: Path) -> Path:
@@ -115,9 +115,9 @@ def prune(data_dir: DataDir, previous: str | None) -> list[str]:
     for release in sorted(data_dir.releases.glob(_RELEASE_NAMES)):
         if current is None or release.name == current.name:
             continue
-        if _is_held(release):
+        if _is_open(release):
             warnings.append(f"kept {release}: somebody still has it open")
-        elif _has_log(release) or not matches_name(release):
+        elif _has_wal(release) or not matches_name(release):
             warnings.append(f"kept {release}: somebody wrote to it; delete it once that work is saved")
         elif release.name != previous:
             release.unlink()
@@ -128,8 +128,10 @@ def _move_aside(data_dir: DataDir, stray: Path, name: str) -> list[str]:
     if not stray.exists():
         return []
     data_dir.releases.mkdir(exist_ok=True)
-    with suppress(FileNotFoundError):  # DuckDB deletes its log when the user closes the database.
+    try:
         stray.replace(data_dir.releases / name)
+    except FileNotFoundError:  # DuckDB deletes its WAL when the user closes the database.
+        return []
     return [f"moved {stray}, which pipeline did not write, to {data_dir.releases / name}"]
 
 
@@ -137,7 +139,7 @@ def _has_private_copy(data_dir: DataDir, copy: Path) -> bool:
     return any(data_dir.private.glob(f"*-{_short_hash(copy)}.duckdb"))
 
 
-def _log_of(database: Path) -> Path:
+def _wal_of(database: Path) -> Path:
     return database.with_name(f"{database.name}.wal")
 
 
@@ -149,23 +151,23 @@ def _short_hash(path: Path) -> str:
     return file_sha256(path)[:16]
 
 
-def _has_log(release: Path) -> bool:
+def _has_wal(release: Path) -> bool:
     try:
-        return any(log.stat().st_size for log in release.parent.glob(f"{release.name}.*wal"))
-    except FileNotFoundError:  # DuckDB has just merged the log into the release.
+        return any(wal.stat().st_size for wal in release.parent.glob(f"{release.name}.*wal"))
+    except FileNotFoundError:  # DuckDB has just merged the WAL into the release.
         return True
 
 
-def _is_held(release: Path) -> bool:
-    """Whether another process has the file open in DuckDB, which takes a POSIX lock even when it only reads."""
+def _is_open(release: Path) -> bool:
+    """Whether another process has the file open in DuckDB, which takes a POSIX lock even when it only reads.
+
+    Only a user who may write to the file can try an exclusive lock. A shared lock still finds a session that writes,
+    which is the kind that could lose work. A file that we may not even read counts as open, and so is kept.
+    """
+    mode, lock = ("r+b", fcntl.LOCK_EX) if os.access(release, os.W_OK) else ("rb", fcntl.LOCK_SH)
     try:
-        descriptor = os.open(release, os.O_RDWR)
-    except PermissionError:
-        return False
-    try:
-        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with release.open(mode) as file:
+            fcntl.lockf(file, lock | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return True
-    finally:
-        os.close(descriptor)
     return False
