@@ -10,7 +10,7 @@ from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
 from warehouse.releases import publishing
 from warehouse.releases.lost_ends import IF_INTENDED, has_lost_events, has_lost_reads, jobs_named_by, journal_losses
-from warehouse.releases.reader import DamagedWarehouseError, intact_copy
+from warehouse.releases.reader import intact_copy
 
 _BAD_LINE = "the line does not match its checksum"
 
@@ -24,9 +24,7 @@ class ArchiveChecks:
         self._log_faults: list[tuple[str, str]] = []
         self.stored: dict[str, StoredDocument] = {}
         self._jobs: set[str] = set()
-        self._release = None
-        with suppress(DamagedWarehouseError):  # `check_private_copy` reports a damaged copy.
-            self._release = intact_copy(path) if (path := data_dir.private_copy()) else None
+        self._release = intact_copy(data_dir.private_copy())  # `check_private_copy` reports a damaged copy.
         unheld = []
         for offset, log_record in self._archive.log.scan():
             if log_record is None:

@@ -5,7 +5,6 @@ the job dies in between, the next job builds the missing release when it catches
 """
 
 import shutil
-from contextlib import suppress
 from datetime import UTC, timedelta
 
 from duckdb import DuckDBPyConnection
@@ -21,7 +20,7 @@ from warehouse.archive.points import Point, mark_at, published_point
 from warehouse.feed.log import batch_ids
 from warehouse.feed.news import EarlierBuilds, News, find_news
 from warehouse.releases.lost_ends import is_own
-from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, intact_copy
+from warehouse.releases.reader import PrivateCopy, intact_copy
 
 
 class Announced:
@@ -93,8 +92,5 @@ class Announced:
         return announced_by in (None, release.progress.fingerprint) and self.is_all_in(release)
 
     def _kept(self) -> PrivateCopy | None:
-        for path in self._data_dir.announced.glob("*.duckdb"):
-            with suppress(DamagedWarehouseError):
-                if self._went_out_with(release := intact_copy(path)):
-                    return release
-        return None
+        copies = map(intact_copy, self._data_dir.announced.glob("*.duckdb"))
+        return next((release for release in copies if release and self._went_out_with(release)), None)

@@ -44,12 +44,11 @@ class Counts(NamedTuple):
 
 
 def release_at_hand(data_dir: DataDir) -> PrivateCopy | None:
-    if path := data_dir.private_copy():
-        try:
-            return intact_copy(path)
-        except DamagedWarehouseError:
-            log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
-    return None
+    path = data_dir.private_copy()
+    release = intact_copy(path)
+    if path and not release:
+        log.warning(f"{path} is damaged, so the warehouse is built anew from the archive")
+    return release
 
 
 def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | None:
@@ -68,7 +67,9 @@ def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | No
         Announced(data_dir).keep(at_hand)
     name = publishing.prepare(data_dir, path)
     publish(data_dir, Prepared(name), at_hand)
-    return intact_copy(data_dir.private / name)
+    if published := intact_copy(data_dir.private / name):
+        return published
+    raise DamagedWarehouseError(data_dir.private / name)
 
 
 def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:

@@ -5,7 +5,6 @@ written. While it exists, jobs replay the archive and do not build on the last r
 it.
 """
 
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +24,7 @@ from warehouse.feed.log import mend_log
 from warehouse.releases import publishing
 from warehouse.releases.exports import refuse_export
 from warehouse.releases.lost_ends import has_lost_events, is_own, jobs_named_by, journal_losses
-from warehouse.releases.reader import DamagedWarehouseError, NoWarehouseError, PrivateCopy, intact_copy
+from warehouse.releases.reader import NoWarehouseError, intact_copy
 
 _LOSSES = "lost.json"
 _ROWS = TypeAdapter(list[dict[str, object]])
@@ -43,7 +42,10 @@ def repair_archive(data_dir: DataDir) -> Repair:
         raise NoWarehouseError(data_dir)
     with locked(data_dir):
         archive_format(data_dir)
-        release, is_unfinished = _intact_release(data_dir), data_dir.repair_mark.exists()
+        release = intact_copy(data_dir.private_copy())
+        if release and not is_own(data_dir, release):  # Another archive's release cannot show what was lost here.
+            release = None
+        is_unfinished = data_dir.repair_mark.exists()
         least_log_size = release.progress.log_offset if release and not is_unfinished else 0
         damage = Damage(data_dir, least_log_size)
         if is_unfinished and not damage.files:
@@ -73,14 +75,6 @@ def repair_archive(data_dir: DataDir) -> Repair:
             mend_log(damage.feed, release.path if release else None)
         damage.mend(job_id)
         return Repair(losses, folder, needs_rebuild=True)
-
-
-def _intact_release(data_dir: DataDir) -> PrivateCopy | None:
-    """The last release, if it is undamaged and was built from this archive. No other can show what was lost."""
-    with suppress(DamagedWarehouseError):
-        if (path := data_dir.private_copy()) and is_own(data_dir, release := intact_copy(path)):
-            return release
-    return None
 
 
 def _unfinished(data_dir: DataDir) -> Repair:

@@ -54,17 +54,20 @@ def open_published(data_dir: DataDir, opener: Opener) -> tuple[DuckDBPyConnectio
     return None
 
 
-def intact_copy(path: Path) -> PrivateCopy:
-    """Check a private copy against its hash, so that a job never builds on damage that no query would notice."""
+def intact_copy(path: Path | None) -> PrivateCopy | None:
+    """The private copy at `path`, or None if there is no path or the file is damaged.
+
+    The file is checked against its hash, so that a job never builds on damage that no query would notice.
+    """
     try:
-        if matches_name(path):
+        if path and matches_name(path):
             with open_copy(path) as connection:
                 return PrivateCopy(path, progress_of(connection))
     except duckdb.OutOfMemoryException:
         raise
     except duckdb.Error:
         pass
-    raise DamagedWarehouseError(path)
+    return None
 
 
 def open_copy(path: Path) -> DuckDBPyConnection:
