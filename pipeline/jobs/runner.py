@@ -101,17 +101,14 @@ def _locked(data_dir: DataDir) -> Iterator[None]:
     with locked(data_dir):
         archive_format(data_dir)  # A newer version's directory is not ours to write to.
         try:
-            # First delete what a killed job left behind, since the disk may be full.
-            shutil.rmtree(data_dir.scratch, ignore_errors=True)
-            publishing.prune_private(data_dir)
-            data_dir.scratch.mkdir()
-            for warning in publishing.set_stray_wal_aside(data_dir):
-                log.warning(warning)
-            yield
-        except Exception as error:
-            if (failure := _as_failure(error, data_dir)) is None or failure is error:
-                raise
-            raise failure from error
+            with _explaining_errors(data_dir):
+                # First delete what a killed job left behind, since the disk may be full.
+                shutil.rmtree(data_dir.scratch, ignore_errors=True)
+                publishing.prune_private(data_dir)
+                data_dir.scratch.mkdir()
+                for warning in publishing.set_stray_wal_aside(data_dir):
+                    log.warning(warning)
+                yield
         finally:
             shutil.rmtree(data_dir.scratch, ignore_errors=True)
 
@@ -130,14 +127,15 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
 
     with Termination() as termination:
         try:
-            claim_archive(data_dir)
-            for line_log in (journal, LineLog(data_dir.read_log, LogRecord), LineLog(data_dir.feed_log, FeedBatch)):
-                line_log.restore_newlines()
-            journal.append(record)
-            yield record, termination
+            with _explaining_errors(data_dir):
+                claim_archive(data_dir)
+                for line_log in (journal, LineLog(data_dir.read_log, LogRecord), LineLog(data_dir.feed_log, FeedBatch)):
+                    line_log.restore_newlines()
+                journal.append(record)
+                yield record, termination
         except BaseException as error:
             termination.ignore()
-            failure = termination.failure or _as_failure(error, data_dir)
+            failure = termination.failure or (error if isinstance(error, PipelineError) else None)
             record.outcome = "failed" if isinstance(error, Exception) and not termination.failure else "interrupted"
             record.finished_at, record.is_published, record.snapshot = utc_now(), False, None
             record.has_news, record.events = False, 0
@@ -147,9 +145,9 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
                 write_last_line()
             if failure:
                 failure.summary = record.summary()
-            if failure is None or failure is error:
-                raise
-            raise failure from error
+            if termination.failure:
+                raise termination.failure from error
+            raise
         with _only_warning(data_dir):
             write_last_line()
 
@@ -163,17 +161,20 @@ def _only_warning(data_dir: DataDir) -> Iterator[None]:
         log.warning(f"cannot record the end of the job in {data_dir.root}: {error.strerror}")
 
 
-def _as_failure(error: BaseException, data_dir: DataDir) -> PipelineError | None:
-    """Turn an expected error, such as a full disk, into a one-line `PipelineError`. None means that it is a bug."""
-    if isinstance(error, PipelineError):
-        return error
-    if isinstance(error, MemoryError):
-        return PipelineError(f"cannot build the warehouse in {data_dir.root}: out of memory")
-    if isinstance(error, OSError):
+@contextmanager
+def _explaining_errors(data_dir: DataDir) -> Iterator[None]:
+    """Turn an expected error, such as a full disk, into a one-line `PipelineError`. Any other error is a bug."""
+    try:
+        yield
+    except MemoryError as error:
+        raise PipelineError(f"cannot build the warehouse in {data_dir.root}: out of memory") from error
+    except OSError as error:
         target = error.filename2 or error.filename or data_dir.root  # A copy or a move names its source first.
-        return PipelineError(f"cannot write to {target}: {error.strerror or error}")
-    if isinstance(
-        error, duckdb.IOException | duckdb.FatalException | duckdb.OutOfMemoryException | duckdb.TransactionException
-    ):
-        return PipelineError(f"cannot build the warehouse in {data_dir.root}: {first_line(error)}")
-    return None
+        raise PipelineError(f"cannot write to {target}: {error.strerror or error}") from error
+    except (
+        duckdb.IOException,
+        duckdb.FatalException,
+        duckdb.OutOfMemoryException,
+        duckdb.TransactionException,
+    ) as error:
+        raise PipelineError(f"cannot build the warehouse in {data_dir.root}: {first_line(error)}") from error
