@@ -53,7 +53,7 @@ def _is_writable(folder: Path) -> bool:
 
 def _unwritable_in(data_dir: DataDir) -> list[str]:
     """The pipeline's own files and folders that this user cannot write to. Others, such as .git, are not checked."""
-    paths = [data_dir.lock, data_dir.beacon, *data_dir.root.glob("notify-*.lock")]
+    paths = [data_dir.lock, data_dir.running_lock, *data_dir.root.glob("notify-*.lock")]
     for folder in (data_dir.archive, data_dir.private, data_dir.releases, data_dir.scratch):
         paths.append(folder)
         for parent, folders, files in os.walk(folder):

@@ -23,7 +23,7 @@ from sources.files.document import Document
 from sources.http.client import HttpClient, parse_url, public_url
 from sources.http.errors import OutageError, RequestError
 from sources.registry import recognise
-from warehouse.archive.layout import DataDir, collector_at
+from warehouse.archive.layout import DataDir, collector_at, is_in_demo
 
 # A file with more records is parsed twice, first to check it and then to load it, instead of being held in memory.
 _RECORDS_HELD = 20_000
@@ -124,10 +124,10 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
                 job.record.requests += client.requests
         return copy, item.shown
     path = Path(item.name)
-    parents = Path(os.path.realpath(path)).parents
-    if any(DataDir(folder).demo_marker.exists() for folder in parents):
+    if is_in_demo(path):
         raise UnrecognisedError("it is part of the demo's synthetic data, which never enters a real warehouse")
-    if any((found := collector_at(folder)) and found.archive == folder for folder in list(parents)[:4]):
+    parents = Path(os.path.realpath(path)).parents[:4]  # An archive keeps its packs four levels down.
+    if any((found := collector_at(folder)) and found.archive == folder for folder in parents):
         raise BadDocumentError(_USE_MERGE)
     try:
         stream = path.open("rb")

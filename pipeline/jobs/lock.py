@@ -25,8 +25,8 @@ def locked(data_dir: DataDir) -> Iterator[None]:
     try:
         # `is_job_running` tests this second lock by taking it briefly. If it tested the main lock instead, a job that
         # started at that moment would find the lock taken and give up.
-        with data_dir.beacon.open("ab") as beacon:
-            fcntl.flock(beacon, fcntl.LOCK_EX)
+        with data_dir.running_lock.open("ab") as running_lock:
+            fcntl.flock(running_lock, fcntl.LOCK_EX)
             yield
     finally:
         lock.release()
@@ -50,8 +50,8 @@ def refuse_root(data_dir: DataDir) -> None:
 
 def is_job_running(data_dir: DataDir) -> bool:
     try:
-        with data_dir.beacon.open("rb") as beacon:
-            fcntl.flock(beacon, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        with data_dir.running_lock.open("rb") as running_lock:
+            fcntl.flock(running_lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
     except BlockingIOError:
         return True
     except FileNotFoundError:

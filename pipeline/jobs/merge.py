@@ -22,7 +22,7 @@ from schemas.records import Dated, Record, RepublishedRun, SubmissionDetail
 from sources.registry import adapter_named
 from sources.sol_execbench.private_rows import without_private_rows
 from warehouse.archive.format import archive_format
-from warehouse.archive.layout import DataDir, collector_at
+from warehouse.archive.layout import DataDir, collector_at, is_in_demo
 from warehouse.archive.line_log import DamagedArchiveError
 from warehouse.archive.packs import Archive
 
@@ -32,7 +32,7 @@ def mergeable(folder: Path, into: DataDir) -> DataDir:
     other = collector_at(folder)
     if other is None:
         raise PipelineError(f"{folder} is neither a data directory nor an archive (a folder with FORMAT and packs)")
-    if any(DataDir(parent).demo_marker.exists() for parent in other.read_log.resolve().parents):
+    if is_in_demo(other.read_log):
         raise UsageError(f"{folder} holds the demo's synthetic data, which never enters a real warehouse")
     if other.archive.resolve() == into.archive.resolve():
         raise UsageError(f"{folder} is this very data directory; name another collector's")

@@ -1,55 +1,40 @@
 """Where everything lies in a data directory."""
 
-from dataclasses import dataclass
+import os
 from pathlib import Path
 
 CHECKSUMS = "SHA256SUMS"  # The file that lists the hashes of an export's files.
+_DEMO_MARKER = "SYNTHETIC-DEMO-DATA"
 
 
-@dataclass(frozen=True)
 class DataDir:
-    root: Path
+    """The paths of a data directory. `is_bare` is for an archive without its data directory, such as a backup."""
 
-    @property
-    def warehouse(self) -> Path:
-        """The symlink that analysts open. Swapping it is the one step that publishes."""
-        return self.root / "warehouse.duckdb"
+    def __init__(self, root: Path, *, is_bare: bool = False) -> None:
+        self.root = root
+        self.warehouse = root / "warehouse.duckdb"  # The symlink that analysts open. Swapping it publishes a release.
+        self.releases = root / "releases"
+        self.scratch = root / "scratch"
+        self.lock = root / "job.lock"
+        self.running_lock = root / "job.running"  # Locked while a job runs, so `status` can tell it from a killed job.
+        self.demo_marker = root / _DEMO_MARKER
+        # Exists from when a repair changes the archive until a release has been built from the repaired archive.
+        self.repair_mark = root / "repair-unfinished"
 
-    @property
-    def releases(self) -> Path:
-        return self.root / "releases"
+        # Holds a copy of the current release for our own use, which no analyst can lock or change.
+        self.private = root / "private"
+        # Notes an offset up to which the read log has no news for the current release, so that part can be skipped.
+        self.quiet_mark = self.private / "quiet-until"
+        self.journal_size = self.private / "journal-size"  # The journal's size when the last job on this machine ended.
+        # Holds the last release from before an upgrade, until the feed has announced any corrected ranks.
+        self.announced = self.private / "announced"
 
-    @property
-    def private(self) -> Path:
-        """Holds a copy of the current release for our own use, which no analyst can lock or change."""
-        return self.root / "private"
-
-    @property
-    def quiet_mark(self) -> Path:
-        """Notes an offset up to which the read log has no news for the current release, so that part can be skipped."""
-        return self.private / "quiet-until"
-
-    @property
-    def journal_size(self) -> Path:
-        """Says how long the journal was when the last job on this machine ended."""
-        return self.private / "journal-size"
-
-    @property
-    def announced(self) -> Path:
-        """Holds the last release from before an upgrade, until the feed has announced any corrected ranks."""
-        return self.private / "announced"
-
-    @property
-    def scratch(self) -> Path:
-        return self.root / "scratch"
-
-    @property
-    def archive(self) -> Path:
-        return self.root / "archive"
-
-    @property
-    def packs(self) -> Path:
-        return self.archive / "packs"
+        self.archive = root if is_bare else root / "archive"
+        self.format_file = self.archive / "FORMAT"
+        self.packs = self.archive / "packs"
+        self.schedule = self.archive / "schedule.json"
+        self.webhooks = self.archive / "webhooks"  # How far `notify` has got in the feed, for each URL and filter.
+        self.damaged = self.archive / "damaged"  # A folder for each repair, with the files as the repair found them.
 
     @property
     def read_log(self) -> Path:
@@ -62,42 +47,6 @@ class DataDir:
     @property
     def feed_log(self) -> Path:
         return self._log("feed")
-
-    @property
-    def damaged(self) -> Path:
-        """Holds a folder for each repair, with the files as it found them."""
-        return self.archive / "damaged"
-
-    @property
-    def repair_mark(self) -> Path:
-        """Exists from when a repair changes the archive until a release has been built from the repaired archive."""
-        return self.root / "repair-unfinished"
-
-    @property
-    def format_file(self) -> Path:
-        return self.archive / "FORMAT"
-
-    @property
-    def schedule(self) -> Path:
-        return self.archive / "schedule.json"
-
-    @property
-    def webhooks(self) -> Path:
-        """Holds how far `notify` has got in the feed, for each URL and filter."""
-        return self.archive / "webhooks"
-
-    @property
-    def lock(self) -> Path:
-        return self.root / "job.lock"
-
-    @property
-    def beacon(self) -> Path:
-        """Locked while a job runs, so that `status` can tell a running job from a killed one."""
-        return self.root / "job.running"
-
-    @property
-    def demo_marker(self) -> Path:
-        return self.root / "SYNTHETIC-DEMO-DATA"
 
     def logs(self) -> tuple[Path, Path, Path]:
         return self.read_log, self.journal, self.feed_log
@@ -132,18 +81,14 @@ class DataDir:
         return single if single.exists() and not folder.exists() else folder
 
 
-@dataclass(frozen=True)
-class _BareArchive(DataDir):
-    """An archive without its data directory, such as a backup."""
-
-    @property
-    def archive(self) -> Path:
-        return self.root
+def is_in_demo(path: Path) -> bool:
+    """Whether the path lies in the demo's data directory, once symlinks are followed."""
+    return any((folder / _DEMO_MARKER).exists() for folder in Path(os.path.realpath(path)).parents)
 
 
 def collector_at(folder: Path) -> DataDir | None:
     """The layout of `folder` if it is a data directory or a bare archive, and otherwise None."""
-    for found in (DataDir(folder), _BareArchive(folder)):
+    for found in (DataDir(folder), DataDir(folder, is_bare=True)):
         if found.read_log.exists() and (found.format_file.is_file() or found.packs.is_dir()):
             return found
     return None
