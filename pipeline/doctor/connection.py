@@ -7,8 +7,8 @@ import httpx
 
 from pipeline.doctor.sample import Sample, is_unexpected_reply
 from pipeline.doctor.verdict import Verdict, not_checked
+from pipeline.jobs.archiver import cache_age_s, spell_clock_offset
 from pipeline.text.formatting import counted
-from schemas.api import Collection, Kernel
 from schemas.clock import CLOCK_TOLERANCE
 from schemas.errors import PipelineError
 from sources.http.errors import OutageError
@@ -44,8 +44,8 @@ def check_clock(offset_s: int | None) -> Verdict:
         return Verdict("ok", f"This machine's clock is within {CLOCK_TOLERANCE.seconds // 60} minutes of the API's.")
     return Verdict(
         "warning",
-        f"This machine's clock is {timedelta(seconds=abs(offset_s))} {'behind' if offset_s > 0 else 'ahead of'} the "
-        "API's. Reads are dated by the API's clock, but jobs by ours. Set the clock, for example with NTP.",
+        f"This machine's clock is {spell_clock_offset(offset_s)} the API's. Reads are dated by the API's clock, but "
+        "jobs by ours. Set the clock, for example with NTP.",
     )
 
 
@@ -70,9 +70,7 @@ def _worries(sample: Sample, requests: int) -> list[str]:
         worries.append(f"{counted(failed, 'attempt')} failed; if jobs fail too, raise --retries or --timeout.")
     if moved := sum(response.has_redirect_location for response in sample.responses):
         worries.append(f"{counted(moved, 'redirect')} cost requests: set --base-url to where they lead.")
-    # Definitions and collections hardly change, so a cache may well keep them for long.
-    results = (each for each in sample.replies if not any(isinstance(r, Kernel | Collection) for r in each.records))
-    if (age := timedelta(seconds=max((reply.age_s for reply in results), default=0))) > _HARMLESS_AGE:
+    if (age := timedelta(seconds=cache_age_s(sample.replies))) > _HARMLESS_AGE:
         worries.append(f"A reply was {age} old, so news will come that late: allow for it in `status --max-age`.")
     return worries
 

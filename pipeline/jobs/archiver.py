@@ -1,12 +1,14 @@
 """Put fetches into the archive, and take replies back out of it for conditional requests."""
 
 import hashlib
+from collections.abc import Iterable
 from datetime import timedelta
 
 from pipeline import log
 from pipeline.jobs.job import Job
 from pipeline.jobs.schedule import Schedule
 from pipeline.normalize.findings import Findings
+from schemas.api import Collection, Kernel
 from schemas.clock import CLOCK_TOLERANCE, utc_now
 from schemas.logs import Read
 from sources.sol_execbench.api import Reply
@@ -16,6 +18,17 @@ from sources.sol_execbench.saved import SavedReplies
 from warehouse.archive.line_log import DamagedArchiveError
 
 _OLDEST_COPY_S = 365 * 86400
+
+
+def spell_clock_offset(offset_s: int) -> str:
+    """The API's clock minus ours, as words about our clock: 3600 gives "1:00:00 behind"."""
+    return f"{timedelta(seconds=abs(offset_s))} {'behind' if offset_s > 0 else 'ahead of'}"
+
+
+def cache_age_s(replies: Iterable[Reply]) -> int:
+    """How long a cache had kept the oldest reply. Definitions and collections hardly change, so they do not count."""
+    changing = (reply for reply in replies if not any(isinstance(each, Kernel | Collection) for each in reply.records))
+    return max((reply.age_s for reply in changing), default=0)
 
 
 class Archiver:
@@ -74,8 +87,8 @@ class Archiver:
         self._job.record.clock_offset_s = self._clock_offset_s
         if self._clock_offset_s:
             log.warning(
-                f"this machine's clock is {timedelta(seconds=abs(offset))} {'behind' if offset > 0 else 'ahead of'} "
-                "the Date of the API's reply, so reads are dated by the API's clock"
+                f"this machine's clock is {spell_clock_offset(offset)} the Date of the API's reply, so reads are dated "
+                "by the API's clock"
             )
 
     def _store(self, reply: Reply) -> Read:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from datetime import datetime
 
-from pipeline.normalize.rows import board_subject, content_id, submission_row
+from pipeline.normalize.rows import board_subject, submission_content_id
 from schemas.api import IN_FLIGHT_STATUSES, Submission
 from sources.sol_execbench.fetches import Fetch
 from warehouse.known_state import Entrant, LiveRow
@@ -42,8 +42,9 @@ class BoardReasons:
 
     def _has_changed(self, row: Submission) -> bool:
         last = self.rows.get(row.id)
-        is_settled = last is not None and last.status not in IN_FLIGHT_STATUSES
-        return is_settled and self.rows[row.id].content_id != content_id(submission_row(row))
+        if last is None or last.status in IN_FLIGHT_STATUSES:
+            return False
+        return last.content_id != submission_content_id(row)
 
     def _beats_board(self, row: Submission) -> bool:
         """Whether the submission should replace its user's row on the board as we last read it.

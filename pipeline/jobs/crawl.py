@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from pipeline import log
 from pipeline.config.settings import Network
-from pipeline.jobs.archiver import Archiver
+from pipeline.jobs.archiver import Archiver, cache_age_s
 from pipeline.jobs.job import Job
 from pipeline.jobs.plan import is_due
 from pipeline.jobs.progress import tracked
@@ -22,15 +22,7 @@ from pipeline.normalize.rows import UNKNOWN, board_subject, gpu_stack_of
 from pipeline.normalize.suspect_replies import is_marked
 from pipeline.text.formatting import first_few
 from pipeline.text.name_matching import resolve_kernel
-from schemas.api import (
-    COLLECTION_OF_TAG,
-    DEFAULT_GPUS,
-    IN_FLIGHT_STATUSES,
-    Collection,
-    Kernel,
-    KernelSummary,
-    collections_of,
-)
+from schemas.api import COLLECTION_OF_TAG, DEFAULT_GPUS, IN_FLIGHT_STATUSES, Collection, KernelSummary, collections_of
 from schemas.clock import utc_now
 from sources.http.errors import OutageError, RefusedError, RequestError
 from sources.sol_execbench import fetches
@@ -266,10 +258,7 @@ class Crawl:
         A board that has been absent for a day counts as closed, and is no longer a failure.
         """
         findings = self._archiver.keep(fetch, **fields)
-        for reply in fetch.replies:
-            # Definitions and collections hardly change, so an old cached copy of them does not make the job stale.
-            if not any(isinstance(record, Kernel | Collection) for record in reply.records):
-                self._job.record.cache_age_s = max(self._job.record.cache_age_s, reply.age_s)
+        self._job.record.cache_age_s = max(self._job.record.cache_age_s, cache_age_s(fetch.replies))
         if findings.unusable:
             fetch.failure = fetch.failure or RequestError(findings.unusable)
         for board, error in fetch.absent_boards.items():
