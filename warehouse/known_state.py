@@ -180,9 +180,8 @@ class KnownState:
     @cached_property
     def sequence(self) -> int:
         """The sequence number of the last read that was applied."""
-        return max(
-            (row["last"] or 0 for row in self._query("select max(sequence) as last from facts.reads")), default=0
-        )
+        rows = self._query("select max(sequence) as last from facts.reads")
+        return max((row["last"] or 0 for row in rows), default=0)
 
     @cached_property
     def last_changes(self) -> dict[int | None, int]:
@@ -223,9 +222,8 @@ class KnownState:
     @cached_property
     def board_row_ids(self) -> dict[int, int]:
         """The row id of each distinct board row, by the row's content id."""
-        return {
-            row["content_id"]: row["row_id"] for row in self._query("select content_id, row_id from facts.board_rows")
-        }
+        rows = self._query("select content_id, row_id from facts.board_rows")
+        return {row["content_id"]: row["row_id"] for row in rows}
 
     @cached_property
     def usual_fields(self) -> defaultdict[str, set[str]]:

@@ -1,7 +1,5 @@
 """Where the warehouse and a source disagree. Each query gives a subject and a detail."""
 
-from duckdb import DuckDBPyConnection
-
 QUERIES = {
     # The first two queries list the ranks that differ from NVIDIA's. The command `pipeline status` counts
     # the boards with such ranks as disputed.
@@ -45,7 +43,3 @@ QUERIES = {
         from disagreements
         order by submission_id, format, field""",
 }
-
-
-def listed_by(query: str, connection: DuckDBPyConnection) -> list[tuple[str, str]]:
-    return connection.execute(query).fetchall()

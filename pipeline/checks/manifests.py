@@ -36,7 +36,8 @@ select digest, kind, body, canonical, own.digest is not null as is_own, republis
 from manifests left join own using (digest) left join republished using (digest)
 """
 
-_REFERENCES = f"""{_OWN},
+# This query and the next give a subject and a detail for each fault.
+BAD_REFERENCES = f"""{_OWN},
 links (kind, path, target_kind, may_be_unseen) as (
     values
         ('WorkloadSuite', '$.spec.operationSpecDigest', 'OperationSpec', false),
@@ -56,7 +57,7 @@ where found.kind is distinct from target_kind and not (is_optional and found.dig
 order by all
 """
 
-_SUBMISSIONS = """
+BAD_SUBMISSION_DIGESTS = """
 with runs as (
     select digest as run_digest, canonical ->> [
         '$.spec.sourceNative.externalId', '$.spec.implementationDigest', '$.spec.workloadDigest',
@@ -114,14 +115,6 @@ def check_bodies(connection: DuckDBPyConnection) -> Iterator[tuple[str, str]]:
                 MANIFEST_MODELS[kind].model_validate(manifest)
             except ValidationError as error:
                 yield digest, f"it is not a valid {kind}: {explain(error)}"
-
-
-def check_references(connection: DuckDBPyConnection) -> list[tuple[str, str]]:
-    return connection.execute(_REFERENCES).fetchall()
-
-
-def check_submissions(connection: DuckDBPyConnection) -> list[tuple[str, str]]:
-    return connection.execute(_SUBMISSIONS).fetchall()
 
 
 def check_comparison_keys(connection: DuckDBPyConnection) -> Iterator[tuple[str, str]]:

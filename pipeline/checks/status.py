@@ -65,12 +65,9 @@ class Status:
 
     def items(self) -> list[Item]:
         if export := self._export:
+            origin = f"written by pipeline {export.version}; it has no archive, and never changes"
             return [
-                Item(
-                    "export",
-                    export.snapshot,
-                    f"written by pipeline {export.version}; it has no archive, and never changes",
-                ),
+                Item("export", export.snapshot, origin),
                 Item("last_read_at", export.last_read_at, self._ago(export.last_read_at)),
                 *self._contents,
             ]

@@ -82,17 +82,17 @@ def _export_findings(export: DataDir) -> Iterator[Finding]:
 
 
 def _warehouse_findings(connection: DuckDBPyConnection) -> Iterator[Finding]:
-    for name, check in {
-        "keys": facts.check_keys,
-        "manifests": manifests.check_bodies,
-        "references": manifests.check_references,
-        "submission digests": manifests.check_submissions,
-        "comparison keys": manifests.check_comparison_keys,
-        "leaders": check_leaders,
-    }.items():
-        yield from _run(name, partial(check, connection))
+    def rows_of(query: str) -> Check:
+        return lambda: connection.execute(query).fetchall()
+
+    yield from _run("keys", partial(facts.check_keys, connection))
+    yield from _run("manifests", partial(manifests.check_bodies, connection))
+    yield from _run("references", rows_of(manifests.BAD_REFERENCES))
+    yield from _run("submission digests", rows_of(manifests.BAD_SUBMISSION_DIGESTS))
+    yield from _run("comparison keys", partial(manifests.check_comparison_keys, connection))
+    yield from _run("leaders", partial(check_leaders, connection))
     for name, query in differences.QUERIES.items():
-        yield from _run(name, partial(differences.listed_by, query, connection), "difference")
+        yield from _run(name, rows_of(query), "difference")
 
 
 def summed_up(findings: Iterable[Finding]) -> Iterator[Finding]:

@@ -8,7 +8,7 @@ from pipeline import log
 from pipeline.config.settings import Network
 from pipeline.jobs.crawl import Crawl, crawling
 from pipeline.jobs.job import Job
-from pipeline.jobs.load import Selection, load
+from pipeline.jobs.load import load
 from pipeline.jobs.schedule import Backfill, Schedule
 from schemas.api import KernelSummary
 from schemas.limits import PAGE_SIZE
@@ -25,7 +25,8 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
         if schedule.backfill is None or schedule.backfill.request != request:
             schedule.backfill = Backfill(request=request, log_offset=job.archive.log.size())
         else:
-            done = _archived_kernels(job, period, schedule.backfill.log_offset)
+            log_records = (log_record for _, log_record in job.archive.log.read(schedule.backfill.log_offset))
+            done = {each.kernel_id for each in log_records if each.is_full_read and each.period == period}
             log.info(f"resuming: {len(done)} of {len(kernels)} kernels are already archived")
         crawl.out_of_reach = schedule.backfill.out_of_reach  # The same dict, so it is saved with the schedule.
         # Read the kernels with the most submissions first: they show soonest whether the API serves older rows.
@@ -43,7 +44,7 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
 
 
 def backfill_from_kernelindex(job: Job, network: Network, only: Sequence[str], period: Period | None) -> None:
-    load(job, [network.kernelindex_url.rstrip("/") + EXPORT_PATH], network, selection=Selection(period, only))
+    load(job, [network.kernelindex_url.rstrip("/") + EXPORT_PATH], network, period=period, kernels=only)
 
 
 def _out_of_reach(crawl: Crawl, period: Period | None) -> str:
@@ -65,12 +66,6 @@ def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:
     if period and period.end < datetime.max:
         flags.append(f"--until {period.end.date() - timedelta(days=1)}")
     return " ".join(["pipeline backfill", *flags])
-
-
-def _archived_kernels(job: Job, period: Period | None, log_offset: int) -> set[int | None]:
-    """The kernels that have been read since the backfill began."""
-    entries = (entry for _, entry in job.archive.log.read(log_offset))
-    return {entry.kernel_id for entry in entries if entry.is_full_read and entry.period == period}
 
 
 def _forget(job: Job, schedule: Schedule) -> None:

@@ -31,21 +31,6 @@ _USE_MERGE = "an archive means nothing without its read times, so take it in wit
 
 
 @dataclass(frozen=True)
-class Selection:
-    """The part of a file to load."""
-
-    period: Period | None = None
-    kernels: Sequence[str] = ()
-
-
-@dataclass
-class LoadCounts:
-    loaded: int = 0
-    already_loaded: int = 0
-    unrelated: int = 0
-
-
-@dataclass(frozen=True)
 class _Input:
     name: str  # As the user would know it.
     is_in_folder: bool = False
@@ -61,33 +46,39 @@ class _Input:
 
 
 def load(
-    job: Job, names: Sequence[str], network: Network, as_of: datetime | None = None, selection: Selection | None = None
+    job: Job,
+    names: Sequence[str],
+    network: Network,
+    as_of: datetime | None = None,
+    period: Period | None = None,
+    kernels: Sequence[str] = (),
 ) -> None:
+    """`as_of` is when the files were read from their source. `period` and `kernels` select the part to load."""
     inputs = [found for name in names for found in _expand(job, name)]
-    counts = LoadCounts()
+    loaded = already_loaded = unrelated = 0
     for item in tracked(inputs, len(inputs), "Loading files"):
         try:
             path, location = _fetch(job, item, network)
-            if _load_file(job, path, location, as_of, selection or Selection()):
-                counts.loaded += 1
+            if _load_file(job, path, location, as_of, period, kernels):
+                loaded += 1
             else:
-                counts.already_loaded += 1
+                already_loaded += 1
         except (BadDocumentError, RequestError, OutageError) as error:
             job.archive.rollback()
             if item.is_in_folder and isinstance(error, UnrecognisedError):
-                counts.unrelated += 1
+                unrelated += 1
             else:
                 job.fail(f"{item.shown}: {error}")
         except MemoryError:  # Some of the file's facts may have been added already, so the job cannot go on.
             raise PipelineError(f"{item.shown}: out of memory; give the command more, or split the file") from None
-    if not counts.loaded and not counts.already_loaded:
+    if not loaded and not already_loaded:
         if job.record.failures:
             raise ReportedError(job.record.message)
         places = ", ".join(_Input(name).shown for name in names)
-        raise PipelineError(f"nothing to load in {places}: skipped {counts.unrelated} unrelated files")
+        raise PipelineError(f"nothing to load in {places}: skipped {unrelated} unrelated files")
     job.remarks.append(
-        f"Files: {counts.loaded} loaded, {counts.already_loaded} loaded before, "
-        f"{counts.unrelated} skipped as unrelated, {job.record.failures} failed."
+        f"Files: {loaded} loaded, {already_loaded} loaded before, "
+        f"{unrelated} skipped as unrelated, {job.record.failures} failed."
     )
     if count := job.facts.normalizer.without_mode:
         log.warning(f"{count:,} submissions have no submission_mode, so they count as private")
@@ -141,7 +132,9 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
     return copy, printable(item.name)
 
 
-def _load_file(job: Job, path: Path, location: str, as_of: datetime | None, selection: Selection) -> bool:
+def _load_file(
+    job: Job, path: Path, location: str, as_of: datetime | None, period: Period | None, kernels: Sequence[str]
+) -> bool:
     """Returns False for a file that was loaded before."""
     adapter = recognise(Document.of_path(path))
     with path.open("rb") as stream:
@@ -166,8 +159,8 @@ def _load_file(job: Job, path: Path, location: str, as_of: datetime | None, sele
         [records] if len(records) <= _RECORDS_HELD else None,
         origin="undated" if as_of is None else "dated",
         reads=[read],
-        period=selection.period,
-        definitions=_chosen_definitions(job, records, selection.kernels),
+        period=period,
+        definitions=_chosen_definitions(job, records, kernels),
     )
     return True
 

@@ -80,7 +80,8 @@ def _damaged_stretches(log: LineLog[Any]) -> Iterator[tuple[int, bytes]]:
     for offset, piece in log.salvage():
         if isinstance(piece, bytes):
             if offset != start + len(stretch):
-                yield from [(start, bytes(stretch))] if stretch else []
+                if stretch:
+                    yield start, bytes(stretch)
                 start, stretch = offset, bytearray()
             stretch += piece
     if stretch:

@@ -37,11 +37,7 @@ def recover_from_losses(data_dir: DataDir, release: PrivateCopy | None, job: Job
 def note_lost_reads(data_dir: DataDir, job_id: str) -> None:
     """Record the loss in the read log, so that every later build knows of it, and schedule everything to be read."""
     Archive(data_dir).log.append(LogRecord(job_id=job_id, logged_at=utc_now(), has_lost_reads=True))
-    _make_all_due(data_dir)
-
-
-def _make_all_due(data_dir: DataDir) -> None:
-    """Every kernel becomes due, since a damaged line cannot be trusted to say which kernel it was about."""
+    # Every kernel becomes due, since a damaged line cannot be trusted to say which kernel it was about.
     schedule = Schedule.read(data_dir)
     for state in schedule.kernels.values():
         state.fully_read_at = None

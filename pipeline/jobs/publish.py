@@ -82,7 +82,10 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
         return None
 
     # Count now: the last release is slow to open again after `stop_adding` has closed it.
-    before = _counts_of(last) if last and announced.is_all_in(last) else None
+    before = None
+    if last and announced.is_all_in(last):
+        with open_copy(last.path) as connection:
+            before = _counts(connection)
     facts.stop_adding()  # The previous build may have to be made first, and needs the memory.
     previous = announced.previous_build(job, last)
     draft, end = data_dir.scratch / "draft.duckdb", end_point(data_dir)
@@ -144,11 +147,6 @@ def _has_more_reads(data_dir: DataDir, release: PrivateCopy) -> bool:
     if point := release.progress.point:
         return not point.reads.is_in(data_dir.read_log)
     return read_log_size(data_dir) < release.progress.log_offset
-
-
-def _counts_of(release: PrivateCopy) -> Counts:
-    with open_copy(release.path) as connection:
-        return _counts(connection)
 
 
 def _counts(connection: DuckDBPyConnection) -> Counts:

@@ -20,27 +20,27 @@ def run_concurrently(
     Unlike the threads of a ThreadPoolExecutor, these never delay the program's exit, and never run more than a few
     tasks ahead of the caller.
     """
-    waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()
-    finished: queue.SimpleQueue[tuple[int, list[Result] | BaseException]] = queue.SimpleQueue()
+    waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()  # Indexes of tasks. None ends a thread.
+    finished: queue.SimpleQueue[tuple[Task, Result] | BaseException] = queue.SimpleQueue()
 
     def serve() -> None:
         while (index := waiting.get()) is not None:
             try:
-                finished.put((index, [work(tasks[index])]))
+                finished.put((tasks[index], work(tasks[index])))
             except BaseException as error:
-                finished.put((index, error))
+                finished.put(error)
 
-    started, ahead = min(threads, len(tasks)), min(threads + _LOOKAHEAD, len(tasks))
+    ahead = min(threads + _LOOKAHEAD, len(tasks))
     for index in range(ahead):
         waiting.put(index)
     with ExitStack() as cleanup:
-        for _ in range(started):
+        for _ in range(min(threads, len(tasks))):
             threading.Thread(target=serve, daemon=True).start()
             cleanup.callback(waiting.put, None)
         for upcoming in range(ahead, ahead + len(tasks)):
-            index, outcome = finished.get()
+            outcome = finished.get()
             if isinstance(outcome, BaseException):
                 raise outcome
             if upcoming < len(tasks):
                 waiting.put(upcoming)
-            yield tasks[index], outcome[0]
+            yield outcome

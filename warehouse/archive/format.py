@@ -6,14 +6,6 @@ from warehouse.archive.layout import DataDir
 FORMAT_VERSION = 3
 
 
-class NewerFormatError(PipelineError):
-    def __init__(self, version: int) -> None:
-        super().__init__(
-            f"this data directory was written by a newer version of pipeline (format {version}; "
-            f"this one reads up to {FORMAT_VERSION}). Upgrade pipeline to use it"
-        )
-
-
 def archive_format(data_dir: DataDir) -> int:
     """The archive's format number, or 0 if it has not been written yet. Raises if the format is too new."""
     text = data_dir.format_file.read_bytes().strip() if data_dir.format_file.exists() else b""
@@ -22,5 +14,8 @@ def archive_format(data_dir: DataDir) -> int:
     if not text.isdigit():
         raise PipelineError(f"{data_dir.format_file} is damaged: it should hold one number")
     if int(text) > FORMAT_VERSION:
-        raise NewerFormatError(int(text))
+        raise PipelineError(
+            f"this data directory was written by a newer version of pipeline (format {int(text)}; "
+            f"this one reads up to {FORMAT_VERSION}). Upgrade pipeline to use it"
+        )
     return int(text)

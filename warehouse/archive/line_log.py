@@ -104,8 +104,8 @@ class LineLog(Generic[LineT]):
         segment = self.file_at(offset)
         return f"{segment.path}, byte {offset - segment.start}"
 
-    def undamaged(self, start: int = 0) -> Iterator[LineT]:
-        return (line for _, line in self.scan(start) if line is not None)
+    def undamaged(self) -> Iterator[LineT]:
+        return (line for _, line in self.scan() if line is not None)
 
     def scan(self, start: int = 0, until: int = sys.maxsize) -> Iterator[tuple[int, LineT | None]]:
         """Like `read`, with None for each damaged line."""

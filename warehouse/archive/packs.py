@@ -5,7 +5,6 @@ import io
 import itertools
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -121,23 +120,18 @@ class Archive:
         self._unlogged.append(self._index[document])
 
     def _chunks(self, stored: StoredDocument) -> Iterator[bytes]:
-        digest = hashlib.sha256()
-        with self._frame(stored) as frame:
-            while chunk := frame.read(_CHUNK_BYTES):
-                digest.update(chunk)
-                yield chunk
-            if digest.hexdigest() != stored.document:
-                raise zstandard.ZstdError("its hash differs")
-
-    @contextmanager
-    def _frame(self, stored: StoredDocument) -> Iterator[BinaryIO]:
-        path = self.pack_path(stored.pack)
+        path, digest = self.pack_path(stored.pack), hashlib.sha256()
         try:
             with path.open("rb") as pack:
                 pack.seek(stored.position)
                 remaining = range(stored.stored_bytes, 0, -_CHUNK_BYTES)
                 frame = _ChunkStream(pack.read(min(left, _CHUNK_BYTES)) for left in remaining)
-                yield zstandard.ZstdDecompressor().stream_reader(io.BufferedReader(frame))
+                content = zstandard.ZstdDecompressor().stream_reader(io.BufferedReader(frame))
+                while chunk := content.read(_CHUNK_BYTES):
+                    digest.update(chunk)
+                    yield chunk
+            if digest.hexdigest() != stored.document:
+                raise zstandard.ZstdError("its hash differs")
         except (FileNotFoundError, zstandard.ZstdError) as error:
             cause = "the pack is missing" if isinstance(error, FileNotFoundError) else error
             raise DamagedArchiveError(f"{path}: document {stored.document} is damaged ({cause})") from error

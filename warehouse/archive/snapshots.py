@@ -15,11 +15,11 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.line_log import LineLog
 from warehouse.archive.points import Point, end_of, mark_at
 
-DIGITS = 16
+_DIGITS = 16
 
 
 class Snapshot(NamedTuple):
-    name: str = "0" * DIGITS
+    name: str = "0" * _DIGITS
     log_offset: int = 0  # Where the snapshot ends in the read log.
 
 
@@ -48,7 +48,14 @@ def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
     batches = list(LineLog(data_dir.feed_log, FeedBatch).read())
     publisher = next((job.job_id for _, job in jobs if job.snapshot == name), None)
     if (snapshot := find_snapshot(LineLog(data_dir.read_log, LogRecord), name)) is None:
-        raise _missing(data_dir, name, was_published=publisher is not None)
+        if publisher is not None:
+            raise PipelineError(
+                f"snapshot {name} cannot be built again, since the archive has lost part of it. What a repair lost is "
+                f"listed in {data_dir.damaged}; an older backup may still have all of it"
+            )
+        raise PipelineError(
+            f"the archive in {data_dir.root} has no snapshot {name}. The view ingest_runs lists this collector's own"
+        )
     # The journal lacks the name if the job was killed as it ended, or was run by an older version.
     publisher = publisher or next((batch.job_id for _, batch in batches if batch.log_offset >= snapshot.log_offset), "")
 
@@ -59,20 +66,9 @@ def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
     return Point(*map(mark_at, data_dir.logs(), (snapshot.log_offset, journal_end, feed_end)))
 
 
-def _missing(data_dir: DataDir, name: str, was_published: bool) -> PipelineError:
-    if was_published:
-        return PipelineError(
-            f"snapshot {name} cannot be built again, since the archive has lost part of it. What a repair lost is "
-            f"listed in {data_dir.damaged}; an older backup may still have all of it"
-        )
-    return PipelineError(
-        f"the archive in {data_dir.root} has no snapshot {name}. The view ingest_runs lists this collector's own"
-    )
-
-
 def _chained(name: str, log_record: LogRecord) -> str:
     """The snapshot's name after one more log record. Positions in packs are not hashed: a repair may change them."""
     reads = [[read.document, read.read_at.isoformat()] for read in log_record.reads]
     note = log_record.note and [log_record.note.submission_id, log_record.note.kind, log_record.note.text]
     text = orjson.dumps([name, log_record.job_id, log_record.logged_at.isoformat(), reads, note])
-    return hashlib.sha256(text).hexdigest()[:DIGITS]
+    return hashlib.sha256(text).hexdigest()[:_DIGITS]

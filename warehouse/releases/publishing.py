@@ -85,7 +85,8 @@ def set_strays_aside(data_dir: DataDir) -> list[str]:
     link = data_dir.warehouse
     if link.is_symlink() or not link.exists():
         return set_stray_wal_aside(data_dir)
-    if link.is_file() and not _is_open(link) and not _has_wal(link) and _has_private_copy(data_dir, link):
+    is_unused = link.is_file() and not _is_open(link) and not _has_wal(link)
+    if is_unused and any(data_dir.private.glob(f"*-{_short_hash(link)}.duckdb")):
         return []
     name = f"found-{_stamp()}.duckdb"
     return _move_aside(data_dir, link, name) + _move_aside(data_dir, _wal_of(link), f"{name}.wal")
@@ -133,10 +134,6 @@ def _move_aside(data_dir: DataDir, stray: Path, name: str) -> list[str]:
     except FileNotFoundError:  # DuckDB deletes its WAL when the user closes the database.
         return []
     return [f"moved {stray}, which pipeline did not write, to {data_dir.releases / name}"]
-
-
-def _has_private_copy(data_dir: DataDir, copy: Path) -> bool:
-    return any(data_dir.private.glob(f"*-{_short_hash(copy)}.duckdb"))
 
 
 def _wal_of(database: Path) -> Path:
