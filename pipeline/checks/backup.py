@@ -18,11 +18,11 @@ def check_backup(data_dir: DataDir, backup: DataDir) -> Iterator[tuple[str, str]
     archive_format(backup)
     faults, has_common_lines = [], False
     for ours, theirs in zip(data_dir.logs(), backup.logs(), strict=True):
-        held = _lines_of(theirs)
-        missing = held - _lines_of(ours)
-        has_common_lines |= len(missing) < len(held)
+        lines = _lines_of(theirs)
+        missing = lines - _lines_of(ours)
+        has_common_lines |= len(missing) < len(lines)
         if missing:
-            faults.append((str(theirs), f"the archive lacks {len(missing):,} of its {len(held):,} lines"))
+            faults.append((str(theirs), f"the archive lacks {len(missing):,} of its {len(lines):,} lines"))
     if not (has_common_lines and _repairs(data_dir) - _repairs(backup)):
         yield from faults
 

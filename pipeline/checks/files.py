@@ -25,15 +25,15 @@ class ArchiveChecks:
         self.stored: dict[str, StoredDocument] = {}
         self._jobs: set[str] = set()
         self._release = intact_copy(data_dir.private_copy())  # `check_private_copy` reports a damaged copy.
-        unheld = []
+        unstored = []
         for offset, log_record in self._archive.log.scan():
             if log_record is None:
                 self._log_faults.append((self._archive.log.place_of(offset), _BAD_LINE))
                 continue
             self._jobs |= jobs_named_by([log_record])
             self.stored.update((stored.document, stored) for stored in log_record.stored)
-            unheld += [(offset, read.document) for read in log_record.reads if read.document not in self.stored]
-        for offset, document in unheld:
+            unstored += [(offset, read.document) for read in log_record.reads if read.document not in self.stored]
+        for offset, document in unstored:
             # Tested only now, since a repair lists the documents that it recovered at the end of the log.
             if document not in self.stored:
                 where = self._archive.log.place_of(offset)

@@ -103,10 +103,10 @@ class Status:
         return self._fault
 
     def current_at(self) -> datetime | None:
-        """When the last successful job ended, less the time for which a cache had held its replies."""
+        """When the last successful job ended, less the time for which a cache had share_of_site its replies."""
         return self._fresh_at and self._fresh_at - self._cache_age
 
-    def setback(self) -> str | None:
+    def stale_reason(self) -> str | None:
         """Why some data may be older than `current_at`. The text is for the shared report, so it quotes no row."""
         if self._schedule.drift():
             return "the API's latest replies could not be used"
@@ -133,7 +133,7 @@ class Status:
             return
         job = self._jobs[-1]
         yield Item("last_job", job.command, f"started {self._ago(job.started_at)}")
-        yield Item("last_outcome", job.outcome, _account_of(job))
+        yield Item("last_outcome", job.outcome, _outcome_detail(job))
 
     def _ago(self, moment: datetime | None) -> str | None:
         if moment is None:
@@ -149,7 +149,7 @@ def _end_of_last(jobs: Iterable[JobRecord]) -> datetime | None:
     return next((job.finished_at for job in reversed(list(jobs)) if job.finished_at), None)
 
 
-def _account_of(job: JobRecord) -> str:
+def _outcome_detail(job: JobRecord) -> str:
     if job.finished_at is None:
         return "killed; the next job takes up what it had archived"
     counts = f"{job.rows_new:,} new, {job.rows_changed:,} changed, {job.rows_quarantined:,} quarantined"
@@ -175,8 +175,8 @@ def _contents(connection: DuckDBPyConnection, site_count: int | None) -> Iterato
         from coverage"""
     ).fetchall()
     yield Item("definitions", definitions)
-    held = f"{submissions / site_count:.0%} of the site's {site_count:,}" if site_count else None
-    yield Item("submissions", submissions, held)
+    share_of_site = f"{submissions / site_count:.0%} of the site's {site_count:,}" if site_count else None
+    yield Item("submissions", submissions, share_of_site)
     yield Item("ranked_results", results)
     share = round(board_only / results, 4) if results else None
     yield Item("board_only_share", share, f"{board_only:,} ranked results are known only from boards")

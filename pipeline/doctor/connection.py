@@ -32,8 +32,8 @@ def check_connection(api: Api, sample: Sample) -> Verdict:
         f"ETags: {'sent, so unchanged replies cost little' if _any_has(responses, 'etag') else 'none'}. "
         f"Cache: {'one is in the way' if _any_has(responses, *_CACHE_HEADERS) else 'none seen'}."
     )
-    worries = _worries(sample, requests)
-    return Verdict("warning" if worries else "ok", " ".join([seen, *worries]))
+    warnings = _warnings(sample, requests)
+    return Verdict("warning" if warnings else "ok", " ".join([seen, *warnings]))
 
 
 def check_clock(offset_s: int | None) -> Verdict:
@@ -61,18 +61,18 @@ def _failed(failures: list[PipelineError]) -> Verdict:
     return Verdict("fault", f"{cause[0].upper()}{cause[1:]}. {advice}")
 
 
-def _worries(sample: Sample, requests: int) -> list[str]:
+def _warnings(sample: Sample, requests: int) -> list[str]:
     statuses = Counter(response.status_code for response in sample.responses)
-    worries = []
+    warnings = []
     if refused := statuses.pop(httpx.codes.TOO_MANY_REQUESTS, 0):
-        worries.append(f"HTTP 429 came {counted(refused, 'time')}, which slows every job: lower --rate.")
+        warnings.append(f"HTTP 429 came {counted(refused, 'time')}, which slows every job: lower --rate.")
     if failed := requests - len(sample.responses) + sum(statuses[code] for code in statuses if code >= 500):
-        worries.append(f"{counted(failed, 'attempt')} failed; if jobs fail too, raise --retries or --timeout.")
+        warnings.append(f"{counted(failed, 'attempt')} failed; if jobs fail too, raise --retries or --timeout.")
     if moved := sum(response.has_redirect_location for response in sample.responses):
-        worries.append(f"{counted(moved, 'redirect')} cost requests: set --base-url to where they lead.")
+        warnings.append(f"{counted(moved, 'redirect')} cost requests: set --base-url to where they lead.")
     if (age := timedelta(seconds=cache_age_s(sample.replies))) > _HARMLESS_AGE:
-        worries.append(f"A reply was {age} old, so news will come that late: allow for it in `status --max-age`.")
-    return worries
+        warnings.append(f"A reply was {age} old, so news will come that late: allow for it in `status --max-age`.")
+    return warnings
 
 
 def _limits(responses: list[httpx.Response]) -> str:

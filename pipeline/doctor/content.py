@@ -141,8 +141,7 @@ def _misranked(board: _Board, warehouse: Warehouse) -> str | None:
             return "a user has several places"
         if not board.unread_users and ranks != list(range(1, len(rows) + 1)):
             return "the ranks are not 1, 2, 3 and so on"
-    # Time breaks ties only on a kernel's board. A collection's scores are rounded, so equal ones need not be a real
-    # tie.
+    # Time breaks ties only on a kernel's board. A collection's scores are rounded, so equal scores may not be a tie.
     times = [row.submitted_at if isinstance(board, KernelBoard) else None for row in rows]
     misplaced = warehouse.column(_FIRST_MISPLACED, ranks, [row.sol_score for row in rows], times)
     return f"rank {misplaced[0]} belongs above the row before it" if misplaced else None

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from pipeline.doctor.verdict import Verdict
 from pipeline.jobs.lock import locked, refuse_root
-from pipeline.jobs.runner import refuse_unfit
+from pipeline.jobs.runner import check_usable
 from pipeline.text.formatting import first_few
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
@@ -24,7 +24,7 @@ def check_data_directory(data_dir: DataDir) -> Verdict:
     if not nearest.is_dir() or not _is_writable(nearest):
         return Verdict("fault", f"{nearest} is no folder that this user may write to, so no job can run: {_ELSEWHERE}.")
     try:
-        refuse_unfit(data_dir, "ingest", is_demo=False)
+        check_usable(data_dir, "ingest", is_demo=False)
         refuse_root(data_dir)
     except UsageError as error:
         return Verdict("fault", f"No job can run: {error}.")

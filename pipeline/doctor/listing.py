@@ -67,7 +67,7 @@ def check_date_filter(api: Api, sample: Sample) -> Verdict:
     if listing.oldest_at < before:
         return Verdict(
             "ok",
-            f"It reaches older rows, on kernel {kernel.id} back to {listing.oldest_at.date()} in one request. "
+            f"It serves older rows, on kernel {kernel.id} back to {listing.oldest_at.date()} in one request. "
             "`pipeline backfill` will fetch whatever the first ingest cannot.",
         )
     return Verdict(

@@ -44,21 +44,21 @@ def examine(data_dir: DataDir, network: Network) -> Examination:
         api.http.max_requests = MAX_REQUESTS - (token.REQUESTS if network.token else 0)
         sample = begin_sample(api)
         if sample.kernels:
-            found["listing limit"] = _asking(listing.check_listing_limit, api, sample)
-            found["date filter"] = _asking(listing.check_date_filter, api, sample)
+            found["listing limit"] = _run_check(listing.check_listing_limit, api, sample)
+            found["date filter"] = _run_check(listing.check_date_filter, api, sample)
         finish_sample(api, sample)
         found["connection"] = check_connection(api, sample)
         api.http.max_requests = MAX_REQUESTS
         if not network.token:
             found["token"] = not_checked("SOL_EXECBENCH_TOKEN is not set. Only your own private rows and cases need it")
         elif sample.kernels:
-            found["token"] = _asking(token.check_token, api, sample, network.token)
+            found["token"] = _run_check(token.check_token, api, sample, network.token)
     found |= _ingested(sample) if any(sample.replies) else {"fields": content.check_fields(sample, [], None)}
     found["data directory"] = check_data_directory(data_dir)
     return Examination(found, sample, api.location)
 
 
-def _asking(check: Callable[..., Verdict], *arguments: object) -> Verdict:
+def _run_check(check: Callable[..., Verdict], *arguments: object) -> Verdict:
     """Run a check that makes requests of its own. If a request fails, the verdict is "not checked"."""
     try:
         return check(*arguments)
@@ -74,7 +74,7 @@ def _ingested(sample: Sample) -> dict[str, Verdict]:
             archiver = Archiver(job, Schedule(), repeat_after=timedelta(0))
             kept = [archiver.keep(fetch) for fetch in sample.others]
             kept += [archiver.keep(fetch, kernel_id=key) for key, fetch in sample.kernels.items()]
-            offsets = [entry.clock_offset_s for _, entry in job.archive.log.read(0)]
+            offsets = [log_record.clock_offset_s for _, log_record in job.archive.log.read()]
         with reading(scratch) as warehouse:
             return {
                 "clock": check_clock(offsets[-1]),

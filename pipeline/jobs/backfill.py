@@ -38,7 +38,7 @@ def backfill_from_api(job: Job, network: Network, only: Sequence[str], period: P
         crawl.fetch_collections(max_age=timedelta(0))
         crawl.fetch_own_rows(plans)
         crawl.fetch_own_cases(ask_again=True)
-        job.after_publishing.append(partial(_forget, job, schedule))
+        job.after_publishing.append(partial(_mark_finished, job, schedule))
     if crawl.out_of_reach:
         job.remarks.append(_out_of_reach(crawl, period))
 
@@ -68,6 +68,6 @@ def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:
     return " ".join(["pipeline backfill", *flags])
 
 
-def _forget(job: Job, schedule: Schedule) -> None:
+def _mark_finished(job: Job, schedule: Schedule) -> None:
     schedule.backfill = None
     schedule.write(job.data_dir)

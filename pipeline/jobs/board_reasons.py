@@ -56,7 +56,7 @@ class BoardReasons:
         if not is_eligible or row.sol_score is None or row.user_id is None:
             return False
         subject = board_subject("kernel", self.kernel_id, row.gpu_type, row.evaluation_stack_version)
-        entry = self.entrants.get(subject, {}).get(row.user_id)
-        shown = entry.sol_score if entry else -1
+        entrant = self.entrants.get(subject, {}).get(row.user_id)
+        shown = entrant.sol_score if entrant else -1
         is_new = row.id not in self.rows or self.rows[row.id].status in IN_FLIGHT_STATUSES
         return row.sol_score >= shown if is_new else row.sol_score > shown

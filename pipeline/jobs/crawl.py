@@ -98,11 +98,12 @@ class Crawl:
         # Kernels that failed most recently go last. A run of failures at the start would look like an outage, and stop
         # the job before it had read the healthy kernels.
         plans = sorted(plans, key=lambda plan: schedule.of(plan.kernel.id).failed_at or datetime.min)
-        asker = next((plan for plan in plans if plan.choose_stacks is None), None)
+        # One kernel also asks for its board without naming a stack, which shows if the site has a new default stack.
+        first_with_all_boards = next((plan for plan in plans if plan.choose_stacks is None), None)
         plans = [
             replace(
                 plan,
-                asks_default_stack=plan is asker,
+                asks_default_stack=plan is first_with_all_boards,
                 boards=self._known_boards("kernel", plan.kernel.id, asks_closed=plan.is_full_read),
             )
             for plan in plans
@@ -140,13 +141,13 @@ class Crawl:
         Any collection whose members cannot be derived from kernel tags is read along with them, since it may contain a
         kernel that has changed.
         """
-        owed, now = self.schedule.owed_collections, utc_now()
+        pending, now = self.schedule.owed_collections, utc_now()
         is_daily_read = is_due(self.schedule.collections_read_at, now, max_age)
         if self._is_selection:
-            owed.update(kernel.collection for kernel in self.kernels)
+            pending.update(kernel.collection for kernel in self.kernels)
         elif self.kernels and is_daily_read:
-            owed.add(None)
-        if not owed:
+            pending.add(None)
+        if not pending:
             return
         listed = fetches.fetch_collections(self.api)
         self._keep(listed)
@@ -157,12 +158,12 @@ class Crawl:
         if not self._has_succeeded(listed):
             return
         # A changed kernel marks only its first collection as pending, but may belong to others too.
-        owed = owed.union(*(kernel.collections for kernel in self.kernels if kernel.collection in owed))
+        pending = pending.union(*(kernel.collections for kernel in self.kernels if kernel.collection in pending))
         collections = [
             record
             for record in listed.replies[0].records
             if isinstance(record, Collection)
-            and (None in owed or record.name in owed or record.name not in COLLECTION_OF_TAG.values())
+            and (None in pending or record.name in pending or record.name not in COLLECTION_OF_TAG.values())
         ]
         stacks, failed = self.schedule.known_stacks(), set[str | None]()
         known = {each.id: self._known_boards("collection", each.id, asks_closed=is_daily_read) for each in collections}
@@ -177,7 +178,7 @@ class Crawl:
             if not self._has_succeeded(fetch):
                 failed.add(collection.name)
         self.schedule.owed_collections = failed
-        if is_daily_read and None in owed:
+        if is_daily_read and None in pending:
             self.schedule.collections_read_at = now
 
     def fetch_own_rows(self, plans: Sequence[KernelPlan]) -> None:
@@ -235,9 +236,9 @@ class Crawl:
         is_full_read = plan.is_full_read and fetch.failure is None
         findings = self._keep(fetch, is_full_read=is_full_read, **_listing_fields(plan, fetch))
         if fetch.listing and fetch.is_cut_short:
-            held = fetch.listing.ids | self._job.known.rows_of(plan.kernel.id).keys()
+            known_ids = fetch.listing.ids | self._job.known.rows_of(plan.kernel.id).keys()
             stated = max(fetch.listing.total, plan.kernel.submission_count or 0)
-            self.out_of_reach[plan.kernel.id] = max(0, stated - len(held))
+            self.out_of_reach[plan.kernel.id] = max(0, stated - len(known_ids))
         self.schedule.stacks |= fetch.stacks
         listed_gpus = plan.kernel.gpu_types or DEFAULT_GPUS
         self._gpu_stacks[plan.kernel.collection] |= {pair for pair in fetch.gpu_stacks if pair[0] in listed_gpus}

@@ -1,6 +1,8 @@
 """A job's part in the feed of events: choose the previous build, and turn the differences from it into a batch.
 
-A batch of events is logged before its release is published, so nobody sees an event that a crash could take back. If
+The previous build is the warehouse whose ranks the feed has already announced. A batch is one job's events.
+
+A batch is logged before its release is published, so nobody sees an event that a crash could take back. If
 the job dies in between, the next job builds the missing release when it catches up.
 """
 
@@ -34,7 +36,7 @@ class Announced:
         # If other code made the last batch, this version may rank differently although no read has changed.
         self.is_upgrade = self._batch is None or self._batch.fingerprint != fingerprint()
 
-    def is_all_in(self, release: PrivateCopy) -> bool:
+    def is_contained_in(self, release: PrivateCopy) -> bool:
         """Whether the release contains everything that was announced, whichever version of pipeline built it."""
         if self._batch and self.point and (built := release.progress.point):
             return built.feed == self.point.feed
@@ -46,9 +48,9 @@ class Announced:
 
         The next batch is compared with the copy, to find the announced ranks that this version computes differently.
         """
-        if not self._kept():
+        if not self._kept_release():
             shutil.rmtree(self._data_dir.announced, ignore_errors=True)
-            if release.progress.fingerprint != fingerprint() and self._went_out_with(release):
+            if release.progress.fingerprint != fingerprint() and self._was_published_with(release):
                 self._data_dir.announced.mkdir()
                 shutil.copyfile(release.path, self._data_dir.announced / release.path.name)
 
@@ -56,7 +58,7 @@ class Announced:
         """The builds to compare the new build with. None if the feed begins with this job."""
         if self.point is None or not self.log_offset:
             return None
-        release = self._kept() or (at_hand if at_hand and self._went_out_with(at_hand) else None)
+        release = self._kept_release() or (at_hand if at_hand and self._was_published_with(at_hand) else None)
         if release and not self.is_upgrade:
             previous = release.path  # Not rebuilt: after a repair, the archive lacks reads that this release has.
         elif job.facts.has_news_from(self.log_offset):
@@ -83,14 +85,14 @@ class Announced:
         fields = {"job_id": job.record.job_id, "seen_at": now, "log_offset": end.reads.offset}
         return FeedBatch.model_validate({**fields, "fingerprint": fingerprint(), **news._asdict()})
 
-    def _went_out_with(self, release: PrivateCopy) -> bool:
+    def _was_published_with(self, release: PrivateCopy) -> bool:
         """Whether the release was published with the last batch, and so has exactly the ranks that were announced.
 
         Batches of archive format 2 have no fingerprint, so a release of any version can match them.
         """
         announced_by = self._batch and self._batch.fingerprint
-        return announced_by in (None, release.progress.fingerprint) and self.is_all_in(release)
+        return announced_by in (None, release.progress.fingerprint) and self.is_contained_in(release)
 
-    def _kept(self) -> PrivateCopy | None:
+    def _kept_release(self) -> PrivateCopy | None:
         copies = map(intact_copy, self._data_dir.announced.glob("*.duckdb"))
-        return next((release for release in copies if release and self._went_out_with(release)), None)
+        return next((release for release in copies if release and self._was_published_with(release)), None)

@@ -1,4 +1,4 @@
-"""Who may write: one job at a time, and not root in another user's directory."""
+"""Let only one job at a time write to a data directory, and keep root out of another user's directory."""
 
 import fcntl
 import os

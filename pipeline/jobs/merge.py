@@ -42,14 +42,14 @@ def mergeable(folder: Path, into: DataDir) -> DataDir:
 
 def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
     theirs = Archive(other)
-    slots = read_order(_learning(theirs), now=utc_now())
+    slots = read_order(_read_and_index(theirs), now=utc_now())
 
     def their_log_records() -> Iterator[LogRecord]:
         return (placed(theirs.log.at(offset), slot) for offset, slot in slots)
 
     # A log record that was merged without its private rows is merged again if they are now wanted.
     ours = (log_record for _, log_record in job.archive.log.read())
-    held = Counter(_identity(log_record, by_original=not include_private) for log_record in ours)
+    unmatched = Counter(_identity(log_record, by_original=not include_private) for log_record in ours)
     copier = _Copier(theirs, job.archive, include_private)
     counts = Counter[str]()
     # A later read may show that a row is private, so inspect every log record before copying any.
@@ -61,8 +61,8 @@ def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
         identity = _identity(log_record, by_original=not include_private)
         try:
             copier.inspect(log_record)
-            if held[identity]:
-                held[identity] -= 1
+            if unmatched[identity]:
+                unmatched[identity] -= 1
                 counts["held"] += 1
             elif copy := copier.copy(log_record):
                 job.facts.add(job.archive.commit(copy), copy)
@@ -78,7 +78,8 @@ def merge(job: Job, other: DataDir, *, include_private: bool) -> None:
             job.remarks.append(f"{len(hidden):,} of them were public once: what was read then is kept, but not shared.")
 
 
-def _learning(archive: Archive) -> Iterable[tuple[int, LogRecord]]:
+def _read_and_index(archive: Archive) -> Iterable[tuple[int, LogRecord]]:
+    """Read the log, and index each record's documents on the way, so that they can be opened later."""
     for offset, log_record in archive.log.read():
         archive.learn(log_record.stored)
         yield offset, log_record
@@ -114,7 +115,7 @@ class _Copier:
     def copy(self, log_record: LogRecord) -> LogRecord | None:
         """Store the documents and return the log record for our archive, or None if it is to be left out."""
         is_private_note = log_record.note and log_record.note.submission_id in self.private_ids
-        if (is_private_note or _came_by_token(log_record)) and not self._include_private:
+        if (is_private_note or _was_read_with_token(log_record)) and not self._include_private:
             return None
         if log_record.has_lost_reads:  # The other collector's lost reads do not make our data incomplete.
             return None
@@ -153,7 +154,7 @@ class _Copier:
         return copy.model_copy(update={"dates": dates if read.dates else []}) if public else None
 
 
-def _came_by_token(log_record: LogRecord) -> bool:
+def _was_read_with_token(log_record: LogRecord) -> bool:
     """Older archives lack `is_signed_in`, but a request for a single submission always carried the token."""
     is_single = log_record.origin == "live" and any(
         re.search(r"/submissions/\d+$", read.location) for read in log_record.reads

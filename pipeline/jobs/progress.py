@@ -1,4 +1,4 @@
-"""Progress with the time left: a bar on a terminal, and elsewhere a log line now and then."""
+"""Show progress and the time left: as a bar on a terminal, and otherwise as a log line every few seconds."""
 
 import sys
 import time

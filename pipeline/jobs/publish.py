@@ -83,7 +83,7 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
 
     # Count now: the last release is slow to open again after `stop_adding` has closed it.
     before = None
-    if last and announced.is_all_in(last):
+    if last and announced.is_contained_in(last):
         with open_copy(last.path) as connection:
             before = _counts(connection)
     facts.stop_adding()  # The previous build may have to be made first, and needs the memory.

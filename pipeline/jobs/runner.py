@@ -33,7 +33,7 @@ from warehouse.releases.reader import NoWarehouseError, first_line
 @contextmanager
 def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterator[Job]:
     """Run the `with` block as a job, and publish what it adds. If the block raises, nothing is published."""
-    refuse_unfit(data_dir, command, is_demo)
+    check_usable(data_dir, command, is_demo)
     # Lock.
     with _locked(data_dir), _journalled(data_dir, command) as (record, termination), ExitStack() as cleanup:
         archive = Archive(data_dir, record.job_id)
@@ -42,8 +42,8 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         # Catch up: build on the last release, and apply any log records after it, such as those of a killed job.
         at_hand = release_at_hand(data_dir)
         has_lost_reads = recover_from_losses(data_dir, at_hand, record)
-        is_anew = command in ("rebuild", "repair") or has_lost_reads or data_dir.repair_mark.exists()
-        base = None if is_anew else catch_up(data_dir, at_hand)
+        needs_replay = command in ("rebuild", "repair") or has_lost_reads or data_dir.repair_mark.exists()
+        base = None if needs_replay else catch_up(data_dir, at_hand)
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))
         facts.catch_up(quiet_until(data_dir, base))
 
@@ -58,7 +58,7 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
             publish(data_dir, release, base or at_hand)
         elif base:
             mark_quiet(data_dir, base)
-        with _only_warning(data_dir):
+        with _errors_as_warnings(data_dir):
             data_dir.repair_mark.unlink(missing_ok=True)
             for step in job.after_publishing:
                 step()
@@ -69,7 +69,7 @@ def refresh(data_dir: DataDir) -> bool:
 
     Returns whether a new release was published.
     """
-    refuse_unfit(data_dir, "refresh", is_demo=False)
+    check_usable(data_dir, "refresh", is_demo=False)
     if not data_dir.read_log.exists():
         raise NoWarehouseError(data_dir)
     with _locked(data_dir):
@@ -87,7 +87,7 @@ def new_job_id(started_at: datetime) -> str:
     return f"{started_at:%Y%m%dT%H%M%SZ}-{secrets.token_hex(3)}"
 
 
-def refuse_unfit(data_dir: DataDir, command: str, is_demo: bool) -> None:
+def check_usable(data_dir: DataDir, command: str, is_demo: bool) -> None:
     refuse_export(data_dir)
     if data_dir.demo_marker.exists() and not is_demo and command in ("ingest", "backfill", "load", "merge"):
         raise UsageError(f"{data_dir.root} holds the demo's synthetic data; choose another --data-dir")
@@ -148,12 +148,12 @@ def _journalled(data_dir: DataDir, command: str) -> Iterator[tuple[JobRecord, Te
             if termination.failure:
                 raise termination.failure from error
             raise
-        with _only_warning(data_dir):
+        with _errors_as_warnings(data_dir):
             write_last_line()
 
 
 @contextmanager
-def _only_warning(data_dir: DataDir) -> Iterator[None]:
+def _errors_as_warnings(data_dir: DataDir) -> Iterator[None]:
     """Turn an OSError into a warning, since a job that has published must not count as failed."""
     try:
         yield

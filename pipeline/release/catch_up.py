@@ -1,4 +1,4 @@
-"""The one way from an archive to a warehouse. Jobs, `refresh`, reading commands, snapshots and the feed all use it."""
+"""Build a warehouse from the archive. Jobs, `refresh`, reading commands, snapshots and the feed all do it here."""
 
 from contextlib import closing
 from pathlib import Path

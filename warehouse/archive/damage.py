@@ -30,14 +30,14 @@ class Damage:
         self._unsound: set[StoredDocument] = set()
         self._sound: defaultdict[str, list[StoredDocument]] = defaultdict(list)  # By pack.
 
-        unheld = self._check_documents()
+        unstored = self._check_documents()
         self._packs = sorted({stored.pack for stored in self._unsound})
-        self._found = self._search_packs(unheld)
-        self.lost_documents = unheld - self._found.keys()
+        self._found = self._search_packs(unstored)
+        self.lost_documents = unstored - self._found.keys()
 
         self.is_log_short = self.log.size() < least_log_size
         self._log_files = _damaged_files(self.log)
-        if unheld or self._unsound or self.is_log_short:
+        if unstored or self._unsound or self.is_log_short:
             changed = [offset for offset, log_record in self.log_records() if self._is_affected(log_record)]
             self._log_files |= {self.log.file_at(offset).path for offset in (*changed, self.log.size())}
         self._journal_files, feed_files = _damaged_files(self.journal), _damaged_files(self.feed)
@@ -73,16 +73,16 @@ class Damage:
 
     def _check_documents(self) -> set[str]:
         """Check every stored document. Returns the hashes that reads refer to, but that have no sound logged copy."""
-        unheld: set[str] = set()
+        unstored: set[str] = set()
         for _, log_record in self.log_records():
-            unheld.update(read.document for read in log_record.reads)
+            unstored.update(read.document for read in log_record.reads)
             for stored in log_record.stored:
                 try:
                     self._archive.check(stored)
                     self._sound[stored.pack].append(stored)
                 except DamagedArchiveError:
                     self._unsound.add(stored)
-        return unheld.difference(stored.document for sound in self._sound.values() for stored in sound)
+        return unstored.difference(stored.document for sound in self._sound.values() for stored in sound)
 
     def _search_packs(self, wanted: set[str]) -> dict[str, StoredDocument]:
         """Search the packs for the wanted documents, and return the places where they were found.

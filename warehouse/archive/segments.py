@@ -74,15 +74,15 @@ def segment_at(folder: Path, start: int) -> Segment:
 
 def write_segments(folder: Path, start: int, texts: Iterable[bytes]) -> None:
     """Write lines from offset `start` on, split into files as appending would. Unchanged files are not rewritten."""
-    held: list[bytes] = []
+    lines: list[bytes] = []
     size = 0
     for text in texts:
         if size >= SEGMENT_BYTES:
-            _write_if_changed(segment_at(folder, start), held)
-            start, held, size = start + size, [], 0
-        held.append(text)
+            _write_if_changed(segment_at(folder, start), lines)
+            start, lines, size = start + size, [], 0
+        lines.append(text)
         size += len(text)
-    _write_if_changed(segment_at(folder, start), held)
+    _write_if_changed(segment_at(folder, start), lines)
 
 
 def _write_if_changed(segment: Segment, texts: list[bytes]) -> None:
