@@ -1,5 +1,6 @@
 """Bulk loading: rows gather in JSON Lines files, which DuckDB reads far faster than it takes them from Python."""
 
+import glob
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -46,10 +47,11 @@ class BulkLoader:
         self.close()
         for table in tables:
             columns = {name: kind for name, kind, *_ in connection.execute(f"describe facts.{table}").fetchall()}
+            pattern = glob.escape(str(self._path(table).absolute()))  # DuckDB takes a path as a glob.
             with saving_memory(connection) as execute:
                 execute(
                     f"""insert into facts.{table}
-                    from read_json({text_literal(_literal_glob(self._path(table)))}, format = 'newline_delimited',
+                    from read_json({text_literal(pattern)}, format = 'newline_delimited',
                         columns = {columns}, maximum_object_size = {self._longest_line}, hive_partitioning = false)
                     {f"anti join facts.{table} using ({KEYS[table][0]})" if table in keyed else ""}"""
                 )
@@ -62,7 +64,3 @@ class BulkLoader:
 
     def _path(self, table: str) -> Path:
         return self._directory / f"{table}.jsonl"
-
-
-def _literal_glob(path: Path) -> str:
-    return "".join(f"[{char}]" if char in "*?[" else char for char in str(path.absolute()))
