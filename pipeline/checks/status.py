@@ -103,7 +103,7 @@ class Status:
         return self._fault
 
     def current_at(self) -> datetime | None:
-        """When the last successful job ended, less the time for which a cache had share_of_site its replies."""
+        """When the last successful job ended, less the time for which a cache had kept its replies."""
         return self._fresh_at and self._fresh_at - self._cache_age
 
     def stale_reason(self) -> str | None:

@@ -2,8 +2,8 @@
 
 The previous build is the warehouse whose ranks the feed has already announced. A batch is one job's events.
 
-A batch is logged before its release is published, so nobody sees an event that a crash could take back. If
-the job dies in between, the next job builds the missing release when it catches up.
+A batch is logged before its release is published, so nobody sees an event that a crash could take back. If the job
+dies in between, the next job builds the missing release when it catches up.
 """
 
 import shutil
