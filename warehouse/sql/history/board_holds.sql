@@ -2,10 +2,10 @@
 -- a 404. `reason` is `closed` once the board has answered 404 for a day, and else `unconfirmed`.
 -- The period ends when a board is next accepted, or at infinity. While it lasts, it starts right after the last
 -- accepted read, since the board may have changed at any time since. Once it has ended, it starts at the first suspect
--- reply or 404 instead, unless the board had closed.
+-- reply or 404 instead, unless the board had closed. is_closed says that the board is still closed.
 -- Grain: subject, ends_at
 -- Storage: temporary
-with set_aside as (
+with unaccepted as (
     select subject, kind, valid_from as read_at
     from temp.subject_versions
     anti join core.boards using (subject, read_id)
@@ -14,31 +14,31 @@ with set_aside as (
 
 runs as (
     select
-        set_aside.subject,
-        regexp_extract(set_aside.subject, '(\w+) (\d+), (.*), (.*)', ['scope', 'id', 'gpu', 'stack_version']) as board,
+        unaccepted.subject,
+        regexp_extract(unaccepted.subject, '(\w+) (\d+), (.*), (.*)', ['scope', 'id', 'gpu', 'stack_version']) as board,
         if(bool_or(kind = 'closed board'), 'closed', 'unconfirmed') as reason,
         max(earlier.valid_from) + interval 1 microsecond as after_accepted_at,
         min(read_at) as first_read_at,
         coalesce(later.valid_from, 'infinity') as ends_at
-    from set_aside
-    asof left join core.boards as earlier on set_aside.subject = earlier.subject and read_at >= earlier.valid_from
-    asof left join core.boards as later on set_aside.subject = later.subject and read_at < later.valid_from
-    group by set_aside.subject, later.valid_from
+    from unaccepted
+    asof left join core.boards as earlier on unaccepted.subject = earlier.subject and read_at >= earlier.valid_from
+    asof left join core.boards as later on unaccepted.subject = later.subject and read_at < later.valid_from
+    group by unaccepted.subject, later.valid_from
 )
 
 select
     subject,
-    hash(kernels.definition, board.gpu, board.stack_version) as group_id,
+    group_id_of(kernels.definition, board.gpu, board.stack_version) as group_id,
     collections.collection,
     board.gpu,
     board.stack_version,
     reason,
     coalesce(if(reason = 'closed' or ends_at = 'infinity', after_accepted_at, null), first_read_at) as starts_at,
-    ends_at
+    ends_at,
+    reason = 'closed' and ends_at = 'infinity' as is_closed
 from runs
 left join core.kernels on board.scope = 'kernel' and board.id::bigint = kernel_id
 left join temp.current_collections as collections on board.scope = 'collection' and board.id::bigint = collection_id
 -- A 404 is normal for a board that was never served and has no rankable submission, so it raises no doubt.
-where after_accepted_at is not null or hash(kernels.definition, board.gpu, board.stack_version) in (
-    select group_id from temp.current_submissions where unrankable_reason is null
-)
+where after_accepted_at is not null
+    or group_id in (select group_id from temp.current_submissions where unrankable_reason is null)

@@ -3,21 +3,17 @@
 -- and stack), span_id grows with time. figures_id can serve as the id of a result that has no submission id.
 -- Grain: group_id, user_id, first_version
 -- Storage: temporary
-with kernel_boards as (
-    select * from core.boards where scope = 'kernel'
-),
-
--- A year of boards lists millions of rows, so they are reduced to runs of versions before anything is joined to them.
-showings as (
+with board_row_ids as (
+    -- A year of boards lists millions of rows, so they are reduced to runs of versions before anything is joined to them.
     select group_id, version::integer as version, unnest(row_ids) as row_id
-    from kernel_boards
+    from kernel_boards()
     inner join facts.boards using (content_id)
 ),
 
 -- Consecutive versions share a streak number.
 streaks as (
     select group_id, row_id, min(version) as first_version, max(version) as last_version
-    from (select *, version - row_number() over (partition by group_id, row_id order by version) as streak from showings)
+    from (select *, version - row_number() over (partition by group_id, row_id order by version) as streak from board_row_ids)
     group by group_id, row_id, streak
 )
 
@@ -38,5 +34,5 @@ select
     latest.valid_to as left_at
 from streaks
 inner join facts.board_rows using (row_id)
-inner join (select *, version as first_version from kernel_boards) as earliest using (group_id, first_version)
-inner join (select *, version as last_version from kernel_boards) as latest using (group_id, last_version)
+inner join (select *, version as first_version from kernel_boards()) as earliest using (group_id, first_version)
+inner join (select *, version as last_version from kernel_boards()) as latest using (group_id, last_version)

@@ -3,7 +3,7 @@
 -- need no such check here, because the normalizer puts suspect replies on hold.
 -- Grain: subject, version
 -- Storage: table
-with credible as (
+with accepted as (
     select boards.* exclude (row_ids, ranks), versions.* exclude (content_id, valid_to), reads.job_id, reads.document
     from temp.subject_versions as versions
     inner join facts.boards using (content_id)
@@ -14,22 +14,22 @@ with credible as (
 )
 
 select
-    credible.subject,
-    credible.scope,
-    coalesce(kernels.definition, credible.name) as name,
-    credible.gpu,
-    credible.stack_version,
-    hash(kernels.definition, credible.gpu, credible.stack_version) as group_id,
-    credible.content_id,
-    credible.unread_users,
-    credible.listed_from,
-    credible.origin,
-    credible.read_id,
-    credible.job_id,
-    credible.document,
+    accepted.subject,
+    accepted.scope,
+    coalesce(kernels.definition, accepted.name) as name,
+    accepted.gpu,
+    accepted.stack_version,
+    group_id_of(kernels.definition, accepted.gpu, accepted.stack_version) as group_id,
+    accepted.content_id,
+    accepted.unread_users,
+    accepted.listed_from,
+    accepted.origin,
+    accepted.read_id,
+    accepted.job_id,
+    accepted.document,
     row_number() over in_order as version,
-    credible.valid_from,
-    lead(credible.valid_from) over in_order as valid_to
-from credible
-left join core.kernels on credible.scope = 'kernel' and credible.scope_id = kernels.kernel_id
-window in_order as (partition by credible.subject order by credible.version)
+    accepted.valid_from,
+    lead(accepted.valid_from) over in_order as valid_to
+from accepted
+left join core.kernels on accepted.scope = 'kernel' and accepted.scope_id = kernels.kernel_id
+window in_order as (partition by accepted.subject order by accepted.version)

@@ -24,9 +24,9 @@ with pasts as (
 
 fetches as (
     select job_id, kernel_id, max(valid_from) as boards_read_at
-    from core.boards
+    from kernel_boards()
     inner join core.kernels on name = definition
-    where scope = 'kernel' and origin = 'live'
+    where origin = 'live'
     group by job_id, kernel_id
 ),
 
@@ -71,7 +71,7 @@ identified as (
 
 select
     identified.* exclude (stated_run_digest),
-    hash(definition, gpu, stack_version) as group_id,
+    group_id_of(definition, gpu, stack_version) as group_id,
     coalesce(user_id, surrogate_id(stated_name)) as entrant_id,
     -- Only a republisher's record states a run digest.
     case

@@ -7,6 +7,6 @@ where exists (select * from facts.losses)
     and exists (select * from core.reads where origin = 'live')
     and definition not in (select definition from core.missing_kernels where is_retired)
     and definition not in (
-        select name from core.boards
-        where scope = 'kernel' and origin = 'live' and valid_from > (select max(lost_at) from facts.losses)
+        select name from kernel_boards()
+        where origin = 'live' and valid_from > (select max(lost_at) from facts.losses)
     )

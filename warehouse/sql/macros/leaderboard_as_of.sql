@@ -3,12 +3,8 @@
 -- board of that moment is known for certain. A null time is now. A bare date means the start of that day, whereas in
 -- `--as-of` it means the end.
 create or replace macro leaderboard_as_of(moment) as table
-with boards_then as (
-    select group_id, content_id from core.boards where scope = 'kernel' and holds_at(valid_from, valid_to, in_utc(moment))
-),
-
-published as (
-    select group_id, user_id, rank as published_rank from rows_on('boards_then')
+with published as (
+    select group_id, user_id, rank as published_rank from board_rows_at('kernel', in_utc(moment))
 ),
 
 certainty as (

@@ -32,13 +32,10 @@ ranked as (
     from totals
 ),
 
-boards_then as (
-    select name as collection, gpu, stack_version, content_id from collection_boards_at(moment)
-),
-
+-- A collection that the site has removed is left out, since its standings are no longer read.
 published as (
     select
-        collection,
+        name as collection,
         gpu,
         stack_version,
         user_id,
@@ -46,7 +43,8 @@ published as (
         board_rows.rank as published_rank,
         board_rows.sol_score as published_sol_score,
         board_rows.solved_count as published_solved_count
-    from rows_on('boards_then') as board_rows
+    from board_rows_at('collection', moment) as board_rows
+    semi join core.collections on name = collections.collection
     inner join (select * from core.name_periods where valid_to is null) as users using (user_id)
 )
 

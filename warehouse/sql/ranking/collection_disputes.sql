@@ -5,9 +5,9 @@
 -- Storage: table
 select collection, gpu, stack_version, user_id, username, rank, sol_score, published_rank, published_sol_score, valid_from
 from ranked_totals(null::timestamp)
-inner join (select name as collection, gpu, stack_version, subject, valid_from from collection_boards_at(null::timestamp))
+inner join (select *, name as collection from core.boards where scope = 'collection' and valid_to is null)
     using (collection, gpu, stack_version)
-anti join (select subject from temp.board_holds where reason = 'closed' and ends_at = 'infinity') using (subject)
+anti join (select subject from temp.board_holds where is_closed) using (subject)
 qualify coalesce(abs(sol_score - published_sol_score) > 1.001e-6, true) or (
     rank <> published_rank and count(*) over (partition by collection, gpu, stack_version, sol_score, last_submitted_at) = 1
 )

@@ -12,10 +12,10 @@ with inherited as (
 
 published as (
     select name as collection, gpu, stack_version, max(valid_from) + interval 1 microsecond as after_last_read
-    from collection_boards_at(null::timestamp) group by all
+    from core.boards where scope = 'collection' and valid_to is null group by all
 ),
 
-held as (
+on_hold as (
     select collection, gpu, stack_version, list({'starts_at': starts_at, 'ends_at': ends_at, 'reason': reason}) as holds
     from temp.board_holds group by all
 ),
@@ -42,5 +42,5 @@ from core.collections
 cross join (select distinct gpu, stack_version from temp.groups)
 left join inherited using (collection, gpu, stack_version)
 left join published using (collection, gpu, stack_version)
-left join held using (collection, gpu, stack_version)
+left join on_hold using (collection, gpu, stack_version)
 left join disputed using (collection, gpu, stack_version)

@@ -4,13 +4,9 @@
 -- Grain: group_id, entrant_id
 -- Storage: table
 with latest_boards as (
-    select group_id, content_id, unread_users, valid_from from core.boards
-    anti join (select subject from temp.board_holds where reason = 'closed' and ends_at = 'infinity') using (subject)
-    where scope = 'kernel' and valid_to is null
-),
-
-published as (
-    select group_id, user_id as entrant_id, username, rank, sol_score, submitted_at from rows_on('latest_boards')
+    select group_id, unread_users, valid_from from kernel_boards()
+    anti join (select subject from temp.board_holds where is_closed) using (subject)
+    where valid_to is null
 )
 
 select
@@ -18,7 +14,7 @@ select
     ours.rank, ours.sol_score, published.rank as published_rank, published.sol_score as published_sol_score,
     least(ours.submitted_at, published.submitted_at, latest_boards.valid_from) as disputed_from
 from entries_at(null::timestamp) as ours
-full join published using (group_id, entrant_id)
+full join (select *, user_id as entrant_id from board_rows_at('kernel', null::timestamp)) as published using (group_id, entrant_id)
 inner join latest_boards using (group_id)
 where (ours.rank, ours.sol_score) is distinct from (published.rank, published.sol_score)
     and board_covers_user(unread_users, ours.user_id, published.rank is not null)

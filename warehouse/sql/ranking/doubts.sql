@@ -3,16 +3,12 @@
 -- docs/internals/ranking.md explains the reasons. An entry, below, is the result that is a user's best in the group.
 -- Grain: definition, gpu, stack_version
 -- Storage: table
-with kernel_boards as (
-    select * from core.boards where scope = 'kernel'
-),
-
--- Results whose score was last read before their group's last rescore, and so cannot be compared with newer scores. Any
--- of them may wrongly rank as its user's entry, until the first board after the rescore.
-on_old_scale as (
+with on_old_scale as (
+    -- Results whose score was last read before their group's last rescore, and so cannot be compared with newer scores.
+    -- Any of them may wrongly rank as its user's entry, until the first board after the rescore.
     select rescored.group_id, submitted_at, least(ended_at, coalesce(valid_from, rescored_at)) as ends_at
     from (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all) as rescored
-    asof left join kernel_boards on rescored.group_id = kernel_boards.group_id and rescored_at <= valid_from
+    asof left join kernel_boards() as boards on rescored.group_id = boards.group_id and rescored_at <= valid_from
     inner join temp.latest_reads on rescored.group_id = latest_reads.group_id
     where coalesce(scored_at < rescored_at, true)
 ),
@@ -43,7 +39,7 @@ spans as (
     union all
     select ended_early.group_id, 'not_read', ended_at, coalesce(valid_from, 'infinity')
     from ended_early
-    asof left join (select * from kernel_boards where len(unread_users) = 0) as whole
+    asof left join (select * from kernel_boards() where len(unread_users) = 0) as whole
         on ended_early.group_id = whole.group_id and left_at <= valid_from
     where ended_at < left_at
     union all
@@ -66,7 +62,7 @@ spans as (
     select group_id, 'unconfirmed', least(missing_since, valid_from + interval 1 microsecond), 'infinity'::timestamp
     from temp.groups
     inner join core.missing_kernels using (definition)
-    left join (select * from kernel_boards where valid_to is null) using (group_id)
+    left join (select * from kernel_boards() where valid_to is null) using (group_id)
     where not is_retired
     union all
     select group_id, 'lost_reads', '-infinity'::timestamp, 'infinity'::timestamp from temp.groups semi join core.kernels_to_reread using (definition)

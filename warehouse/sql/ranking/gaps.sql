@@ -12,9 +12,8 @@ with newest_rows as (
 -- shown_at is when the board was read, or when its newest row was submitted if a wrong clock makes that later.
 boards as (
     select group_id, origin, valid_from, len(unread_users) = 0 as is_whole, greatest(valid_from, newest_at) as shown_at
-    from core.boards
+    from kernel_boards()
     asof left join newest_rows using (group_id, version)
-    where scope = 'kernel'
 ),
 
 groups as (

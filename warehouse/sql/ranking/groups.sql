@@ -16,7 +16,7 @@ select
     definition,
     gpu,
     stack_version,
-    hash(definition, gpu, stack_version) as group_id,
+    group_id_of(definition, gpu, stack_version) as group_id,
     last_result_at,
     coalesce(last_result_at is null and len(gpus) > 0 and not list_contains(gpus, gpu), false) as is_never_run
 from core.known_definitions

@@ -16,12 +16,8 @@ members as (
     group by collection
 ),
 
-latest_boards as (
-    select name, content_id from core.boards where scope = 'collection' and valid_to is null
-),
-
 on_boards as (
-    select name as collection, max(solved_total) as solved_total from rows_on('latest_boards') group by name
+    select name as collection, max(solved_total) as solved_total from board_rows_at('collection', null::timestamp) group by name
 ),
 
 -- If two collections have had the same name, take the collection that is still listed.

@@ -8,18 +8,14 @@
 -- or at their own submission if that is later.
 -- Grain: result_id
 -- Storage: temporary
-with kernel_boards as (
-    select * from core.boards where scope = 'kernel'
-),
-
--- Results that count so far, but are not on the latest board. from_version is the first board that was read after the
--- last listing or board that showed the result.
-unshown as (
-    select latest_read.*, greatest(latest_read.last_version + 1, kernel_boards.version) as from_version
+with unshown as (
+    -- Results that count so far, but are not on the latest board. from_version is the first board that was read after
+    -- the last listing or board that showed the result.
+    select latest_read.*, greatest(latest_read.last_version + 1, boards.version) as from_version
     from temp.latest_reads as latest_read
-    asof left join kernel_boards
-        on latest_read.group_id = kernel_boards.group_id and coalesce(listed_at, latest_read.submitted_at) < kernel_boards.valid_from
-    where ended_at is null and not is_on_board and (kernel_boards.version is not null or listed_at is null)
+    asof left join kernel_boards() as boards
+        on latest_read.group_id = boards.group_id and coalesce(listed_at, latest_read.submitted_at) < boards.valid_from
+    where ended_at is null and not is_on_board and (boards.version is not null or listed_at is null)
 ),
 
 -- Each user's score over each range of versions of the board. The second and third parts add the ranges in which the
@@ -58,7 +54,7 @@ too_good as materialized (
 dropped as (
     select too_good.*, version, valid_from as dropped_at
     from too_good
-    inner join kernel_boards using (group_id)
+    inner join kernel_boards() using (group_id)
     where version >= first_version and coalesce(version <= last_version, true)
         and board_covers_user(unread_users, user_id, has_entry)
         and (origin <> 'undated' or submission_id is null)  -- A board from an undated file cannot overrule a listing.

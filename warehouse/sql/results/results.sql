@@ -4,12 +4,8 @@
 -- and stack) without ties, and the best has the greatest key.
 -- Grain: result_id
 -- Storage: table
-with latest_boards as (
-    select group_id, content_id from core.boards where scope = 'kernel' and valid_to is null
-),
-
--- Sorting only these few columns takes far less memory. Ties in score and time follow the published rank.
-sort_keys as (
+with sort_keys as (
+    -- Sorting only these few columns takes far less memory. Ties in score and time follow the published rank.
     select
         result_id,
         row_number() over (
@@ -18,7 +14,7 @@ sort_keys as (
                 submission_id nulls first, user_id, latest_read.latency_ms desc, result_id
         )::integer as sort_key
     from temp.latest_reads as latest_read
-    left join rows_on('latest_boards') as published using (group_id, user_id)
+    left join board_rows_at('kernel', null::timestamp) as published using (group_id, user_id)
 )
 
 select
