@@ -1,14 +1,20 @@
 -- One row per case and period in which it kept its axes, baseline and bound.
 -- Grain: definition, case_index, first_version
 -- Storage: table
-with streaks as (
-    -- Consecutive versions with the same figures share a streak number.
+with case_versions as (
+    select definition, generate_subscripts(cases, 1) - 1 as case_index, unnest(cases, recursive := true), version,
+        valid_from, valid_to, document
+    from temp.definition_versions
+),
+
+-- Consecutive versions with the same figures share a streak number.
+streaks as (
     select
         *,
         version - row_number() over (
             partition by definition, case_index, axes, baseline_ms, sol_ms order by version
         ) as streak
-    from temp.case_versions
+    from case_versions
 )
 
 select

@@ -2,7 +2,7 @@
 -- are matched to the case.
 -- Grain: definition, case_index
 -- Storage: table
-select definition, case_index, axes::json as axes, axis_terms(axes) as terms, baseline_ms, sol_ms
-from temp.case_versions
+select definition, case_index, axes, axis_terms(axes) as terms, baseline_ms, sol_ms
+from core.case_periods
 where valid_to is null
 order by definition, case_index

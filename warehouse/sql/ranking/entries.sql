@@ -22,27 +22,23 @@ moments as (
     select group_id, entrant_id, ended_at from candidates where ended_at is not null
 ),
 
--- If a user has several results with the best score, the entry is the result that the latest board shows.
-bests as (
-    select moments.group_id, moments.entrant_id, moment, arg_max(result_id, (sol_score, is_on_board, sort_key)) as result_id
+-- The moments at which a user's best result changes. If several results have the best score, the entry is the result
+-- that the latest board shows.
+new_bests as (
+    select moments.group_id, moments.entrant_id, moment, arg_max(result_id, (sol_score, is_on_board, sort_key)) as best_id
     from moments
     left join candidates
         on moments.group_id = candidates.group_id and moments.entrant_id = candidates.entrant_id
         and moment >= submitted_at and moment < coalesce(ended_at, 'infinity')
     group by moments.group_id, moments.entrant_id, moment
-),
-
-new_bests as (
-    select *
-    from bests
-    qualify result_id is distinct from lag(result_id) over (partition by group_id, entrant_id order by moment)
+    qualify best_id is distinct from lag(best_id) over (partition by moments.group_id, moments.entrant_id order by moment)
 )
 
 select
     group_id,
     entrant_id,
-    result_id,
+    best_id as result_id,
     moment as valid_from,
     lead(moment) over (partition by group_id, entrant_id order by moment) as valid_to
 from new_bests
-qualify result_id is not null
+qualify best_id is not null

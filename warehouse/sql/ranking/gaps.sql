@@ -18,11 +18,7 @@ boards as (
 
 groups as (
     select
-        definition,
-        group_id,
-        last_result_at,
-        listed_until,
-        last_board_at,
+        *,
         -- Newer submissions may exist than the listing that we have: a board from a dated file comes without a listing,
         -- and a backfill with an end date skips the later days.
         last_origin = 'dated' or has_newer_rows as is_listing_behind

@@ -3,17 +3,13 @@
 -- is known or a backfill skipped the later days.
 -- Grain: definition, oldest_at
 -- Storage: table
-with last_results as (
-    select definition, max(last_result_at) as last_result_at from temp.groups group by definition
-),
-
-stretches as (
+with stretches as (
     select
         *,
         newest_at = max(newest_at) over (partition by definition)
             and has_newer_rows is not true and (last_result_at > newest_at) is not true as is_open
     from temp.listed_spans
-    left join last_results using (definition)
+    left join (select definition, max(last_result_at) as last_result_at from temp.groups group by all) using (definition)
     anti join core.kernels_to_reread using (definition)
 )
 

@@ -10,16 +10,14 @@ with first_results as (
 -- A listing that seems to go back to the kernel's first submission starts at -infinity. But if an older result is
 -- known, the listing was cut short and starts at its oldest row. An empty listing then covers nothing.
 accepted as (
-    select
-        definition,
-        read_at,
-        has_newer_rows,
+    select * replace (
         if(
             is_from_start and coalesce(oldest_at <= first_result_at, first_result_at is null),
             '-infinity'::timestamp,
             oldest_at
         ) as oldest_at,
         coalesce(newest_at, '-infinity') as newest_at
+    )
     from temp.listing_reads
     left join first_results using (definition)
 ),

@@ -30,14 +30,10 @@ contenders as materialized (
 ),
 
 -- The top 10 can change only when a contender comes or goes.
-steps as (
-    select distinct group_id, unnest([valid_from, valid_to]) as since from contenders
-),
-
 tops as (
     select
         steps.group_id, since, arg_max(entrant_id, sort_key, 10) as entrants, arg_max(result_id, sort_key, 10) as results
-    from steps
+    from (select distinct group_id, unnest([valid_from, valid_to]) as since from contenders) as steps
     left join contenders on steps.group_id = contenders.group_id and holds_at(valid_from, valid_to, since)
     where since is not null
     group by steps.group_id, since

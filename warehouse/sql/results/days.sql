@@ -12,12 +12,8 @@ with events as (
 
 stretches as (
     select day, least(coalesce(lead(day) over (order by day) - day, 1), 366) as length from events
-),
-
-days as (
-    select day + unnest(range(length))::integer as day from stretches
 )
 
 select day, row_number() over (order by day)::integer as day_number, day + time '23:59:59.999999' as ends_at
-from days
+from (select day + unnest(range(length))::integer as day from stretches)
 order by day

@@ -3,24 +3,16 @@
 -- listing no longer has the submission, or `left out` when a board omits the result.
 -- Grain: result_id, how
 -- Storage: table
-with public as not materialized (
-    select submission_id as result_id, * from core.scored_submissions where not is_private
-),
-
-removed as (
-    select
-        if(ineligible_reason = 'retracted', 'retracted', 'disqualified') as how,
-        disqualified_since as happened_at,
-        *
-    from public
-    where is_disqualified
+with removed as (
+    select if(ineligible_reason = 'retracted', 'retracted', 'disqualified') as how, disqualified_since as happened_at, *
+    from core.scored_submissions where is_disqualified and not is_private
     union all by name
-    select 'unlisted' as how, withdrawn_since as happened_at, * from public where is_withdrawn
+    select 'unlisted' as how, withdrawn_since as happened_at, * from core.scored_submissions where is_withdrawn and not is_private
     union all by name
     select 'left out' as how, left_out_since as happened_at, * from core.results where left_out_since is not null
 )
 
 select
-    result_id, how, if(how = 'disqualified', 'disqualification', 'withdrawal') as kind, happened_at, definition, gpu,
-    stack_version, user_id, username, submission_id, sol_score, disqualification_reason
+    coalesce(result_id, submission_id) as result_id, how, if(how = 'disqualified', 'disqualification', 'withdrawal') as kind,
+    happened_at, definition, gpu, stack_version, user_id, username, submission_id, sol_score, disqualification_reason
 from removed

@@ -2,13 +2,9 @@
 -- content_id and run_workload_digest.
 -- Grain: submission_id
 -- Storage: table
-with reinstated as (
-    -- Submissions that a board has shown since they were last listed. The later read wins, so the owner is taken from
-    -- the board, and a disqualification or withdrawal in the listing no longer holds.
-    select submission_id, user_id as owner_id, true as is_reinstated from temp.latest_reads where is_board_newer
-),
-
-standing as not materialized (
+with submissions as not materialized (
+    -- A submission is reinstated if a board has shown it since it was last listed. The later read wins, so the owner is
+    -- taken from the board, and a disqualification or withdrawal in the listing no longer holds.
     select * exclude (is_reinstated, owner_id) replace (
         coalesce(owner_id, user_id) as user_id,
         if(is_reinstated, null, ineligible_reason) as ineligible_reason,
@@ -19,7 +15,8 @@ standing as not materialized (
         if(is_reinstated, null, disqualification_source) as disqualification_source
     )
     from temp.current_submissions
-    left join reinstated using (submission_id)
+    left join (select submission_id, user_id as owner_id, true as is_reinstated from temp.latest_reads where is_board_newer)
+        using (submission_id)
 ),
 
 exact as (
@@ -34,12 +31,12 @@ latency_ranks as (
         dense_rank() over (
             partition by group_id, run_workload_digest order by floor(latency_ms * 1e6 + 0.5)
         ) as latency_rank
-    from standing
+    from submissions
     where ineligible_reason is null
 )
 
 select
-    standing.* exclude (stated_name, stated_at, last_rankable, first_scored_at, last_scored_at),
+    submissions.* exclude (stated_name, stated_at, last_rankable, first_scored_at, last_scored_at),
     coalesce(users.username, stated_name) as username,
     has_result(type, status, is_correct, latency_ms) as has_result,
     date_trunc('millisecond', coalesce(finished_at, submitted_at)) as observed_at,
@@ -55,7 +52,7 @@ select
     end as score_method,
     nullif(latency_ms, 0) < bounds.sol_geomean_ms as is_below_bound,
     latency_ranks.latency_rank
-from standing
+from submissions
 left join temp.users using (user_id)
 left join core.bounds using (definition, gpu)
 left join exact using (submission_id)

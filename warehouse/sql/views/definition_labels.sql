@@ -68,15 +68,12 @@ labels as (
     union
     select definition, 'model', model from described
     union
-    select definition, 'pass', coalesce(label, 'forward')
-    from described
-    left join (select * from matched where label_kind = 'pass') using (definition)
-    union
     select definition, 'precision', label from precisions
     union
-    select definition, 'operation', coalesce(label, 'other')
+    select definition, label_kind, coalesce(label, default_label)
     from described
-    left join (select * from matched where label_kind = 'operation') using (definition)
+    cross join (values ('pass', 'forward'), ('operation', 'other')) as defaults (label_kind, default_label)
+    left join matched using (definition, label_kind)
 )
 
 select * from labels where label is not null

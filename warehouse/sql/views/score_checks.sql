@@ -16,15 +16,4 @@ with runs as (
     where has_result
 )
 
-select
-    submission_id,
-    sol_score as published_sol_score,
-    score_low,
-    score_high,
-    is_possible,
-    definition,
-    gpu,
-    stack_version,
-    user_id,
-    username
-from checked_scores('runs')
+select * from score_intervals('runs')

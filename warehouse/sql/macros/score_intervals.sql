@@ -1,0 +1,6 @@
+-- The columns of `result_checks` and `score_checks`, for a table that checked_scores accepts.
+create or replace macro score_intervals(runs_table) as table
+select
+    submission_id, sol_score as published_sol_score, score_low, score_high, is_possible, definition, gpu, stack_version,
+    user_id, username
+from checked_scores(runs_table)
