@@ -40,7 +40,7 @@ def write_export(
         draft = stack.enter_context(replacing(out, "export", data_dir, with_checksums=True))
         if format is ExportFormat.DUCKDB:
             write_shareable(release, sharing, DataDir(draft).warehouse)
-            _sign(DataDir(draft), sharing, data_dir)
+            _record_origin(DataDir(draft), sharing, data_dir)
             connection = stack.enter_context(open_copy(DataDir(draft).warehouse))
         else:
             connection = stack.enter_context(shareable(release, sharing))
@@ -49,7 +49,7 @@ def write_export(
     return out / CHECKSUMS
 
 
-def _sign(export: DataDir, sharing: Sharing, data_dir: DataDir) -> None:
+def _record_origin(export: DataDir, sharing: Sharing, data_dir: DataDir) -> None:
     """Record which code built a DuckDB export, and whether it is demo data. Commands that read it need both."""
     if not sharing.include_private:  # A private export is a copy of a release, which has its fingerprint already.
         with duckdb.connect(export.warehouse, config=OFFLINE) as connection:

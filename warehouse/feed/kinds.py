@@ -4,14 +4,14 @@ from enum import Enum
 from typing import NamedTuple
 
 
-class Basis(Enum):
-    """What must be public for an event to be shared. Each value is SQL over the arguments of the macro is_shareable."""
+class Shared(Enum):
+    """When an event may be shared. Each value is SQL over the arguments of the macro is_shareable."""
 
-    SITE = "true"  # The site showed it to everybody, as it does a rank. A private result's figures are set to null.
-    SCORE = "is_score_public"
-    SUBMISSION = "is_score_public and is_submission_public"
-    NAMES = "are_names_public"
-    UNSTATED = "false"
+    ALWAYS = "true"  # The site showed it to everybody, as it does a rank. A private result's figures are set to null.
+    IF_SCORE_PUBLIC = "is_score_public"
+    IF_SUBMISSION_PUBLIC = "is_score_public and is_submission_public"
+    IF_NAMES_PUBLIC = "are_names_public"
+    NEVER = "false"
 
 
 class Kind(NamedTuple):
@@ -19,7 +19,7 @@ class Kind(NamedTuple):
     noun: str  # For counts in a notification, as in "3 rank changes".
     weight: int  # A notification with too little room keeps the events of the highest weight.
     sentence: str  # SQL for the event's text. It may use its fields, and `place` and `reason` of views/feed.sql.
-    rests_on: Basis = Basis.UNSTATED
+    shared: Shared = Shared.NEVER
 
 
 def _removal(verb: str) -> str:
@@ -58,22 +58,22 @@ _RENAME = "array_to_string(spell_rename(previous_username, username, null), '')"
 KINDS = {
     kind.name: kind
     for kind in (
-        Kind("new_definition", "new kernel", 70, _NEW_DEFINITION, Basis.SITE),
-        Kind("new_stack", "new stack", 80, _NEW_STACK, Basis.SITE),
-        Kind("bound_moved", "moved bound", 30, _BOUND_MOVED, Basis.SITE),
-        Kind("rename", "rename", 10, _RENAME, Basis.NAMES),
-        Kind("disqualification", "disqualification", 50, _removal("was disqualified"), Basis.SUBMISSION),
-        Kind("withdrawal", "withdrawal", 40, _removal("is no longer shown"), Basis.SUBMISSION),
-        Kind("record", "record", 60, _RECORD, Basis.SITE),
-        Kind("personal_best", "personal best", 15, _PERSONAL_BEST, Basis.SCORE),
-        Kind("rank_changed", "rank change", 20, _RANK_CHANGED, Basis.SITE),
+        Kind("new_definition", "new kernel", 70, _NEW_DEFINITION, Shared.ALWAYS),
+        Kind("new_stack", "new stack", 80, _NEW_STACK, Shared.ALWAYS),
+        Kind("bound_moved", "moved bound", 30, _BOUND_MOVED, Shared.ALWAYS),
+        Kind("rename", "rename", 10, _RENAME, Shared.IF_NAMES_PUBLIC),
+        Kind("disqualification", "disqualification", 50, _removal("was disqualified"), Shared.IF_SUBMISSION_PUBLIC),
+        Kind("withdrawal", "withdrawal", 40, _removal("is no longer shown"), Shared.IF_SUBMISSION_PUBLIC),
+        Kind("record", "record", 60, _RECORD, Shared.ALWAYS),
+        Kind("personal_best", "personal best", 15, _PERSONAL_BEST, Shared.IF_SCORE_PUBLIC),
+        Kind("rank_changed", "rank change", 20, _RANK_CHANGED, Shared.ALWAYS),
     )
 }
 
 NAMES = ", ".join(KINDS)
 _BRANCHES = "".join(f"when '{kind.name}' then {kind.sentence}\n" for kind in KINDS.values())
 SENTENCES = f"case kind {_BRANCHES} else concat('An event of a kind that this version does not know: ', kind, '.') end"
-SHARING_RULES = " ".join(f"when '{kind.name}' then {kind.rests_on.value}" for kind in KINDS.values())
+SHARING_RULES = " ".join(f"when '{kind.name}' then {kind.shared.value}" for kind in KINDS.values())
 
 
 def kind_named(name: str) -> Kind:

@@ -32,13 +32,13 @@ def batch_ids(release: Path) -> dict[str, int]:
 def mend_log(log: LineLog[FeedBatch], release: Path | None) -> None:
     """Rewrite the log from its intact lines. Damaged or lost batches that the release has go back at their offsets."""
     log.restore_newlines()
-    sound = {line.job_id: (offset, line) for offset, line in log.salvage() if isinstance(line, FeedBatch)}
+    intact = {line.job_id: (offset, line) for offset, line in log.salvage() if isinstance(line, FeedBatch)}
     published = []
     if release:
         with open_copy(release) as connection:
             for job_id, key in batch_ids(release).items():
-                published.append((key, sound.pop(job_id)[1] if job_id in sound else _batch(connection, key)))
-    log.rewrite([*published, *sound.values()])
+                published.append((key, intact.pop(job_id)[1] if job_id in intact else _batch(connection, key)))
+    log.rewrite([*published, *intact.values()])
 
 
 def _batch(connection: DuckDBPyConnection, key: int) -> FeedBatch:

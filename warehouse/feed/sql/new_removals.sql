@@ -12,17 +12,17 @@ known_results as (
     select result_id from {previous}.core.results
 ),
 
-gravest as (
+removals as (
     select * from core.removals qualify row_number() over (partition by result_id order by kind, happened_at, how) = 1
 )
 
 select
     kind, definition_id, definition, collection, gpu, stack_version, user_id, username, submission_id, sol_score,
     disqualification_reason as remark
-from gravest
+from removals
 left join followed_kernels using (definition)
 where not exists (
-        select * from earlier where earlier.result_id = gravest.result_id and earlier.kind in (gravest.kind, 'disqualification')
+        select * from earlier where earlier.result_id = removals.result_id and earlier.kind in (removals.kind, 'disqualification')
     )
     and not coalesce(is_first_read or is_waiting, false)
     and (result_id in (select result_id from known_results) or happened_at > earlier_board_at)

@@ -36,7 +36,7 @@ counted as (
 
 -- A collection's standings are on hold if any of its changed boards is. They are news only if all of its changed boards
 -- are, so that a kernel's first read causes no events in standings either.
-tables as (
+standings_flags as (
     select collection, gpu, stack_version, bool_or(is_on_hold) as is_on_hold, bool_and(is_news) as is_news
     from counted
     group by all
@@ -59,11 +59,11 @@ differences as (
     union all by name
     select
         standings.* replace (greatest_moves.cause as cause),
-        coalesce(tables.is_on_hold, exists (select * from on_boards where is_on_hold)) as is_on_hold,
-        coalesce(tables.is_news, exists (select * from followed_kernels where is_followed))
+        coalesce(standings_flags.is_on_hold, exists (select * from on_boards where is_on_hold)) as is_on_hold,
+        coalesce(standings_flags.is_news, exists (select * from followed_kernels where is_followed))
             and stack_version in (select stack_version from followed_stacks) as is_news
     from rank_differences as standings
-    left join tables using (collection, gpu, stack_version)
+    left join standings_flags using (collection, gpu, stack_version)
     left join greatest_moves using (collection, gpu, stack_version, entrant)
     where definition_id is null
 ),
@@ -77,7 +77,7 @@ placed as (
         cause is not null and (
             rank is not distinct from previous_rank
             or (after < before) = (coalesce(sol_score, -1) >= coalesce(previous_sol_score, -1))
-        ) as is_own_doing
+        ) as is_self_caused
     from differences
     where is_news or is_on_hold
 ),
@@ -86,7 +86,7 @@ movers as (
     select moved.position, arg_min(mover, mover.position) as mover
     from placed as moved
     inner join (select * from placed where cause is not null) as mover using (board, gpu, stack_version)
-    where not moved.is_own_doing and not moved.is_corrected and if(
+    where not moved.is_self_caused and not moved.is_corrected and if(
         moved.after > moved.before,
         mover.before > moved.before and mover.after < moved.after,
         mover.before < moved.before and mover.after > moved.after
@@ -109,9 +109,9 @@ select
     position, is_on_hold, announced, definition_id, placed.definition, placed.collection, placed.gpu, placed.stack_version,
     user_id, username, previous_rank, rank, submission_id, sol_score,
     if(definition_id is null, coalesce(standings.is_complete, true), boards.is_complete) as is_complete,
-    case when is_corrected then 'correction' when is_own_doing then placed.cause else mover.cause end as cause,
-    if(is_own_doing, user_id, mover.user_id) as caused_by_user_id,
-    if(is_own_doing, username, mover.username) as caused_by_username,
+    case when is_corrected then 'correction' when is_self_caused then placed.cause else mover.cause end as cause,
+    if(is_self_caused, user_id, mover.user_id) as caused_by_user_id,
+    if(is_self_caused, username, mover.username) as caused_by_username,
     (board, placed.gpu, placed.stack_version, entrant) in (select * from below_bound) as is_below_bound,
     after > before and mover is not null
         and (board, placed.gpu, placed.stack_version, mover.entrant) in (select * from below_bound) as is_passed_below_bound

@@ -29,7 +29,7 @@ measured as (
 -- The macro modelled_cases gives larger speedups to cases with more headroom. If all cases have the same ratio, it
 -- could not model unequal speedups, so each case's position is used instead, as an arbitrary order.
 ordered as (
-    select *, if(list_stddev_pop(log_ratios) > 1e-6, log_ratios, range(len(log_ratios))) as gaps from measured
+    select *, if(list_stddev_pop(log_ratios) > 1e-6, log_ratios, range(len(log_ratios))) as raw_headrooms from measured
 )
 
 select
@@ -38,6 +38,6 @@ select
     baselines_ms,
     sols_ms,
     baseline_geomean_ms,
-    [(gap - centre) / deviation for gap in gaps] as headrooms,
+    [(raw - centre) / deviation for raw in raw_headrooms] as headrooms,
     valid_to
-from (select *, list_avg(gaps) as centre, greatest(list_stddev_pop(gaps), 1e-6) as deviation from ordered)
+from (select *, list_avg(raw_headrooms) as centre, greatest(list_stddev_pop(raw_headrooms), 1e-6) as deviation from ordered)

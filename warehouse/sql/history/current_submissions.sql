@@ -3,7 +3,7 @@
 -- the name is ranked as a user of its own, under a negative entrant_id.
 -- Grain: submission_id
 -- Storage: temporary
-with pasts as (
+with histories as (
     -- For a submission with several versions: since when it is disqualified or withdrawn, and when it had a score.
     select
         versions.submission_id,
@@ -42,15 +42,15 @@ latest as (
         -- read just after it, so that these boards do not overrule it.
         if(stated_run_digest is null, greatest(versions.stated_at, boards_read_at), null) as stated_at,
         case
-            when is_disqualified then coalesce(disqualified_at, pasts.disqualified_since, versions.valid_from)
+            when is_disqualified then coalesce(disqualified_at, histories.disqualified_since, versions.valid_from)
         end as disqualified_since,
-        case when versions.is_withdrawn then pasts.withdrawn_since end as withdrawn_since,
-        pasts.last_rankable,
-        coalesce(pasts.first_scored_at, versions.valid_from) as first_scored_at,
-        pasts.last_scored_at
+        case when versions.is_withdrawn then histories.withdrawn_since end as withdrawn_since,
+        histories.last_rankable,
+        coalesce(histories.first_scored_at, versions.valid_from) as first_scored_at,
+        histories.last_scored_at
     from facts.submissions
     inner join core.submission_versions as versions using (content_id)
-    left join pasts on versions.submission_id = pasts.submission_id
+    left join histories on versions.submission_id = histories.submission_id
     left join (select read_id, job_id from core.reads where origin = 'live') using (read_id)
     left join fetches using (job_id, kernel_id)
     where versions.valid_to is null

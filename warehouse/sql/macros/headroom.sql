@@ -32,12 +32,12 @@ asked as (
 ),
 
 gains as (
-    select gaps.* replace (
-        coalesce(asked.collection, gaps.collection) as collection,
+    select targets.* replace (
+        coalesce(asked.collection, targets.collection) as collection,
         coalesce(gap_to_next / definition_count, collection_gain_to_next) as collection_gain_to_next,
         coalesce(gap_to_first / definition_count, collection_gain_to_first) as collection_gain_to_first
     )
-    from team_headroom('members') as gaps
+    from team_headroom('members') as targets
     left join asked using (definition)
     where in_collection in ('all', asked.collection)
 )

@@ -38,7 +38,7 @@ slots as (
     left join core.bounds using (definition, gpu)
 ),
 
-gaps as (
+targets as (
     select
         own.rank is not null and above.rank is null as is_leading,
         case when slots.is_complete then 0.5 end as score_without_leader,
@@ -86,12 +86,12 @@ gaps as (
 )
 
 select
-    gaps.* exclude (is_leading, score_without_leader, latency_to_first_ms, is_complete, below_bound_ahead),
+    targets.* exclude (is_leading, score_without_leader, latency_to_first_ms, is_complete, below_bound_ahead),
     gap_to_next / own_collection.definition_count as collection_gain_to_next,
     gap_to_first / own_collection.definition_count as collection_gain_to_first,
     gap_to_first / overall.definition_count as overall_gain_to_first,
     is_complete,
     below_bound_ahead
-from gaps
-left join core.collections as own_collection on gaps.collection = own_collection.collection
+from targets
+left join core.collections as own_collection on targets.collection = own_collection.collection
 left join core.collections as overall on overall.collection = 'all'

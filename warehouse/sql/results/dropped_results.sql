@@ -20,7 +20,7 @@ with unshown as (
 
 -- Each user's score over each range of versions of the board. The second and third parts add the ranges in which the
 -- user had no row, with a null score: after each of the user's rows, and before the first.
-entries as (
+shown_scores as (
     select group_id, user_id as entrant_id, first_version, last_version, sol_score, submitted_at from core.shown_results
     union all by name
     select
@@ -37,23 +37,23 @@ entries as (
     group by group_id, entrant_id
 ),
 
-too_good as materialized (
+above_shown as materialized (
     select
         unshown.* exclude (last_version, ended_at, end_cause),
         greatest(from_version, first_version) as first_version,
-        entries.last_version,
-        entries.sol_score is not null as has_entry,
-        entries.submitted_at as entry_submitted_at
+        shown_scores.last_version,
+        shown_scores.sol_score is not null as has_entry,
+        shown_scores.submitted_at as entry_submitted_at
     from unshown
-    inner join entries using (group_id, entrant_id)
-    where unshown.sol_score > coalesce(entries.sol_score, -1)
+    inner join shown_scores using (group_id, entrant_id)
+    where unshown.sol_score > coalesce(shown_scores.sol_score, -1)
         and from_version is not null
-        and coalesce(entries.last_version >= greatest(from_version, first_version), true)
+        and coalesce(shown_scores.last_version >= greatest(from_version, first_version), true)
 ),
 
 dropped as (
-    select too_good.*, version, valid_from as dropped_at
-    from too_good
+    select above_shown.*, version, valid_from as dropped_at
+    from above_shown
     inner join kernel_boards() using (group_id)
     where version >= first_version and coalesce(version <= last_version, true)
         and board_covers_user(unread_users, user_id, has_entry)

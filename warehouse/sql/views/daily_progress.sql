@@ -7,7 +7,7 @@
 -- latency_ms: The latency of first place, in milliseconds.
 -- times_the_bound: latency_ms over sol_geomean_ms: 1 at the speed of light. Null without bounds.
 -- is_complete: Whether the group's board is known for certain at the end of that day.
-with held as (
+with leading_days as (
     select
         result_id,
         unnest(range(opening.day_number, coalesce(closing.day_number, (select max(day_number) + 1 from core.days))))
@@ -32,7 +32,7 @@ select
     latency_ms / nullif(sol_geomean_ms, 0) as times_the_bound,
     is_complete(doubts, ends_at, ends_at) as is_complete,
     is_below_bound
-from held
+from leading_days
 inner join core.days using (day_number)
 inner join core.results using (result_id)
 left join core.bounds using (definition, gpu)

@@ -10,7 +10,7 @@
 -- first_sol_score: The published score of first place.
 -- first_latency_ms: The latency of first place, in milliseconds.
 -- gap_to_first: The published score of first place minus its own; null for the best result of an incomplete board.
-with entries as (
+with own as (
     select
         submission_id, listed.definition, listed.gpu, listed.stack_version, listed.user_id, listed.username,
         ineligible_reason, listed.submitted_at,
@@ -49,21 +49,21 @@ leaders as (
 )
 
 select
-    entries.*,
-    case when best.submission_id is not distinct from entries.submission_id then best.rank end as rank,
+    own.*,
+    case when best.submission_id is not distinct from own.submission_id then best.rank end as rank,
     best.rank as user_rank,
     leaders.* exclude (definition, gpu, stack_version),
     case
-        when is_certain or entries.published_sol_score < leaders.first_sol_score
-            then round(leaders.first_sol_score - entries.published_sol_score, 6)
+        when is_certain or own.published_sol_score < leaders.first_sol_score
+            then round(leaders.first_sol_score - own.published_sol_score, 6)
     end as gap_to_first,
     coalesce(is_certain, false) as is_complete,
-    case when best.submission_id is not distinct from entries.submission_id then best.board_submission_id end
+    case when best.submission_id is not distinct from own.submission_id then best.board_submission_id end
         as board_submission_id
-from entries
+from own
 left join leaders using (definition, gpu, stack_version)
 left join (select definition, gpu, stack_version, is_complete(doubts, null, null) as is_certain from core.doubts)
     using (definition, gpu, stack_version)
 left join leaderboard as best
-    on entries.definition = best.definition and entries.gpu = best.gpu and entries.stack_version = best.stack_version
-    and entries.user_id is not distinct from best.user_id and entries.username is not distinct from best.username
+    on own.definition = best.definition and own.gpu = best.gpu and own.stack_version = best.stack_version
+    and own.user_id is not distinct from best.user_id and own.username is not distinct from best.username

@@ -28,11 +28,11 @@ with entries as (
 ),
 
 -- For speed, integer ids replace the names until the last step, since the rows are about to be expanded to one per day.
--- table_id identifies one set of standings, and member_id one user in it.
+-- standings_id identifies one set of standings, and member_id one user in it.
 numbered as materialized (
     select
         *,
-        dense_rank() over (order by counted_in, gpu, stack_version)::integer as table_id,
+        dense_rank() over (order by counted_in, gpu, stack_version)::integer as standings_id,
         dense_rank() over (order by counted_in, gpu, stack_version, user_id, username)::integer as member_id
     from entries
 ),
@@ -49,7 +49,7 @@ periods as (
 
 totals as (
     select
-        table_id,
+        standings_id,
         periods.member_id,
         from_day,
         until_day,
@@ -60,7 +60,7 @@ totals as (
         max(submitted_at) as last_submitted_at
     from periods
     inner join numbered on periods.member_id = numbered.member_id and from_day >= first_day and from_day < end_day
-    group by table_id, periods.member_id, from_day, until_day
+    group by standings_id, periods.member_id, from_day, until_day
 ),
 
 ordered as materialized (
@@ -69,8 +69,8 @@ ordered as materialized (
 ),
 
 ranks as (
-    select day_number, position, row_number() over (partition by table_id, day_number order by position) as rank
-    from (select table_id, position, unnest(range(from_day, until_day))::integer as day_number from ordered)
+    select day_number, position, row_number() over (partition by standings_id, day_number order by position) as rank
+    from (select standings_id, position, unnest(range(from_day, until_day))::integer as day_number from ordered)
 ),
 
 certainty as (
