@@ -15,16 +15,10 @@
 -- is_complete: False for a record or an overtake on a board that is not known for certain at that time, so it may not have happened.
 with new_records as (
     select
-        happened_at,
+        *,
         'record' as kind,
-        definition,
-        gpu,
-        stack_version,
-        user_id,
-        username,
         previous_user_id as other_user_id,
         previous_username as other_username,
-        submission_id,
         1::bigint as rank,
         case
             when previous_sol_score is null then ['', username, ' set the first record,' || closing]
@@ -32,8 +26,7 @@ with new_records as (
                 then ['', username, ' took the record from ', previous_username, ' with' || closing]
             when cause = 'new_result' then ['', username, ' raised their record to' || closing]
             else ['', username, ' holds the record with' || closing]
-        end as detail_parts,
-        is_complete
+        end as detail_parts
     from (
         select
             *,
@@ -56,22 +49,14 @@ moves as (
 
 overtakes as (
     select
-        happened_at,
+        riser.*,
         'overtake' as kind,
-        definition,
-        gpu,
-        stack_version,
-        riser.user_id,
-        riser.username,
         passed.user_id as other_user_id,
         passed.username as other_username,
-        riser.submission_id,
-        riser.rank::bigint as rank,
         [
             '', riser.username, ' passed ', passed.username,
             concat(' to take rank ', riser.rank, case when cause = 'rescore' then ' after a rescore' end, '.')
-        ] as detail_parts,
-        riser.is_complete
+        ] as detail_parts
     from moves as riser
     inner join moves as passed using (definition, gpu, stack_version, happened_at, cause)
     where riser.before > passed.before and riser.after < passed.after
@@ -79,14 +64,7 @@ overtakes as (
 
 removals as (
     select
-        happened_at,
-        kind,
-        definition,
-        gpu,
-        stack_version,
-        user_id,
-        username,
-        submission_id,
+        *,
         case
             when how = 'left out' then ['The board no longer shows ', username, printf(' with %.4f.', sol_score)]
             else [concat('Submission ', submission_id, ' of '), username, case how
@@ -126,39 +104,22 @@ renames as (
 ),
 
 case_moves as (
-    select
-        definition,
-        valid_from,
-        sol_ms is distinct from lag(sol_ms) over in_order as is_bound_moved,
-        baseline_ms is distinct from lag(baseline_ms) over in_order as is_baseline_moved,
-        sol_ms / nullif(lag(sol_ms) over in_order, 0) - 1 as bound_change,
-        baseline_ms / nullif(lag(baseline_ms) over in_order, 0) - 1 as baseline_change
+    select *, lag(sol_ms) over in_order as old_sol_ms, lag(baseline_ms) over in_order as old_baseline_ms
     from case_history
     window in_order as (partition by definition, case_index order by valid_from, valid_to nulls last, document)
     -- A case that first gets its figures has not moved.
-    qualify lag(coalesce(sol_ms, baseline_ms)) over in_order is not null and (is_bound_moved or is_baseline_moved)
+    qualify coalesce(old_sol_ms, old_baseline_ms) is not null
+        and (sol_ms is distinct from old_sol_ms or baseline_ms is distinct from old_baseline_ms)
 ),
 
 moved_bounds as (
-    select
-        valid_from as happened_at,
-        'bound_moved' as kind,
-        definition,
-        gpu,
-        [concat(
-            'The ',
-            concat_ws(
-                ' and ',
-                case when bool_or(is_bound_moved) then 'speed-of-light bound' end,
-                case when bool_or(is_baseline_moved) then 'scoring baseline' end
-            ),
-            ' moved on ', count(*), case when count(*) = 1 then ' case.' else ' cases.' end,
-            ' The bound ' || spell_moves(list(bound_change)) || '.',
-            ' The baseline ' || spell_moves(list(baseline_change)) || '.'
-        )] as detail_parts
-    from case_moves
-    left join (select definition, gpu from core.bounds) using (definition)
-    group by definition, gpu, valid_from
+    select valid_from as happened_at, 'bound_moved' as kind, definition, gpu, [spell_moved_bounds(moved)] as detail_parts
+    from (
+        select definition, valid_from, list(struct_pack(old_sol_ms, sol_ms, old_baseline_ms, baseline_ms)) as moved
+        from case_moves
+        group by definition, valid_from
+    )
+    left join core.bounds using (definition)
 ),
 
 news as (
@@ -170,7 +131,7 @@ news as (
 )
 
 select distinct
-    * exclude (detail_parts, is_complete),
+    happened_at, kind, definition, gpu, stack_version, user_id, username, other_user_id, other_username, submission_id, rank,
     array_to_string(detail_parts, '') as detail,
     detail_parts,
     coalesce(is_complete, true) as is_complete

@@ -1,20 +1,18 @@
 -- A kernel whose speed-of-light bounds or scoring baselines have changed since the previous build.
 with changes as (
-    select
-        *,
-        [sol_ms[position] / nullif(ms, 0) - 1 for ms, position in earlier_sol_ms] as bound_changes,
-        [baseline_ms[position] / nullif(ms, 0) - 1 for ms, position in earlier_baseline_ms] as baseline_changes,
-        concat_ws(
-            ', and ',
-            'the speed-of-light bound ' || spell_moves(bound_changes),
-            'the scoring baseline ' || spell_moves(baseline_changes)
-        ) as moves
+    select *, [
+        struct_pack(
+            old_sol_ms := earlier_sol_ms[i], sol_ms := sol_ms[i],
+            old_baseline_ms := earlier_baseline_ms[i], baseline_ms := baseline_ms[i]
+        )
+        for i in range(1, len(sol_ms) + 1)
+        if sol_ms[i] <> nullif(earlier_sol_ms[i], 0) or baseline_ms[i] <> nullif(earlier_baseline_ms[i], 0)
+    ] as moved
     from followed_kernels
-    where not is_first_read and not is_waiting and (sol_ms, baseline_ms) <> (earlier_sol_ms, earlier_baseline_ms)
 )
 
-select definition_id, definition, collection, gpu, concat('Over its ', len(bound_changes), ' cases, ', moves, '.') as remark
+select definition_id, definition, collection, gpu, spell_moved_bounds(moved) as remark
 from changes
-left join (select definition, gpu from core.bounds) using (definition)
-where moves <> ''
+left join core.bounds using (definition)
+where len(moved) > 0 and not is_first_read and not is_waiting
 order by definition_id

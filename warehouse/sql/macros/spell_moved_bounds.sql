@@ -1,0 +1,14 @@
+-- The sentences for moved bounds, like `The speed-of-light bound moved on 1 case. The bound fell by 10.0%.` `moved` has
+-- a struct for each case that moved, with old_sol_ms, sol_ms, old_baseline_ms and baseline_ms.
+create or replace macro spell_moved_bounds(moved) as
+concat(
+    'The ',
+    concat_ws(
+        ' and ',
+        case when [c.sol_ms for c in moved] is distinct from [c.old_sol_ms for c in moved] then 'speed-of-light bound' end,
+        case when [c.baseline_ms for c in moved] is distinct from [c.old_baseline_ms for c in moved] then 'scoring baseline' end
+    ),
+    ' moved on ', len(moved), case when len(moved) = 1 then ' case.' else ' cases.' end,
+    ' The bound ' || spell_moves([c.sol_ms / nullif(c.old_sol_ms, 0) - 1 for c in moved]) || '.',
+    ' The baseline ' || spell_moves([c.baseline_ms / nullif(c.old_baseline_ms, 0) - 1 for c in moved]) || '.'
+)
