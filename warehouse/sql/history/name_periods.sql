@@ -1,10 +1,10 @@
 -- One row per user and period under one name. If two names were read at the same time, the name on the newer result
--- counts as the later name.
+-- counts as the later name. is_private says that the name was read only on private rows, or only with the token.
 -- Grain: user_id, version
 -- Storage: table
 with in_listings as not materialized (
-    select user_id, username, read_id, submitted_at
-    from temp.submission_observations
+    select user_id, username, read_id, submitted_at, observations.is_private
+    from temp.submission_observations as observations
     inner join facts.submissions using (content_id)
     where user_id is not null and username is not null
 ),
@@ -18,11 +18,11 @@ on_boards as not materialized (
 
 -- A year of boards lists millions of rows, so each row is reduced to its first read before anything is joined to it.
 early_mentions as (
-    select user_id, username, origin, read_at
+    select user_id, username, origin, read_at, false as is_private
     from (select row_id, origin, min(read_at) as read_at from on_boards group by row_id, origin)
     inner join facts.board_rows using (row_id)
     union all
-    select user_id, username, origin, read_at from in_listings inner join core.reads using (read_id)
+    select user_id, username, origin, read_at, is_private from in_listings inner join core.reads using (read_id)
 ),
 
 mentioned_users as (
@@ -42,7 +42,7 @@ renamed_rows as (
 mentions as (
     select user_id, username, read_id, submitted_at from on_boards inner join renamed_rows using (row_id)
     union all
-    select * from in_listings
+    select * exclude (is_private) from in_listings
 ),
 
 -- A user can be renamed in the middle of a job, whose replies may then show old, new, old, new. To get one rename out
@@ -75,7 +75,9 @@ renames as (
     qualify username is distinct from lag(username) over in_order
 )
 
-select user_id, username, valid_from, lead(valid_from) over in_order as valid_to, row_number() over in_order as version
+select
+    user_id, username, valid_from, lead(valid_from) over in_order as valid_to, row_number() over in_order as version,
+    (user_id, username) not in (select user_id, username from early_mentions where not is_private) as is_private
 from renames
 window in_order as (partition by user_id order by step)
 order by user_id, version

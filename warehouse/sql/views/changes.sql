@@ -76,14 +76,15 @@ removals as (
     from core.removals
 ),
 
-names as (
+public_names as (
     select
         user_id,
         valid_from,
         username as new_name,
         lag(username) over (partition by user_id order by valid_from, valid_to nulls last, username) as old_name,
-        max(username) filter (where valid_to is null) over (partition by user_id) as current_name
-    from user_names
+        arg_max(username, version) over (partition by user_id) as current_name
+    from core.name_periods
+    where not is_private
 ),
 
 renames as (
@@ -93,8 +94,8 @@ renames as (
         user_id,
         current_name as username,
         spell_rename(old_name, new_name, current_name) as detail_parts
-    from names
-    where old_name is not null and user_id in (
+    from public_names
+    where old_name <> new_name and user_id in (
         select user_id from submissions where not is_private
         union all
         select user_id from core.results

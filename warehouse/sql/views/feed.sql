@@ -1,6 +1,7 @@
 -- One row per event, in the order in which pipeline learned of it, with users' names as they were then. To see each
 -- event once, ask for the rows after the last cursor that you saw. The first read of a board makes no events. If a
--- submission has since become private, its events are hidden, except for the rank changes that it caused.
+-- submission has since become private, its events are hidden, except for the rank changes that it caused. A name
+-- that was read only in private is replaced by the user's public name, and a rename to or from it is hidden.
 -- Grain: cursor
 -- Storage: view
 -- cursor: Grows with each event, with gaps, and never changes.
@@ -32,6 +33,25 @@ with private as (
     where submission_id in (select submission_id from core.scored_submissions where is_private)
 ),
 
+private_names as (
+    select distinct user_id, username, arg_max(username, version) filter (where not is_private) over (partition by user_id) as public_name
+    from core.name_periods
+    qualify is_private
+),
+
+with_public_names as (
+    select
+        logged.* replace (
+            coalesce(own.public_name, logged.username) as username,
+            coalesce(mover.public_name, caused_by_username) as caused_by_username
+        ),
+        own.user_id is null and former.user_id is null as are_names_public
+    from facts.feed_events as logged
+    left join private_names as own on logged.user_id = own.user_id and logged.username = own.username
+    left join private_names as former on logged.user_id = former.user_id and previous_username = former.username
+    left join private_names as mover on caused_by_user_id = mover.user_id and caused_by_username = mover.username
+),
+
 events as (
     select
         *,
@@ -49,7 +69,7 @@ events as (
             when caused_by_username <> username then ', passed by ' || caused_by_username
         end as reason,
         case when definition is null then ' has results' else '''s result is' end || ' under the bound.' as under_the_bound
-    from facts.feed_events as announced
+    from with_public_names as announced
 ),
 
 shown as (
@@ -59,7 +79,7 @@ shown as (
         case when not is_private then is_below_bound end as is_below_bound
     )
     from events
-    where not is_private or is_shareable(kind, false, false, true)
+    where (are_names_public and not is_private) or is_shareable(kind, not is_private, not is_private, are_names_public)
 )
 
 select

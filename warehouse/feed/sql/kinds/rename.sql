@@ -1,6 +1,6 @@
--- A user with public results whose name has changed. Two changes of name are not announced: a return to a name of an
--- earlier date, which happens only when reads are lost, and any change at the first live read after loading files,
--- whose names may be long out of date.
+-- A user with public results whose latest public name has changed. Two changes of name are not announced: a return to a
+-- name of an earlier date, which happens only when reads are lost, and any change at the first live read after loading
+-- files, whose names may be long out of date.
 with public_users as (
     select user_id from {previous}.core.scored_submissions where not is_private
     union select user_id from {previous}.core.results
@@ -8,8 +8,9 @@ with public_users as (
 )
 
 select user_id, latest.username, earlier.username as previous_username
-from (select * from core.name_periods where valid_to is null) as latest
-inner join (select * from {previous}.core.name_periods where valid_to is null) as earlier using (user_id)
+from (select distinct on (user_id) * from core.name_periods where not is_private order by version desc) as latest
+inner join (select distinct on (user_id) * from {previous}.core.name_periods where not is_private order by version desc)
+    as earlier using (user_id)
 semi join public_users using (user_id)
 where latest.username <> earlier.username
     and latest.valid_from >= earlier.valid_from
