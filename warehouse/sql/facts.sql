@@ -88,7 +88,7 @@ create table facts.case_results (
 );
 
 -- scope is 'kernel' or 'collection'. unread_users are the users whose rows failed validation and were quarantined, with
--- a null for each such row that names no user. row_ids and ranks are parallel lists, which board_rows_at reads.
+-- a null for each such row that names no user. row_ids and ranks are parallel lists, which the macro rows_on reads.
 create table facts.boards (
     content_id bigint, scope varchar, scope_id bigint, name varchar, gpu varchar, stack_version varchar,
     row_count integer, unread_users bigint[], row_ids bigint[], ranks bigint[]
