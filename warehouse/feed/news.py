@@ -79,19 +79,9 @@ def _without_repeats(draft: DuckDBPyConnection, rows: list[dict[str, Any]]) -> l
 
     Events that move a rank are all kept, because they come from a comparison with the announced ranks (told_ranks).
     """
-    fields = (
-        "kind",
-        "definition_id",
-        "stack_version",
-        "user_id",
-        "submission_id",
-        "sol_score",
-        "remark",
-        "previous_username",
-    )
-    earlier = set(
-        draft.execute(f"select {', '.join(fields)} from facts.feed_events where kind <> 'rank_changed'").fetchall()
-    )
+    columns = "kind, definition_id, stack_version, user_id, submission_id, sol_score, remark, previous_username"
+    earlier = set(draft.execute(f"select {columns} from facts.feed_events where kind <> 'rank_changed'").fetchall())
+    fields = columns.split(", ")
     return [
         row for row in rows if row.get("rank") != row.get("previous_rank") or tuple(map(row.get, fields)) not in earlier
     ]

@@ -10,10 +10,8 @@ with candidates as (
     select result_id, group_id, entrant_id, submitted_at, ended_at, sol_score, is_on_board, sort_key
     from core.results
     where ended_at is null or ended_at > submitted_at
-    qualify sol_score >= coalesce(
-        max(if(ended_at is null, sol_score, null)) over (partition by group_id, entrant_id order by submitted_at),
-        sol_score
-    )
+    window so_far as (partition by group_id, entrant_id order by submitted_at)
+    qualify (sol_score < max(if(ended_at is null, sol_score, null)) over so_far) is not true
 ),
 
 moments as (
