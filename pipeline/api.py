@@ -10,6 +10,7 @@ from pipeline.config.argument_types import check_types, texts_of
 from pipeline.config.option_values import day_of, duration_of, moment_of
 from pipeline.config.settings import Settings, StrPath, data_dir_from, network_from
 from pipeline.config.system import require_unix
+from pipeline.text.formatting import spell_os_error
 from schemas.errors import PipelineError, UsageError
 from schemas.summary import Summary
 
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
     from pipeline.jobs.job import Job
 
-Kernels = Iterable[str | int] | str | int  # Each an id, a name, or an unambiguous part of a name.
-Users = Iterable[str | int] | str | int  # Each an id, a name, or an unambiguous part of a name.
+IdsOrNames = Iterable[str | int] | str | int  # Of kernels or users. An unambiguous part of a name is enough.
+Source = Literal["sol-execbench", "kernelindex"]
 Trace = StrPath | dict[str, Any] | list[dict[str, Any]]  # A file or a folder, one parsed line, or a file's lines.
 
 
@@ -44,7 +45,7 @@ def connect(data_dir: StrPath | None = None) -> "DuckDBPyConnection":
 def ingest(
     data_dir: StrPath | None = None,
     *,
-    kernels: Kernels = (),
+    kernels: IdsOrNames = (),
     full: bool = False,
     max_age: timedelta | str = "24h",
     **settings: Unpack[Settings],
@@ -70,8 +71,8 @@ def backfill(
     *,
     since: date | str | None = None,
     until: date | str | None = None,
-    kernels: Kernels = (),
-    source: Literal["sol-execbench", "kernelindex"] = "sol-execbench",
+    kernels: IdsOrNames = (),
+    source: Source = "sol-execbench",
     **settings: Unpack[Settings],
 ) -> Summary:
     """Fetch history, for the UTC days from `since` to `until`, both included. Returns and raises as `ingest` does.
@@ -122,8 +123,8 @@ def score(
     traces: Iterable[Trace] | Trace,
     data_dir: StrPath | None = None,
     *,
-    user: Users | None = None,
-    users: Users = (),
+    user: IdsOrNames | None = None,
+    users: IdsOrNames = (),
     kernel: str | int | None = None,
     stack: str | None = None,
     cases: bool = False,
@@ -151,7 +152,7 @@ def score(
         with reading(data_dir_from(data_dir)) as warehouse:
             scores = run(warehouse, list(cast(Iterable[Trace], traces)) if is_several else [traces], asked)
     except OSError as error:
-        raise PipelineError(f"{error.filename}: {error.strerror}") from error
+        raise PipelineError(spell_os_error(error)) from error
     if check:
         scores.check()
     return [{name: row[name] for name in scores.rows.columns} for row in scores.rows]
@@ -169,7 +170,7 @@ def run_as_job(data_dir: StrPath | None, command: str, work: Callable[["Job"], N
             error.summary = error.summary and replace(error.summary, warnings=warnings)
             raise
         except OSError as error:  # Raised before the job had its lock. `run_job` converts later ones.
-            raise PipelineError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+            raise PipelineError(spell_os_error(error)) from error
     return replace(job.summary(), warnings=warnings)
 
 

@@ -10,19 +10,12 @@ from typing import Annotated
 import typer
 
 from pipeline import log
-from pipeline.cli import ask, fill, follow, operate, results, share
+from pipeline.cli import ask, fill, follow, operate, options, results, share
 from pipeline.cli.memory import within_memory
-from pipeline.cli.options import (
-    BaseUrlOption,
-    DataDirOption,
-    KernelIndexUrlOption,
-    RateOption,
-    RetriesOption,
-    TimeoutOption,
-)
 from pipeline.config.run_mode import as_program
 from pipeline.config.system import require_unix
 from pipeline.text.escaping import ASCII_SUBSTITUTES
+from pipeline.text.formatting import spell_os_error
 from schemas.errors import ExitCode, PipelineError, ReportedError
 from schemas.version import __version__
 from sources.known import LEADERBOARD
@@ -55,12 +48,12 @@ def _print_version(is_asked: bool) -> None:
 
 @app.callback(help=f"A checkable DuckDB record of the {LEADERBOARD.title} leaderboard. Try `pipeline demo` first.")
 def program(
-    data_dir: DataDirOption = None,
-    base_url: BaseUrlOption = None,
-    kernelindex_url: KernelIndexUrlOption = None,
-    rate: RateOption = None,
-    retries: RetriesOption = None,
-    timeout: TimeoutOption = None,
+    data_dir: options.DataDirOption = None,
+    base_url: options.BaseUrlOption = None,
+    kernelindex_url: options.KernelIndexUrlOption = None,
+    rate: options.RateOption = None,
+    retries: options.RetriesOption = None,
+    timeout: options.TimeoutOption = None,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -92,5 +85,5 @@ def main(arguments: list[str] | None = None) -> None:
             log.error(failure)
         sys.exit(error.exit_code)
     except OSError as error:
-        log.error(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        log.error(spell_os_error(error))
         sys.exit(ExitCode.FAILED)

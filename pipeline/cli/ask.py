@@ -28,7 +28,7 @@ AsOfOption = Annotated[
 KernelArgument = Annotated[
     str, typer.Argument(metavar="KERNEL", help="The kernel's id, name or a part of it, L2/035, or its board's address.")
 ]
-LimitOption = Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="Only the first N; 0 for all.")]
+LimitOption = Annotated[int, options.limit("Only the first N; 0 for all.")]
 
 
 def sql(
@@ -129,21 +129,14 @@ def headroom(
 def changes(
     context: typer.Context,
     since: Annotated[str | None, typer.Option(metavar="TIME", help="From this UTC day or time on.")] = None,
-    users: Annotated[
-        list[str] | None, typer.Option("--user", metavar="USER", help=f"Only this user's: {_USER}. May be repeated.")
-    ] = None,
-    limit: Annotated[
-        int | None,
-        typer.Option(
-            metavar="N", min=0, max=10**9, help="Only the newest N; 0 for all. A table without --since has 50."
-        ),
-    ] = None,
+    users: Annotated[list[str] | None, options.named("user", f"Only this user's: {_USER}. May be repeated.")] = None,
+    limit: Annotated[int | None, options.limit("Only the newest N; 0 for all. A table without --since has 50.")] = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
     """List new records, who passed whom, disqualifications, renames and moved bounds."""
     start = None if since is None else options.moment_of(since, "--since")
     if limit is None and since is None and format is Format.TABLE:
-        limit = 50
+        limit = options.TABLE_ROWS
     with options.warehouse_of(context) as warehouse:
         print_answer(news.changes(warehouse, start, users or [], limit), format, print_changes)

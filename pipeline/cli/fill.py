@@ -3,7 +3,6 @@
 import shutil
 import sys
 from collections.abc import Callable
-from enum import StrEnum
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -12,14 +11,7 @@ import typer
 
 from pipeline import api
 from pipeline.cli import options
-from pipeline.cli.options import (
-    BaseUrlOption,
-    DataDirOption,
-    KernelIndexUrlOption,
-    RateOption,
-    RetriesOption,
-    TimeoutOption,
-)
+from pipeline.cli.options import BaseUrlOption, DataDirOption, RateOption, RetriesOption, TimeoutOption
 from pipeline.render.formats import Format
 from pipeline.render.summary import print_row, print_summary
 from schemas.errors import ExitCode, PipelineError
@@ -27,14 +19,8 @@ from schemas.summary import Summary
 
 SummaryFormatOption = Annotated[Format, typer.Option("--format", help="How to print the job's summary.")]
 KernelsOption = Annotated[
-    list[str] | None,
-    typer.Option("--kernel", metavar="KERNEL", help="Only this kernel: its id, name or a part of it. Repeatable."),
+    list[str] | None, options.named("kernel", "Only this kernel: its id, name or a part of it. Repeatable.")
 ]
-
-
-class Source(StrEnum):
-    SOL_EXECBENCH = "sol-execbench"
-    KERNELINDEX = "kernelindex"
 
 
 def ingest(
@@ -59,17 +45,17 @@ def backfill(
     since: Annotated[str | None, typer.Option(metavar="DAY", help="The first UTC day.")] = None,
     until: Annotated[str | None, typer.Option(metavar="DAY", help="The last UTC day, included.")] = None,
     kernel: KernelsOption = None,
-    source: Annotated[Source, typer.Option(help="Where to fetch from.")] = Source.SOL_EXECBENCH,
+    source: Annotated[api.Source, typer.Option(help="Where to fetch from.")] = "sol-execbench",
     format: SummaryFormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
     base_url: BaseUrlOption = None,
-    kernelindex_url: KernelIndexUrlOption = None,
+    kernelindex_url: options.KernelIndexUrlOption = None,
     rate: RateOption = None,
     retries: RetriesOption = None,
     timeout: TimeoutOption = None,
 ) -> None:
     """Fetch history. If it is interrupted, the same command resumes it."""
-    job = partial(api.backfill, since=since, until=until, kernels=kernel or (), source=source.value)
+    job = partial(api.backfill, since=since, until=until, kernels=kernel or (), source=source)
     _run(context, format, partial(job, **options.settings_of(context)))
 
 

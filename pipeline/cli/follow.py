@@ -16,18 +16,11 @@ from pipeline.render.rows import print_answer, print_json
 from pipeline.text.formatting import counted
 from warehouse.feed.kinds import NAMES
 
-_TABLE_ROWS = 50
-
 UsersOption = Annotated[
-    list[str] | None,
-    typer.Option("--user", metavar="USER", help="Only what happened to this user, or was caused by them. Repeatable."),
+    list[str] | None, options.named("user", "Only what happened to this user, or was caused by them. Repeatable.")
 ]
-KernelsOption = Annotated[
-    list[str] | None, typer.Option("--kernel", metavar="KERNEL", help="Only what happened on this kernel. Repeatable.")
-]
-KindsOption = Annotated[
-    list[str] | None, typer.Option("--kind", metavar="KIND", help=f"Only one of {NAMES}. Repeatable.")
-]
+KernelsOption = Annotated[list[str] | None, options.named("kernel", "Only what happened on this kernel. Repeatable.")]
+KindsOption = Annotated[list[str] | None, options.named("kind", f"Only one of {NAMES}. Repeatable.")]
 TopOption = Annotated[
     int | None,
     typer.Option("--top", metavar="N", min=1, max=10**9, help="Of changes of rank, only those in the first N places."),
@@ -43,16 +36,13 @@ def feed(
     kernels: KernelsOption = None,
     kinds: KindsOption = None,
     top: TopOption = None,
-    limit: Annotated[
-        int | None,
-        typer.Option(metavar="N", min=0, max=10**9, help="Only the next N, or without --after the newest; 0 for all."),
-    ] = None,
+    limit: Annotated[int | None, options.limit("Only the next N, or without --after the newest; 0 for all.")] = None,
     format: FormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
     """List records, changes of rank, disqualifications and other news, in the order in which they were found."""
     if limit is None and after is None and format is Format.TABLE:
-        limit = _TABLE_ROWS
+        limit = options.TABLE_ROWS
     with options.warehouse_of(context) as warehouse:
         filters = events.find_filters(warehouse, users or [], kernels or [], kinds or [], top)
         answer = events.feed(warehouse, after or 0, filters, limit, newest=after is None)
@@ -79,12 +69,13 @@ def notify(
     from pipeline.notify.run import notify as run
     from warehouse.releases.exports import refuse_export
 
-    refuse_export(options.data_dir_of(context))
+    directory = options.data_dir_of(context)
+    refuse_export(directory)
     receiver = receiver_at(os.environ.get(VARIABLE, ""))
     seconds = timeout_from(options.settings_of(context)["timeout"])
     age = None if max_age is None else options.duration_of(max_age, "--max-age")
     filters = FilterOptions(users or [], kernels or [], kinds or [], top)
-    message, is_first = run(options.data_dir_of(context), receiver, filters, age, seconds, is_dry_run=dry_run)
+    message, is_first = run(directory, receiver, filters, age, seconds, is_dry_run=dry_run)
     if dry_run:
         if message.is_empty:
             log.info("nothing to post: the first call starts from now" if is_first else "nothing to post")

@@ -2,8 +2,7 @@
 
 import sys
 from collections import Counter
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,16 +15,11 @@ from pipeline.render.prometheus import metrics
 from pipeline.render.rows import print_rows
 from pipeline.render.summary import in_words
 from pipeline.text.escaping import printable
+from pipeline.text.formatting import counted
 from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir
 
-
-class StatusFormat(StrEnum):
-    TABLE = Format.TABLE.value
-    JSON = Format.JSON.value
-    CSV = Format.CSV.value
-    MARKDOWN = Format.MARKDOWN.value
-    PROMETHEUS = "prometheus"
+StatusFormat = Literal["table", "json", "csv", "markdown", "prometheus"]
 
 
 def doctor(
@@ -62,7 +56,7 @@ def status(
     max_age: Annotated[
         str | None, typer.Option(metavar="AGE", help="Exit 1 unless an ingest or backfill has succeeded this recently.")
     ] = None,
-    format: Annotated[StatusFormat, typer.Option("--format", help="How to print the items.")] = StatusFormat.TABLE,
+    format: Annotated[StatusFormat, typer.Option("--format", help="How to print the items.")] = "table",
     data_dir: DataDirOption = None,
 ) -> None:
     """Show freshness, the last job's outcome, coverage, quarantine and drift."""
@@ -71,7 +65,7 @@ def status(
     age = None if max_age is None else options.duration_of(max_age, "--max-age")
     state = Status(options.data_dir_of(context))
     alarm = None if age is None else state.alarm(age)
-    if format is StatusFormat.PROMETHEUS:
+    if format == "prometheus":
         values = {item.item: item.value for item in state.items()}
         sys.stdout.writelines(metrics(values, is_healthy=None if age is None else not alarm))
     else:
@@ -129,7 +123,7 @@ def repair(context: typer.Context, format: FormatOption = Format.TABLE, data_dir
         say("The archive is sound." if done.needs_rebuild else "The archive is sound, and nothing was changed.")
     else:
         lost = Counter(loss.kind for loss in done.losses)
-        say(f"Lost: {', '.join(f'{count:,} {kind}' + 's' * (count > 1) for kind, count in lost.items()) or 'nothing'}.")
+        say(f"Lost: {', '.join(counted(count, kind) for kind, count in lost.items()) or 'nothing'}.")
         say(f"The damaged files, as they were, and the list of losses are in {done.folder}.")
         if lost["read"] or lost["log line"]:
             say("The next ingest reads every kernel in full. Older rows need `backfill`, and files `load`, again.")

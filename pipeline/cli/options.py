@@ -1,7 +1,7 @@
 """Options that several commands share. A setting may be given before or after the command's name."""
 
 from contextlib import AbstractContextManager
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -14,6 +14,17 @@ from pipeline.queries.connection import Warehouse, reading
 from pipeline.render.formats import Format
 from schemas.errors import UsageError
 from warehouse.archive.layout import DataDir
+
+TABLE_ROWS = 50  # The default --limit of a table of changes or events.
+
+
+def limit(text: str) -> Any:
+    return typer.Option(metavar="N", min=0, max=10**9, help=text)
+
+
+def named(noun: str, text: str) -> Any:
+    """An option such as `--user USER`. The help text is the command's own."""
+    return typer.Option(f"--{noun}", metavar=noun.upper(), help=text)
 
 
 def _setting(variable: str, metavar: str, default: object, text: str) -> Any:
@@ -37,7 +48,7 @@ TimeoutOption = Annotated[
 ]
 
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.")]
-GpuOption = Annotated[str | None, typer.Option("--gpu", metavar="GPU", help="The GPU; by default B200.")]
+GpuOption = Annotated[str | None, named("gpu", "The GPU; by default B200.")]
 StackOption = Annotated[
     str | None, typer.Option("--stack", metavar="VERSION", help="The evaluation stack; by default the newest.")
 ]
@@ -52,13 +63,8 @@ def warehouse_of(context: typer.Context) -> AbstractContextManager[Warehouse]:
 
 
 def settings_of(context: typer.Context) -> Settings:
-    return {
-        "base_url": _value(context, "base_url"),
-        "kernelindex_url": _value(context, "kernelindex_url"),
-        "rate": _value(context, "rate"),
-        "retries": _value(context, "retries"),
-        "timeout": _value(context, "timeout"),
-    }
+    names = ("base_url", "kernelindex_url", "rate", "retries", "timeout")
+    return cast(Settings, {name: _value(context, name) for name in names})
 
 
 def valid_text(text: str, what: str) -> str:

@@ -1,7 +1,6 @@
 """The commands about single results: submitted, on a board, or in a local trace."""
 
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,7 +9,7 @@ from pipeline.cli.options import DataDirOption, FormatOption, GpuOption, StackOp
 from pipeline.queries import compare as comparing
 from pipeline.queries import submission
 from pipeline.queries.manifests import manifest_json
-from pipeline.queries.references import find_submission
+from pipeline.queries.references import find_reference, submission_of
 from pipeline.queries.results import Scope, find_result
 from pipeline.render.compare import print_comparison
 from pipeline.render.formats import Format
@@ -20,21 +19,10 @@ from pipeline.render.submission import print_sharers, print_submission
 from pipeline.render.terminal import print_prose
 from schemas.errors import UsageError
 
-ReferenceArgument = Annotated[
-    str, typer.Argument(metavar="ID_OR_DIGEST", help="A submission's id, or one of its digests; a prefix will do.")
-]
 KernelOption = Annotated[
-    str | None,
-    typer.Option("--kernel", metavar="KERNEL", help="The kernel of a result named by its user or by a board's id."),
+    str | None, options.named("kernel", "The kernel of a result named by its user or by a board's id.")
 ]
-
-
-class NoteKind(StrEnum):
-    REPRODUCED = "reproduced"
-    COULD_NOT_REPRODUCE = "could_not_reproduce"
-    ENVIRONMENT_NOTE = "environment_note"
-    REGRESSION_OBSERVED = "regression_observed"
-    ISSUE = "issue"
+NoteKind = Literal["reproduced", "could_not_reproduce", "environment_note", "regression_observed", "issue"]
 
 
 def show(
@@ -93,12 +81,9 @@ def score(
         list[str], typer.Argument(metavar="TRACE...", help="Files or folders that the harness wrote, or - for stdin.")
     ],
     users: Annotated[
-        list[str] | None,
-        typer.Option("--user", metavar="USER", help="Who would submit; a new id will do. Repeat it for a team."),
+        list[str] | None, options.named("user", "Who would submit; a new id will do. Repeat it for a team.")
     ] = None,
-    kernel: Annotated[
-        str | None, typer.Option("--kernel", metavar="KERNEL", help="The kernel, if the trace has another name for it.")
-    ] = None,
+    kernel: Annotated[str | None, options.named("kernel", "The kernel, if the trace has another name for it.")] = None,
     cases: Annotated[bool, typer.Option("--cases", help="Show each case, the costliest first.")] = False,
     by_file: Annotated[bool, typer.Option("--by-file", help="Keep files apart that share a solution's name.")] = False,
     best_of: Annotated[
@@ -121,14 +106,16 @@ def score(
     asked = ScoreOptions(users or [], kernel, stack, cases, by_file, best_of, float(slowdown))
     with options.warehouse_of(context) as warehouse:
         scores = run(warehouse, traces, asked)
-    print_scores(scores, format)
+    print_answer(scores, format, print_scores)
     if check:
         scores.check()
 
 
 def note(
     context: typer.Context,
-    reference: ReferenceArgument,
+    reference: Annotated[
+        str, typer.Argument(metavar="ID_OR_DIGEST", help="A submission's id, or one of its digests; a prefix will do.")
+    ],
     text: Annotated[str, typer.Argument(metavar="TEXT", help="What you observed.")],
     kind: Annotated[NoteKind, typer.Option(help="What kind of note it is.")],
     format: FormatOption = Format.TABLE,
@@ -144,9 +131,9 @@ def note(
         raise UsageError("the note is empty")
     # Before the job starts, so that a mistyped id leaves no failed job in the journal.
     with options.warehouse_of(context) as warehouse:
-        submission_id = find_submission(warehouse, reference)
+        submission_id = submission_of(find_reference(warehouse, reference))
         [row] = warehouse.select("submissions", "run_digest", submission_id=submission_id)
-    note = Note(submission_id=submission_id, run_digest=row["run_digest"], kind=kind.value, text=text)
+    note = Note(submission_id=submission_id, run_digest=row["run_digest"], kind=kind, text=text)
     noted_at = keep_note(options.data_dir_of(context), note)
     if format is Format.TABLE:
         print(f"Noted on submission {submission_id}: {kind}. `pipeline show {submission_id}` lists its notes.")

@@ -79,10 +79,6 @@ def find_reference(warehouse: Warehouse, text: str, definition: str | None = Non
     )
 
 
-def find_submission(warehouse: Warehouse, text: str) -> int:
-    return submission_of(find_reference(warehouse, text))
-
-
 def submission_of(reference: Reference) -> int:
     if reference.entry:
         raise UsageError(f"{_label(reference)} is known only from a board, so it has no submission and no manifests")

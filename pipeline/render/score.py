@@ -6,9 +6,7 @@ from pipeline.queries.connection import Row
 from pipeline.queries.lookup import GpuStack
 from pipeline.queries.score import Scores
 from pipeline.render.columns import Field
-from pipeline.render.formats import Format
 from pipeline.render.rankings import elsewhere_footnote, marked_latency
-from pipeline.render.rows import print_answer
 from pipeline.render.terminal import print_fields
 from pipeline.text.formatting import (
     spell_cases_faster,
@@ -63,11 +61,7 @@ _CASE_FIELDS = (
 _CHOSEN_FIELD = Field("From", lambda row: _name(row | {"solution": row["chosen_solution"]}), is_numeric=False)
 
 
-def print_scores(scores: Scores, format: Format) -> None:
-    print_answer(scores, format, _print_tables)
-
-
-def _print_tables(scores: Scores) -> None:
+def print_scores(scores: Scores) -> None:
     for index, definition in enumerate(dict.fromkeys(total["definition"] for total in scores.totals)):
         totals = [total for total in scores.totals if total["definition"] == definition]
         first = totals[0]

@@ -52,6 +52,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def spell_os_error(error: OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+
+
 def spell_axes(axes: Mapping[str, int]) -> str:
     return " ".join(f"{name}={value}" for name, value in axes.items())
 
