@@ -1,7 +1,7 @@
 """Logs on stderr: readable on a terminal, JSON lines elsewhere. structlog is slow to import, so it is loaded lazily."""
 
 import sys
-from collections.abc import Iterator, Mapping, MutableMapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import datetime
@@ -44,7 +44,11 @@ def _log(level: str, message: str, /, **fields: object) -> None:
     if is_program():
         safe = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
         # sys.stderr is looked up each time, since a progress bar replaces it while it is shown.
-        print(getattr(_logger(sys.stderr.isatty()), level)(printable(message), **safe), file=sys.stderr, flush=True)
+        if sys.stderr.isatty():
+            line = ("" if level == "info" else f"{level}: ") + _with_details(printable(message), safe)
+        else:
+            line = getattr(_json_logger(), level)(printable(message), **safe)
+        print(line, file=sys.stderr, flush=True)
     elif level != "info" and (lines := _collected.get()) is not None:
         lines.append(printable(_with_details(message, fields)))
 
@@ -62,16 +66,11 @@ def job_ended(summary: Summary, failure: str | None = None) -> None:
 
 
 @cache
-def _logger(is_terminal: bool) -> Any:
+def _json_logger() -> Any:
     from structlog import ReturnLogger, processors, wrap_logger
 
-    as_json: list[Any] = [processors.TimeStamper(fmt="iso", utc=True), processors.JSONRenderer(ensure_ascii=False)]
-    return wrap_logger(ReturnLogger(), [processors.add_log_level, *([_as_text] if is_terminal else as_json)])
-
-
-def _as_text(_logger: object, _method: str, event: MutableMapping[str, Any]) -> str:
-    level, message = event.pop("level"), event.pop("event")
-    return ("" if level == "info" else f"{level}: ") + _with_details(message, event)
+    timestamp, as_json = processors.TimeStamper(fmt="iso", utc=True), processors.JSONRenderer(ensure_ascii=False)
+    return wrap_logger(ReturnLogger(), [processors.add_log_level, timestamp, as_json])
 
 
 def _with_details(message: str, fields: Mapping[str, object]) -> str:
