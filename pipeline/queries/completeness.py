@@ -1,7 +1,7 @@
 """Explains why missing data may make an answer wrong.
 
 A doubt is a span of time in which a board may be wrong, with the reason. The methods of `Completeness` turn doubts into
-one line for the user, with the cause and the remedy. They return None if the answer is certain.
+a one-line warning, with the cause and the remedy. They return None if the answer is certain.
 """
 
 from collections.abc import Iterable, Sequence
@@ -52,22 +52,22 @@ class Completeness:
 
     def of_boards(self, groups: Iterable[Group], moment: datetime | None = None) -> str | None:
         """Why the boards of these groups may be wrong at `moment`, which defaults to now."""
-        return self._doubt(set(groups), (moment, moment))
+        return self._boards_warning(set(groups), (moment, moment))
 
     def of_collection(self, collection: str, on: Sequence[GpuStack], moment: datetime | None = None) -> str | None:
-        return self._collection_doubt(collection, on, (moment, moment))
+        return self._collection_warning(collection, on, (moment, moment))
 
     def of_everything(self, since: datetime | None = None) -> str | None:
         on = gpu_stacks(self._warehouse, "(from core.results union all by name from standings)")
-        return self._collection_doubt("all", on, (since or datetime.min, None))
+        return self._collection_warning("all", on, (since or datetime.min, None))
 
-    def _collection_doubt(self, collection: str, on: Sequence[GpuStack], period: Period) -> str | None:
+    def _collection_warning(self, collection: str, on: Sequence[GpuStack], period: Period) -> str | None:
         facts = next(iter(self._warehouse.select("core.collections", collection=collection)), None)
         members = facts["definitions"] if facts else []
         unnamed = facts["definition_count"] - len(members) if facts else 0
         groups = {(definition, *gpu_stack) for definition, gpu_stack in product(members, on)}
-        if doubt := self._doubt(groups, period, unnamed * len(on)):
-            return doubt
+        if warning := self._boards_warning(groups, period, unnamed * len(on)):
+            return warning
         if not (facts and facts["is_size_known"]):
             return _line("the list of kernels has not been read, so whole boards may be missing", _INGEST)
         for row in self._warehouse.rows(
@@ -81,7 +81,7 @@ class Completeness:
                 return _line("the site no longer serves this collection", "That is accepted after a day.")
         return None
 
-    def _doubt(self, groups: set[Group], period: Period, unnamed: int = 0) -> str | None:
+    def _boards_warning(self, groups: set[Group], period: Period, unnamed: int = 0) -> str | None:
         """`unnamed` counts further boards that were never read, of definitions whose names we do not know.
 
         If the site says that a collection has 20 definitions and we know 18, `unnamed` is 2 for each GPU and stack.

@@ -14,12 +14,12 @@ Row = dict[str, Any]
 
 
 class Rows(list[Row]):
-    """A list of rows that has column names even when empty. `doubt` tells the user why data may be missing."""
+    """A list of rows that has column names even when empty. `warning` tells the user why data may be missing."""
 
-    def __init__(self, columns: Iterable[str], rows: Iterable[Row], doubt: str | None = None) -> None:
+    def __init__(self, columns: Iterable[str], rows: Iterable[Row], warning: str | None = None) -> None:
         super().__init__(rows)
         self.columns = list(columns)
-        self.doubt = doubt
+        self.warning = warning
 
 
 class Warehouse:
@@ -38,6 +38,10 @@ class Warehouse:
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
         return [values[0] for values in self.connection.execute(sql, parameters).fetchall()]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None if there are no rows."""
+        return next(iter(self.column(sql, *parameters)), None)
 
     def select(self, view: str, columns: str = "*", order_by: str = "", **equal: object) -> Rows:
         """The rows that have the given value in each named column. None matches null."""

@@ -77,5 +77,4 @@ def feed(warehouse: Warehouse, after: int, filters: Filters, limit: int | None, 
 
 def last_cursor(warehouse: Warehouse) -> int:
     """The cursor of the newest event, or 0 if the feed is empty."""
-    cursor: int = warehouse.column("select coalesce(max(cursor), 0) from feed")[0]
-    return cursor
+    return int(warehouse.value("select coalesce(max(cursor), 0) from feed"))

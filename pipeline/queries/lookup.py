@@ -1,7 +1,7 @@
 """Resolves command-line arguments to the kernels, users, collections, GPUs and stacks in the warehouse."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -59,7 +59,7 @@ def kernel_finder(warehouse: Warehouse, *, is_whole: bool = False) -> Callable[[
     def find(text: str) -> str:
         if address := SUBMISSION_ADDRESS.fullmatch(text.strip()):
             query = "select definition from core.scored_submissions where submission_id = ? and definition is not null"
-            text = next(iter(warehouse.column(query, int(address[1]))), text)
+            text = warehouse.value(query, int(address[1])) or text
         return resolve_kernel(text, ids, retired, collections, is_whole=is_whole)
 
     return find
@@ -69,14 +69,14 @@ def find_kernel(warehouse: Warehouse, text: str) -> str:
     return kernel_finder(warehouse)(text)
 
 
-def all_users(warehouse: Warehouse) -> list[User]:
-    if not (rows := warehouse.rows(_USERS)):
+def all_users(warehouse: Warehouse, new_ids: Iterable[int] = ()) -> list[User]:
+    """The users on record, and a nameless user for each of `new_ids` that is nobody's id or name."""
+    users = [User(*row.values()) for row in warehouse.rows(_USERS)]
+    taken = {name for user in users for name in (str(user.user_id), *user.names)}
+    users += [User(user_id, "") for user_id in new_ids if str(user_id) not in taken]
+    if not users:
         raise EmptyWarehouseError("users")
-    return [User(*row.values()) for row in rows]
-
-
-def find_user(warehouse: Warehouse, text: str) -> User:
-    return resolve_user(text, all_users(warehouse))
+    return users
 
 
 def find_users(warehouse: Warehouse, texts: Sequence[str], *, may_be_new: bool = False) -> list[User]:
@@ -84,12 +84,8 @@ def find_users(warehouse: Warehouse, texts: Sequence[str], *, may_be_new: bool =
 
     With `may_be_new`, an unknown numeric id is not an error: it is taken for a user who has not submitted yet.
     """
-    ids = [int(text) for text in texts if may_be_new and re.fullmatch(r" *[1-9][0-9]{0,17} *", text)]
-    known = [User(*row.values()) for row in warehouse.rows(_USERS)] if texts else []
-    taken = {name for user in known for name in (str(user.user_id), *user.names)}
-    known += [User(user_id, "") for user_id in set(ids) if str(user_id) not in taken]
-    if texts and not known:
-        raise EmptyWarehouseError("users")
+    ids = {int(text) for text in texts if may_be_new and re.fullmatch(r" *[1-9][0-9]{0,17} *", text)}
+    known = all_users(warehouse, ids) if texts else []
     return list({str(user): user for user in (resolve_user(text, known) for text in texts)}.values())
 
 

@@ -21,8 +21,8 @@ WHY_NO_RESULT = "unrankable_reason(false, type, status, is_correct, latency_ms)"
 
 def shared_spec(warehouse: Warehouse, digest: str | None) -> Row:
     """The spec of an operation, a workload suite, a protocol or an environment; empty if it is not known."""
-    texts = warehouse.column("select canonical from facts.manifests where submission_id is null and digest = ?", digest)
-    return json.loads(texts[0])["spec"] if texts else {}
+    text = warehouse.value("select canonical from facts.manifests where submission_id is null and digest = ?", digest)
+    return json.loads(text)["spec"] if text else {}
 
 
 def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
@@ -30,11 +30,12 @@ def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
 
     For a digest that belongs to no single submission, returns only the manifest with that digest.
     """
+    body_of = partial(warehouse.value, "select body from manifests where digest = ?")
     if reference.entry:
         raise PipelineError(BOARD_ONLY)
     if reference.submission_id is None:
-        if body := _body(warehouse, reference.digest):
-            return body
+        if body := body_of(reference.digest):
+            return str(body)
         if reference.kind == COMPARISON_KEY:
             raise PipelineError(f"{reference.digest} is a comparison key, which has no manifest")
         raise PipelineError(
@@ -42,10 +43,10 @@ def manifest_json(warehouse: Warehouse, reference: Reference) -> str:
         )
     columns = f"*, {WHY_NO_RESULT} as why_no_result"
     [row] = warehouse.select("submissions", columns, submission_id=reference.submission_id)
-    if not (run := _body(warehouse, run_digest_of(warehouse, reference, row))):
+    if not (run := body_of(run_digest_of(warehouse, reference, row))):
         remedy = ", and `pipeline ingest` fetches it" if row["definition"] and not row["why_no_result"] else ""
         raise PipelineError(why_no_manifests(row, row["why_no_result"]) + remedy)
-    return run_page_json(run, partial(_body, warehouse))
+    return run_page_json(run, body_of)
 
 
 def run_page_json(run: str, body_of: Callable[[str], str | None]) -> str:
@@ -62,11 +63,7 @@ def run_digest_of(warehouse: Warehouse, reference: Reference, submission: Row) -
     if reference.digest is None or (current and reference.digest == submission["implementation_digest"]):
         return current
     query = "select min(run_digest) from facts.runs where implementation_digest = ?"
-    return warehouse.column(query, reference.digest)[0] or current
-
-
-def _body(warehouse: Warehouse, digest: str | None) -> str | None:
-    return next(iter(warehouse.column("select body from manifests where digest = ?", digest)), None)
+    return warehouse.value(query, reference.digest) or current
 
 
 def why_no_manifests(row: Row, why_no_result: str | None) -> str:

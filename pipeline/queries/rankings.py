@@ -98,20 +98,17 @@ def board(
     chosen = lookup.choose_gpu_stack(warehouse, ranked_on, *gpu_and_stack(kernel, gpu, stack))
     rows = board_rows(warehouse, view, definition=definition, **chosen._asdict())
     rows[:] = rows[: limit or None]
-    rows.doubt = Completeness(warehouse).of_boards([(definition, *chosen)], as_of)
+    rows.warning = Completeness(warehouse).of_boards([(definition, *chosen)], as_of)
     return Board(rows, definition, as_of, chosen, ranked_on)
 
 
 def standings(
-    warehouse: Warehouse,
-    collection: str | None,
-    gpu: str | None,
-    stack: str | None,
-    as_of: datetime | None = None,
-    limit: int = 0,
+    warehouse: Warehouse, collection: str | None, gpu: str | None, stack: str | None, as_of: datetime | None, limit: int
 ) -> Standings:
-    """`collection` defaults to `all`. If `all` has no standings, because only published boards of collections were
-    loaded, it defaults to the first of those collections by name."""
+    """The standings of `collection`, which defaults to `all`.
+
+    If only published boards of collections were loaded, `all` has no standings, and the default is the first by name.
+    """
     sizes = warehouse.rows("select distinct collection, definition_count from standings")
     if not (counts := {row["collection"]: row["definition_count"] for row in sizes}):
         raise lookup.EmptyWarehouseError("ranked results")
@@ -123,8 +120,8 @@ def standings(
     ranked_on = lookup.gpu_stacks(warehouse, view, collection=collection)
     chosen = lookup.choose_gpu_stack(warehouse, ranked_on, gpu, stack)
     rows = standings_rows(warehouse, view, collection=collection, **chosen._asdict())
-    rows.doubt = Completeness(warehouse).of_collection(collection, [chosen], as_of)
-    published = published_order(rows) if rows.doubt else None
+    rows.warning = Completeness(warehouse).of_collection(collection, [chosen], as_of)
+    published = published_order(rows) if rows.warning else None
     rows[:] = rows[: limit or None]
     return Standings(rows, collection, as_of, counts, chosen, ranked_on, published and published[: limit or None])
 
@@ -136,9 +133,9 @@ def headroom(
     gpu: str | None,
     stack: str | None,
     *,
-    order: HeadroomOrder = HeadroomOrder.GAIN,
-    only_attempted: bool = False,
-    limit: int | None = None,
+    order: HeadroomOrder,
+    only_attempted: bool,
+    limit: int,
 ) -> Headroom:
     team = lookup.find_users(warehouse, accounts)
     if not (anybody_ranked_on := lookup.gpu_stacks(warehouse, "leaderboard")):
@@ -151,8 +148,8 @@ def headroom(
     # A user without an id is passed to the macro by name, which also matches other users of that name. Drop their rows.
     every[:] = [row for row in every if len(team) != 1 or row["user_id"] == team[0].user_id]
     ranked = [row for row in every if row["rank"]]
-    doubt = Completeness(warehouse).of_collection(collection, [chosen])
-    rows = Rows(every.columns, (ranked if only_attempted else every)[: limit or None], doubt)
+    warning = Completeness(warehouse).of_collection(collection, [chosen])
+    rows = Rows(every.columns, (ranked if only_attempted else every)[: limit or None], warning)
     ranked_on = {
         on: None
         for user in team

@@ -104,7 +104,7 @@ def _by_id(warehouse: Warehouse, wanted: int, definition: str | None) -> Referen
     entries = warehouse.select("leaderboard", ENTRY_COLUMNS, "definition, stack_version", board_submission_id=wanted)
     entries[:] = [entry for entry in entries if definition in (None, entry["definition"])]
     if len(entries) > 1:
-        raise ambiguous(str(wanted), "board row", [_entry_label(entry) for entry in entries])
+        raise ambiguous(str(wanted), "board row", [_label(Reference(None, entry=entry)) for entry in entries])
     if entries:
         return Reference.of_entry(entries[0])
     return Reference(wanted) if submissions else None
@@ -134,15 +134,11 @@ def _by_run_id(warehouse: Warehouse, prefix: str) -> list[Reference]:
 
 def _label(reference: Reference) -> str:
     if reference.entry:
-        return _entry_label(reference.entry)
+        return f"{reference.entry['username']}@{reference.entry['definition']}"
     if reference.digest is None:
         return f"submission {reference.submission_id}"
     owner = "" if reference.submission_id is None else f" of submission {reference.submission_id}"
     return f"{reference.digest[:_SHOWN_LENGTH]}… ({reference.kind}{owner})"
-
-
-def _entry_label(entry: Row) -> str:
-    return f"{entry['username']}@{entry['definition']}"
 
 
 def _unknown_id(warehouse: Warehouse, wanted: int) -> Exception:

@@ -6,7 +6,7 @@ from pipeline.queries import lookup
 from pipeline.queries.completeness import Completeness
 from pipeline.queries.connection import Row, Warehouse
 from pipeline.queries.references import ENTRY_COLUMNS, Reference, find_reference, looks_like_reference
-from pipeline.text.name_matching import gpu_and_stack
+from pipeline.text.name_matching import gpu_and_stack, resolve_user
 from schemas.errors import UsageError
 
 
@@ -47,7 +47,7 @@ def find_result(warehouse: Warehouse, text: str, scope: Scope, beside: Row | Non
 
 
 def _entry(warehouse: Warehouse, who: str, kernel: str, scope: Scope, beside: Row | None) -> Row:
-    definition, user = lookup.find_kernel(warehouse, kernel), lookup.find_user(warehouse, who)
+    definition, user = lookup.find_kernel(warehouse, kernel), resolve_user(who, lookup.all_users(warehouse))
     own: Row = {"definition": definition, "user_id": user.user_id, "username": user.username}
     ranked_on = lookup.gpu_stacks(warehouse, "leaderboard", **own)
     if beside is not None and scope.gpu is None and scope.stack is None:
@@ -56,6 +56,6 @@ def _entry(warehouse: Warehouse, who: str, kernel: str, scope: Scope, beside: Ro
     gpu, stack = lookup.choose_gpu_stack(warehouse, ranked_on, *gpu_and_stack(kernel, scope.gpu, scope.stack))
     if not (rows := warehouse.select("leaderboard", ENTRY_COLUMNS, gpu=gpu, stack_version=stack, **own)):
         where = f" ({gpu}, stack {stack})" if ranked_on else ""
-        doubt = Completeness(warehouse).of_boards([(definition, gpu, stack)])
-        raise UsageError(f"{user} has no ranked result on {definition}{where}" + (f". {doubt}" if doubt else ""))
+        warning = Completeness(warehouse).of_boards([(definition, gpu, stack)])
+        raise UsageError(f"{user} has no ranked result on {definition}{where}" + (f". {warning}" if warning else ""))
     return rows[0]

@@ -106,9 +106,9 @@ def score(warehouse: Warehouse, traces: Sequence[object], options: ScoreOptions)
                 "shape": case.pop("shape"),  # Reinserted so that its column comes after `remarks`.
                 "chosen_solution": source and source.solution,
             }
-    doubt = Completeness(warehouse).of_boards(map(group_of, totals))
+    warning = Completeness(warehouse).of_boards(map(group_of, totals))
     rows = [case for total in totals for case in cases[total["run_id"]]] if options.by_case else totals
-    return Scores(_arranged(rows, doubt), totals, cases if options.by_case else {}, team, _ranked_on(warehouse))
+    return Scores(_arranged(rows, warning), totals, cases if options.by_case else {}, team, _ranked_on(warehouse))
 
 
 def _stack(warehouse: Warehouse, asked: str | None) -> str | None:
@@ -161,10 +161,10 @@ def _ranked_on(warehouse: Warehouse) -> dict[str, list[lookup.GpuStack]]:
     return ranked_on
 
 
-def _arranged(rows: list[Row], doubt: str | None) -> Rows:
+def _arranged(rows: list[Row], warning: str | None) -> Rows:
     middle = (name for name in rows[0] if name not in ("run_id", *_LAST_COLUMNS))
     last = (name for name in _LAST_COLUMNS if name in rows[0])
-    return Rows(dict.fromkeys(["definition", "solution", *middle, *last]), rows, doubt)
+    return Rows(dict.fromkeys(["definition", "solution", *middle, *last]), rows, warning)
 
 
 def _has_locked_clocks(run: Run) -> bool | None:
@@ -208,8 +208,8 @@ def _remarks(run: Run, total: Row, cases: list[Row]) -> Iterator[str]:
         yield "The latency is under the speed-of-light bound, so check what was timed."
     if total["below_bound_ahead"]:
         yield f"Ahead, but under the bound and so no target: {counted(total['below_bound_ahead'], 'result')}."
-    if strays := list(dict.fromkeys(spell_axes(trial.axes) for trial in run.strays)):
-        yield f"Ignored, as the definition has no such case: {first_few(strays, '; ')}."
+    if unmatched := list(dict.fromkeys(spell_axes(trial.axes) for trial in run.unmatched)):
+        yield f"Ignored, as the definition has no such case: {first_few(unmatched, '; ')}."
     if any(trial.gpu is None and trial.status == PASSED for trial in run.trials):
         yield f"The trace names no hardware, so the {total['gpu']} is assumed."
     if total["slowdown"] != 1:

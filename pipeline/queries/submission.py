@@ -31,8 +31,8 @@ _SHARERS = f"""
 
 def result_detail(warehouse: Warehouse, reference: Reference) -> Rows:
     detail = _detail(warehouse, reference)
-    doubt = Completeness(warehouse).of_boards([group_of(detail)]) if detail["definition"] else None
-    return Rows(shown_columns(detail), [detail], doubt)
+    warning = Completeness(warehouse).of_boards([group_of(detail)]) if detail["definition"] else None
+    return Rows(shown_columns(detail), [detail], warning)
 
 
 def shown_columns(detail: Row) -> list[str]:
@@ -59,7 +59,7 @@ def citation(warehouse: Warehouse, reference: Reference) -> Rows:
 
 
 def snapshot_of(warehouse: Warehouse) -> str:
-    return str(warehouse.column("select snapshot from about")[0])
+    return str(warehouse.value("select snapshot from about"))
 
 
 def cite(row: Row, digest: str | None, snapshot: str, permalink: str | None = None) -> Row:

@@ -44,7 +44,7 @@ class Run:
     solution: str | None
     files: set[str] = field(default_factory=set)
     trials: list[TraceCase] = field(default_factory=list)
-    strays: list[TraceCase] = field(default_factory=list)  # Trials whose axes match no case of the definition.
+    unmatched: list[TraceCase] = field(default_factory=list)  # Trials whose axes match no case of the definition.
 
 
 def create_trials(warehouse: Warehouse, runs: Sequence[Run], slowdown: float) -> None:
@@ -103,9 +103,9 @@ def read_runs(warehouse: Warehouse, given: Sequence[object], kernel: str | None,
             run.trials.append(trial)
             run.files.add(file)
             if not has_case:
-                run.strays.append(trial)
+                run.unmatched.append(trial)
     for run in runs.values():
-        if len(run.strays) == len(run.trials):
+        if len(run.unmatched) == len(run.trials):
             first = spell_axes(run.trials[0].axes)
             raise PipelineError(f"no trial has the axes of a case of {run.definition}; the first has {first}")
     return list(runs.values())
@@ -127,10 +127,8 @@ def _fit(axes: dict[str, int], definition: Row) -> tuple[bool, list[str]]:
     With the cases (batch=1, seq=128) and (batch=1, seq=256), a trial that gives only batch=1 returns (True, ["seq"]).
     """
     named = {name.lower(): size for name, size in axes.items()}
-    cases, declared = (
-        orjson.loads(definition["suite"])["spec"]["cases"],
-        orjson.loads(definition["operation"])["spec"]["axes"],
-    )
+    cases = orjson.loads(definition["suite"])["spec"]["cases"]
+    declared = orjson.loads(definition["operation"])["spec"]["axes"]
     fitting = [case["axes"] for case in cases if named.items() <= case["axes"].items()]
     variables = (name for name, axis in declared.items() if axis["role"] == "variable")
     return bool(fitting), [name for name in variables if len({case.get(name) for case in fitting}) > 1]

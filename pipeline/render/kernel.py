@@ -59,12 +59,12 @@ def _print_places(board: Board) -> None:
     places = [row for row in rows if row["rank"] in (1, 10) or row is target]
     open_place = "a place in the first ten" if rows else "first place"
     footnotes = [
-        f"Any run that passes every case takes {open_place}." if len(rows) < 10 and not rows.doubt else "",
+        f"Any run that passes every case takes {open_place}." if len(rows) < 10 and not rows.warning else "",
         "! Under the speed-of-light bound, and so no target." if any(row["is_below_bound"] for row in places) else "",
         elsewhere_footnote(board.ranked_on, board.gpu_stack),
-        rows.doubt or "",
+        rows.warning or "",
     ]
-    entrants = counted(len(rows), "entrant") + (" on record" if rows.doubt else "")
+    entrants = counted(len(rows), "entrant") + (" on record" if rows.warning else "")
     print_fields(f"To beat · {gpu} · stack {stack} · {entrants}", _PLACE_FIELDS, places, footnotes)
 
 

@@ -49,7 +49,5 @@ def metrics(items: Mapping[str, object], is_healthy: bool | None) -> Iterator[st
 def _gauge(name: str, text: str, samples: Mapping[str, float]) -> Iterator[str]:
     yield f"# HELP pipeline_{name} {text}\n"
     yield f"# TYPE pipeline_{name} gauge\n"
-    yield from (
-        f"pipeline_{name}{labels} {int(value) if isinstance(value, bool) else value}\n"
-        for labels, value in samples.items()
-    )
+    for labels, value in samples.items():
+        yield f"pipeline_{name}{labels} {int(value) if isinstance(value, bool) else value}\n"

@@ -154,7 +154,7 @@ def _as_of(moment: datetime | None) -> str:
 
 
 def _empty_footnote(rows: Rows) -> str:
-    return "" if rows else f"No ranked results{' are on record' if rows.doubt else ''}."
+    return "" if rows else f"No ranked results{' are on record' if rows.warning else ''}."
 
 
 def _has_null(rows: Sequence[Row], column: str) -> bool:

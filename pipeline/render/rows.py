@@ -36,16 +36,16 @@ def print_answer(answer: Answer, format: Format, print_for_people: Callable[[Ans
         print_for_people(answer)
     else:
         print_records(rows, format)
-    print_doubt(rows.doubt, format)
+    print_warning(rows.warning, format)
 
 
-def print_doubt(doubt: str | None, format: Format) -> None:
+def print_warning(warning: str | None, format: Format) -> None:
     """Prints the warning that data may be missing. Except under a table it is logged, so that stdout has only rows."""
-    if doubt and format is Format.TABLE:
+    if warning and format is Format.TABLE:
         print()
-        print_prose(doubt)
-    elif doubt:
-        log.warning(doubt)
+        print_prose(warning)
+    elif warning:
+        log.warning(warning)
 
 
 def print_records(rows: Rows, format: Format) -> None:

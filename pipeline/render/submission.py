@@ -3,7 +3,7 @@
 from pipeline.queries.connection import Row, Rows
 from pipeline.render.formats import Format
 from pipeline.render.manifests import print_manifest
-from pipeline.render.rows import print_doubt, print_records, print_rows
+from pipeline.render.rows import print_records, print_rows, print_warning
 from pipeline.render.sections import result_title, sections
 from pipeline.render.terminal import print_heading, print_prose
 from pipeline.text.formatting import counted, first_few, spell_group
@@ -16,7 +16,7 @@ def print_submission(rows: Rows, asked_digest: str | None, format: Format) -> No
         print_records(rows, format)
     else:
         _print_sections(rows[0], asked_digest, format)
-    print_doubt(rows.doubt, format)
+    print_warning(rows.warning, format)
 
 
 def _print_sections(detail: Row, asked_digest: str | None, format: Format) -> None:

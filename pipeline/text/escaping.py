@@ -21,7 +21,7 @@ _MARKDOWN_SYNTAX = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_STAND_INS = str.maketrans({"µ": "u", "×": "x", "·": "-", "–": "-", "…": "...", "→": "->"})
+_TO_ASCII = str.maketrans({"µ": "u", "×": "x", "·": "-", "–": "-", "…": "...", "→": "->"})
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 
 
@@ -65,7 +65,7 @@ def _substitute(error: UnicodeError) -> tuple[bytes, int]:
     """Encodes our own symbols as similar ASCII ("µ" as "u"), and any other character as a backslash escape."""
     if not isinstance(error, UnicodeEncodeError):
         raise error
-    return error.object[error.start : error.end].translate(_STAND_INS).encode("ascii", "backslashreplace"), error.end
+    return error.object[error.start : error.end].translate(_TO_ASCII).encode("ascii", "backslashreplace"), error.end
 
 
 codecs.register_error(ASCII_SUBSTITUTES, _substitute)

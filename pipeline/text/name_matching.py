@@ -9,6 +9,7 @@ from unicodedata import normalize
 from pipeline.text.formatting import FEW, first_few
 from schemas.errors import UsageError
 
+# In the URL of a kernel's page or board, on the site or in its API: the kernel's id, and perhaps a GPU.
 _BOARD_PATH = re.compile(r"/kernels?/([0-9]+)(?:/([\w-]+))?/?(?:[?#]|$)")
 _STACK_PARAMETER = re.compile(r"[?&]evaluation_stack_version=([\w.-]+)")
 
@@ -28,24 +29,12 @@ class User(NamedTuple):
         return f"{self.username or 'a user not yet seen'} (id {self.user_id})"
 
 
-class BoardAddress(NamedTuple):
-    kernel_id: str
-    gpu: str | None
-    stack: str | None
-
-
-def board_address(text: str) -> BoardAddress | None:
-    """Parses the URL of a kernel's page or board, on the site or in its API. Returns None for any other text."""
-    if not (path := _BOARD_PATH.search(text.strip())):
-        return None
-    stack = _STACK_PARAMETER.search(text)
-    return BoardAddress(path[1], path[2], stack[1] if stack else None)
-
-
 def gpu_and_stack(kernel: str, gpu: str | None, stack: str | None) -> tuple[str | None, str | None]:
     """Returns `gpu` and `stack`. If `kernel` is the URL of a board, a value that is None is taken from that URL."""
-    address = board_address(kernel)
-    return (gpu or address.gpu, stack or address.stack) if address else (gpu, stack)
+    if not (path := _BOARD_PATH.search(kernel.strip())):
+        return gpu, stack
+    parameter = _STACK_PARAMETER.search(kernel)
+    return gpu or path[2], stack or (parameter[1] if parameter else None)
 
 
 def resolve_kernel(
@@ -66,8 +55,8 @@ def resolve_kernel(
     *folders, name = wanted.rstrip("/").split("/")
     if wanted in ids_by_name:
         return wanted
-    if address := board_address(wanted):
-        fitting = _with_id(address.kernel_id, ids_by_name)
+    if path := _BOARD_PATH.search(wanted):
+        fitting = _with_id(path[1], ids_by_name)
     elif folders:
         of_each = {each: (collections or {}).get(each, ()) for each in ids_by_name}
         fitting = _in_collection(folders[-1], name, of_each, is_whole)
