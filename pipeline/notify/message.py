@@ -5,7 +5,7 @@ Users choose their own names, so the text is altered to keep a name from formatt
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from pipeline.queries.feed import Feed
 from pipeline.render.feed import sentence
 from pipeline.text.escaping import printable
 from pipeline.text.formatting import counted
+from pipeline.text.name_matching import User
 from pipeline.text.sql_values import as_json
 from warehouse.feed.kinds import kind_named
 
@@ -56,7 +57,7 @@ def payload(message: Message, *, with_events: bool = True) -> str:
     events = list(news.rows) if news and with_events else []
     return as_json(
         {
-            "text": text(message, fits_any_chat, lambda line: escape(line, quote=False)),
+            "text": message_text(message, fits_any_chat, lambda line: escape(line, quote=False)),
             "after": news.after if news else None,
             "cursor": message.cursor,
             "omitted": message.event_count - len(events),
@@ -66,12 +67,12 @@ def payload(message: Message, *, with_events: bool = True) -> str:
     )
 
 
-def fits_any_chat(words: str) -> bool:
+def fits_any_chat(text: str) -> bool:
     """Counts as the strictest chat would: in UTF-16, where an emoji is two units, and with CRLF for a line break."""
-    return len(words.replace("\n", "\r\n").encode("utf-16-le")) // 2 <= _LONGEST_TEXT
+    return len(text.replace("\n", "\r\n").encode("utf-16-le")) // 2 <= _LONGEST_TEXT
 
 
-def text(
+def message_text(
     message: Message,
     fits: Callable[[str], bool],
     without_tags: Callable[[str], str] = lambda line: line.translate(_ANGLE_BRACKETS),
@@ -80,14 +81,14 @@ def text(
 
     `without_tags` escapes or replaces < and >, so that the receiver does not read them as markup.
     """
-    lines = [without_tags(harmless(line)) for line in _health_lines(message.health)]
+    lines = [without_tags(sanitize(line)) for line in _health_lines(message.health)]
     if message.news and message.news.total:
         lines.append(_heading(message.news))
         lines += _event_lines(message.news, lambda more: fits("\n".join([*lines, *more])), without_tags)
-    words = "\n".join(lines)
-    while len(words) > 1 and not fits(words):  # An SMS may be too short even for the first lines.
-        words = words[:-2] + "…"
-    return words
+    text = "\n".join(lines)
+    while len(text) > 1 and not fits(text):  # An SMS may be too short even for the first lines.
+        text = text[:-2] + "…"
+    return text
 
 
 def _health_lines(health: Health | None) -> list[str]:
@@ -106,12 +107,12 @@ def _heading(feed: Feed) -> str:
 
 def _event_lines(feed: Feed, fit: Callable[[list[str]], bool], without_tags: Callable[[str], str]) -> list[str]:
     """A line for each of the most important events, in feed order. If any are left out, a last line says so."""
-    stories = sorted(stories_of(feed), key=lambda story: _weight(story[0], feed))
+    events = sorted(fold_rank_changes(feed.rows, feed.users), key=lambda pair: _weight(pair[0], feed.users))
     candidates = {
-        row["cursor"]: "• " + without_tags(harmless(_with_short_names(row) + summary_of(displaced)))
-        for row, displaced in stories[:_MOST_LINES]
+        row["cursor"]: "• " + without_tags(sanitize(_with_short_names(row) + summary_of(displaced)))
+        for row, displaced in events[:_MOST_LINES]
     }
-    if len(candidates) == len(stories) and len(feed.rows) == feed.total and fit(list(candidates.values())):
+    if len(candidates) == len(events) and len(feed.rows) == feed.total and fit(list(candidates.values())):
         return [candidates[cursor] for cursor in sorted(candidates)]
     more = f"There is more: `pipeline feed --after {feed.after}` lists it all."
     chosen: dict[int, str] = {}
@@ -121,29 +122,29 @@ def _event_lines(feed: Feed, fit: Callable[[list[str]], bool], without_tags: Cal
     return [*(chosen[cursor] for cursor in sorted(chosen)), more] if fit([more]) else []
 
 
-def harmless(words: str) -> str:
+def sanitize(text: str) -> str:
     """Shorten a line and break up its mentions, links and formatting. The caller must still deal with < and >."""
-    line = _JOINING.sub("\\g<0>\u200b", printable(words)).translate(_FORMATTING)
+    line = _JOINING.sub("\\g<0>\u200b", printable(text)).translate(_FORMATTING)
     return line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + "…"
 
 
-def stories_of(feed: Feed) -> list[tuple[Row, list[Row]]]:
+def fold_rank_changes(events: Sequence[Row], followed: Sequence[User] = ()) -> list[tuple[Row, list[Row]]]:
     """Each event that gets a line, with the rank changes of other users that are folded into that line.
 
     If user A climbs from fifth to second, the three users who each lose a place are only counted: "3 others fell
-    behind." A user named with --user keeps a line of their own. A record also replaces its holder's change of rank.
+    behind." A user in `followed` keeps a line of their own. A record also replaces its holder's change of rank.
     """
-    records = {_move(row) for row in feed.rows if row["kind"] == "record"}
-    rows = [row for row in feed.rows if row["kind"] != "rank_changed" or _move(row) not in records]
+    records = {_move(row) for row in events if row["kind"] == "record"}
+    rows = [row for row in events if row["kind"] != "rank_changed" or _move(row) not in records]
     own_moves = {_move(row): row["cursor"] for row in rows if row["kind"] in _MOVES and not _is_displaced(row)}
-    announced, displaced = [], defaultdict(list)
+    kept, displaced = [], defaultdict(list)
     for row in rows:
         cause = own_moves.get(_move(row, by="caused_by_"))
-        if cause and row["kind"] == "rank_changed" and _is_displaced(row) and not _is_followed(row, feed):
+        if cause and row["kind"] == "rank_changed" and _is_displaced(row) and not _is_followed(row, followed):
             displaced[cause].append(row)
         else:
-            announced.append(row)
-    return [(row, displaced[row["cursor"]]) for row in announced]
+            kept.append(row)
+    return [(row, displaced[row["cursor"]]) for row in kept]
 
 
 def summary_of(displaced: list[Row]) -> str:
@@ -174,14 +175,14 @@ def _is_displaced(row: Row) -> bool:
     return row["caused_by_username"] is not None and _move(row, by="caused_by_") != _move(row)
 
 
-def _is_followed(row: Row, feed: Feed) -> bool:
+def _is_followed(row: Row, followed: Sequence[User]) -> bool:
     return any(
         row["user_id"] == user.user_id and (user.user_id is not None or row["username"] == user.username)
-        for user in feed.users
+        for user in followed
     )
 
 
-def _weight(row: Row, feed: Feed) -> tuple[bool, int, int, int]:
+def _weight(row: Row, followed: Sequence[User]) -> tuple[bool, int, int, int]:
     """A sort key: events of users named with --user first, then by the kind's weight, the best rank, and the newest."""
     best_rank = min(filter(None, (row["rank"], row["previous_rank"])), default=0)
-    return not _is_followed(row, feed), -kind_named(row["kind"]).weight, best_rank, -row["cursor"]
+    return not _is_followed(row, followed), -kind_named(row["kind"]).weight, best_rank, -row["cursor"]

@@ -1,23 +1,14 @@
 """Choose from the URL how to deliver a message: through the Apprise library, or as a POST of our own JSON."""
 
-from typing import Protocol
-
 from pipeline.notify.addresses import apprise_url
 from pipeline.notify.failures import VARIABLE
-from pipeline.notify.message import Message
 from pipeline.notify.service import Service
 from pipeline.notify.webhook import Webhook
 from schemas.errors import UsageError
 
-
-class Receiver(Protocol):
-    url: str  # A secret.
-
-    def preview(self, message: Message) -> str:
-        """What `deliver` would send, as JSON."""
-
-    def deliver(self, message: Message, timeout: float) -> None:
-        """Raises DeliveryError unless the message was accepted."""
+# Both have `url`, which is a secret; `preview`, which returns as JSON what would be sent; and `deliver`, which raises
+# DeliveryError unless the message was accepted.
+Receiver = Service | Webhook
 
 
 def receiver_at(url: str) -> Receiver:

@@ -1,8 +1,8 @@
 """Post the feed's new events, and only then save the cursor (the last event's number), so a failed post is repeated."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Sequence
+from contextlib import ExitStack
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -34,11 +34,6 @@ class FilterOptions(NamedTuple):
     top: int | None
 
 
-class Notice(NamedTuple):
-    message: Message
-    is_first: bool
-
-
 def notify(
     data_dir: DataDir,
     receiver: Receiver,
@@ -47,15 +42,20 @@ def notify(
     timeout: float,
     *,
     is_dry_run: bool,
-) -> Notice:
-    """A dry run posts and writes nothing."""
+) -> tuple[Message, bool]:
+    """Returns the message, and whether this is the first call for this URL and filters. A dry run changes nothing."""
     if not is_dry_run:
         refuse_root(data_dir)
     with ExitStack() as locks:
 
         def lock(path: Path) -> None:
-            if not is_dry_run:
-                locks.enter_context(_locked(data_dir, path.name))
+            """Locks a state file, since two calls at once would both send the same message."""
+            if is_dry_run:
+                return
+            try:
+                locks.enter_context(FileLock(data_dir.root / f"notify-{path.name}.lock").acquire(blocking=False))
+            except Timeout:
+                raise BusyError("another `notify` is posting to this webhook; try again when it has finished") from None
 
         stale_file, health = _stale_file(data_dir, receiver.url, options), None
         if max_age is not None:
@@ -85,7 +85,7 @@ def notify(
             if message.cursor is not None and (after is None or message.cursor > after):
                 make_folder(cursor_file.parent)
                 rewrite(cursor_file, b"%d\n" % message.cursor)
-    return Notice(message, is_first=after is None and message.news is not None)
+    return message, after is None and message.news is not None
 
 
 def _alarm(data_dir: DataDir, max_age: timedelta) -> str | None:
@@ -134,14 +134,3 @@ def _read_cursor(path: Path) -> int | None:
         return None
     except ValueError:
         raise PipelineError(f"{path} is damaged: write a cursor into it, or delete it to start from now") from None
-
-
-@contextmanager
-def _locked(data_dir: DataDir, name: str) -> Iterator[None]:
-    """Hold a lock for a state file, since two calls at once would both send the same message."""
-    try:
-        held = FileLock(data_dir.root / f"notify-{name}.lock").acquire(blocking=False)
-    except Timeout:
-        raise BusyError("another `notify` is posting to this webhook; try again when it has finished") from None
-    with held:
-        yield

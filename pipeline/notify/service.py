@@ -16,7 +16,7 @@ from apprise.plugins.discord import NotifyDiscord
 from apprise.plugins.wecombot import NotifyWeComBot
 
 from pipeline.notify.failures import VARIABLE, DeliveryError, without_url
-from pipeline.notify.message import Message, fits_any_chat, text
+from pipeline.notify.message import Message, fits_any_chat, message_text
 from pipeline.text.sql_values import as_json
 from schemas.errors import UsageError
 from sources.known import LEADERBOARD
@@ -52,10 +52,10 @@ class Service:
         self._format = None if service.notify_format == NotifyFormat.MARKDOWN else NotifyFormat.TEXT
 
     def preview(self, message: Message) -> str:
-        return as_json({"text": text(message, self._fits)})
+        return as_json({"text": message_text(message, self._fits)})
 
     def deliver(self, message: Message, timeout: float) -> None:
-        title, body = self._title_and_body(text(message, self._fits))
+        title, body = self._title_and_body(message_text(message, self._fits))
         with _recorded_replies() as replies:
             result = self._send(title, body, timeout)
         with result:
@@ -70,24 +70,24 @@ class Service:
             if isinstance(self._service, _REFUSING_WITH_200) and _has_error_code(reply):
                 raise DeliveryError(without_url(f"the chat refused the message: {reply.text}", self.url))
 
-    def _title_and_body(self, words: str) -> tuple[str, str]:
+    def _title_and_body(self, text: str) -> tuple[str, str]:
         """Split off the first line as the title (a mail's subject), unless it is the only line or is too long."""
-        title, _, body = words.partition("\n")
+        title, _, body = text.partition("\n")
         if not body or 0 < self._service.title_maxlen < len(title.encode()):
-            title, body = "", words
+            title, body = "", text
         return title, body if self._format else body.replace("\n", "\n\n")  # A Markdown break needs an empty line.
 
-    def _fits(self, words: str) -> bool:
+    def _fits(self, text: str) -> bool:
         """Whether the text fits the service's limit once Apprise has converted it. Some services count bytes."""
         service = self._service
-        title, body = self._title_and_body(words)
+        title, body = self._title_and_body(text)
         sent = f"{title}\n{body}".replace("\n", "\r\n")
         if self._format:
             sent_format = service.resolve_format(self._format)
             sent = convert_between(self._format, sent_format, sent)  # type: ignore[no-untyped-call]
             sent = service.dialect_convert(sent, sent_format)
         is_short = len(sent.encode()) + (_TITLE_MARKUP_BYTES if title else 0) <= service.body_maxlen
-        return fits_any_chat(words) and (is_short or service.overflow_mode == OverflowMode.SPLIT)
+        return fits_any_chat(text) and (is_short or service.overflow_mode == OverflowMode.SPLIT)
 
     def _send(self, title: str, body: str, timeout: float) -> AppriseResult:
         """Send on a daemon thread, so that the process can time out and exit while a service is still replying."""
