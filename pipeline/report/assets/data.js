@@ -31,8 +31,19 @@ function loadData(name) {
 
 // Without this notice, a list that failed to load would look empty. All failures on a page share it.
 const failureNotice = notice("");
+let pendingCount = 0;
 
-function tellFailure(error) {
-  failureNotice.textContent = `Part of this page could not be loaded: ${error.message}. Try to reload it.`;
-  document.querySelector("main").prepend(failureNotice);
+// Marks the page as busy until every promise given here has settled. Screen readers and tests wait for the mark to go.
+async function busyUntil(promise) {
+  const main = document.querySelector("main");
+  pendingCount += 1;
+  main.ariaBusy = "true";
+  try {
+    await promise;
+  } catch (error) {
+    failureNotice.textContent = `Part of this page could not be loaded: ${error.message}. Try to reload it.`;
+    main.prepend(failureNotice);
+  }
+  pendingCount -= 1;
+  if (!pendingCount) main.ariaBusy = null;
 }

@@ -31,6 +31,13 @@ async function setUpList(box) {
   const menus = [...box.querySelectorAll("select")];
   const { user, side, stack } = box.querySelector("form").elements;
   menus.forEach(setMenu);
+  // Listen before the data has loaded, so that the default stack does not replace a choice made in the meantime.
+  let isStackChosen = Boolean(stack.value) || PARAMETERS.has("stack");
+  stack.addEventListener("change", () => {
+    isStackChosen = true;
+    replaceAddress({ hash: stack.value });
+    passStackOn();
+  });
   const [items, names] = await Promise.all([loadData(box.dataset.list), loadData("names")]);
   const table = new Table(box.querySelector(".table"));
   const rare = box.querySelector(".rare");
@@ -51,14 +58,10 @@ async function setUpList(box) {
     table.setRows(found.map((item) => rowOfData(item, names)));
     replaceAddress({ search: new URLSearchParams(filters) });
   };
-  if (!stack.value && !PARAMETERS.has("stack")) stack.value = defaultStack(stack, items, chosenFilters());
-  stack.addEventListener("change", () => {
-    replaceAddress({ hash: stack.value });
-    passStackOn();
-  });
+  if (!isStackChosen) stack.value = defaultStack(stack, items, chosenFilters());
   menus.forEach((menu) => menu.addEventListener("change", show));
   show();
   restoreScroll();
 }
 
-setUpList(document.querySelector("[data-list]")).catch(tellFailure);
+busyUntil(setUpList(document.querySelector("[data-list]")));

@@ -118,4 +118,4 @@ async function showResult(box, id) {
   restoreScroll();
 }
 
-showResult(document.getElementById("result"), PARAMETERS.get("id") ?? "").catch(tellFailure);
+busyUntil(showResult(document.getElementById("result"), PARAMETERS.get("id") ?? ""));

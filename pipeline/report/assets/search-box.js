@@ -8,6 +8,7 @@ function setUpSearch(box) {
   const tag = (text) => element("span", { className: "tag" }, text);
   const show = async () => {
     const query = input.value.trim();
+    list.ariaBusy = "true";
     const { found, failure } = query ? await findMatches(query) : { found: [] };
     if (query !== input.value.trim()) return; // More was typed meanwhile.
     const items = found
@@ -18,7 +19,7 @@ function setUpSearch(box) {
     }
     if (failure) items.push(tag(failure));
     list.replaceChildren(...(items.length ? items : [tag("No match")]).map((item) => element("li", {}, item)));
-    list.hidden = !query;
+    Object.assign(list, { hidden: !query, ariaBusy: null });
   };
   let showing;
   for (const type of ["input", "focus"]) input.addEventListener(type, () => (showing = show()));

@@ -11,4 +11,4 @@ async function showMatches(query) {
   restoreScroll();
 }
 
-showMatches(PARAMETERS.get("q")?.trim());
+busyUntil(showMatches(PARAMETERS.get("q")?.trim()));

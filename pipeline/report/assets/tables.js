@@ -97,7 +97,7 @@ class Table {
   matching(filter) {
     const words = plain(filter).split(/\s+/).filter(Boolean);
     if (!words.length) return this.rows;
-    if (!this.names) loadData("names").then((names) => Object.assign(this, { names }).show(), tellFailure);
+    if (!this.names) busyUntil(loadData("names").then((names) => Object.assign(this, { names }).show()));
     const textOf = (row) => (row.plainText ??= plain(this.headings.map((_, index) => row.text(index)).join(" ")));
     const otherTextOf = (row) => (this.names ? (row.otherText ??= plain(otherNames(row, this.names).join(" "))) : "");
     return this.rows.filter((row) => words.every((word) => textOf(row).includes(word) || otherTextOf(row).includes(word)));
@@ -147,4 +147,4 @@ async function setUpTable(box) {
   if (wanted) table.reveal(wanted);
 }
 
-document.querySelectorAll(".table:not([data-scripted])").forEach((box) => setUpTable(box).catch(tellFailure));
+document.querySelectorAll(".table:not([data-scripted])").forEach((box) => busyUntil(setUpTable(box)));

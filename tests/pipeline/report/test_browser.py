@@ -4,17 +4,17 @@ import pytest
 from playwright.sync_api import expect
 
 from pipeline.text.formatting import spell_score
-from tests.support.browser import PHONE, column, region, visit, with_controls
+from tests.support.browser import PHONE, column, follow, navigating, region, visit, with_controls
 
 PAGES = ["index.html", "standings/all.html", "definitions.html", "users.html", "results.html", "changes.html"]
 PAGES += ["search.html?q=w", "result.html?id=17", "definitions/1.html", "definitions/2.html", "users/9.html"]
 
 
 def test_filter_sort_and_follow_links(page, demo_site):
-    page.goto((demo_site / "index.html").as_uri())
+    visit(page, demo_site, "index.html")
     standings = page.get_by_role("region", name="Standings")
     assert column(standings, 1) == [str(rank) for rank in range(1, 11)]
-    page.get_by_role("link", name="Full standings").click()
+    follow(page.get_by_role("link", name="Full standings"))
     rank = standings.get_by_role("button", name="Rank", exact=True)
     rank.click()
     rank.press("Enter")
@@ -23,21 +23,19 @@ def test_filter_sort_and_follow_links(page, demo_site):
 
     page.get_by_role("searchbox", name="Filter the standings").fill("SYNTHETIC-07")
     assert column(standings, 2) == ["synthetic-07"]
-    standings.get_by_role("link").click()
+    follow(standings.get_by_role("link"))
     expect(page.locator("h1")).to_have_text("synthetic-07")
-    page.wait_for_load_state()  # Until its scripts have run, a page shows every stack.
 
     page.get_by_role("link", name="stack v1.0").click()
     link = page.get_by_role("region", name="Best results").get_by_role("link").first
     name = link.inner_text()
-    link.click()
+    follow(link)
     expect(page.locator("h1")).to_have_text(name)
-    page.wait_for_load_state()
     expect(page.get_by_role("heading", name="Board")).to_have_text("Board · B200 · stack v1.0")
 
 
 def test_latencies_sort_by_value_across_units(page, demo_site):
-    page.goto((demo_site / "definitions/3.html").as_uri())
+    visit(page, demo_site, "definitions/3.html")
     board = page.get_by_role("region", name="Board")
     for _ in range(2):
         board.get_by_role("button", name="Latency").click()
@@ -123,13 +121,14 @@ def test_changes_go_back_all_the_way_and_are_filtered_by_anyone_involved(page, d
     )
 
     visit(page, demo_site, "users/8.html")
-    page.get_by_role("link", name="All changes that concern this user").click()
+    follow(page.get_by_role("link", name="All changes that concern this user"))
     page.get_by_label("Stack").select_option("")
     involved = count("8 in (user_id, other_user_id)")
     assert involved > count("user_id = 8")
     expect(status).to_contain_text(f"{involved} rows")
     page.get_by_label("Kind").select_option("record")
-    page.reload()
+    with navigating(page):
+        page.reload()
     table = region(page, "Changes")
     assert column(table, 2) == ["record"] * count("8 in (user_id, other_user_id) and kind = 'record'")
     assert all("synthetic-08" in text for text in column(table, 3))
@@ -137,7 +136,7 @@ def test_changes_go_back_all_the_way_and_are_filtered_by_anyone_involved(page, d
 
 def test_the_others_who_were_passed_can_be_opened(page, crowd):
     visit(page, crowd.site, "index.html")
-    region(page, "Recent changes").get_by_role("link", name="9 more").first.click()
+    follow(region(page, "Recent changes").get_by_role("link", name="9 more").first)
     passed = [text for text in column(region(page, "Changes"), 3) if "passed" in text]
     assert sorted(text.split()[2] for text in passed) == [f"synthetic-{user_id}" for user_id in range(105, 115)]
     expect(page.get_by_label("Moment")).to_be_visible()
@@ -197,7 +196,7 @@ def test_light_and_dark(page, demo_site):
     def brightness(style):
         return sum(map(int, page.evaluate(f"getComputedStyle(document.body).{style}")[4:-1].split(","))) / 3
 
-    page.goto((demo_site / "index.html").as_uri())
+    visit(page, demo_site, "index.html")
     assert brightness("color") < 60 and brightness("backgroundColor") > 200
     page.emulate_media(color_scheme="dark")
     assert brightness("color") > 200 and brightness("backgroundColor") < 60

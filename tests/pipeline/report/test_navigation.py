@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, column, region, search, visit, with_controls
+from tests.support.browser import PHONE, column, follow, navigating, region, search, visit, with_controls
 
 
 def chosen_stack(page):
@@ -12,7 +12,7 @@ def chosen_stack(page):
 def test_a_link_lands_at_the_top_of_its_page(page, demo_site):
     page.set_viewport_size(PHONE)
     visit(page, demo_site, "users/8.html#B200_v1.0")
-    region(page, "Best results").get_by_role("link").first.click()
+    follow(region(page, "Best results").get_by_role("link").first)
     page.wait_for_url("**/definitions/*#B200_v1.0")
     assert page.evaluate("scrollY") == 0
     expect(page.locator("h1")).to_be_in_viewport()
@@ -28,7 +28,8 @@ def test_the_chosen_stack_is_kept(page, demo_site):
         page.go_back,
     ]
     for step, heading in zip(steps, ["The leaderboard", "Users", "softmax", "Users"], strict=True):
-        step()
+        with navigating(page):
+            step()
         expect(page.locator("h1")).to_contain_text(heading)
         expect(chosen_stack(page)).to_have_text("B200 · stack v1.0")
 
@@ -43,7 +44,7 @@ def test_an_empty_or_unknown_stack_is_not_passed_off_as_another(page, crowd):
 
 def test_a_link_to_the_standings_shows_the_users_row(page, crowd):
     visit(page, crowd.site, "users/3.html")
-    region(page, "Standings").get_by_role("link", name="All", exact=True).click()
+    follow(region(page, "Standings").get_by_role("link", name="All", exact=True))
     row = page.locator("tr[aria-current]:visible")
     expect(row.locator("td").first).to_have_text("113")
     expect(row).to_contain_text("synthetic-03")
@@ -59,9 +60,10 @@ def test_back_restores_the_order_the_filter_and_the_unfolding(page, crowd):
         controls.get_by_role("searchbox").fill("synthetic-1" if label == "Board" else "v1.1")
         before = column(table, 2)
         assert before[0] in ("synthetic-10", "synthetic-01") and len(before) == (26 if label == "Board" else 115)
-        table.get_by_role("link", name="synthetic-115").click()
+        follow(table.get_by_role("link", name="synthetic-115"))
         expect(page.locator("h1")).to_have_text("synthetic-115")
-        page.go_back()
+        with navigating(page):
+            page.go_back()
         assert column(region(page, label), 2) == before
         expect(table.get_by_role("link", name="synthetic-115")).to_be_in_viewport()
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
-from tests.support.browser import PHONE, column, region, search, visit, with_controls
+from tests.support.browser import PHONE, column, follow, region, search, visit, with_controls
 from tests.support.cli import Cli
 from tests.support.prebuilt import prebuilt
 
@@ -72,7 +72,7 @@ def test_a_lead_under_the_bound_links_to_its_result_and_names_who_leads_without(
     visit(page, contest.site, "index.html")
     card = page.locator(".leaders li:visible", has_text="under the bound")
     expect(card).to_contain_text(words)
-    card.get_by_role("link", name="a result under the bound").click()
+    follow(card.get_by_role("link", name="a result under the bound"))
     expect(page.locator("h1")).to_contain_text(f"Submission {contest.under} by")
 
 
@@ -85,7 +85,7 @@ def test_progress_is_put_in_words_and_each_kind_leads_to_its_definitions(page, d
     for table, kind in zip(chart.locator("table").all(), ("operation", "precision"), strict=True):
         ranked = demo_warehouse.query(f"select times_the_bound {today} and label_kind = ? order by 1 desc", kind)
         assert table.locator("svg text").all_text_contents() == [f"{times:.2f}×" for (times,) in ranked]
-    chart.get_by_role("link", name="GEMM").click()
+    follow(chart.get_by_role("link", name="GEMM"))
     expected = demo_warehouse.query("select definition from definition_labels where label = 'gemm' order by 1")
     expect(region(page, "Definitions").locator("tbody td:first-child")).to_have_text([name for (name,) in expected])
     assert len(expected) == 3
@@ -99,7 +99,7 @@ def test_a_result_has_one_row_of_changes_with_its_time(page, contest):
     assert column(table, 3)[0].endswith("Passed 9 more of the top\xa010.")
     page.get_by_label("Kind").select_option("overtake")
     assert column(table, 2) == ["overtake"] * 29
-    table.get_by_role("link", name="9 more").first.click()
+    follow(table.get_by_role("link", name="9 more").first)
     page.wait_for_url("**at=*")
     assert len(column(region(page, "Changes"), 3)) == 11
 
@@ -142,7 +142,7 @@ def test_the_lists_open_at_one_stack(page, contest):
         ("index.html", "Results", "v1.1"),
     ]:
         visit(page, contest.site, address)
-        page.get_by_role("link", name=name, exact=True).click()
+        follow(page.get_by_role("link", name=name, exact=True))
         expect(page.get_by_label("Stack")).to_have_value(f"B200_{stack}")
     page.set_viewport_size(PHONE)
     visit(page, contest.site, "results.html?definition=2")
@@ -154,7 +154,7 @@ def test_the_lists_open_at_one_stack(page, contest):
 def test_the_overviews_changes_follow_the_stack(page, contest):
     visit(page, contest.site, "index.html#B200_v1.0")
     assert sorted(column(region(page, "Recent changes"), 2)) == ["bound moved", "record", "rename"]
-    page.get_by_role("link", name="All changes").click()
+    follow(page.get_by_role("link", name="All changes"))
     expect(page.get_by_label("Stack")).to_have_value("B200_v1.0")
 
 

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sources.known import LEADERBOARD
-from tests.support.browser import column, region, search, visit
+from tests.support.browser import column, follow, navigating, region, search, visit
 from tests.support.documents import REAL_DATA, needs_real_data
 from tests.support.saved import save
 
@@ -47,7 +47,8 @@ def test_a_founding_result_is_found_and_has_all_of_its_run_page(page, real_wareh
     for query in (str(submission_id), re.search(r"^sha256:\w+…", run_page, re.M)[0]):
         visit(page, real_site, "index.html")
         search(page, query)
-        page.keyboard.press("Enter")
+        with navigating(page):
+            page.keyboard.press("Enter")
         expect(page.locator("h1")).to_contain_text(f"Submission {submission_id} by")
     for title in RUN_PAGE_SECTIONS:
         assert title in run_page
@@ -88,12 +89,12 @@ def test_the_comparison_and_the_ways_on(page, story, story_site):
     comparison = section(page, "Compare with first place")
     expect(comparison).to_be_in_viewport()
     expect(comparison).to_contain_text(story.cli("compare", story.ids.early, "--format", "json").rows[0]["verdict"])
-    comparison.get_by_role("link", name=str(story.ids.first), exact=True).click()
+    follow(comparison.get_by_role("link", name=str(story.ids.first), exact=True))
     expect(page.locator("h1")).to_contain_text(f"Submission {story.ids.first} by")
 
     for way, where in (("definition", "definition_id = 1"), ("user", "user_id = 1")):
         visit(page, story_site, f"result.html?id={story.ids.early}")
-        page.get_by_role("link", name=f"All results of this {way}").click()
+        follow(page.get_by_role("link", name=f"All results of this {way}"))
         where += " and stack_version = 'v1.1' and not is_private"
         expected = story.cli.query(f"select submission_id::text from submissions where {where}")
         assert sorted(column(region(page, "Results"), 1)) == sorted(key for (key,) in expected)
@@ -114,7 +115,7 @@ def test_the_address_of_a_board_entry_lasts_when_its_submission_is_learned(
     page, story, boards_alone, boards_site, story_site
 ):
     visit(page, boards_site, "definitions/1.html")
-    region(page, "Board").get_by_role("link", name="board only").nth(1).click()
+    follow(region(page, "Board").get_by_role("link", name="board only").nth(1))
     assert_is_as_shown(page, boards_alone, f"2@{story.upstream.kernels[1]['name']}")
     visit(page, story_site, page.url.rpartition("/")[2])
     expect(page.locator("h1")).to_have_text(f"Submission {story.ids.second} by {story.names[2]}")

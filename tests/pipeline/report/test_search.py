@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.browser import column, region, search, visit
+from tests.support.browser import column, follow, navigating, region, search, visit
 from tests.support.sharing import HOSTILE_NAMES
 
 
@@ -13,7 +13,8 @@ def test_by_keyboard(page, demo_site):
     page.keyboard.press("ControlOrMeta+a")
     page.keyboard.type("gemm fp8")
     page.keyboard.press("ArrowDown")
-    page.keyboard.press("Enter")
+    with navigating(page):
+        page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("003_synthetic_fp8_gemm")
 
 
@@ -21,7 +22,8 @@ def test_hostile_names_stay_text(page, hostile_site):
     visit(page, hostile_site, "index.html")
     for user_id in (1, 2, 6, 10):
         expect(search(page, HOSTILE_NAMES[user_id - 1]).first).to_contain_text(HOSTILE_NAMES[user_id - 1])
-        page.keyboard.press("Enter")
+        with navigating(page):
+            page.keyboard.press("Enter")
         page.wait_for_url((hostile_site / f"users/{user_id}.html").as_uri())
 
 
@@ -55,7 +57,7 @@ def test_collections_tags_and_former_names(page, story, story_site):
     tagged = story.cli.query("select definition from definitions where list_contains(tags, 'synthetic') order by 1")
     assert len(tagged) == 4
     expect(search(page, story.upstream.kernels[2]["tags"][-1]).filter(has_text="definition 2")).to_have_count(1)
-    search(page, "l1").first.click()
+    follow(search(page, "l1").first)
     page.wait_for_url("**/standings/l1.html")
 
 
@@ -63,7 +65,7 @@ def test_the_best_match_is_first_and_all_can_be_shown(page, crowd):
     visit(page, crowd.site, "index.html")
     expect(search(page, "synthetic 11").first).to_contain_text("user 11")
     expect(search(page, "synthetic-11").first.locator(".tag")).to_have_text("user 11")
-    search(page, "synthetic").get_by_role("link", name="Show all 117 matches").click()
+    follow(search(page, "synthetic").get_by_role("link", name="Show all 117 matches"))
     assert len(column(region(page, "Matches"), 1)) == 117
     page.get_by_role("searchbox", name="Filter the matches").fill("definition")
     assert len(column(region(page, "Matches"), 1)) == 2

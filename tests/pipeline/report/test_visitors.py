@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
-from tests.support.browser import PHONE, column, region, search, visit, with_controls
+from tests.support.browser import PHONE, column, follow, navigating, region, search, visit, wait_for_data, with_controls
 from tests.support.cli import Cli
 from tests.support.prebuilt import prebuilt
 
@@ -72,14 +72,15 @@ def test_doubt_is_only_beside_what_it_concerns_and_names_no_command(page, eventf
 
 def test_changes_say_where_overtakes_end_and_tell_the_two_sides_apart(page, eventful):
     visit(page, eventful.site, "users/2.html")
-    page.get_by_role("link", name="Who passed them").click()
+    follow(page.get_by_role("link", name="Who passed them"))
     expect(page.locator(".lead")).to_contain_text("within each board’s top 10")
     page.get_by_label("Definition").select_option("2")
     cheat, honest = column(region(page, "Changes"), 3)
     assert cheat == "synthetic-04 passed synthetic-02 to take rank 1. This result was later disqualified."
     assert honest == "Synthetic | XY Tensor passed synthetic-02 to take rank 1."
     page.get_by_label("Side").select_option(label="Whom they passed")
-    page.reload()
+    with navigating(page):
+        page.reload()
     assert column(region(page, "Changes"), 3) == ["synthetic-02 passed synthetic-renamed to take rank 1."]
     page.get_by_label("User").select_option("")
     expect(page.get_by_label("Side")).to_be_disabled()
@@ -90,9 +91,8 @@ def test_changes_say_where_overtakes_end_and_tell_the_two_sides_apart(page, even
 
 def test_the_chosen_stack_holds_on_the_lists_and_is_passed_on(page, eventful):
     def go_to(name):
-        page.get_by_role("navigation", name="Site").get_by_role("link", name=name).click()
+        follow(page.get_by_role("navigation", name="Site").get_by_role("link", name=name))
         page.wait_for_url(f"**/{name.lower()}.html*")
-        page.wait_for_load_state()
 
     visit(page, eventful.site, "index.html")
     page.get_by_role("link", name="stack v1.0").click()
@@ -104,8 +104,30 @@ def test_the_chosen_stack_holds_on_the_lists_and_is_passed_on(page, eventful):
     go_to("Results")
     assert set(column(region(page, "Results"), 4)) == {"B200 · v1.1"}
     page.get_by_label("Stack").select_option("")
-    page.reload()
+    with navigating(page):
+        page.reload()
     assert set(column(region(page, "Results"), 4)) == {"B200 · v1.0", "B200 · v1.1"}
+
+
+@pytest.mark.parametrize(
+    ("address", "choice", "stacks", "passed_on"),
+    [
+        ("results.html#B200_v1.0", "", {"B200 · v1.0", "B200 · v1.1"}, ""),
+        ("results.html", "B200_v1.0", {"B200 · v1.0"}, "#B200_v1.0"),
+    ],
+)
+def test_a_stack_chosen_while_the_list_loads_is_kept(page, eventful, address, choice, stacks, passed_on):
+    page.add_init_script("""{  // No data file is unpacked until releaseData is called.
+        const released = new Promise((resolve) => (window.releaseData = resolve));
+        const json = Response.prototype.json;
+        Response.prototype.json = function () { return released.then(() => json.call(this)); };
+    }""")
+    page.goto(f"{eventful.site.as_uri()}/{address}")
+    page.get_by_label("Stack").select_option(choice)
+    expect(page.locator("main")).to_have_attribute("aria-busy", "true")
+    page.evaluate("releaseData()")
+    assert set(column(region(page, "Results"), 4)) == stacks
+    assert page.get_by_role("link", name="Changes", exact=True).evaluate("link => link.hash") == passed_on
 
 
 def test_a_phone_shows_why_a_result_is_not_ranked(page, eventful):
@@ -130,7 +152,7 @@ def test_a_result_names_its_two_means_and_links_to_its_users_entry(page, eventfu
     visit(page, eventful.site, f"result.html?id={eventful.ids.early}")
     for title, mean in (("Primary measurement", "arithmetic mean"), ("Recomputed", "geometric mean")):
         expect(page.get_by_role("region", name=title)).to_contain_text(f"× the scoring baseline ({mean} of the cases")
-    page.get_by_role("link", name="the user's entry").first.click()
+    follow(page.get_by_role("link", name="the user's entry").first)
     expect(page.locator("h1")).to_contain_text(f"Submission {eventful.ids.best} by")
 
 
@@ -169,6 +191,7 @@ def test_a_failed_load_is_told_once_and_search_recovers(browser, eventful, tmp_p
         visit(page, site, "users/2.html")
         expect(search(page, "renamed")).to_contain_text("Search again to retry")
         page.keyboard.type(" and more")
+        wait_for_data(page)
         expect(page.locator(".notice", has_text="could not be loaded")).to_have_count(1)
         shutil.copy(eventful.site / "data/names.js", names)
         expect(search(page, "renamed")).to_contain_text("user 1")
