@@ -32,25 +32,25 @@ order by gpu <> '{DEFAULT_GPU}', gpu, stack_order(stack_version) desc, stack_ver
 """
 
 # The view `changes` has a row for a result's record and a row for each user whom the result passed. These rows get the
-# same `story` number, with the record first. also_passed counts the users whom the story's other rows name. `fate` is
-# set if the result was later disqualified, retracted or withdrawn.
+# same change_number, with the record first. also_passed counts the users whom the other rows of that number name.
+# removed_as is set if the result was later disqualified, retracted or withdrawn.
 CHANGES = """
 with numbered as (
     select * exclude (detail), dense_rank() over (
         order by happened_at desc, definition, gpu, stack_version, if(kind = 'overtake', 'record', kind) desc, user_id,
             username, if(kind in ('record', 'overtake'), null, detail)
-    ) as story
+    ) as change_number
     from changes
 ),
 passed as (
-    select story, count(distinct (other_user_id, other_username)) - 1 as also_passed from numbered group by story
+    select change_number, count(distinct (other_user_id, other_username)) - 1 as also_passed from numbered group by all
 ),
-fates as (
-    select submission_id, ineligible_reason as fate, unnest(['record', 'overtake']) as kind from submissions
+removals as (
+    select submission_id, ineligible_reason as removed_as, unnest(['record', 'overtake']) as kind from submissions
     where ineligible_reason in ('disqualified', 'retracted', 'withdrawn')
 )
-select * from numbered inner join passed using (story) left join fates using (submission_id, kind)
-order by story, kind desc, other_username, other_user_id, detail_parts
+select * from numbered inner join passed using (change_number) left join removals using (submission_id, kind)
+order by change_number, kind desc, other_username, other_user_id, detail_parts
 """
 CHANGE_KINDS = "select distinct kind from changes order by kind"
 

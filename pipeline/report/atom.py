@@ -41,11 +41,8 @@ def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool)
     _add_text(ElementTree.SubElement(root, "author"), "name", title)
     for event, displaced in news[:MOST_ENTRIES]:
         entry = ElementTree.SubElement(root, "entry")
-        text = (
-            event["detail"]
-            + summary_of(displaced)
-            + ("" if event["is_complete"] else " This rests on incomplete data.")
-        )
+        caveat = "" if event["is_complete"] else " This rests on incomplete data."
+        text = event["detail"] + summary_of(displaced) + caveat
         page = site_url + _page_of(event, addresses)
         _describe(entry, f"{event['job_id']}/{event['cursor']}", text, event["seen_at"], page)
         ElementTree.SubElement(entry, "category", term=event["kind"])
@@ -62,7 +59,7 @@ def _news(warehouse: Warehouse) -> Iterator[tuple[Row, list[Row]]]:
     for _, rows in groupby(warehouse.each(site.jobs_with_news(MOST_ENTRIES + 1)), itemgetter("job_id")):
         events = Rows([], rows)
         stories = stories_of(Feed(events, 0, (), Counter(event["kind"] for event in events)))
-        yield from (story for story in reversed(stories) if story[0]["is_news"])
+        yield from ((event, displaced) for event, displaced in reversed(stories) if event["is_news"])
 
 
 def _describe(parent: ElementTree.Element, key: str, title: str, updated: datetime, page: str) -> None:

@@ -28,11 +28,6 @@ class Scale:
         return round(self.start + share * (self.end - self.start), 2)
 
 
-class Span(NamedTuple):
-    start: float
-    end: float
-
-
 class Mark(NamedTuple):
     x: float
     y: float
@@ -54,7 +49,7 @@ class RecordChart(NamedTuple):
     dates: list[tuple[float, datetime]]
     scores: list[tuple[float, str]]
     marks: list[Mark]
-    uncertain: list[Span]
+    uncertain: list[tuple[float, float]]  # The x at which each shaded span starts and ends.
 
 
 def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | None:
@@ -103,7 +98,7 @@ def record_chart(records: Sequence[Row], doubts: Sequence[Row], now: datetime | 
         dates=[(at(moment), moment) for moment in moments],
         scores=[(y(score), f"{score:.{decimals}f}") for score in ticks],
         marks=marks,
-        uncertain=[Span(at(since), at(until)) for since, until in _doubted(doubts, start, end)],
+        uncertain=[(at(since), at(until)) for since, until in _doubted(doubts, start, end)],
     )
 
 

@@ -62,7 +62,6 @@ class Standings:
 class User:
     link: Link
     user_id: int | None
-    username: str | None
     former_names: list[str]
     standings: dict[GpuStack, list[Row]]
     over_time: dict[GpuStack, Row]
@@ -92,11 +91,8 @@ class Content:
     def under_the_bound(self, standing: Row) -> list[Row]:
         """The user's entries (best results) that count in this row of the standings and are faster than the bound."""
         entries = self.users[user_of(standing)].entries.get(gpu_stack_of(standing), [])
-        return [
-            entry
-            for entry in entries
-            if entry["is_below_bound"] and self._counts_in(entry["definition"], standing["collection"])
-        ]
+        under = (entry for entry in entries if entry["is_below_bound"])
+        return [entry for entry in under if self._counts_in(entry["definition"], standing["collection"])]
 
     def _counts_in(self, name: str, collection: str) -> bool:
         definition = self.definitions[name]
@@ -107,14 +103,14 @@ class Content:
 def read_content(warehouse: Warehouse) -> Content:
     completeness = Completeness(warehouse)
     last_results = {gpu_stack_of(row): row["last_at"] for row in warehouse.rows(site.GPU_STACKS)}
-    standings = _by_collection(rankings.standings_rows(warehouse))
+    standings = sorted(rankings.standings_rows(warehouse), key=lambda row: collection_order(row["collection"]))
     collections = list(dict.fromkeys(row["collection"] for row in standings))
     over_time = [row for name in collections for row in warehouse.rows(site.STANDINGS_OVER_TIME, name)]
     entries = rankings.board_rows(warehouse)
     changes = _latest_changes(warehouse, list(last_results))
     boards = grouped(entries, group_of)
     for board in boards.values():
-        _place(board, "published_sol_score")
+        _mark_entrants_and_ties(board, "published_sol_score")
         for entry in board:
             entry["behind"] = round(board[0]["published_sol_score"] - entry["published_sol_score"], 6)
             entry["is_rank_disputed"] = entry["published_rank"] not in (None, entry["rank"])
@@ -135,12 +131,12 @@ def read_content(warehouse: Warehouse) -> Content:
 def _latest_changes(warehouse: Warehouse, gpu_stacks: list[GpuStack]) -> dict[UserKey | None, Changes]:
     """The latest changes for each user's page, and under the key None for the overview.
 
-    A story is all the rows about one piece of news, such as a result that passed three users. A page gets one of them.
+    Rows with the same change_number are one change, such as a result that passed three users. A page gets one of them.
     """
     latest: dict[UserKey | None, Changes] = defaultdict(lambda: defaultdict(list))
     every_stack: list[GpuStack | None] = [*gpu_stacks] or [None]
-    for _, story in groupby(warehouse.each(site.CHANGES), itemgetter("story")):
-        rows = list(story)
+    for _, group in groupby(warehouse.each(site.CHANGES), itemgetter("change_number")):
+        rows = list(group)
         first = rows[0]
         # The page of a user who was passed shows the first row that names that user, without "passed 2 more".
         shown: dict[UserKey | None, Row] = {other_user_of(row): row | {"also_passed": 0} for row in reversed(rows)}
@@ -157,7 +153,7 @@ def _is_kept_in_sight(change: Row, newer: list[Row]) -> bool:
     return change["kind"] in RARE_KINDS and sum(row["kind"] == change["kind"] for row in newer) < RECENT_OF_A_RARE_KIND
 
 
-def _place(rows: list[Row], score: str) -> None:
+def _mark_entrants_and_ties(rows: list[Row], score: str) -> None:
     ranked = [row for row in rows if row["rank"]]
     scores = Counter(row[score] for row in ranked)
     for row in rows:
@@ -171,7 +167,7 @@ def _standings(rows: list[Row], over_time: list[Row]) -> dict[tuple[str, GpuStac
     leaders = grouped((row for row in over_time if row["current_rank"]), table_of)
     tables = {}
     for key, table in grouped(rows, table_of).items():
-        _place(table, "sol_score")
+        _mark_entrants_and_ties(table, "sol_score")
         published = None if table[0]["is_complete"] else rankings.published_order(table)
         tables[key] = Standings(published or table, bool(published), leaders[key])
     return tables
@@ -218,7 +214,6 @@ def _users(
     return {
         key: User(
             link=link,
-            username=link.name if isinstance(key, int) else key,
             user_id=key if isinstance(key, int) else None,
             former_names=list(dict.fromkeys(row["username"] for row in names[key] if row["username"] != link.name)),
             standings=grouped(own_standings[key], gpu_stack_of),
@@ -229,10 +224,6 @@ def _users(
         )
         for key, link in user_links((row["user_id"], row["username"]) for row in warehouse.rows(site.USERS)).items()
     }
-
-
-def _by_collection(rows: Iterable[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: collection_order(row["collection"]))
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:

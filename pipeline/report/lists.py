@@ -46,25 +46,25 @@ def sentence(change: Row, addresses: Addresses) -> list[Piece]:
 def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
     """The rows of changes.html. `user` lists the user whom the change is about, and then any user who was passed.
 
-    A result that passed several users has a row for each. These rows share a `story`, and the page shows one of them.
+    A result that passed several users has a row for each. These rows share a `number`, and the page shows one of them.
     """
     for change in warehouse.each(site.CHANGES):
         users = dict.fromkeys(addresses.user(key) for key in (user_of(change), other_user_of(change)) if key != "")
-        words = sentence(change, addresses)
+        pieces = sentence(change, addresses)
         if not change["is_complete"]:
-            words += [" ", {"aside": "?"}]
-        if change["fate"]:
-            words += [" ", {"warning": f"This result was later {change['fate']}."}]
+            pieces += [" ", {"aside": "?"}]
+        if change["removed_as"]:
+            pieces += [" ", {"warning": f"This result was later {change['removed_as']}."}]
         cells = [
             formatting.spell_minute(change["happened_at"]),
             change["kind"].replace("_", " "),
-            words,
+            pieces,
             _definition(change, addresses),
             _stack(change),
             MISSING if change["submission_id"] is None else _result(change, addresses),
         ]
         own = {"kind": change["kind"], "at": formatting.spell_stamp(change["happened_at"]), "user": list(users)}
-        own |= {"story": change["story"], "more": change["also_passed"]}
+        own |= {"number": change["change_number"], "more": change["also_passed"]}
         filters = _filters(change, addresses)
         if change["stack_version"] is None:  # A rename or a moved bound concerns every stack.
             del filters["stack"]
@@ -103,9 +103,9 @@ def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
             collection_title(row["collection"]) or MISSING,
             _rank(row),
             _marked(row, *([{"aside": "tie "}] if row["is_tied"] else []), score),
-            _text(row["behind"], formatting.spell_gap),
+            or_missing(formatting.spell_gap, row["behind"]),
             _figure(row["latency_ms"], formatting.spell_latency),
-            _text(row["recomputed_speedup"], formatting.spell_speedup),
+            or_missing(formatting.spell_speedup, row["recomputed_speedup"]),
             {"aside": formatting.spell_day(row["submitted_at"])} if row["submitted_at"] else MISSING,
         ]
         rows.append({"cells": cells, "stack": addresses.stack(row)})
@@ -119,27 +119,26 @@ def headroom_tables(warehouse: Warehouse, addresses: Addresses) -> dict[tuple[Us
     for start in range(0, len(users), _USERS_AT_ONCE):
         rows = rankings.headroom_of_each(warehouse, users[start : start + _USERS_AT_ONCE])
         for key, own in grouped(rows, lambda row: (user_of(row), gpu_stack_of(row))).items():
-            tables[key] = pack(list(_headroom_rows(own, addresses)))
+            tables[key] = pack([_headroom_row(row, addresses) for row in own])
     return tables
 
 
-def _headroom_rows(rows: Iterable[Row], addresses: Addresses) -> Iterator[Row]:
+def _headroom_row(row: Row, addresses: Addresses) -> Row:
     def needed(ms: float) -> str:
         return "≈ " + formatting.spell_latency(ms)
 
-    for row in rows:
-        cells = [
-            _definition(row, addresses),
-            collection_title(row["collection"]) or MISSING,
-            _place_in_headroom(row, addresses),
-            _text(row["gap_to_next"], formatting.spell_gap),
-            _figure(row["estimated_latency_to_next_ms"], needed, digits=4),
-            _text(row["gap_to_first"], formatting.spell_gap),
-            _figure(row["estimated_latency_to_first_ms"], needed, digits=4),
-            _text(row["overall_gain_to_first"], formatting.spell_gain),
-            _text(row["collection_gain_to_first"], formatting.spell_gain),
-        ]
-        yield {"cells": cells, "stack": addresses.stack(row)}
+    cells = [
+        _definition(row, addresses),
+        collection_title(row["collection"]) or MISSING,
+        _place_in_headroom(row, addresses),
+        or_missing(formatting.spell_gap, row["gap_to_next"]),
+        _figure(row["estimated_latency_to_next_ms"], needed, digits=4),
+        or_missing(formatting.spell_gap, row["gap_to_first"]),
+        _figure(row["estimated_latency_to_first_ms"], needed, digits=4),
+        or_missing(formatting.spell_gain, row["overall_gain_to_first"]),
+        or_missing(formatting.spell_gain, row["collection_gain_to_first"]),
+    ]
+    return {"cells": cells, "stack": addresses.stack(row)}
 
 
 def _place_in_headroom(row: Row, addresses: Addresses) -> list[Piece]:
@@ -188,7 +187,7 @@ def _moment(moment: datetime) -> Piece:
     return {"text": formatting.spell_day(moment), "value": formatting.spell_stamp(moment)}
 
 
-def _text(value: float | None, spell: Callable[[float], str]) -> str:
+def or_missing(spell: Callable[[Any], str], value: object) -> str:
     return MISSING if value is None else spell(value)
 
 

@@ -19,8 +19,8 @@ _LABEL_TITLES = {"gemm": "GEMM", "mlp": "MLP", "moe": "MoE", "rope": "RoPE", "ss
 
 
 class Trend(NamedTuple):
-    words: str  # The change over the last RECENT_DAYS, such as "3.1% faster".
-    words_overall: str
+    recent: str  # The change over the last RECENT_DAYS, such as "3.1% faster".
+    overall: str
     first_day: date
     is_young: bool  # The series began within the last RECENT_DAYS.
     is_complete: bool  # No results can be missing from the figures of the last RECENT_DAYS.
@@ -39,8 +39,8 @@ def trend(series: Row, current_at: datetime | None) -> Trend:
     start = max(days[-1], current_at.toordinal() if current_at else 0) - RECENT_DAYS
     then = max(bisect_right(days, start) - 1, 0)
     return Trend(
-        words=_spell_change(figures[then], figures[-1]),
-        words_overall=_spell_change(figures[0], figures[-1]),
+        recent=_spell_change(figures[then], figures[-1]),
+        overall=_spell_change(figures[0], figures[-1]),
         first_day=date.fromordinal(days[0]),
         is_young=days[0] > start,
         is_complete=series["are_complete"][then],

@@ -30,21 +30,14 @@ class ResultFiles:
     def __init__(self, warehouse: Warehouse, addresses: Addresses) -> None:
         self._warehouse, self._addresses = warehouse, addresses
         self._details = Details(warehouse)
-        self._snapshot = snapshot_of(warehouse)
+        self.snapshot = snapshot_of(warehouse)
         self._ids = warehouse.column(site.SUBMISSION_IDS)
         self._board_only = warehouse.rows(site.BOARD_ONLY_COUNTS)
         self._settings = self._bodies(site.RUN_SETTINGS)
         self._why_no_result = {row["submission_id"]: row["reason"] for row in warehouse.each(site.WITHOUT_RESULT)}
-
-    @property
-    def first_ids(self) -> list[int]:
-        """The first submission id in each file of submissions, which is also the file's name."""
-        return self._ids[::_PER_FILE]
-
-    @property
-    def board_keys(self) -> list[str | None]:
-        """The names of the files of results known only from a board. Each is the key of the results' definition."""
-        return [self._addresses.definition(row["definition"]) for row in self._board_only]
+        # The files' names: the first id in each file of submissions, and the definition of each board-only file.
+        self.first_ids = self._ids[::_PER_FILE]
+        self.board_keys = [addresses.definition(row["definition"]) for row in self._board_only]
 
     def __iter__(self) -> Iterator[DataFile]:
         for start in range(0, len(self._ids), _PER_BATCH):
@@ -70,7 +63,7 @@ class ResultFiles:
     def _page(self, row: Row, pair: list[Row], run: str | None) -> Row:
         reason = row["ineligible_reason"]
         as_json = orjson.dumps([{name: row[name] for name in shown_columns(row)}], option=_AS_SHOW_WRITES).decode()
-        cited = cite(row, row["run_digest"], self._snapshot, self._addresses.permalink(row))
+        cited = cite(row, row["run_digest"], self.snapshot, self._addresses.permalink(row))
         entry = None if row["rank"] else self._addresses.entry(row)
         page = {
             "title": printable(result_title(row)),

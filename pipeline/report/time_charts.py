@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from pipeline.queries.connection import Row
-from pipeline.report.charts import Scale, Span, log_ticks, score_ticks
+from pipeline.report.charts import Scale, log_ticks, score_ticks
 from pipeline.text.formatting import spell_speedup
 
 WIDTH = 400
@@ -22,7 +22,7 @@ class TimeChart(NamedTuple):
     paths: list[str]  # An SVG path for each series.
     levels: Ticks
     dates: list[tuple[float, date]]  # In `dates` and `uncertain`, x is a percentage of the width.
-    uncertain: list[Span]
+    uncertain: list[tuple[float, float]]  # Where each shaded span starts and ends.
     bottom: int = _BOTTOM
     ends: Sequence[tuple[float, str]] = ()  # The y and the text of the label at the right end of each line.
 
@@ -77,7 +77,7 @@ def _chart(series: Sequence[Row], column: str, y: Callable[[float], float], leve
         paths=[_steps(dict(zip(row["days"], row[column], strict=True)), x, y) for row in series],
         levels=levels,
         dates=[(at, date.fromordinal(day)) for at, day in days.items()],
-        uncertain=[Span(percent(run[0]), percent(run[-1] + 1)) for run in _runs(sorted(doubted))],
+        uncertain=[(percent(run[0]), percent(run[-1] + 1)) for run in _runs(sorted(doubted))],
     )
 
 

@@ -3,27 +3,27 @@
 
 const ROWS_IN_SIGHT = 10;
 
-// A result has an item for its record and an item for each user whom it passed, all with the same `story`. Show the
+// A result has an item for its record and an item for each user whom it passed, all with the same `number`. Show the
 // first item that passed the filters, so that a passed user sees their own name. The filter `at` shows every item.
 function oneRowPerResult(items, filters) {
   if (filters.at) return items;
-  const firsts = items.filter((item, index) => item.story !== items[index - 1]?.story);
+  const firsts = items.filter((item, index) => item.number !== items[index - 1]?.number);
   return firsts.map((item) => (item.more && (!filters.user || filters.user === item.user[0]) ? withOthers(item) : item));
 }
 
 function withOthers(item) {
   const { at, definition, stack } = item;
   const others = { path: `changes.html?${new URLSearchParams({ at, definition, stack })}`, text: `${item.more} more` };
-  const [when, kind, words, ...rest] = item.cells;
-  return { ...item, cells: [when, kind, [...words, { aside: " Passed " }, others, { aside: " of the top\u00a010." }], ...rest] };
+  const [when, kind, sentence, ...rest] = item.cells;
+  return { ...item, cells: [when, kind, [...sentence, { aside: " Passed " }, others, { aside: " of the top\u00a010." }], ...rest] };
 }
 
 // Lists the latest few changes of each rare kind above the table, unless all of them are in its first rows anyway.
 function showRareChanges(box, items, filters, names) {
   const ofKind = (kind) => items.filter((item) => item.kind === kind).slice(0, Number(box.dataset.most));
-  const rare = box.dataset.kinds.split(" ").flatMap(ofKind).sort((a, b) => a.story - b.story);
-  const line = ({ cells: [when, , words, where], definition, stack }) => {
-    const pieces = [{ aside: when }, " ", ...words, ...(definition ? [" ", where] : [])];
+  const rare = box.dataset.kinds.split(" ").flatMap(ofKind).sort((a, b) => a.number - b.number);
+  const line = ({ cells: [when, , sentence, where], definition, stack }) => {
+    const pieces = [{ aside: when }, " ", ...sentence, ...(definition ? [" ", where] : [])];
     return element("li", {}, ...pieces.flatMap((piece) => nodesOfPiece(piece, stack, names)));
   };
   box.querySelector("ul").replaceChildren(...rare.map(line));

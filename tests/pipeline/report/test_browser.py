@@ -73,7 +73,7 @@ def test_a_disqualified_record_is_marked_on_its_own_row(page, story, story_site)
     assert cheat.startswith("=synthétique") and "This result was disqualified: Synthetic disqualification." in cheat
     assert heir.startswith(story.names[3]) and "This result" not in heir
     assert "Moved up when the result of =synthétique" in heir and "disqualified: Synthetic disqualification" in heir
-    expect(page.locator("svg.record circle.void:visible")).to_have_count(1)
+    expect(page.locator("svg.record circle.removed:visible")).to_have_count(1)
 
 
 def test_a_user_has_results_per_stack(page, demo_warehouse, demo_site):
