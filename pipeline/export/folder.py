@@ -66,14 +66,13 @@ def _move_in(draft: Path, ledger: Path, data_dir: DataDir, with_checksums: bool)
     for name in sorted({name for name, _ in old}.difference(names)):
         _remove_stale(out, name, old)
     _write_ledger(ledger, new, draft)
-    if with_checksums:
-        _keep_newlines_in_git(out, names)
+    _keep_newlines_in_git(out, names)
 
 
 def _keep_newlines_in_git(out: Path, names: list[str]) -> None:
     """Mark our files as binary in .gitattributes, keeping its other rules.
 
-    Otherwise git's core.autocrlf would change their newlines in a clone, and the checksums would no longer match.
+    Otherwise git's core.autocrlf would change their newlines in a clone, and their hashes would no longer match.
     """
     path = out / ".gitattributes"
     if path.is_symlink():  # Git ignores a .gitattributes that is a symlink.

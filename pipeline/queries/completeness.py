@@ -30,7 +30,7 @@ from {}
 """
 _INGEST = "`pipeline ingest` reads every board."
 _READ_AGAIN = "`pipeline ingest --full` reads every board again."
-_GET_HISTORY = "`pipeline backfill` may reach them, and `pipeline merge` adds what another collector has read."
+_GET_HISTORY = "`pipeline backfill` may get them, and `pipeline merge` adds what another collector has read."
 # For each reason of an open doubt: the words that follow "the board has", and the remedy. Only the first reason that
 # applies is reported, so the most serious comes first.
 _REASONS = {

@@ -1,6 +1,5 @@
 """Writes the latest events of the view `feed` as an Atom file (RFC 4287)."""
 
-from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from itertools import groupby, islice
@@ -8,10 +7,9 @@ from operator import itemgetter
 from uuid import NAMESPACE_URL, uuid5
 from xml.etree import ElementTree
 
-from pipeline.notify.message import stories_of, summary_of
+from pipeline.notify.message import fold_rank_changes, summary_of
 from pipeline.queries import site
-from pipeline.queries.connection import Row, Rows, Warehouse
-from pipeline.queries.feed import Feed
+from pipeline.queries.connection import Row, Warehouse
 from pipeline.report.addresses import Addresses
 from pipeline.report.content import user_of
 from pipeline.text.escaping import printable
@@ -57,9 +55,8 @@ def _news(warehouse: Warehouse) -> Iterator[tuple[Row, list[Row]]]:
     users in the top 10.
     """
     for _, rows in groupby(warehouse.each(site.jobs_with_news(MOST_ENTRIES + 1)), itemgetter("job_id")):
-        events = Rows([], rows)
-        stories = stories_of(Feed(events, 0, (), Counter(event["kind"] for event in events)))
-        yield from ((event, displaced) for event, displaced in reversed(stories) if event["is_news"])
+        events = fold_rank_changes(list(rows))
+        yield from ((event, displaced) for event, displaced in reversed(events) if event["is_news"])
 
 
 def _describe(parent: ElementTree.Element, key: str, title: str, updated: datetime, page: str) -> None:

@@ -29,7 +29,7 @@ def write_report(data_dir: DataDir, out: Path, sharing: Sharing, site_url: str |
     # The warehouse cannot say when the site was last checked, because a job that finds nothing new publishes no
     # release. The status is read before the release, so that the report never claims to be fresher than its data.
     status = Status(data_dir)
-    freshness = {"current_at": status.current_at(), "setback": status.setback()}
+    freshness = {"current_at": status.current_at(), "stale_reason": status.stale_reason()}
     with (
         open_release(data_dir) as release,
         replacing(out, "report", data_dir) as draft,

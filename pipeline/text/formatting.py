@@ -65,7 +65,7 @@ def first_few(names: Sequence[str], separator: str = ", ") -> str:
 
 
 def spell_ineligible(reason: str) -> str:
-    return reason.replace("collection", "the parent of a collection upload").replace("_", " ")
+    return "the parent of a collection upload" if reason == "collection" else reason.replace("_", " ")
 
 
 def spell_rank(row: Mapping[str, Any]) -> str:

@@ -107,6 +107,13 @@ def test_the_title_names_the_user_and_not_the_shared_project(name):
         assert the(RepublishedRun, content).submission.username == name
 
 
+@pytest.mark.parametrize("length", [195, 200], ids=["200 UTF-16 units", "200 code points"])
+def test_a_cut_title_with_emoji_names_the_user(length):
+    run = SyntheticRun(username="🚀" * 5 + "b" * 180)
+    run.run["metadata"]["title"] = run.run["metadata"]["title"][:length]
+    assert the(RepublishedRun, run_json(run) | {"project": {"name": "shared"}}).submission.username == run.username
+
+
 def test_a_cut_title_gives_the_name_only_if_it_reaches_the_kernel():
     named, nameless = (run_json(SyntheticRun(username="a · " + "b" * size)) | {"project": None} for size in (185, 300))
     assert the(RepublishedRun, named).submission.username == "a · " + "b" * 185

@@ -194,7 +194,7 @@ def test_a_listing_outranks_a_board_that_is_no_newer_and_the_difference_is_marke
 def test_an_empty_board_after_a_filled_one_is_on_hold(cli, upstream, stand_in, rows):
     empty = Reply.of({"data": reply(upstream, "/leaderboard/kernel/1/B200") | {"rankings": []}})
     stand_in.intercept = lambda request: empty if "leaderboard/kernel" in request.path else None
-    assert "held back a board" in cli("ingest", "--full").err
+    assert "a board is on hold" in cli("ingest", "--full").err
     assert cli.query("select rank, published_rank, is_complete from leaderboard order by 1") == [
         (n, n, False) for n in (1, 2, 3)
     ]

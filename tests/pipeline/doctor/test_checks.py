@@ -60,8 +60,8 @@ def without(name):
     ("limits", "date_filter"),
     [
         ({"window": 50}, ("warning", "serves nothing older")),
-        ({"cap": 50}, ("ok", "reaches older rows")),
-        ({"cap": 50, "has_true_total": True}, ("ok", "reaches older rows")),
+        ({"cap": 50}, ("ok", "serves older rows")),
+        ({"cap": 50, "has_true_total": True}, ("ok", "serves older rows")),
     ],
 )
 def test_a_listing_that_ends_after_one_page(ask, upstream, limits, date_filter):

@@ -9,6 +9,7 @@ import pytest
 from pipeline.demo.synthetic import generate
 from pipeline.export.folder import replacing
 from tests.support.cli import Cli
+from tests.support.git import git
 from tests.support.prebuilt import prebuilt
 from tests.support.saved import save_snapshot
 from tests.support.sharing import files_of
@@ -69,6 +70,15 @@ def test_a_file_that_was_edited_is_no_longer_ours(share, tmp_path):
     share("export", "--out", tmp_path, "--format", "csv", expect=2)
     assert "kept" in share("export", "--out", tmp_path, "--format", "parquet").err
     assert (tmp_path / "cases.csv").read_text() == "edited"
+
+
+def test_a_report_can_be_written_again_in_a_clone_with_autocrlf(tmp_path):
+    out, clone = tmp_path / "out", tmp_path / "clone"
+    write(out, page="old\n")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Share"], ["clone", ".", clone]):
+        git(out, "-c", "core.autocrlf=true", *step)
+    write(clone, page="new\n")
+    assert (clone / "page").read_bytes() == b"new\n"
 
 
 def test_a_linked_folder_is_not_written_through(share, tmp_path):

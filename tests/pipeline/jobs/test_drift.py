@@ -116,7 +116,7 @@ class TestABoardThatIsCutShort:
         ranks = "select * exclude (is_complete) from leaderboard order by all"
         before = cli.query(ranks)
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - lost)
-        assert "held back" in fetch(cli, "ingest", "--full").err
+        assert "a board is on hold" in fetch(cli, "ingest", "--full").err
         with later(hours=3):
             cli("ingest")
             assert "on kernel 1" in cli("status", "--max-age", "2h", expect=1).err
@@ -149,14 +149,14 @@ class TestABoardThatIsCutShort:
         for row in upstream.rows[1]:
             row["sol_score"] = row["sol_score"] and round(row["sol_score"] / 2, 6)
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - 1)
-        assert "held back" in fetch(cli, "ingest", "--full").err
+        assert "a board is on hold" in fetch(cli, "ingest", "--full").err
 
     def test_is_believed_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):
         for row in entries[:8]:
             upstream.disqualify(row)
         for row in entries[8:15]:
             upstream.rows[1].remove(row)
-        assert "held back" not in cli("ingest", "--full").err
+        assert "a board is on hold" not in cli("ingest", "--full").err
         assert_mirrors(cli, upstream)
 
 

@@ -158,7 +158,7 @@ def test_empty_replies_erase_nothing(cli, stand_in):
         return edited(stand_in.answer(request), rankings=[]) if request.path.startswith("/leaderboard") else None
 
     stand_in.intercept = emptied
-    assert "held back a board" in cli("ingest", "--full").err
+    assert "a board is on hold" in cli("ingest", "--full").err
     stand_in.intercept = lambda request: Reply.of({"data": {"kernels": []}})
     assert "lists no kernels" in cli("ingest", "--full").err
     assert held_by(cli) == before

@@ -53,6 +53,6 @@ def test_a_document_that_comes_back_is_news_again(cli, stand_in, upstream):
         upstream.rows[1].remove(row)
         fetch(cli, "ingest", "--full")
     held = facts(cli, OBSERVED)
-    with mock.patch("pipeline.normalize.parsed._HELD_BYTES", 0):
+    with mock.patch("pipeline.normalize.parsed._CACHE_BYTES", 0):
         assert facts(cli, OBSERVED) == held
     assert facts(cli, "select count_if(is_withdrawn) from facts.submission_observations") == [(2,)]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipeline.notify.message import harmless
+from pipeline.notify.message import sanitize
 from tests.support.operations import WAIT_SECONDS, fill
 from tests.support.sharing import files_of
 from tests.support.webhook import SECRET, listening
@@ -157,7 +157,7 @@ def test_a_name_is_harmless_in_the_text_and_exact_in_the_events(cli, webhook, ne
     ],
 )
 def test_nothing_in_a_name_mentions_links_or_formats(name, active):
-    assert active in name and active not in harmless(name)
+    assert active in name and active not in sanitize(name)
 
 
 @pytest.mark.parametrize("url", ["", f"hooks/{SECRET}", f"ftp://127.0.0.1/{SECRET}", f"http://127.0.0.1:{SECRET}/"])

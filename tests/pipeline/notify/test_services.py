@@ -12,7 +12,7 @@ import pytest
 from requests.adapters import HTTPAdapter
 
 from pipeline.notify.failures import DeliveryError, without_url
-from pipeline.notify.message import Health, Message, fits_any_chat, payload, text
+from pipeline.notify.message import Health, Message, fits_any_chat, message_text, payload
 from pipeline.notify.receiver import receiver_at
 from pipeline.notify.webhook import Webhook
 from pipeline.queries.connection import Rows
@@ -202,7 +202,7 @@ def test_the_text_fits_the_services_own_limit(chat, url, field, limit, message):
 )
 def test_a_short_text_loses_whole_lines_before_it_is_cut(limit, lines):
     message = news(event(1, "record", "a", 2, 1), event(2, "record", "b", 2, 1))
-    assert text(message, lambda words: len(words) <= limit).splitlines() == lines
+    assert message_text(message, lambda words: len(words) <= limit).splitlines() == lines
 
 
 @pytest.mark.parametrize("status", [400, 302])
@@ -241,7 +241,7 @@ def test_mail_has_the_counts_as_its_subject_and_a_refusal_its_reason():
             receiver_at(url + "nobody@example.org").deliver(NEWS, 10)
     [mail] = (message_from_bytes(each, policy=policy.default) for each in server.mails)
     assert mail["Subject"] == "New on the leaderboard: 2 records."
-    assert mail.get_body().get_content().splitlines() == text(NEWS, fits_any_chat).splitlines()[1:]
+    assert mail.get_body().get_content().splitlines() == message_text(NEWS, fits_any_chat).splitlines()[1:]
 
 
 @pytest.mark.parametrize(
@@ -270,8 +270,8 @@ def test_the_text_of_the_json_is_short_however_much_is_escaped():
 def test_those_who_fell_behind_share_the_line_of_its_cause_unless_they_are_followed():
     fallen = [event(n, "rank_changed", f"user{n}", n - 2, n - 1, by="me") for n in range(3, 13)]
     rows = [event(1, "record", "me", 11, 1), event(2, "rank_changed", "me", 11, 1), *fallen]
-    assert text(news(*rows, users=["me", "user5"]), fits_any_chat).splitlines()[1:] == [
+    assert message_text(news(*rows, users=["me", "user5"]), fits_any_chat).splitlines()[1:] == [
         "• me has rank 1 on 001_synthetic_norm. 9 others fell behind.",
         "• user5 has rank 4 on 001_synthetic_norm.",
     ]
-    assert len(text(news(*fallen), fits_any_chat).splitlines()) == 11
+    assert len(message_text(news(*fallen), fits_any_chat).splitlines()) == 11

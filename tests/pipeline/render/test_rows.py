@@ -20,7 +20,7 @@ from pipeline.render.formats import Format
 from pipeline.render.rows import print_rows
 from pipeline.render.terminal import print_fields
 from pipeline.text.escaping import defuse, printable
-from pipeline.text.formatting import spell_latency
+from pipeline.text.formatting import spell_ineligible, spell_latency
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=150)
 syntax = st.sampled_from([*"\\`*_[]()|~<>&#!\"', \n\r\x1b=ab1é", "<b>", "&amp;", "__", "http://a.example"])
@@ -243,3 +243,8 @@ def test_printable_leaves_ordinary_writing_alone():
 )
 def test_spell_latency(ms, expected):
     assert spell_latency(ms) == expected
+
+
+def test_only_the_whole_reason_collection_is_spelled_as_an_upload():
+    assert spell_ineligible("collection") == "the parent of a collection upload"
+    assert spell_ineligible("unknown_collection") == "unknown collection"

@@ -27,17 +27,17 @@ def series(*figures, complete_from=0):
 )
 def test_the_change_is_against_the_day_30_days_ago(before, words):
     found = trend(series(40, before, *[4] * 30), None)
-    assert (found.words, found.words_overall, found.is_young) == (words, "10.0 times faster", False)
+    assert (found.recent, found.overall, found.is_young) == (words, "10.0 times faster", False)
 
 
 def test_a_young_series_is_compared_with_its_first_day():
     found = trend(series(5, 4.5, 4), None)
-    assert (found.words, found.first_day, found.is_young) == ("25.0% faster", date(2026, 8, 1), True)
+    assert (found.recent, found.first_day, found.is_young) == ("25.0% faster", date(2026, 8, 1), True)
 
 
 def test_days_without_news_since_the_last_release_count():
-    assert trend(series(5, 4.4, 4), datetime(2026, 9, 1)).words == "10.0% faster"
-    assert trend(series(5, 4.4, 4), datetime(2026, 9, 2)).words == "no faster"
+    assert trend(series(5, 4.4, 4), datetime(2026, 9, 1)).recent == "10.0% faster"
+    assert trend(series(5, 4.4, 4), datetime(2026, 9, 2)).recent == "no faster"
 
 
 def test_a_change_is_complete_if_its_first_day_is():

@@ -209,7 +209,7 @@ def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_sit
     site = report(cli, tmp_path)
     for name in ("index.html", "standings/all.html", "users/1.html", "definitions/1.html"):
         assert not page(demo_site / name).css("rect.uncertain"), name
-        figures = [node for node in page(site / name).css("figure") if node.css("svg.timeline, svg.record")]
+        figures = [node for node in page(site / name).css("figure") if node.css("svg.daily, svg.record")]
         assert figures[0].css("rect.uncertain") and "results may be missing" in figures[0].text(), name
 
 
@@ -232,7 +232,7 @@ def test_hostile_names_stay_text(hostile_site):
     assert_sound(hostile_site)
     assert {path.name for path in hostile_site.parent.iterdir()} == {"data", "site"}
     for name, content in files_of(hostile_site).items():
-        assert re.fullmatch(r"\.pipeline-report|([a-z-]+/)*([a-z-]+|l[12]|\d+)\.[a-z]+", name)
+        assert re.fullmatch(r"\.pipeline-report|\.gitattributes|([a-z-]+/)*([a-z-]+|l[12]|\d+)\.[a-z]+", name)
         assert not re.search("[\x1b\x07\u202e\u2028]", unpacked(content.decode())), name
     for path in hostile_site.rglob("*.html"):
         assert not page(path).css("body script, img, iframe, b"), path

@@ -250,7 +250,7 @@ def test_the_audit_holds_our_standings_against_the_published_ones(check, publish
         "core.entries": "result_id \n 1",
         "core.name_periods": "user_id \n 1 \n 2",
         "core.boards": [STACK | {"subject": "c", "scope": "collection", "name": "l1", "content_id": 1}],
-        "temp.board_holds": rows(f"reason \n {hold}", subject="c", ends_at="infinity"),
+        "temp.board_holds": [{"subject": "c", "is_closed": hold == "closed"}],
         **on_boards(f"rank user_id sol_score \n {published}", content_id=1),
     }
     check("collection_disputes", given, [{"user_id": key} for key in disputed])
@@ -288,6 +288,8 @@ def test_a_board_is_in_doubt_from_its_last_accepted_read_until_the_next(check, m
         "core.kernels": "kernel_id definition \n 1 a",
     }
     check("board_holds", given, f"reason starts_at ends_at \n {expect}")
+    is_closed = expect == f"closed {AFTER_3} infinity"
+    check("board_holds", given, [{"is_closed": is_closed}] if expect else [])
 
 
 def test_a_definition_changes_with_its_cases(check):

@@ -50,3 +50,22 @@ def test_of_what_has_become_private_only_ranks_remain(check):
         "core.scored_submissions": "submission_id user_id sol_score is_private\n10 1 0.9 true\n11 1 0.8 false",
     }
     check("feed", given, "cursor submission_id sol_score\n1 - -\n3 - -\n4 11 0.8")
+
+
+def test_a_name_that_was_read_only_in_private_is_in_no_event(check):
+    events = """
+        cursor kind         user_id username previous_username caused_by_user_id caused_by_username
+        1      rename       1       ann      first             -                 -
+        2      rename       1       secret   ann               -                 -
+        3      rank_changed 1       secret   -                 1                 secret
+        4      rank_changed 2       bob      -                 1                 secret
+        5      rename       1       ann      secret            -                 -"""
+    given = {
+        "facts.feed_batches": "batch_id\n0",
+        "facts.feed_events": rows(events, batch_id=0),
+        "core.name_periods": rows(
+            "version username is_private \n 1 first false \n 2 ann false \n 3 secret true \n 4 ann false", user_id=1
+        ),
+    }
+    check("feed", given, "cursor username caused_by_username \n 1 ann - \n 3 ann ann \n 4 bob ann")
+    check("feed", given, [], select="from subject where detail like '%secret%'")

@@ -215,14 +215,27 @@ def test_new_kernels_and_moved_bounds(check):
         3             false  true          [1]    [2]
         4             true   false         [1]    -"""
     given = {"followed_kernels": rows(kernels, is_waiting=False, baseline_ms=[4], earlier_baseline_ms=[4])}
-    check("kinds/bound_moved", given, "definition_id \n 1")
+    remark = "The speed-of-light bound moved on 1 case. The bound fell by 50.0%."
+    check("kinds/bound_moved", given, [{"definition_id": 1, "remark": remark}])
     check("kinds/new_definition", given, "definition_id \n 4")
 
 
-def test_a_rename_is_a_newer_name_of_a_public_user(check):
+def test_a_rename_is_a_newer_public_name_of_a_public_user(check):
+    names = """
+        user_id version username is_private valid_from
+        1       2       new      false      5
+        2       1       old      false      3
+        3       1       older    false      1
+        4       2       unranked false      5
+        5       1       old      false      3
+        5       2       secret   true       5
+        6       1       old      false      3
+        6       2       revealed false      4  # The previous build had read it only in private."""
+    earlier = rows("user_id \n 1 \n 2 \n 3 \n 4 \n 5 \n 6", version=1, username="old", is_private=False, valid_from=3)
+    earlier += rows("user_id version username is_private valid_from \n 6 2 revealed true 4")
     given = {
-        "previous.results": "user_id \n 1 \n 2 \n 3",
-        "previous.name_periods": rows("user_id \n 1 \n 2 \n 3 \n 4", username="old", valid_from=3),
-        "core.name_periods": "user_id username valid_from \n 1 new 5 \n 2 old 3 \n 3 older 1 \n 4 private 5",
+        "previous.results": "user_id \n 1 \n 2 \n 3 \n 5 \n 6",
+        "previous.name_periods": earlier,
+        "core.name_periods": names,
     }
-    check("kinds/rename", given, "user_id previous_username username \n 1 old new")
+    check("kinds/rename", given, "user_id previous_username username \n 1 old new \n 6 old revealed")

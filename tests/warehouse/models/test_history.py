@@ -85,12 +85,12 @@ def test_a_republished_definition_counts_until_the_kernels_own_is_read(check):
     check("definition_versions", given, expect)
 
 
-TWO_CASES = "'[{axes: a, baseline_ms: 2, sol_ms: 1}, {axes: b, baseline_ms: 8, sol_ms: 0.25}]'"
+TWO_CASES = "'[{axes: 1, baseline_ms: 2, sol_ms: 1}, {axes: 2, baseline_ms: 8, sol_ms: 0.25}]'"
 
 
 def test_cases_are_numbered_from_zero(check):
     given = {"temp.definition_versions": f"version cases \n 3 {TWO_CASES}"}
-    check("case_versions", given, "version case_index axes baseline_ms sol_ms \n 3 0 a 2 1 \n 3 1 b 8 0.25")
+    check("case_periods", given, "first_version case_index baseline_ms sol_ms \n 3 0 2 1 \n 3 1 8 0.25")
 
 
 def test_a_definition_has_the_geometric_means_of_its_last_cases(check):
@@ -109,7 +109,7 @@ def test_a_definitions_model_comes_from_its_tag(check):
 
 def test_current_cases_carry_their_terms(check):
     versions = rows("sol_ms valid_to \n 1 5 \n 2 -", axes='{"N": 8}')
-    check("current_cases", {"temp.case_versions": versions}, "sol_ms terms \n 2 [n=8]")
+    check("current_cases", {"core.case_periods": versions}, "sol_ms terms \n 2 [n=8]")
 
 
 def test_a_bound_that_moves_back_starts_a_third_period(check):
@@ -121,7 +121,8 @@ def test_a_bound_that_moves_back_starts_a_third_period(check):
         4       1      4          5        d
         5       1      5          -        e"""
     expect = "sol_ms valid_from valid_to document \n 1 1 3 a \n 2 3 4 c \n 1 4 - d"
-    check("case_periods", {"temp.case_versions": versions}, expect)
+    given = [row | {"cases": [{"axes": "{}", "baseline_ms": 4, "sol_ms": row.pop("sol_ms")}]} for row in rows(versions)]
+    check("case_periods", {"temp.definition_versions": given}, expect)
 
 
 def test_dummy_bounds_and_zero_baselines_are_unknown(check):
@@ -183,6 +184,20 @@ def test_of_names_read_together_that_on_the_newest_result_is_current(check):
         "temp.submission_observations": "read_id content_id username \n 1 1 ann \n 1 2 zed",
     }
     check("name_periods", given, "username valid_to \n zed 9 \n ann -")
+
+
+def test_a_name_is_private_until_a_public_row_or_a_board_shows_it(check):
+    given = {
+        "core.reads": rows("read_id read_at \n 1 1 \n 2 2 \n 3 3 \n 4 4 \n 5 5", origin="dated"),
+        "facts.submissions": "content_id user_id \n 1 7",
+        "temp.submission_observations": rows(
+            "read_id username is_private \n 1 secret true \n 2 listed true \n 3 listed false \n 4 shown true",
+            content_id=1,
+        ),
+        "temp.subject_versions": "read_id content_id \n 5 3",
+        **on_boards("content_id user_id username \n 3 7 shown"),
+    }
+    check("name_periods", given, "username is_private \n secret true \n listed false \n shown false")
 
 
 def test_a_user_has_the_last_name(check):

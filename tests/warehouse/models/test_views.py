@@ -210,11 +210,17 @@ def test_passing_a_user_is_news_but_moving_up_after_a_removal_is_not(check):
     check("changes", {"rank_events": rows(events, **GROUP)}, expect)
 
 
-def test_a_rename_is_news_only_of_a_user_with_something_public(check):
-    given = {
-        "user_names": "user_id username valid_from valid_to \n 1 old 1 2 \n 1 new 2 - \n 2 a 1 2 \n 2 b 2 -",
-        "submissions": "user_id is_private \n 1 false \n 2 true",
-    }
+def test_a_rename_is_news_only_between_public_names_of_a_user_with_something_public(check):
+    names = """
+        user_id version username is_private valid_from valid_to
+        1       1       old      false      1          2
+        1       2       new      false      2          3
+        1       3       secret   true       3          4
+        1       4       new      false      4          5
+        1       5       secret   true       5          -
+        2       1       a        false      1          2
+        2       2       b        false      2          -"""
+    given = {"core.name_periods": names, "submissions": "user_id is_private \n 1 false \n 2 true"}
     check("changes", given, "kind happened_at username detail \n rename 2 new 'old is now called new.'")
 
 
