@@ -9,6 +9,7 @@ import pytest
 
 from warehouse.archive.layout import DataDir
 from warehouse.releases import publishing
+from warehouse.releases.reader import intact_copy
 
 # Takes the lock that a read-write DuckDB session takes, and keeps it until its input ends.
 WRITER = """
@@ -63,3 +64,10 @@ def test_a_wal_that_vanishes_before_its_move_is_not_reported_as_moved(data_dir, 
 
     monkeypatch.setattr(Path, "replace", replace_after_the_session_closed)
     assert publishing.set_strays_aside(data_dir) == []
+
+
+def test_a_private_copy_that_a_job_has_just_deleted_is_no_error(data_dir):
+    publish(data_dir, b"release")
+    path = data_dir.private_copy()
+    path.unlink()
+    assert intact_copy(path) is None

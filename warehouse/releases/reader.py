@@ -55,7 +55,7 @@ def open_published(data_dir: DataDir, opener: Opener) -> tuple[DuckDBPyConnectio
 
 
 def intact_copy(path: Path | None) -> PrivateCopy | None:
-    """The private copy at `path`, or None if there is no path or the file is damaged.
+    """The private copy at `path`, or None if there is no path or the file is damaged or gone.
 
     The file is checked against its hash, so that a job never builds on damage that no query would notice.
     """
@@ -65,7 +65,7 @@ def intact_copy(path: Path | None) -> PrivateCopy | None:
                 return PrivateCopy(path, progress_of(connection))
     except duckdb.OutOfMemoryException:
         raise
-    except duckdb.Error:
+    except (duckdb.Error, FileNotFoundError):  # `verify` takes no lock, so a job may delete the file meanwhile.
         pass
     return None
 
