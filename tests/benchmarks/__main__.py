@@ -11,7 +11,7 @@ from pathlib import Path
 
 from tests.benchmarks.cold import cold, quiet
 from tests.benchmarks.day import day
-from tests.benchmarks.scenarios import compare, queries, rate, report, scale
+from tests.benchmarks.scenarios import compare, queries, rate, report, scale, sizes
 from tests.benchmarks.scoring import scoring
 from tests.benchmarks.workflow import workflow
 from tests.benchmarks.year import year
@@ -19,7 +19,7 @@ from tests.benchmarks.year import year
 # They run in this order: from `queries` on they load DuckDB here, which would raise later children's peak memory.
 SCENARIOS = {
     scenario.__name__: scenario
-    for scenario in (year, cold, compare, scale, rate, report, scoring, queries, day, quiet, workflow)
+    for scenario in (year, cold, compare, scale, sizes, rate, report, scoring, queries, day, quiet, workflow)
 }
 
 

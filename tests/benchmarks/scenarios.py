@@ -82,6 +82,35 @@ def scale(options, scratch):
     )
 
 
+def sizes(options, scratch):
+    """What a data directory takes on disk, and what ticks without news add to its archive."""
+
+    def size(folder):
+        return sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file())
+
+    archive = scratch / "archive"
+    with running_server(options.rows) as server:
+        listed = warm_up(server)
+        ingest(server, scratch, listed)
+        first = size(archive)
+        ingest(server, scratch, listed)
+        after_tick = size(archive)
+        run(PIPELINE, "ingest", "--full", "--rate", "0", "--base-url", server.url, "--data-dir", scratch)
+        after_full_read = size(archive)
+        server.add_row()
+        ingest(server, scratch, listed + 1)
+
+    print(f"{listed:,} rows from {server.name}.\n")
+    figures = {
+        "The archive after the first ingest": first,
+        "A tick without news adds": after_tick - first,
+        "A full read without news adds": after_full_read - after_tick,
+        "One release": (scratch / "warehouse.duckdb").stat().st_size,
+        "The whole directory, with two releases": size(scratch),
+    }
+    print_table(["What", "kB"], [[name, f"{count / 1e3:,.1f}"] for name, count in figures.items()])
+
+
 def rate(options, scratch):
     """Whether the default rate, not the server's latency, sets the pace."""
     with running_server(_RATE_ROWS) as server:
@@ -107,12 +136,12 @@ def report(options, scratch):
         listed = warm_up(server)
         ingest(server, scratch / "data", listed)
     job = run(PIPELINE, "report", "--data-dir", scratch / "data", "--out", scratch / "site")
-    sizes = [path.stat().st_size for path in (scratch / "site").rglob("*") if path.is_file()]
+    files = [path.stat().st_size for path in (scratch / "site").rglob("*") if path.is_file()]
     print(f"{listed:,} rows from {server.name}. The report took {job.seconds:.0f} s and {job.peak_mb:.0f} MB.\n")
     print_targets(
         [
-            ("Files", len(sizes), 5000),
-            ("MB in all", sum(sizes) / 1e6, 150),
+            ("Files", len(files), 5000),
+            ("MB in all", sum(files) / 1e6, 150),
             ("Peak MB", job.peak_mb, 1000),
             ("kB of index.html", (scratch / "site/index.html").stat().st_size / 1e3, 300),
         ]
