@@ -14,6 +14,7 @@ from tests.support.documents import REAL_DATA, SKIPS_REAL_DATA
 from tests.support.prebuilt import prebuilt
 from warehouse.models import build_models
 from warehouse.releases.draft import open_draft
+from warehouse.releases.settings import OFFLINE
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -33,6 +34,13 @@ def compiled_once():
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_flushes():
+    """A flush matters only if the machine stops. Spawned commands still flush."""
+    with mock.patch("os.fsync", lambda _: None):
+        yield
+
+
 @prebuilt
 def empty_warehouse(folder):
     with open_draft(folder / "empty.duckdb") as connection:
@@ -42,7 +50,7 @@ def empty_warehouse(folder):
 
 @pytest.fixture
 def quick_builds(empty_warehouse):
-    """A build from nothing starts from an empty warehouse that has its views already, and every build has one thread.
+    """A build from nothing starts from an empty warehouse that has its views already, and DuckDB has one thread.
 
     That halves the cost of a small one. The `prebuilt` fixtures and spawned commands are built without it.
     """
@@ -50,9 +58,9 @@ def quick_builds(empty_warehouse):
     @contextmanager
     def open_quick_draft(path, base, *, keep_views):
         with open_draft(path, base or empty_warehouse, keep_views=keep_views or not base) as connection:
-            yield connection.execute("set threads = 1")
+            yield connection
 
-    with mock.patch("pipeline.release.build.open_draft", open_quick_draft):
+    with mock.patch("pipeline.release.build.open_draft", open_quick_draft), mock.patch.dict(OFFLINE, threads=1):
         yield
 
 

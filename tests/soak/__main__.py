@@ -13,6 +13,7 @@ import typer.main
 
 from tests.soak.run import Soak
 from tests.support.cli import Cli
+from warehouse.releases.settings import OFFLINE
 
 
 def main():
@@ -34,12 +35,14 @@ def main():
 def cheaper_ticks():
     """Leave out work that changes no answer: waits between retries, flushes, and building the command line anew.
 
-    A flush matters only if the machine stops. The jobs that are killed run in processes of their own, with all of it.
+    A flush matters only if the machine stops. DuckDB gets one thread, since a second only adds work at this size. The
+    jobs that are killed run in processes of their own, with nothing left out.
     """
     with (
         mock.patch("tenacity.wait_exponential.__call__", lambda *_: 0),
         mock.patch("tenacity.wait_random_exponential.__call__", lambda *_: 0),
         mock.patch("os.fsync", lambda _: None),
+        mock.patch.dict(OFFLINE, threads=1),
         mock.patch("typer.main.get_command", cache(typer.main.get_command)),
     ):
         yield
