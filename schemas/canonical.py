@@ -9,8 +9,8 @@ import orjson
 import rfc8785
 
 # orjson is much faster than rfc8785, but may write these differently: floats such as 1.0, exponents, very small or very
-# long numbers, and NaN, which orjson writes as null. Output that matches is written again by rfc8785. A false match
-# inside a string only costs time; the lookbehind keeps digests such as "sha256:12e4..." from matching.
+# long numbers, and NaN, which orjson writes as null. If this pattern matches orjson's output, rfc8785 is used instead.
+# A false match inside a string only costs time; the lookbehind keeps digests such as "sha256:12e4..." from matching.
 _RISKY_NUMBER = re.compile(rb"[:,\[](?<!sha256:)(?:-?\d++(?:\.0(?:\D|000)|(?:\.\d++)?e)|-?\d{16}|null)")
 # orjson would serialise times and dataclasses, which rfc8785 refuses. The passthrough options make both refuse them.
 _OPTIONS = orjson.OPT_SORT_KEYS | orjson.OPT_PASSTHROUGH_DATETIME | orjson.OPT_PASSTHROUGH_DATACLASS
@@ -38,7 +38,7 @@ def digest_of(value: Any) -> str:
 
 
 def hashed_part(manifest: Mapping[str, Any]) -> bytes:
-    """The bytes that are hashed for a manifest's digest: everything but its metadata."""
+    """The bytes to hash for a manifest (a JSON description of part of a benchmark run): all but its metadata."""
     return canonical_json({"apiVersion": manifest["apiVersion"], "kind": manifest["kind"], "spec": manifest["spec"]})
 
 
@@ -49,7 +49,7 @@ def manifest_digest(manifest: Mapping[str, Any]) -> str:
 def comparison_key(
     *, operation: str, workload: str, protocol: str, environment: str, correctness: Mapping[str, Any]
 ) -> str:
-    """Runs share this key if their latencies may be compared. `correctness` is the suite's `spec.correctness`."""
+    """Runs share this key if their latencies may be compared. `correctness` is from the workload manifest's `spec`."""
     return digest_of(
         {
             "v": 1,

@@ -1,4 +1,4 @@
-"""The summary of a finished job."""
+"""What a job (one run of a command that writes, such as `ingest`) reports when it ends."""
 
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
@@ -13,14 +13,14 @@ class Summary:
 
     job_id: str
     command: str
-    outcome: Outcome  # `partial` if some kernels or files failed, or rows were newly quarantined.
+    outcome: Outcome  # `partial` if some kernels or files failed, or new rows were set aside as invalid.
     is_published: bool  # False if there was nothing new to publish, or the job failed.
     has_news: bool  # Whether the data has changed. A rebuild or an upgrade publishes even if it has not.
     rows_new: int
     rows_changed: int
     rows_quarantined: int
     failures: int  # Kernels, collections or files that could not be read.
-    events: int  # Added to the feed.
+    events: int  # How many events, such as changes of rank, the job added to the feed.
     requests: int
     seconds: float
     started_at: datetime  # In UTC.

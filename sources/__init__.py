@@ -1,1 +1,1 @@
-"""Adapters that fetch and parse each source. No SQL."""
+"""Adapters that fetch and parse each source. This package contains no SQL."""

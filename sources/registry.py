@@ -1,4 +1,4 @@
-"""The adapters, and the choice of one by a document's content."""
+"""The adapters, each of which parses one input format, and the choice of an adapter from a file's content."""
 
 import re
 

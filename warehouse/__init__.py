@@ -1,1 +1,1 @@
-"""The archive, known state, bulk loading, the SQL models, the feed and releases. No HTTP."""
+"""Storage: the archive of raw data, the DuckDB files that are built from it, and their SQL. It makes no HTTP calls."""

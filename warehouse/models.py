@@ -2,7 +2,7 @@
 
 A folder is a stage, and a model reads only its own stage and earlier ones:
 
-    staging   the facts that count: without reads that a later load corrected, or republished claims that are refuted
+    staging   the loaded rows, without loads that were later corrected and without other sites' refuted copies of runs
     history   the versions of each thing over time, and its current state
     results   scores, and the results that can be ranked
     ranking   each user's best result over time, the ranks, and the reasons why a board may be wrong
@@ -11,7 +11,7 @@ A folder is a stage, and a model reads only its own stage and earlier ones:
 A file opens with a comment: a description, `Grain:` (the columns that identify a row) and `Storage:`.
 
     temporary   temp.name, dropped after the build
-    table       core.name, stored but not part of the contract
+    table       core.name, stored, but internal and free to change
     view        name, public
 
 In a view, further lines like `column: text` describe columns; `columns.toml` describes those that mean the same

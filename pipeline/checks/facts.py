@@ -1,4 +1,4 @@
-"""Check what the tables do not enforce: that keys are unique, and that every fact leads back to the archive."""
+"""Check what the tables do not enforce: that keys are unique, and that loaded rows come from archived documents."""
 
 from collections.abc import Container, Iterator
 

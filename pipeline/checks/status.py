@@ -22,8 +22,8 @@ _DISPUTED_BOARDS = """select distinct concat_ws(' ', definition, gpu, stack_vers
     from core.disputes inner join core.doubts using (group_id) order by all"""
 _DISPUTED_STANDINGS = """select concat_ws(' ', collection, gpu, stack_version)
     from core.collection_doubts where is_disputed order by all"""
-# The kernels that must be read again after lost reads. Kernels without any live board are left out: a collector that
-# always runs with `--kernel` would never read them.
+# The kernels that must be read again because a repair or a restore took reads out of the archive. A kernel whose boards
+# were never read from the API is left out, since jobs that always run with `--kernel` may never read it.
 _TO_REREAD = """select definition from core.kernels_to_reread
     where definition in (select name from core.boards where origin = 'live') order by all"""
 
@@ -35,7 +35,7 @@ class Item(NamedTuple):
 
 
 class Status:
-    """Reads jobs from the journal, since the view `ingest_runs` may lack the latest jobs that published nothing."""
+    """Jobs come from the journal (the log of jobs), since the view `ingest_runs` may lack any that did not publish."""
 
     def __init__(self, data_dir: DataDir) -> None:
         archive_format(data_dir)
@@ -103,7 +103,7 @@ class Status:
         return self._fault
 
     def current_at(self) -> datetime | None:
-        """When the last successful job ended, less the time for which a cache had kept its replies."""
+        """When the data was last current: the end of the last successful job, minus its replies' cache age."""
         return self._fresh_at and self._fresh_at - self._cache_age
 
     def stale_reason(self) -> str | None:

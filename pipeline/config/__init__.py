@@ -1,1 +1,1 @@
-"""How a run is set up: its settings, the values of its options, and whether it is the program or a library."""
+"""Settings, the parsing of options, and whether `pipeline` is running as a command or as a library."""

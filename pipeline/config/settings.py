@@ -1,4 +1,4 @@
-"""Where the data is and how to reach the sources. An argument wins over the environment, and that over the default."""
+"""Where the data is and how to reach the sources. Arguments override environment variables, which override defaults."""
 
 import math
 import os

@@ -18,7 +18,6 @@ def geomean(values: Sequence[float]) -> float:
 
 
 def column(kernel: Json, name: str) -> list[float]:
-    """The value of the field `name` in each of the kernel's cases."""
     return [case[name] for case in kernel["workloads"]]
 
 
@@ -45,12 +44,12 @@ def totals(kernel: Json, timings: Timings) -> Json:
 
 
 def board_speedup(kernel: Json, latency_ms: float) -> float:
-    """A board's speedup is a ratio of geometric means."""
+    """The speedup that a board (a kernel's ranking) shows. Unlike in `totals`, it is a ratio of geometric means."""
     return round(geomean(column(kernel, "baseline_latency_ms")) / latency_ms, 4)
 
 
 def benchmark_results(kernel: Json, timings: Timings) -> list[Json]:
-    """Per-case results as the API gives them: with the variable axes only, and not in case order."""
+    """Per-case results as the API gives them: out of order, and with only the axes that vary between cases."""
     variable = [name for name, axis in kernel["axes"].items() if axis["type"] == "var"]
     results: list[Json] = [
         {

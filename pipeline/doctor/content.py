@@ -1,4 +1,4 @@
-"""The doctor's checks of the replies' content. They use a temporary warehouse that was built from the replies."""
+"""The checks that `pipeline doctor` makes on a sample of API replies, once they are loaded in a temporary warehouse."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -40,7 +40,7 @@ _SPEEDUPS = """
 
 
 def check_fields(sample: Sample, unusable: Sequence[str], warehouse: Warehouse | None) -> Verdict:
-    """`unusable` has a reason for each fetch in which the trial ingest had to reject most of a reply."""
+    """`unusable` holds the reasons why replies had most of their rows rejected when the sample was loaded."""
     faults = [str(failure) for failure in sample.failures if is_unexpected_reply(failure)]
     faults += [*unusable, *(f"{name} is missing or null" for name in _missing_fields(sample))]
     new = warehouse.column("select distinct subject || '.' || field from drift order by 1") if warehouse else []

@@ -1,4 +1,4 @@
-"""The doctor's sample: a few kernels and a collection, read as by an ingest, but with only one page of submissions."""
+"""Read the sample that `pipeline doctor` checks: a collection, and a few kernels with one page of submissions each."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -48,7 +48,7 @@ def is_unexpected_reply(failure: PipelineError) -> bool:
 
 
 def begin_sample(api: Api) -> Sample:
-    """Read the list of kernels, then the kernel with the most submissions, which best shows listing limits and ties."""
+    """Read the list of kernels, then the kernel with the most submissions: it is likeliest to show ties and paging."""
     sample = Sample(others=[listing := Fetch("kernels")])
     api.http.watch = sample.responses.append
     try:

@@ -1,1 +1,1 @@
-"""Write exports for other programs. The report also uses this package's privacy filter and output folder."""
+"""Write exports for other programs. The HTML report reuses the code that filters private data and writes a folder."""

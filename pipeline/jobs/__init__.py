@@ -1,1 +1,1 @@
-"""The commands that write: each holds the lock, archives what it reads, and publishes if there is news."""
+"""The commands that write. Each locks the data directory, archives what it reads, and publishes any changes."""

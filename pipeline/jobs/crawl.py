@@ -1,4 +1,9 @@
-"""The steps of reading the API, each of which archives its fetches as they end. `ingest` and `backfill` share them."""
+"""The steps in which `ingest` and `backfill` read the API and archive the replies.
+
+A fetch is a set of replies that are archived together, such as a kernel's listing (of submissions) and its boards (a
+ranking for each GPU and stack, or version of NVIDIA's evaluation software). The schedule is the file that keeps track,
+between jobs, of what has been read and what is pending.
+"""
 
 import time
 from collections import defaultdict
@@ -34,7 +39,7 @@ from sources.sol_execbench.older_rows import DateFilter
 # Enough connections to sustain the default request rate when a reply takes up to 0.75 seconds.
 _CONNECTIONS = 6
 _SECONDS_BETWEEN_SAVES = 1
-_BOARD_KINDS = ("board", "absent board")  # The observations which show that a board should exist.
+_BOARD_KINDS = ("board", "absent board")  # A board once recorded as either kind is expected to exist.
 
 Task = TypeVar("Task")
 
@@ -90,8 +95,8 @@ class Crawl:
     def fetch_kernels(self, plans: Sequence[KernelPlan]) -> None:
         if not plans:
             return
-        # Recover the stacks from the known boards, in case the schedule was lost. The listings may no longer show any
-        # row of an old stack.
+        # In case the schedule file was lost, recover its set of stacks from the boards on record. The listings cannot
+        # be relied on for this, since they may no longer show any row of an old stack.
         filled = (subject for subject, entrants in self._job.known.entrants.items() if entrants)
         self.schedule.stacks |= {gpu_stack_of(subject)[1] for subject in filled} - {UNKNOWN}
         schedule, stacks = self.schedule, self.schedule.known_stacks()
@@ -114,8 +119,8 @@ class Crawl:
         fetch_kernel = partial(fetches.fetch_kernel, self.api, stacks=stacks, date_filter=self.date_filter)
         for plan, fetch in self._run(fetch_kernel, plans, "Reading kernels"):
             self._keep_kernel(plan, fetch)
-            # Saving once a second is enough for a tick: after a kill, the next tick reads the unsaved kernels again. A
-            # resumed backfill skips every kernel that is in the read log, so it must save after each kernel.
+            # Saving once a second is enough for `ingest`: after a kill, the next run reads the unsaved kernels again. A
+            # resumed backfill skips every kernel that it has already archived, so it must save after each kernel.
             if schedule.backfill or time.monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                 schedule.write(self._job.data_dir)
                 saved_at = time.monotonic()
@@ -136,7 +141,7 @@ class Crawl:
                 states[kernel.id].stacks_read = stacks
 
     def fetch_collections(self, max_age: timedelta) -> None:
-        """Read the boards of the collections that are pending or due.
+        """Read the boards of the pending collections, or of all collections if `max_age` makes a new read due.
 
         Any collection whose members cannot be derived from kernel tags is read along with them, since it may contain a
         kernel that has changed.
@@ -208,7 +213,7 @@ class Crawl:
         )
 
     def fetch_own_cases(self, *, ask_again: bool) -> None:
-        """Ask for the per-case results of each completed submission by the token's holder, once per version."""
+        """Ask for the per-case results of the token holder's completed submissions that are new or have changed."""
         if self._holder is None:
             return
         asked = self.schedule.cases_asked
@@ -293,7 +298,6 @@ class Crawl:
 
 
 def _listing_fields(plan: KernelPlan, fetch: Fetch) -> dict[str, object]:
-    """The fields of a `LogRecord` that describe a kernel's listing."""
     return {
         "kernel_id": plan.kernel.id,
         "period": plan.period,

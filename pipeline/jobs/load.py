@@ -32,7 +32,7 @@ _USE_MERGE = "an archive means nothing without its read times, so take it in wit
 
 @dataclass(frozen=True)
 class _Input:
-    name: str  # As the user would know it.
+    name: str  # A path or a URL.
     is_in_folder: bool = False
 
     @property
@@ -117,7 +117,7 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
     path = Path(item.name)
     if is_in_demo(path):
         raise UnrecognisedError("it is part of the demo's synthetic data, which never enters a real warehouse")
-    parents = Path(os.path.realpath(path)).parents[:4]  # An archive keeps its packs four levels down.
+    parents = Path(os.path.realpath(path)).parents[:4]  # An archive's files are at most 4 levels deep.
     if any((found := collector_at(folder)) and found.archive == folder for folder in parents):
         raise BadDocumentError(_USE_MERGE)
     try:
@@ -127,7 +127,7 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
     with stream:
         if path.is_file():
             return path, printable(str(path.absolute()))
-        with copy.open("wb") as spool:  # A pipe.
+        with copy.open("wb") as spool:  # The input is a pipe, which can be read only once.
             shutil.copyfileobj(stream, spool)
     return copy, printable(item.name)
 
@@ -135,14 +135,14 @@ def _fetch(job: Job, item: _Input, network: Network) -> tuple[Path, str]:
 def _load_file(
     job: Job, path: Path, location: str, as_of: datetime | None, period: Period | None, kernels: Sequence[str]
 ) -> bool:
-    """Returns False for a file that was loaded before."""
+    """Load the file and return True, or return False if it was loaded before."""
     adapter = recognise(Document.of_path(path))
     with path.open("rb") as stream:
         document = job.archive.store_stream(stream)
     if job.known.files.has(document, as_of):
         return False
 
-    # Parsed from the archive, so that what is loaded is what `rebuild` will read, even if the file is being written.
+    # Parse the archived copy, since the file may still be changing and we must load what `rebuild` will later read.
     records: list[Record] = []
     dates: list[datetime | None] = []
     for record in adapter.parse(archived_document(job.archive, document)):

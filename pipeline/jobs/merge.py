@@ -1,6 +1,6 @@
-"""Copy another collector's log records and documents into our archive, keeping their read times.
+"""Copy the archive of another collector (a machine that runs jobs) into ours, keeping its read times.
 
-The other archive is never changed.
+An archive holds documents (raw replies and files) and log records of when each was read. We never change theirs.
 """
 
 import re
@@ -97,7 +97,7 @@ class _Copier:
     """Copies the documents of log records, leaving out private data unless `include_private` is set."""
 
     def __init__(self, theirs: Archive, ours: Archive, include_private: bool) -> None:
-        self.private_ids: set[int] = set()  # As of the last log record that was inspected.
+        self.private_ids: set[int] = set()  # The submissions that are private as of the last `inspect`.
         self.privacy_notices: list[LogRecord] = []  # Each names public submissions that were found to be private.
         self._public_ids: set[int] = set()
         self._theirs = theirs
@@ -106,7 +106,7 @@ class _Copier:
         self._inspected: set[str] = set()
 
     def inspect(self, log_record: LogRecord) -> None:
-        """Note which submissions are private. Raises for an unreadable document, which would stop all our rebuilds."""
+        """Note which submissions are private. An unreadable document raises: copying it would break our rebuilds."""
         for read in log_record.reads:
             if read.document not in self._inspected:
                 self._note_privacy(log_record, list(_submissions(_records(self._theirs, read))))
@@ -117,7 +117,7 @@ class _Copier:
         is_private_note = log_record.note and log_record.note.submission_id in self.private_ids
         if (is_private_note or _was_read_with_token(log_record)) and not self._include_private:
             return None
-        if log_record.has_lost_reads:  # The other collector's lost reads do not make our data incomplete.
+        if log_record.has_lost_reads:  # This marks a loss of data in their archive, which does not affect ours.
             return None
         reads = [copy for read in log_record.reads if (copy := self._copy_read(read))]
         if len(reads) < len(log_record.reads):
@@ -131,7 +131,7 @@ class _Copier:
             self.privacy_notices.append(
                 LogRecord(job_id=log_record.job_id, logged_at=log_record.logged_at, made_private=hidden)
             )
-        # Only a live read can show that a row is public again. A file may be older than the read that found it private.
+        # Only a read from the API shows that a row is public again. A loaded file may predate the row's going private.
         if log_record.origin == "live":
             self.private_ids -= public
         self.private_ids |= private
@@ -155,7 +155,7 @@ class _Copier:
 
 
 def _was_read_with_token(log_record: LogRecord) -> bool:
-    """Older archives lack `is_signed_in`, but a request for a single submission always carried the token."""
+    """Older archives lack `is_signed_in`, so also go by the URL: requests for one submission always sent the token."""
     is_single = log_record.origin == "live" and any(
         re.search(r"/submissions/\d+$", read.location) for read in log_record.reads
     )

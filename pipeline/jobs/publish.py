@@ -31,7 +31,7 @@ from warehouse.releases.reader import DamagedWarehouseError, PrivateCopy, intact
 
 
 class Prepared(NamedTuple):
-    """A release that is in place, but not yet published."""
+    """A finished release file that warehouse.duckdb does not point to yet, and the feed events to publish with it."""
 
     name: str
     batch: FeedBatch | None = None
@@ -54,7 +54,7 @@ def release_at_hand(data_dir: DataDir) -> PrivateCopy | None:
 def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | None:
     """Bring warehouse.duckdb up to the last job that published, as this version of pipeline would build it.
 
-    Returns the release's private copy, which is the file that jobs read. None if no job has published yet.
+    Returns the copy of the release that only `pipeline` opens, or None if no job has published yet.
     """
     if (point := published_point(data_dir)) is None:
         return None
@@ -73,7 +73,7 @@ def catch_up(data_dir: DataDir, at_hand: PrivateCopy | None) -> PrivateCopy | No
 
 
 def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
-    """Build the next release if there is news or the code has changed, and complete the job's journal record."""
+    """Build the next release if the data or the code has changed, and fill in the job's counts and outcome."""
     data_dir, record, facts = job.data_dir, job.record, job.facts
     facts.put_in_order()
     announced = Announced(data_dir)
@@ -86,7 +86,7 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
     if last and announced.is_contained_in(last):
         with open_copy(last.path) as connection:
             before = _counts(connection)
-    facts.stop_adding()  # The previous build may have to be made first, and needs the memory.
+    facts.stop_adding()  # Frees memory, since `previous_build` may have to build a warehouse to compare with.
     previous = announced.previous_build(job, last)
     draft, end = data_dir.scratch / "draft.duckdb", end_point(data_dir)
     with building(data_dir, end, facts, draft) as connection:
@@ -95,7 +95,7 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
             write_progress(connection, end._replace(feed=Mark.after(encode(batch), end.feed.offset)), fingerprint())
             record.events = len(batch.events)
         after = _counts(connection)
-        # There is no release to count from. If the archive has published before, report no rows as new.
+        # Without an earlier release to compare with, every row counts as new only if this is the archive's first build.
         if before is None:
             before = after if announced.point or record.command == "rebuild" else Counts()
         record.is_published, record.snapshot = True, facts.snapshot.name
@@ -126,7 +126,7 @@ def publish(data_dir: DataDir, release: Prepared, replaced: PrivateCopy | None) 
 
 
 def mark_quiet(data_dir: DataDir, release: PrivateCopy) -> None:
-    """Note that the log records after this release added no facts, so that the next job can skip them."""
+    """Note that what was archived after this release changed no data, so that the next job need not parse it again."""
     offset, line_hash = end_of(data_dir.read_log)
     with suppress(OSError):
         text = f"{fingerprint()} {release.progress.log_offset} {offset} {line_hash}"

@@ -1,4 +1,4 @@
-"""Turn SIGTERM and Ctrl-C into an ordinary failure, so that a job cleans up and writes its journal line."""
+"""Turn SIGTERM and Ctrl-C into an ordinary failure, so that a job cleans up and records how it ended."""
 
 import signal
 import threading

@@ -1,4 +1,4 @@
-"""The context of one read (a reply or a file) while its records are turned into facts."""
+"""The context of one read (a reply or a file) while its parsed records become facts, the rows of the base tables."""
 
 import re
 from collections.abc import Callable, Hashable
@@ -28,8 +28,8 @@ class CurrentRead:
         self.adapter = adapter_named(read.adapter)
         self.is_live = log_record.origin == "live"
         self.is_signed_in = log_record.is_signed_in is True
-        # Anybody could have read all of an anonymous reply, so even its quarantined rows may be shared. From any other
-        # document, only valid public rows are shared.
+        # A reply to a request without the API token is wholly public, so even its invalid rows may be shared. From any
+        # other reply or file, only valid public rows are shared.
         self.is_anonymous = log_record.is_signed_in is False
         self.is_filtered = log_record.period is not None or log_record.definitions is not None
         # The cache of `once`, shared by all reads of the same document.
@@ -65,7 +65,7 @@ class CurrentRead:
         )
 
     def fact(self, **columns: object) -> Json:
-        """Build a fact row that names this read as its source. This also marks the read as having news."""
+        """Build a fact row that names this read as its source. This also marks the read as having added data."""
         self._fact_count += 1
         return columns | {"read_id": self.read_id, "position": self._fact_count}
 
@@ -89,7 +89,7 @@ class CurrentRead:
         }
 
     def _public_location(self) -> str | None:
-        """The URL, if it may be shared. Local paths, mirrors, signed-in reads and a loaded URL's query may not."""
+        """The URL to share: None for a file, a mirror or a signed-in read. A URL given to `load` loses its query."""
         if self.is_signed_in or not self.location.startswith(self.adapter.source.home_url + "/"):
             return None
         return self.location if self.is_live else re.split("[?#]", self.location)[0]

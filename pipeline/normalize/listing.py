@@ -1,4 +1,4 @@
-"""Combine the pages of a kernel's live listing: the submission ids that they have, and the time spans they cover."""
+"""Combine the pages of a kernel's listing (the API's list of its submissions): their ids, and the times they cover."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -23,7 +23,7 @@ class ListedPages:
         self.ids.add(submission.id)
         if not read.is_date_limited:
             self.covers_from = min(self.covers_from, submission.listed_at)
-        # The spans of anonymous reads are exported, so they must not reveal when a private row was submitted.
+        # Spans that were read without the token are exported, so they must not reveal the time of a private row.
         if read.is_signed_in or not submission.is_private:
             self._times.setdefault(read.read_id, []).append(submission.listed_at)
 

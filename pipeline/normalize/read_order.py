@@ -1,8 +1,8 @@
-"""Put the log records in the order in which they happened, correcting the times that a wrong clock gave them.
+"""Put the log records (the lines of the archive's list of reads) in their true order, correcting wrong clocks.
 
-A collector's own log records happened in the order of its log, whatever its clock said. Where their times disagree with
-that order, the less credible times are moved. For example, a log has the times 10:00, 15:00 and 10:30, and the server's
-clock confirmed only 10:30. The second log record is then moved to just before 10:30.
+Records that were not merged from another archive happened in the order of the log, whatever the clock said. Where their
+times disagree with that order, the less credible times are moved. For example, a log has the times 10:00, 15:00 and
+10:30, and the server's clock confirmed only 10:30. The second log record is then moved to just before 10:30.
 """
 
 from bisect import bisect_left
@@ -36,7 +36,7 @@ class Stamp(NamedTuple):
 
 
 class Slot(NamedTuple):
-    """A log record's corrected time, `at`. Its reads lie between `floor`, when the job before it ended, and `at`."""
+    """`at` is a log record's corrected time. Its reads must lie between `floor`, the previous job's end, and `at`."""
 
     at: datetime
     job_id: str
@@ -46,7 +46,7 @@ class Slot(NamedTuple):
 def read_order(log: Iterable[tuple[int, LogRecord]], now: datetime | None = None) -> list[tuple[int, Slot]]:
     """The offset and slot of each log record, in the order in which they happened.
 
-    If `now` is given, the collector's own log records that are dated after it are taken to have had a wrong clock.
+    If `now` is given, a log record that is dated after `now` is taken to have had a wrong clock, unless it was merged.
     """
     own, merged = {}, {}
     for offset, log_record in log:
@@ -96,7 +96,7 @@ def _was_ahead(later: Sequence[Stamp], stamp: Stamp, times: Sequence[datetime], 
     theirs = max(other.credibility for other in later)
     if theirs != stamp.credibility:
         return theirs < stamp.credibility
-    # A clock that was ahead had first jumped forward by at least as much as it now steps back.
+    # Both are equally credible. Blame `later` if the times jumped forward into it at least as far as they now go back.
     return first > 0 and times[first] - times[first - 1] >= times[-1] - stamp.at
 
 

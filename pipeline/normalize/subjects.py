@@ -1,4 +1,7 @@
-"""Record the history of everything except submissions: kernels, definitions, collections, id lists and boards."""
+"""Record the history of each subject: a kernel, definition, collection, list of ids or board (a published ranking).
+
+A board that looks truncated may be a faulty reply, so it is put on hold: it is ignored until its losses are confirmed.
+"""
 
 from datetime import datetime
 
@@ -17,7 +20,7 @@ class SubjectHistory:
     def __init__(self, known: KnownState, loader: BulkLoader) -> None:
         self._known = known
         self._loader = loader
-        self.findings = Findings()  # For the current log record.
+        self.findings = Findings()  # What the replies now being loaded have shown.
 
     def observe(
         self,
@@ -60,8 +63,8 @@ class SubjectHistory:
         self.observe(read, kind, str(collection.id), {"collections": [row]})
 
     def id_list(self, read: CurrentRead, kind: str, ids: list[int]) -> None:
-        # A list from a file may be old or partial. An empty list is a fault of the server, and must not confirm that
-        # the ids missing from an earlier list are gone.
+        # Skip a list from a file, which may be old or partial. Also skip an empty list: it is a fault of the server,
+        # and must not count as confirming that the ids missing from an earlier list are gone.
         if not read.is_live or not ids:
             return
         lists = self._known.id_lists[kind]
@@ -71,7 +74,7 @@ class SubjectHistory:
             lists.append(IdList(set(ids), read.read_at))
 
     def board(self, read: CurrentRead, board: KernelBoard | CollectionBoard, listed_from: datetime | None) -> None:
-        """Record a board. If its fetch read a listing too, that listing covers every row from `listed_from` on."""
+        """Record a board. If the kernel's submissions were listed along with it, they go back to `listed_from`."""
         content_id, head, entrants, references = read.once(rows.board_rows, board)
         subject = rows.board_subject(head["scope"], head["scope_id"], head["gpu"], head["stack_version"])
         if read.is_live and isinstance(board, KernelBoard) and self._is_on_hold(read, subject, board):
@@ -83,7 +86,7 @@ class SubjectHistory:
             and last is not None
             and self._is_repeat_news(subject, board, last, listed_from)
         )
-        # The board's rows are stored here and not by `observe`, so that a repeat does not have to look up their ids.
+        # Store the board's rows here and not through `observe`, to avoid looking up their ids for an unchanged board.
         if not self.observe(
             read, "board", subject, {}, even_if_same=is_wanted, content_id=content_id, listed_from=listed_from
         ):
@@ -112,17 +115,17 @@ class SubjectHistory:
         """Whether an unchanged board should be recorded again, because it confirms the ranks after some other change.
 
         It should if, since it was last recorded, the kernel's submissions or definition changed, the board was on hold,
-        or reads were lost. It also should if it now comes with a listing, and last time did not.
+        or the archive lost reads. It also should if the submissions were listed with it this time, but not last time.
         """
         contents, kernel_id = self._known.contents, board.head.kernel_id
-        # After a hold the same board shows that nothing was lost, and after a new definition that its scores stand.
+        # An unchanged board shows that a hold was a false alarm, or that a new definition did not change the scores.
         others = filter(None, map(contents.get, [("held board", subject), ("definition", str(kernel_id))]))
         changed_in = max([self._known.last_changes.get(kernel_id, 0), *(other.sequence for other in others)])
         has_listing_at_last = listed_from is not None and last.listed_from is None
         return changed_in > last.sequence or has_listing_at_last or last.read_at <= self._known.lost_at
 
     def _is_on_hold(self, read: CurrentRead, subject: str, board: KernelBoard) -> bool:
-        """A board that looks cut short is on hold until the listing confirms its losses, or until a day has passed."""
+        """A board that looks truncated is on hold for a day, or until the kernel's submissions explain its losses."""
         last = self._known.contents.get(("board", subject))
         if last is None or read.read_at < last.read_at:
             return False

@@ -7,8 +7,8 @@ from apprise import NotifyBase
 from apprise.plugins.google_chat import NotifyGoogleChat
 from apprise.plugins.workflows import NotifyWorkflows
 
-# Apprise understands these chats' own addresses. It understands others too, such as Slack's, but those chats accept our
-# JSON, which also carries the events, so we post to them directly.
+# Apprise accepts the webhook addresses of these chats unchanged. It accepts Slack's and others too, but we post to such
+# chats directly, because they take our own JSON, which has the events as data as well as text.
 _KNOWN_TO_APPRISE: tuple[type[NotifyBase], ...] = (NotifyGoogleChat, NotifyWorkflows)
 # Each chat's Apprise scheme, its host, and its path. The token is in the path, or else in the named query parameter.
 _CHATS = (

@@ -1,4 +1,4 @@
-"""Post the feed's new events, and only then save the cursor (the last event's number), so a failed post is repeated."""
+"""Post new leaderboard events to a webhook. The cursor (the last event's number) is saved only if the post succeeds."""
 
 import hashlib
 from collections.abc import Sequence
@@ -114,14 +114,14 @@ def _stale_file(data_dir: DataDir, url: str, options: FilterOptions) -> Path:
 
 
 def _state_file(data_dir: DataDir, url: str, *filters: str) -> Path:
-    """Named by a hash, since the URL is a secret."""
+    """The file's name is a hash, since the URL is a secret."""
     return data_dir.webhooks / hashlib.sha256("\n".join([url, *filters]).encode()).hexdigest()[:32]
 
 
 def _record_staleness(path: Path, *, is_stale: bool) -> None:
     if is_stale:
         make_folder(path.parent)
-        path.touch()  # Empty, since a full disk may be what stopped the collector.
+        path.touch()  # The file is empty, since a full disk may be the reason why the data is stale.
     else:
         path.unlink()
     sync(path.parent)

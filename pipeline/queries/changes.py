@@ -1,4 +1,4 @@
-"""The query for `pipeline changes`: records, overtakes, disqualifications, withdrawals, renames and moved bounds."""
+"""The query for `pipeline changes`, which lists what has happened on the leaderboard, such as new first places."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -37,7 +37,7 @@ def changes(warehouse: Warehouse, since: datetime | None, who: Sequence[str], li
     rows = warehouse.rows(_CHANGES, since or datetime.min, keys, one_more)
     columns = (name for name in rows.columns if name != "detail_parts")  # Programs get `detail`, the whole sentence.
     shown, has_more = rows[: limit or None], len(rows) == one_more
-    # Check for missing data over the period that the rows cover. If the limit cut the list, start just before the
-    # oldest row: a result is known to be a record only if the board was complete just before it arrived.
+    # Warn of missing data over the period that the rows cover. If the limit cut the list, start just before the oldest
+    # row, since we know that a result took first place only if we have all the results that came before it.
     start = shown[-1]["happened_at"] - timedelta(microseconds=1) if has_more else since
     return Changes(Rows(columns, shown, Completeness(warehouse).of_everything(start)), since, users, has_more)

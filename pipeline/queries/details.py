@@ -44,8 +44,8 @@ _NEWER_VERSIONS = f"""
     where {{}} and submission_id in ?
 """
 _BOARD_INTERVALS = "from result_checks where {}"
-# KernelIndex's page for a run shows only the start of the comparison key. We can compute the whole key only once the
-# definition is loaded, and until then show the start.
+# Runs share a comparison key (a hash) if their latencies may be compared. We can compute the key only once the
+# definition is loaded. Until then we show its first characters, which are all that KernelIndex's page for a run gives.
 _STATED_KEYS = "select run_digest, max(comparison_key) || '…' as key from facts.republished_claims group by run_digest"
 _BOARD_READS = """
     select distinct on (document) *, adapter as format from core.reads
@@ -113,8 +113,8 @@ class Details:
         )
         sources = _by_submission(self._rows(_PROVENANCE, batch, LEADERBOARD.name))
         rows = self._rows("from submissions where {} order by submission_id", batch)
-        # After a rescore, a board may show a newer score or latency than the listing did. `placings` has the newer
-        # figures and they are printed, so the score's interval and is_below_bound must come from them too.
+        # If the site has recomputed scores, a board may show a newer score or latency than the listing. The newer
+        # figures, from `placings`, are the ones printed, so the score's interval and is_below_bound must use them too.
         outdated = [row["submission_id"] for row in rows if _figures(row) != _figures(placings[result_key(row)])]
         newer = _by_submission(self._rows(_NEWER_VERSIONS, batch, outdated)) if outdated else {}
         for row in rows:

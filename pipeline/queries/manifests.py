@@ -14,8 +14,8 @@ from pipeline.text.formatting import spell_ineligible
 from schemas.errors import PipelineError
 
 BOARD_ONLY = "this result is known only from a board, so it has no manifests"
-# SQL for the reason why a submission has no result, and so no manifests; null if it has a result. is_private is passed
-# as false because a private submission still has manifests. So does a withdrawn submission.
+# SQL for the reason why a submission has no manifests, such as a failed run, or null. Private and withdrawn submissions
+# do have manifests, so the first argument, is_private, is always false.
 WHY_NO_RESULT = "unrankable_reason(false, type, status, is_correct, latency_ms)"
 
 

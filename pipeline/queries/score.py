@@ -1,6 +1,6 @@
 """The query for `pipeline score`: how local benchmark traces would score and rank on the leaderboard.
 
-A trial is one timing of one test case. A run is all the trials of one solution on one definition.
+A trial is one timing of one test case. A run is all the trials of one solution on one definition (benchmark problem).
 """
 
 import json
@@ -112,7 +112,7 @@ def score(warehouse: Warehouse, traces: Sequence[object], options: ScoreOptions)
 
 
 def _stack(warehouse: Warehouse, asked: str | None) -> str | None:
-    """The stack to rank on. The default is the newest stack with any results, where a new submission would go."""
+    """The version of NVIDIA's evaluator to rank on. By default it is the newest with results, as for a submission."""
     ranked = lookup.gpu_stacks(warehouse, "(from leaderboard where gpu in (select gpu from core.bounds))")
     ranked = ranked or lookup.gpu_stacks(warehouse, "(from core.boards where gpu in (select gpu from core.bounds))")
     if not ranked and asked is None:
@@ -134,7 +134,7 @@ def _add_best_of(warehouse: Warehouse, runs: list[Run]) -> dict[tuple[int, int],
         run = added.setdefault(row["run_id"], Run(row["definition"], _BEST_OF))
         if row["chosen_run_id"] is not None:
             source = chosen[row["run_id"], row["position"]] = runs[row["chosen_run_id"]]
-            run.trials += source.trials  # For the remarks on clocks and hardware.
+            run.trials += source.trials  # `_remarks` takes the clocks and the hardware from the trials.
     runs += added.values()
     return chosen
 

@@ -38,7 +38,7 @@ _SCORABLE = """
 
 @dataclass
 class Run:
-    """The trials of one solution on one definition, from any number of files."""
+    """The trials of one solution on one definition (a problem of the benchmark), from any number of files."""
 
     definition: str
     solution: str | None
@@ -112,7 +112,7 @@ def read_runs(warehouse: Warehouse, given: Sequence[object], kernel: str | None,
 
 
 def _kernel_finder(warehouse: Warehouse, kernel: str | None, names: set[str]) -> Callable[[str], str]:
-    """Returns a function from a name used in the traces to a kernel. `kernel`, from --kernel, overrides the name."""
+    """Returns a function that finds the kernel for a name in the traces. --kernel, if given, overrides the name."""
     if kernel is None:
         return lookup.kernel_finder(warehouse, is_whole=True)
     if len(names) > 1:
@@ -135,7 +135,7 @@ def _fit(axes: dict[str, int], definition: Row) -> tuple[bool, list[str]]:
 
 
 def _read_traces(given: Sequence[object]) -> dict[str, list[TraceCase]]:
-    """The trials by file name. Each list of parsed lines counts as a file, and all single lines as one more."""
+    """The trials by file name. Each list in `given` counts as a file, and all its dicts together as another file."""
     paths: list[str] = []
     values: dict[str, list[object]] = {}
     for index, trace in enumerate(given):

@@ -29,7 +29,7 @@ from warehouse.releases.reader import (
 
 @contextmanager
 def open_warehouse(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
-    """Open the current release. If it is missing or out of date here, open a temporary build from the archive."""
+    """Open the published warehouse file. If it is missing or outdated, build a temporary warehouse from the archive."""
     with ExitStack() as stack, connect_to(data_dir, stack, open_copy) as connection:
         yield connection
 
@@ -65,7 +65,7 @@ def connect_to(data_dir: DataDir, stack: ExitStack, opener: Opener) -> DuckDBPyC
 
 
 def _is_replaced(data_dir: DataDir, at_hand: PrivateCopy | None) -> bool:
-    """Whether a job has published since `at_hand` was opened. Such a job also deletes the file of `at_hand`."""
+    """Whether a job has published a newer warehouse file since we opened `at_hand`, which that job then deletes."""
     return at_hand is not None and at_hand.path != data_dir.private_copy()
 
 

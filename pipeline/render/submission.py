@@ -1,4 +1,4 @@
-"""Prints the answer of `pipeline show`: a result in full, or a summary of the submissions that share a digest."""
+"""Prints the answer of `pipeline show`: a result in full, or a summary of the submissions that share a given hash."""
 
 from pipeline.queries.connection import Row, Rows
 from pipeline.render.formats import Format

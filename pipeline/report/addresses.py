@@ -1,4 +1,4 @@
-"""The keys that stand for users, definitions, stacks and results in the report's URLs and data files."""
+"""The keys in the report's URLs and data files for users, definitions, results and stacks (evaluator versions)."""
 
 from pipeline.queries.completeness import group_of
 from pipeline.queries.connection import Row
@@ -35,7 +35,7 @@ class Addresses:
         return self.by_figures(row) if row["submission_id"] is None else str(row["submission_id"])
 
     def entry(self, row: Row) -> Row | None:
-        """The entry (best result) of the row's user on the row's board."""
+        """The best result that the row's user has on the row's definition, GPU and stack."""
         return self._entries.get((group_of(row), user_of(row)))
 
     def permalink(self, row: Row) -> str | None:

@@ -1,4 +1,4 @@
-"""Coordinates for a definition's charts. x is in percent and y in pixels, so text keeps its size at any width."""
+"""Coordinates for the charts of a kernel's page. x is in percent and y in pixels, so text does not scale with width."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from pipeline.queries.connection import Row
 
 NAMED_PLACES = 10
 _ROW_HEIGHT = 22
-_FIELD_HEIGHT = 72  # The height shared by all entries after the first NAMED_PLACES, which are drawn without names.
+_FIELD_HEIGHT = 72  # The height shared by all places after the first NAMED_PLACES, which are drawn without names.
 _TOP = 40
 _RECORD_HEIGHT = 170
 _MOST_TICKS = 5

@@ -28,7 +28,7 @@ class Link:
     key: str  # The id, or a hash of the name.
     name: str
     label: str  # The name, short enough for a table.
-    tag: str = ""  # Shown after the label if the name could be mistaken for another, such as "#167".
+    tag: str = ""  # Text such as "#167", shown after the label if the name could be mistaken for another.
 
     @property
     def path(self) -> str:

@@ -13,7 +13,7 @@ from pipeline.report.packing import DataFile
 from pipeline.report.progress import RANKED_KINDS
 from pipeline.text.escaping import printable
 
-# An id or a digest, its kind, the page that it leads to, and the keys of its user and definition.
+# A searchable id or hash, its kind, the page that it leads to, and the URL keys of its user and definition.
 Reference = tuple[str, str, str, str | None, str | None]
 
 _KINDS = {
@@ -28,7 +28,7 @@ _KINDS = {
 
 
 def search_files(warehouse: Warehouse, content: Content, addresses: Addresses) -> Iterator[DataFile]:
-    """One file of names, and files of ids and digests split by first character, so that a search loads only one."""
+    """Yield a file of names, and files of ids and hashes. A search loads only the file for its first character."""
     files: dict[str, list[Reference]] = defaultdict(list)
     for reference in _references(warehouse, content, addresses):
         if reference[0][:1] in set("0123456789abcdef"):

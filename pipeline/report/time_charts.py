@@ -12,7 +12,7 @@ from pipeline.text.formatting import spell_speedup
 
 WIDTH = 400
 _TOP, _BOTTOM = 10, 190
-_PROGRESS_BOTTOM = 250  # The progress chart is taller: its scale goes down to the bound, which crowds its lines.
+_PROGRESS_BOTTOM = 250  # `progress` is taller, since its scale extends to 1×, which squeezes the lines together.
 _LINE_OF_TEXT = 14
 
 Ticks = list[tuple[float, str]]
@@ -94,5 +94,5 @@ def _steps(figures: dict[int, float], x: Scale, y: Callable[[float], float]) -> 
 
 
 def _runs(days: Iterable[int]) -> list[list[int]]:
-    """Splits sorted days into runs of consecutive days: [1, 2, 5] gives [[1, 2], [5]]."""
+    """Splits sorted day numbers into consecutive runs: [1, 2, 5] gives [[1, 2], [5]]."""
     return [[day for _, day in run] for _, run in groupby(enumerate(days), lambda pair: pair[1] - pair[0])]

@@ -45,7 +45,7 @@ def resolve_kernel(
     *,
     is_whole: bool = False,
 ) -> str:
-    """The name of the only kernel that `text` matches. Retired kernels count only if no live kernel matches.
+    """The name of the only kernel that `text` matches. `retired` (delisted) kernels match only as a last resort.
 
     Raises UsageError, with suggestions, if there is no match or several. `collections` maps each kernel's name to its
     collections. `is_whole` turns off matching by part of a name; it is for names read from files, where a partial match

@@ -14,7 +14,7 @@ from schemas.errors import BadDocumentError, LimitError, UnrecognisedError
 from schemas.limits import MAX_REPLY_BYTES
 from sources.json_text import TOO_DEEP, parse_json
 
-# Joining files leaves byte-order marks between values, and DOS tools an end-of-file mark.
+# Byte-order marks (left by concatenating files) and the end-of-file mark of DOS tools count as whitespace too.
 BLANKS = " \t\n\ufeff\x1a"
 
 _NOT_BLANK = re.compile(f"[^{BLANKS}]")
@@ -24,8 +24,6 @@ _WORDS = ("true", "false", "null", "NaN", "Infinity", "-Infinity")
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """A value and its place in the text."""
-
     value: Any
     line: int
     end: int

@@ -35,7 +35,7 @@ _MAX_REDIRECTS = 5
 _EXTRA_RETRY_SECONDS = 15
 # A probe is sent after another request has failed, to learn whether the whole server is down. It gives up sooner.
 _PROBE_SECONDS, _PROBE_RETRIES = 4, 2
-_EXTRA_RETRIES_FOR_429 = 5  # With the pacer's back-off, enough to outlast a rate limit of 20 seconds.
+_EXTRA_RETRIES_FOR_429 = 5  # With the pauses that `Pacer` adds, these outlast a rate limit of 20 seconds.
 _BACKOFF = tenacity.wait_exponential(multiplier=0.1, max=2) + tenacity.wait_random_exponential(multiplier=0.1, max=2)
 
 Result = TypeVar("Result")
@@ -45,7 +45,7 @@ class HttpClient:
     def __init__(self, rate: float, retries: int, timeout: float = DEFAULT_TIMEOUT_SECONDS) -> None:
         self.pacer = Pacer(rate)
         self.requests = 0
-        self.max_requests = math.inf  # Retries and redirects count.
+        self.max_requests = math.inf  # Each retry and each redirect counts as a request.
         self.watch: Callable[[httpx.Response], None] = lambda _response: None  # Called before each body is read.
         self._retries = retries
         self._timeout = timeout
@@ -133,7 +133,7 @@ class HttpClient:
                 raise OverBudgetError("the allowed requests are used up")
             self.requests += 1
         request.extensions["trace"] = partial(self._on_trace, self.pacer.last_turn_at)
-        # httpx drops the token on a redirect to another origin, except from http to https on one host. We always do.
+        # httpx drops the token on a redirect to another origin, but keeps it from http to https on a host. We drop it.
         if request.url.scheme != request.extensions["first_url"].scheme:
             request.headers.pop("Authorization", None)
 

@@ -20,7 +20,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 class Proxy(NamedTuple):
     url: httpx.URL
-    setting: str  # Messages name the setting, since its value may hold a password.
+    setting: str  # Such as "HTTPS_PROXY". Messages show this and not the URL, which may hold a password.
 
 
 def proxy_for(url: httpx.URL) -> Proxy | None:

@@ -1,4 +1,4 @@
-"""Pick the rows that SOL-ExecBench runs need out of KernelIndex's catalog export.
+"""Pick the SOL-ExecBench runs, and the rows that they refer to, out of an export of the KernelIndex site's catalog.
 
 The export is a database dump with one {"table": ..., "row": ...} per line, and its tables come in any order.
 """
@@ -32,10 +32,10 @@ _COLUMNS = {
 
 
 class Catalog:
-    """Keeps only the needed rows in memory, by reading the export in four passes.
+    """Keeps only the needed rows in memory, by reading the export four times.
 
-    The passes find the leaderboard's row in `sources`, its runs, their implementations and workloads, and last the
-    projects and operations that those refer to.
+    The passes find, in turn: SOL-ExecBench's row in the table `sources`; its runs; the runs' implementations and
+    workloads; and the projects and operations that the implementations and workloads refer to.
     """
 
     def __init__(self, document: Document) -> None:
@@ -112,7 +112,7 @@ class Catalog:
 
 
 def whole_author(implementation: object) -> str | None:
-    """The user's name in an implementation's manifest, or None if it is so long that KernelIndex may have cut it."""
+    """The author in an implementation's JSON, or None if the name is so long that KernelIndex may have cut it."""
     match dig(implementation, "metadata", "authors"):
         case [{"name": str(name)}, *_] if not may_be_cut(name):
             return name

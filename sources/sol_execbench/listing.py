@@ -14,7 +14,7 @@ from schemas.records import Rejected
 from sources.http.errors import RequestError, UnexpectedReplyError
 from sources.sol_execbench.api import Api, Reply
 
-# The rows that consecutive pages share in the first, second and third walk. Rows with equal times may change order
+# How many rows consecutive pages share in the first, second and third walk. Rows with equal times may change order
 # between requests, so a walk that misses rows is repeated with other page boundaries.
 _OVERLAPS = (2, 14, 25)
 
@@ -76,7 +76,7 @@ def walk_listing(
     known: KnownRows | None = None,
     since: datetime | None = None,
 ) -> Listing:
-    """Walk the listing, and pass each page to `keep`. No date filter is sent, so a walk can show that a row is gone."""
+    """Pass each page to `keep`. No date filter is sent, so a row missing from the walked range is really gone."""
     for overlap in _OVERLAPS:
         listing = _walk(api, kernel_id, keep, known, since, overlap)
         if listing.coverage is not Coverage.MOVING:

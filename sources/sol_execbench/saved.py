@@ -1,4 +1,4 @@
-"""Saved replies of the API: one reply, or a list of replies or of rows lifted out of them."""
+"""Parse a file of saved API replies. It holds one reply, a list of replies, or a list of rows copied from replies."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -29,8 +29,8 @@ class SavedReplies:
             return True
         keys = opening.keys
         if opening.fault and keys and (_KNOWN_KEYS.issuperset(keys[:3]) or not _TYPICAL_KEYS.isdisjoint(keys)):
-            # The file looks like a reply but is broken. Raise here, because `parse` also reads archived live replies,
-            # and so accepts a repeated key that a file must not have.
+            # The file looks like a reply but is broken. Raise now, since `parse` would miss one fault: it accepts a
+            # repeated JSON key, which is allowed in replies that came straight from the API but not in files.
             raise opening.fault
         return False
 
@@ -51,7 +51,7 @@ class SavedReplies:
 
 
 def reply_data(body: bytes) -> object:
-    """The `data` of one reply. Live requests and replays of the archive both use this, so that they agree."""
+    """The `data` of one reply. A reply is parsed here both when it arrives and on a rebuild, so the two agree."""
     return unwrap(parse_json(body))
 
 
@@ -66,7 +66,7 @@ def members_of(value: object, where: str) -> Iterator[tuple[object, str]]:
 
 def parse_member(data: object, where: str) -> list[Record]:
     if reply_kind(data) is None and isinstance(data, dict) and ("username" in data or "submitted_at" in data):
-        # A submission that lacks a field. Parsed as a listing's row, its rejection names the field and keeps the id.
+        # This is a submission that lacks a field. Wrap it as a page, so that its rejection names the field and the id.
         data = {"submissions": [data]}
     try:
         return parse_reply(data, where)

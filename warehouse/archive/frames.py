@@ -1,4 +1,4 @@
-"""Repair a pack (a file with one zstd frame per document): find documents without the log, and blank out damage."""
+"""Repair a pack, a file with one zstd frame per archived reply or file: scan it for frames, and blank out damage."""
 
 import hashlib
 import mmap

@@ -1,4 +1,4 @@
-"""Store and read documents, the raw bytes of replies and files. Each is kept once, in a pack named after its job."""
+"""Store and read documents, the raw bytes of replies and files. Each distinct document is stored once."""
 
 import hashlib
 import io
@@ -18,15 +18,15 @@ from warehouse.durable import make_folder, sync
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
-PACK_BYTES = 16 * 2**20  # A job whose pack has reached this size goes on in another.
+PACK_BYTES = 16 * 2**20  # A job starts a new pack file once its current pack has reached this size.
 
 _CHUNK_BYTES = 2**20
 
 
 class Archive:
-    """The packs and the read log. A pack is a file of zstd frames, one per document.
+    """The packs (files of zstd frames, one frame per document) and the read log, which lists what was read and when.
 
-    A stored document becomes part of the archive only when `commit` writes a log record that says where it lies.
+    A stored document becomes part of the archive only when `commit` adds a record to the log that says where it lies.
     """
 
     def __init__(self, data_dir: DataDir, job_id: str = "") -> None:
@@ -76,13 +76,12 @@ class Archive:
             sync(self._pack)
             if not self._logged_bytes:
                 sync(self._pack.parent)
-            # Set before the append. If the job is stopped during it, a rollback must not cut off logged documents.
+            # Set this before appending to the log, or a rollback after an interruption could cut off logged documents.
             self._logged_bytes = self._pack.stat().st_size
         self._unlogged = []
         return self.log.append(log_record)
 
     def rollback(self) -> None:
-        """Remove the documents stored since the last commit."""
         for stored in self._unlogged:
             del self._index[stored.document]
         self._unlogged = []

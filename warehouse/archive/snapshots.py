@@ -1,6 +1,6 @@
-"""A snapshot is the read log from its start up to some log record. Its name is a hash chained over those records.
+"""A snapshot is the read log (the archive's list of what was read) from its start up to some record.
 
-People cite these names, so what goes into the hash must never change.
+Its name is a hash chained over those records. People cite these names, so what goes into the hash must never change.
 """
 
 import hashlib
@@ -43,7 +43,7 @@ def find_snapshot(log: LineLog[LogRecord], wanted: str) -> Snapshot | None:
 
 
 def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
-    """The point to build a snapshot from: its reads, and the journal and feed as of the job that first published it."""
+    """Where the snapshot ends in the read log, and where the logs of jobs and events ended when it was published."""
     jobs = [(offset, job) for offset, job in LineLog(data_dir.journal, JobRecord).scan() if job]
     batches = list(LineLog(data_dir.feed_log, FeedBatch).read())
     publisher = next((job.job_id for _, job in jobs if job.snapshot == name), None)
@@ -56,7 +56,7 @@ def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
         raise PipelineError(
             f"the archive in {data_dir.root} has no snapshot {name}. The view ingest_runs lists this collector's own"
         )
-    # The journal lacks the name if the job was killed as it ended, or was run by an older version.
+    # The log of jobs lacks the snapshot's name if the job was killed as it ended, or was run by an older version.
     publisher = publisher or next((batch.job_id for _, batch in batches if batch.log_offset >= snapshot.log_offset), "")
 
     last_line = max((offset for offset, job in jobs if job.job_id == publisher), default=sys.maxsize)
@@ -67,7 +67,7 @@ def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
 
 
 def _chained(name: str, log_record: LogRecord) -> str:
-    """The snapshot's name after one more log record. Positions in packs are not hashed: a repair may change them."""
+    """The snapshot's name after one more log record. Storage positions are left out: a repair may change them."""
     reads = [[read.document, read.read_at.isoformat()] for read in log_record.reads]
     note = log_record.note and [log_record.note.submission_id, log_record.note.kind, log_record.note.text]
     text = orjson.dumps([name, log_record.job_id, log_record.logged_at.isoformat(), reads, note])

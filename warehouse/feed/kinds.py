@@ -1,4 +1,4 @@
-"""The kinds of event in the feed. To add a kind, list it in KINDS and write its query in sql/kinds/."""
+"""The kinds of event in the feed of leaderboard changes. To add one, list it in KINDS and put a query in sql/kinds/."""
 
 from enum import Enum
 from typing import NamedTuple
@@ -7,7 +7,7 @@ from typing import NamedTuple
 class Shared(Enum):
     """When an event may be shared. Each value is SQL over the arguments of the macro is_shareable."""
 
-    ALWAYS = "true"  # The site showed it to everybody, as it does a rank. A private result's figures are set to null.
+    ALWAYS = "true"  # For what the site showed to everybody, such as ranks. Private scores are still set to null.
     IF_SCORE_PUBLIC = "is_score_public"
     IF_SUBMISSION_PUBLIC = "is_score_public and is_submission_public"
     IF_NAMES_PUBLIC = "are_names_public"
@@ -18,7 +18,7 @@ class Kind(NamedTuple):
     name: str
     noun: str  # For counts in a notification, as in "3 rank changes".
     weight: int  # A notification with too little room keeps the events of the highest weight.
-    sentence: str  # SQL for the event's text. It may use its fields, and `place` and `reason` of views/feed.sql.
+    sentence: str  # SQL for the event's text. It may use the event's columns, and `place` and `reason` of feed.sql.
     shared: Shared = Shared.NEVER
 
 
@@ -54,7 +54,7 @@ _NEW_STACK = "concat('There is a new evaluation stack: ', stack_version, '.')"
 _BOUND_MOVED = "concat('The bounds of ', definition, ' moved. ', remark)"
 _RENAME = "array_to_string(spell_rename(previous_username, username, null), '')"
 
-# In the order in which a job announces them: causes come before the ranks that they move.
+# A job adds its events to the feed in this order, so that a cause comes before the changes of rank that it led to.
 KINDS = {
     kind.name: kind
     for kind in (

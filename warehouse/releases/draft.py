@@ -1,4 +1,4 @@
-"""The draft: the unpublished DuckDB file in which a job builds the next release."""
+"""The draft: the unpublished DuckDB file in which a job builds the next version of the warehouse."""
 
 import shutil
 from collections.abc import Iterator
@@ -21,7 +21,7 @@ from warehouse.releases.settings import OFFLINE
 # With still smaller blocks, DuckDB leaves 64-bit numbers and times uncompressed.
 _OPTIONS = "storage_version 'v1.4.0', recovery_mode 'no_wal_writes', row_group_size 16384, block_size 65536"
 
-# The names come from the file's catalog, since the version that built it may have had models that this version lacks.
+# Drops every model (derived table, view or macro) by the file's own catalog, since another version may have built it.
 _DROPS_OF_ALL_MODELS = """
 select 'drop schema core cascade;'
 union select format('drop view "{}";', view_name) from duckdb_views() where database_name = 'draft' and not internal

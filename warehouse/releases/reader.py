@@ -1,4 +1,4 @@
-"""Open the published warehouse for reading, through the private copy that no analyst can lock."""
+"""Open the published warehouse through its private copy, a file that only `pipeline` opens and so no analyst locks."""
 
 from collections.abc import Callable
 from pathlib import Path

@@ -1,6 +1,6 @@
--- Selects the facts that anybody could have read from the site. `published` is the release. Each of its tables of facts
--- that has anything to share gets a view or table of the same name in `shared`.
--- The normalizer has set is_private on what only the operator could read. These rules also remove what derives from it.
+-- Selects the data that anybody could have read from the site. `published` is the whole warehouse. Each table of its
+-- schema `facts` that has anything to share gets a view or table of the same name in `shared`. Rows that only the
+-- operator could read were marked is_private when they were loaded. These rules remove them and what derives from them.
 
 -- A submission that is private now is left out with all its versions, even those that were public when they were read.
 create table shared.hidden_ids as
@@ -14,7 +14,7 @@ with last_public_reads as (
 
 select submission_id from published.core.scored_submissions where is_private
 union
-select unnest(getvariable('later_hidden_ids')) -- A past snapshot also hides what today's release hides.
+select unnest(getvariable('later_hidden_ids')) -- An export of a past state also hides what is private today.
 union
 select submission_id
 from published.facts.made_private
@@ -41,8 +41,8 @@ from (select * from shared.runs union all by name select * from shared.republish
 
 create view shared.manifests as select * from published.facts.manifests semi join shared.digests using (digest);
 
--- The board rows that would reveal a hidden submission. Old boards of its kernel still show it, and old boards of
--- collections (whose rows have no latency) count it in its user's total.
+-- The rows of boards (published rankings) that would reveal a hidden submission. Old boards of its kernel still show
+-- it, and old boards of collections (whose rows have no latency) count it in its user's total.
 create table shared.hidden_rows as
 with public_again as (
     select result_id from published.core.results where is_current or submission_id is null

@@ -29,7 +29,7 @@ function loadData(name) {
   return dataRequests.get(name);
 }
 
-// Without this notice, a list that failed to load would look empty. All failures on a page share it.
+// Without this notice, a list that failed to load would look empty. A page has one notice for all failures.
 const failureNotice = notice("");
 let pendingCount = 0;
 

@@ -1,9 +1,9 @@
-// What a search finds, the best match first. search.py writes the data.
+// Finds the matches for a search of the report, best first, in the data files that search.py writes.
 "use strict";
 
 const [EXACT, START, WORD, PART, RELATED, CHANCE] = [0, 1, 2, 3, 4, 5];
 const SHORTEST_PREFIX = 4;
-const SHORTEST_SURE_PREFIX = 8; // A shorter query may match the start of a digest by chance.
+const SHORTEST_SURE_PREFIX = 8; // A shorter query may match the start of a digest (a SHA-256 hash) by chance.
 
 const wordsOf = (text) => plain(text).split(/[\s\p{P}|]+/u).filter(Boolean);
 
@@ -51,7 +51,7 @@ async function referenceMatches(query, names) {
   const isSure = isDigest || wanted.length >= SHORTEST_SURE_PREFIX;
   const grade = (reference, kind) => {
     if (kind === "submission" || kind === "board id") return !isDigest && reference === wanted ? EXACT : null;
-    // We may have only the start of a comparison key, so the query may be the longer of the two.
+    // The data may hold only the first characters of a "comparison key" hash, so the query may be longer than that.
     const fits = reference.startsWith(wanted) || (kind === "comparison key" && wanted.startsWith(reference));
     return fits && (isDigest || wanted.length >= SHORTEST_PREFIX) ? (isSure ? START : CHANCE) : null;
   };

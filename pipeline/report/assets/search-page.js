@@ -1,4 +1,4 @@
-// search.html?q=...: every match.
+// Fills the page search.html?q=QUERY with every match for the query.
 "use strict";
 
 async function showMatches(query) {

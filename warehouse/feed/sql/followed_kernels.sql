@@ -1,9 +1,9 @@
--- One row per kernel, with flags that decide what the feed announces about it.
--- - is_new, if the kernel has just appeared on the list of kernels. Its first results are news.
--- - is_first_read, if the boards of an existing kernel were read for the first time, or live for the first time after
---   files. What they show is not news.
--- - is_waiting, if reads were lost and the kernel has not been read again. Nothing about it is announced until then.
--- - is_followed, if its boards have been read and neither is_first_read nor is_waiting holds. Its ranks are news.
+-- One row per kernel, with flags that decide which events about it are announced (added to the feed).
+-- - is_new means that the kernel has just appeared on the site's list of kernels. Its first results are announced.
+-- - is_first_read means that the boards (rankings) of an existing kernel were read for the first time, or for the first
+--   time from the API instead of files. What they show is old, and is not announced.
+-- - is_waiting means that the archive lost reads. Nothing is announced until the kernel has been read again.
+-- - is_followed means that its boards have been read, and it is neither of the last two. Rank changes are announced.
 -- Grain: definition_id
 with compared as (
     select
@@ -17,7 +17,7 @@ with compared as (
             as is_newly_listed,
         latest.definition in (select definition from core.kernels_to_reread) as is_waiting,
         definition_id in (select definition_id from facts.feed_events where kind = 'new_definition') as is_announced,
-        -- The feed announced this kernel's ranks before its reads were lost, so reading it again is no first read.
+        -- Whether the kernel's ranks were announced before the archive lost its reads. Rereading it is no first read.
         definition_id in (select definition_id from announced_ranks where preference = 1 and definition_id is not null) as has_announced_ranks
     from new_kernels as latest
     left join previous_kernels as earlier using (definition_id)

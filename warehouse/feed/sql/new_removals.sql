@@ -1,6 +1,6 @@
--- One row per disqualification or withdrawal to announce. If the previous build did not know the result, its removal
--- may be long past, and is announced only if it happened after the kernel's boards last changed in that build. A result
--- that is both disqualified and withdrawn is announced as disqualified, and a later withdrawal is not announced.
+-- One row per disqualification or withdrawal to announce in the feed. `previous` is the warehouse as of the feed's last
+-- events. If it lacks the result, the removal may be long past, and is announced only if it is later than the last
+-- change that `previous` has of the kernel's boards. Once a result is disqualified, its withdrawal is not announced.
 -- Grain: result_id
 with earlier as (
     select result_id, kind from {previous}.core.removals

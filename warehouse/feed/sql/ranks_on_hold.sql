@@ -1,5 +1,5 @@
--- The announced ranks that differ in the new build only because reads were lost. The batch stores them as told_ranks,
--- and later builds are compared with them until the boards have been read again.
+-- Ranks that the feed has announced, and that differ now only because the archive lost reads. They are saved with the
+-- job's events as told_ranks, and later jobs compare against them until the lost boards have been read again.
 -- Grain: definition_id, collection, gpu, stack_version, user_id, username
 select
     definition_id, if(definition_id is null, collection, null) as collection, gpu, stack_version, user_id, username,

@@ -1,8 +1,8 @@
--- One row per board and period in which its reads gave nothing to accept: a suspect reply (empty or suddenly short), or
--- a 404. `reason` is `closed` once the board has answered 404 for a day, and else `unconfirmed`.
--- The period ends when a board is next accepted, or at infinity. While it lasts, it starts right after the last
--- accepted read, since the board may have changed at any time since. Once it has ended, it starts at the first suspect
--- reply or 404 instead, unless the board had closed. is_closed says that the board is still closed.
+-- One row per board (a published ranking) and period in which every reply for it was a 404 or was distrusted as empty
+-- or suddenly short. `reason` is `closed` once the board has answered 404 for a day, and otherwise `unconfirmed`.
+-- A period ends at the next good reply, or at infinity. If it has not ended, or its reason is `closed`, it starts right
+-- after the last good reply, since the board may have changed at any time after that. Any other period starts at its
+-- first bad reply. is_closed says that the board is still closed.
 -- Grain: subject, ends_at
 -- Storage: temporary
 with unaccepted as (
@@ -39,6 +39,6 @@ select
 from runs
 left join core.kernels on board.scope = 'kernel' and board.id::bigint = kernel_id
 left join temp.current_collections as collections on board.scope = 'collection' and board.id::bigint = collection_id
--- A 404 is normal for a board that was never served and has no rankable submission, so it raises no doubt.
+-- A 404 is normal for a board that was never served and has no rankable submission, so it is left out.
 where after_accepted_at is not null
     or group_id in (select group_id from temp.current_submissions where unrankable_reason is null)

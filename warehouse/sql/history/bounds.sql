@@ -1,5 +1,5 @@
--- One row per definition and GPU that has a scoring baseline. NVIDIA publishes baselines and speed-of-light bounds for
--- the B200 alone. A bound that NVIDIA marks as a dummy becomes null.
+-- One row per definition (a benchmark problem) and GPU with its baseline and bound, the latencies that score 0.5 and 1.
+-- NVIDIA publishes both for the B200 alone. A bound that NVIDIA marks as a dummy becomes null.
 -- Grain: definition, gpu
 -- Storage: table
 select

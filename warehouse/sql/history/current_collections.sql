@@ -1,5 +1,5 @@
--- One row per collection, as last read. Two replies describe a collection: the list of collections states its size, and
--- the collection's own reply also names its kernels. An undated file counts as older than any other read.
+-- One row per collection (a set of kernels), as last read. The API's list of collections states its size, and its own
+-- reply also names its kernels. A file that was loaded without a date counts as older than any other read.
 -- Grain: collection_id
 -- Storage: temporary
 with latest_read as (

@@ -1,5 +1,5 @@
--- One row per recorded read of a definition. A republisher's copy of a definition has no kernel id, and is used only if
--- NVIDIA's own has never been read.
+-- One row per recorded read of a definition (a benchmark problem). A copy from another site, such as KernelIndex, has
+-- no kernel id, and is used only if the definition has never been read from NVIDIA.
 -- Grain: definition, version
 -- Storage: temporary
 select

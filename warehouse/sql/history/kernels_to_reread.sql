@@ -1,4 +1,4 @@
--- One row per kernel whose boards have not been read live since reads were last lost.
+-- One row per kernel whose rankings have not been read from the API since the archive last lost data, as in a repair.
 -- Grain: definition
 -- Storage: table
 select definition

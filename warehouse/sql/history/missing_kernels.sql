@@ -1,6 +1,6 @@
--- One row per kernel that is not on the live list of kernels. The reply may just have been cut short, so a kernel that
--- was once on the list is retired only when it has been missing for a day, or when one of its collections confirms the
--- loss. A kernel that was never on the list is retired at once.
+-- One row per kernel that the API's list of kernels lacks. is_retired says that the kernel is taken to be gone. The
+-- reply may just have been cut short, so a kernel that was once listed is retired only after a day, or when one of its
+-- collections (sets of kernels) confirms the loss. A kernel that was never on the list is retired at once.
 -- Grain: definition
 -- Storage: table
 with memberships as (

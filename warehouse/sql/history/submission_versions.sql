@@ -1,6 +1,6 @@
--- One row per version of a submission, using only the source with the highest authority that has the submission. A new
--- version starts when the content changes, or the submission is withdrawn or comes back. live_since is when a live read
--- first saw the version, and stated_at is the time of its last recorded read, not counting undated files.
+-- One row per version of a submission, from only the most trusted format (highest `authority`) that has it. A version
+-- starts when the content changes, or the submission leaves the site or comes back. live_since is when the API first
+-- showed the version, and stated_at is the time of its last recorded read, not counting files loaded without a date.
 -- Grain: submission_id, version
 -- Storage: table
 with authorities as (

@@ -28,12 +28,12 @@ figures as (
     from query_table(runs_table) as runs
     left join core.bounds_versions using (bounds_id)
     left join timings using (submission_id)
-    -- For speed only: joins emit small batches, and each batch has a high fixed cost below. A sort fills them.
+    -- The sort is only for speed. It repacks the joins' small batches, and each batch has a high fixed cost below.
     order by submission_id
 ),
 
--- `excess` is the most by which `mean` can exceed 1. It is null for figures too extreme for doubles, which then get the
--- interval from 0 to 1.
+-- `excess` is the greatest value of `mean` - 1 that the rounding allows. It is null for figures too extreme for
+-- doubles, which then get the interval from 0 to 1.
 workable as (
     select
         *,
@@ -51,8 +51,8 @@ workable as (
     from figures
 ),
 
--- Score each case at the speedup `gain`, and a step slower and faster. The three scores give the slope and the
--- curvature from which score_limit chooses its weights.
+-- Score each case at the speedup `gain`, and a step slower and faster. The three scores give the score's slope and
+-- curvature, which the macro score_limit uses to make the interval narrow.
 samples as (
     select
         *,
@@ -101,7 +101,7 @@ summed_up as (
             'lowest': least(1 / gain, exp(furthest_log)),
             'highest': greatest(1 / gain, exp(furthest_log)),
             'slope': list_avg(slopes),
-            -- The arithmetic mean is unknown, and these zeros make score_limit give it a weight of 0.
+            -- The arithmetic mean is unknown, and these zeros make score_limit ignore it.
             'curvature': 0,
             'stiffness': 0
         } end as known

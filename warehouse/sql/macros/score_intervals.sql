@@ -1,4 +1,4 @@
--- The columns of `result_checks` and `score_checks`, for a table that checked_scores accepts.
+-- Runs checked_scores on the named table, and keeps the columns that the views `result_checks` and `score_checks` show.
 create or replace macro score_intervals(runs_table) as table
 select
     submission_id, sol_score as published_sol_score, score_low, score_high, is_possible, definition, gpu, stack_version,

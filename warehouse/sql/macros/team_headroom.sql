@@ -1,4 +1,4 @@
--- The rows of `headroom`, unsorted, for each team. The named table lists the members: user_id, username and team.
+-- Where each team can gain score, in the columns of the macro `headroom`. The named table has user_id, username, team.
 create or replace macro team_headroom(members_table) as table
 with teams as (
     select * from query_table(members_table) qualify row_number() over (partition by team order by user_id, username) = 1

@@ -1,8 +1,8 @@
--- Gives each trial (one local timing) its case_index, for trial_cases, and drops trials that fit no case. It extends
--- matched_cases to handle retries where several cases have the same axes. Trials with the same uuid belong to the same
--- case. Without a uuid, such cases take the trials in turn, and trials after the last full round go to the cases whose
--- timer failed. For example, cases 0 and 1 share their axes, there are three trials, and the timer failed in the
--- second. The third trial is then a retry of case 1, although it would be case 0's turn.
+-- Gives each trial (one local timing) the case_index of its test case, and drops trials that fit no case. It extends
+-- matched_cases to handle retries where several cases have the same axes (input sizes). Trials with the same uuid
+-- belong to the same case. Trials without a uuid are dealt to such cases in turn, and any left after the last full
+-- round go to the cases whose timer failed. For example, cases 0 and 1 share their axes, there are three trials, and
+-- the timer failed in the second. The third trial is then a retry of case 1, although it would be case 0's turn.
 create or replace macro trial_matches(trials_table) as table
 with with_optional_columns as (
     select * from query_table(trials_table)

@@ -1,6 +1,6 @@
--- One row per group (a definition, GPU and stack) and gap in its kernel's listing. We may lack submissions made after
--- gap_from and up to gap_until, and any of them could be a user's best. So ranks are uncertain until closed_at, when a
--- whole board (with no quarantined row) next showed every user's best.
+-- One row per group (a kernel, GPU and stack) and gap, an unread stretch of the kernel's listing of submissions. We may
+-- lack submissions made after gap_from and up to gap_until, and any could be a user's best. So ranks are uncertain
+-- until closed_at, when a board (the site's ranking) with no invalid row next showed every user's best.
 -- Grain: group_id, gap_from, gap_until
 -- Storage: temporary
 with newest_rows as (
@@ -19,8 +19,8 @@ boards as (
 groups as (
     select
         *,
-        -- Newer submissions may exist than the listing that we have: a board from a dated file comes without a listing,
-        -- and a backfill with an end date skips the later days.
+        -- The listing that we have may lack the newest submissions: a board loaded from a file with a date comes
+        -- without a listing, and a backfill with an end date skips the later days.
         last_origin = 'dated' or has_newer_rows as is_listing_behind
     from temp.groups
     left join (
@@ -72,7 +72,7 @@ select
     gap_until,
     greatest(gap_until, coalesce(min(shown_at) filter (where is_whole and case
         when found_at is not null and origin = 'live' then valid_from >= found_at
-        -- An undated file may be far older than its load, so it cannot close a gap in a listing.
+        -- A file loaded without a date may be of any age, so its board cannot close a gap in a listing.
         when origin = 'undated' and listed_until is not null then false
         else shown_at >= gap_until
     end), 'infinity')) as closed_at

@@ -1,6 +1,6 @@
--- One row per rescore (a job that found changed scores in a group), with the top 10 under the old scores and under the
--- new, in the shape of top_10. The model `entries` uses current scores for all of the past, so top_10 cannot show these
--- moves. A result that was first read with the rescore or after it has no old score, and is left out of both lists.
+-- One row per group (a kernel, GPU and stack) and job that found its scores changed, with the top 10 under the old and
+-- the new scores, in the columns of top_10. top_10 itself misses these moves, since it applies today's scores to all of
+-- the past. A result that was first read by this job or a later job has no old score, and is left out of both lists.
 -- Grain: group_id, job_id
 -- Storage: table
 with changes as (

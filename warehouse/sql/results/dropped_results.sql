@@ -1,6 +1,6 @@
--- One row per result that a later board omits, although the result beats what that board shows for its user. A board
--- shows each user's best result, so the omitted result no longer counts. For example, user A had 0.90, and the next
--- board shows A with 0.70 or not at all. end_cause says why:
+-- One row per result that a later board (the site's ranking) omits, although it beats what that board shows for its
+-- user. A board shows each user's best result, so the omitted result no longer counts. For example, user A had 0.90,
+-- and the next board shows A with 0.70 or not at all. end_cause says why:
 -- - `new_owner` if A's account was merged into another account;
 -- - `rescore` if A is still on the board, and the 0.90 has not been read since the scores were recomputed;
 -- - `withdrawal` otherwise.
@@ -9,8 +9,8 @@
 -- Grain: result_id
 -- Storage: temporary
 with unshown as (
-    -- Results that count so far, but are not on the latest board. from_version is the first board that was read after
-    -- the last listing or board that showed the result.
+    -- Results that have not ended for another reason, but are not on the latest board. from_version is the first
+    -- version of the board that was read after the result was last seen, on a board or in the list of submissions.
     select latest_read.*, greatest(latest_read.last_version + 1, boards.version) as from_version
     from temp.latest_reads as latest_read
     asof left join kernel_boards() as boards
@@ -57,12 +57,12 @@ dropped as (
     inner join kernel_boards() using (group_id)
     where version >= first_version and coalesce(version <= last_version, true)
         and board_covers_user(unread_users, user_id, has_entry)
-        and (origin <> 'undated' or submission_id is null)  -- A board from an undated file cannot overrule a listing.
+        and (origin <> 'undated' or submission_id is null)  -- A file of unknown age cannot drop a submission.
     qualify row_number() over (partition by result_id order by version) = 1
 ),
 
--- Merged accounts. The user left the board at the same time as other results of the user passed to a new owner, and the
--- new owner's score on that board is at least as high as the dropped result's.
+-- A result belongs to a merged account if its user left the board just as the user's other results passed to a new
+-- owner, and the new owner's score on that board is at least as high as the dropped result's.
 merged as (
     select dropped.result_id, arg_max(successor, successor.user_id) as successor
     from dropped

@@ -1,7 +1,7 @@
 -- One row per group (a definition, GPU and stack) and job that found changed scores or a changed definition. `changes`
 -- lists the old and new scores. is_new_scale says that the site rescored the group, so that scores read before
 -- rescored_at cannot be compared with later scores. It is true except in two cases:
--- - The board went on showing some result at its old score, and new timings can explain every score that changed.
+-- - The site's ranking kept some result at its old score, and each changed score can be explained by a new timing.
 -- - The changed results were last read before an earlier rescore, so this job only saw that rescore late.
 -- Grain: group_id, job_id
 -- Storage: temporary

@@ -1,10 +1,10 @@
--- One row per submission, with its recomputed figures and latency rank. Its digests stay in facts.runs, under
--- content_id and run_workload_digest.
+-- One row per submission, with its recomputed figures and latency rank. To get its digests (content hashes), join
+-- facts.runs by content_id and run_workload_digest.
 -- Grain: submission_id
 -- Storage: table
 with submissions as not materialized (
-    -- A submission is reinstated if a board has shown it since it was last listed. The later read wins, so the owner is
-    -- taken from the board, and a disqualification or withdrawal in the listing no longer holds.
+    -- A submission is reinstated if the site's ranking has shown it since the list of submissions last did. The later
+    -- read wins, so the owner comes from the ranking, and a disqualification or withdrawal in the list no longer holds.
     select * exclude (is_reinstated, owner_id) replace (
         coalesce(owner_id, user_id) as user_id,
         if(is_reinstated, null, ineligible_reason) as ineligible_reason,

@@ -1,5 +1,5 @@
--- One row per read of a reply or file, without the loads that were corrected. Loading a file with a date corrects every
--- undated load of the same file, and every earlier load whose stated date lay in the future.
+-- One row per read of a reply or file, except for superseded loads. Loading a file with a date (`load --as-of`)
+-- supersedes every load of the same file that had no date, and every earlier load of it whose date lay in the future.
 -- Grain: read_id
 -- Storage: table
 with correctable as (

@@ -66,7 +66,7 @@ logs as (
     left join core.bounds using (definition, gpu)
 ),
 
--- A step is the mean change since the day before, among the definitions that have a frontier on both days.
+-- Each `*_step` is the mean change of a logarithm since the day before, over definitions with a frontier on both days.
 means as (
     select
         gpu,
@@ -84,7 +84,7 @@ means as (
     group by gpu, stack_version, label_kind, label, day_number
 ),
 
--- A day's logarithm is the last day's minus the steps in between. It is null if no definition had a bound that day.
+-- A day's logarithm is the last day's minus the steps in between. It is null on a day without baselines or bounds.
 linked as (
     select
         * exclude (log_speedup, log_times, speedup_step, times_step),

@@ -1,8 +1,8 @@
--- One row per submission and format that reported it.
+-- One row per submission and input format, such as an API reply or a KernelIndex page, in which it was read.
 -- Grain: submission_id, format
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
--- format: The adapter that read it, such as api-reply.
+-- format: The name of the input format, such as api-reply.
 -- first_read_at: When this format first reported it.
 -- read_at: When the document with this format's latest report of the submission was read.
 -- stated_run_id: The source's own id of the run.
