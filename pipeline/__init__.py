@@ -1,4 +1,4 @@
-"""A checkable DuckDB record of the leaderboard. For notebooks and schedulers:
+"""Keep NVIDIA's SOL-ExecBench leaderboard in DuckDB. Notebooks and schedulers can call this package directly:
 
     summary = pipeline.ingest("data")
     with pipeline.connect("data") as connection:

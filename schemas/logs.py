@@ -1,7 +1,8 @@
 """The lines of the archive's three logs.
 
 The read log has a `LogRecord` for each set of reads, the journal has `JobRecord`s, and the feed's log has a `FeedBatch`
-for each release. A document is the bytes of one reply or file. A listing is a kernel's pages of /submissions.
+for each release (published warehouse). A document is the bytes of one reply or file. A listing is a kernel's pages of
+/submissions, and a board is a published ranking. `pipeline merge` copies lines from another archive into these logs.
 """
 
 from dataclasses import fields
@@ -83,15 +84,15 @@ class LogRecord(Line):
     is_whole_listing: bool = False  # Paging saw every row that the server serves, with no gap.
     is_from_start: bool | None = None  # The kernel has no rows older than the rows read. None in archive format 1.
     period: Period | None = None  # If set, submissions outside it are not loaded.
-    definitions: list[str] | None = None  # If set, only the kernels named here are loaded from a catalog export.
+    definitions: list[str] | None = None  # If set, only these kernels are loaded from a KernelIndex export file.
     note: Note | None = None
     clock_offset_s: int | None = None  # The server's clock minus ours: 0 if they agreed, None if unknown.
-    is_merged: bool = False  # Copied from another collector's archive by `merge`. Its times are never adjusted.
+    is_merged: bool = False  # Copied from another archive by `merge`. Its times are never adjusted.
     is_signed_in: bool | None = None  # Whether the API token was sent. None for files, and in older archives.
-    made_private: list[int] = []  # Submissions that were public, and that a merged collector has since read as private.
+    made_private: list[int] = []  # Submissions that were public here, but that a merged archive shows as private.
     absent_boards: list[AbsentBoard] = []  # Kernel boards only.
     absent_collection_boards: list[AbsentBoard] = []
-    has_lost_reads: bool = False  # Set on a record without reads that marks when a job found earlier reads to be lost.
+    has_lost_reads: bool = False  # Marks when a job found that earlier reads were lost. Such a record has no reads.
 
     @property
     def file_dates(self) -> set[datetime]:
@@ -111,7 +112,7 @@ class JobRecord(Line):
     is_published: bool = False
     snapshot: str | None = None  # The id of the dataset that the job published.
     has_news: bool = False
-    has_read_api: bool = False  # The job polled the API, and at least one kernel is not marked as failing.
+    has_read_api: bool = False  # The job polled the API, and not every kernel is failing to be read.
     requests: int = 0
     rows_new: int = 0
     rows_changed: int = 0
@@ -181,9 +182,9 @@ class FeedBatch(Line):
 
     job_id: str
     seen_at: datetime
-    log_offset: int  # The events up to this batch cover the read log up to this byte offset.
+    log_offset: int  # The feed has announced the news in the read log up to this byte offset.
     events: list[FeedEvent] = []
     fingerprint: str | None = None  # A hash of the code that built the release.
-    # Announced ranks that differ in this release only because reads were lost. The feed does not announce such a
-    # difference, and the next job compares with these ranks instead of the release's.
+    # If a repair or a restore lost some reads, the release may rank users otherwise than the feed last announced. That
+    # is no news, so the announced ranks are kept here, and the next job compares with them instead of the release's.
     told_ranks: list[AnnouncedRank] = []

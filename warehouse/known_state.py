@@ -1,10 +1,11 @@
 """What the warehouse already holds, so that a job can tell new data from a repeat.
 
-Each part is loaded from the last release when it is first needed. Stored facts and new facts go through the same code,
-so a job knows exactly what a replay of the archive would know at that point.
+Each part is loaded from the last release (the published warehouse) when it is first needed. Stored rows and new rows go
+through the same code, so a job knows exactly what a rebuild from the archive would know at that point.
 
 A read is "live" if it came from the site rather than from a loaded file. A content id identifies one distinct value of
 a submission, definition or board. A read's sequence is its place in the order in which reads were applied.
+A listing is the API's list of a kernel's submissions. A board is a published ranking.
 """
 
 import sys
@@ -32,12 +33,12 @@ class LiveRow:
     is_withdrawn: bool
     kernel_id: int | None
     user_id: int | None
-    is_private: bool  # The row is private, or only the token could read it.
+    is_private: bool  # The row is private, or was seen only in a request with the user's API token.
     is_ruled_out: bool  # Disqualified, or found incorrect.
     status: str
     listed_at: datetime
     read_at: datetime
-    removed_at: datetime | None = None  # The read since which it has been ruled out, withdrawn or private.
+    removed_at: datetime | None = None  # Since when reads have shown it as ruled out, withdrawn or private.
     former_user_id: int | None = None  # The previous owner, if the submission has changed owner.
 
 
@@ -55,7 +56,7 @@ class LiveContent(NamedTuple):
     content_id: int
     read_at: datetime
     sequence: int
-    listed_from: datetime | None = None  # For a board: the same fetch listed every row submitted since this time.
+    listed_from: datetime | None = None  # For a board: the listing read with it had every row since this time.
 
 
 class IdList(NamedTuple):
@@ -104,7 +105,8 @@ class LiveRows:
 
 class LoadedFiles:
     def __init__(self) -> None:
-        self._dates: defaultdict[str, set[datetime]] = defaultdict(set)  # By document, unless loaded with a filter.
+        # The dates given to each loaded file, by its hash. A file that was only partly loaded is left out.
+        self._dates: defaultdict[str, set[datetime]] = defaultdict(set)
         self._all_dates: list[datetime] = []  # Sorted.
 
     def observe(self, read: Row) -> None:
@@ -179,13 +181,12 @@ class KnownState:
 
     @cached_property
     def sequence(self) -> int:
-        """The sequence number of the last read that was applied."""
         rows = self._query("select max(sequence) as last from facts.reads")
         return max((row["last"] or 0 for row in rows), default=0)
 
     @cached_property
     def last_changes(self) -> dict[int | None, int]:
-        """By kernel id, the sequence of the last read that observed any of its public submissions."""
+        """By kernel id, the sequence of the last read that recorded a version of any of its public submissions."""
         rows = self._query(
             """select kernel_id, max(sequence) as sequence
             from facts.submission_observations
@@ -198,7 +199,7 @@ class KnownState:
 
     @cached_property
     def latest_at(self) -> datetime:
-        """The time of the last log record that the release holds."""
+        """The time of the last line of the archive's read log that the release holds."""
         return max((row["latest_at"] for row in self._query("from facts.last_applied")), default=datetime.min)
 
     @cached_property
@@ -221,7 +222,6 @@ class KnownState:
 
     @cached_property
     def board_row_ids(self) -> dict[int, int]:
-        """The row id of each distinct board row, by the row's content id."""
         rows = self._query("select content_id, row_id from facts.board_rows")
         return {row["content_id"]: row["row_id"] for row in rows}
 
@@ -248,7 +248,6 @@ class KnownState:
 
     @property
     def listed_kernels(self) -> set[int]:
-        """The ids in the last live list of kernels."""
         lists = self.id_lists["kernel list"]
         return lists[-1].ids if lists else set()
 

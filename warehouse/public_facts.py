@@ -1,4 +1,4 @@
-"""Copy the public facts of a release, by the rules in sql/public_facts.sql."""
+"""Copy the public rows in the schema `facts` of a release (a published warehouse), by sql/public_facts.sql."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Hidden(NamedTuple):
     """Submissions and board rows to leave out of a past release's export, because they are no longer public."""
 
     submission_ids: list[int]
-    board_rows: list[int]  # Content ids, which are the same in every release that one version builds.
+    board_rows: list[int]  # Hashes of the rows' fields, so a row has the same id in the past release and in today's.
 
 
 def copy_public_facts(
@@ -39,7 +39,7 @@ def copy_public_facts(
 
 
 def hidden_since(past: Path, today: Path) -> Hidden | None:
-    """All that today's release hides. None if the past release would share none of it anyway."""
+    """The submissions and board rows that are not public today. None if the past release would share none of them."""
     ids, rows = _values(
         today,
         "select submission_id from shared.hidden_ids",

@@ -1,7 +1,7 @@
-"""Find the submissions whose manifests have yet to be built and hashed.
+"""Find the submissions whose manifests (JSON descriptions of a run) have yet to be built and hashed.
 
-A submission is hashed once for each version of its definition's suite (the cases that it is timed on). So a new
-submission makes work here, and so does a new version of a definition.
+A submission is hashed once for each version of its kernel's suite (the cases that it is timed on). So this module finds
+new submissions, and also old submissions to a kernel whose definition has a new suite.
 """
 
 from collections.abc import Iterator

@@ -10,10 +10,10 @@ from warehouse.archive.line_log import LineLog
 
 
 def check_backup(data_dir: DataDir, backup: DataDir) -> Iterator[tuple[str, str]]:
-    """Report the undamaged lines of the backup's logs that the archive lacks. The check `documents` covers packs.
+    """Report the undamaged lines of the backup's logs that the archive lacks. Only the logs are compared.
 
     Missing lines are allowed if the archive has had a repair that the backup has not, since a repair removes lines. The
-    two must also have some line in common: otherwise the backup is of a different archive.
+    archive and the backup must also share some line: otherwise the backup is of a different archive.
     """
     archive_format(backup)
     faults, has_common_lines = [], False

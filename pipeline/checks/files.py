@@ -16,7 +16,7 @@ _BAD_LINE = "the line does not match its checksum"
 
 
 class ArchiveChecks:
-    """Checks the archive against one scan of its read log, so that a running job cannot cause false faults."""
+    """Checks one scan of the read log (the list of archived replies), since a running job may add lines meanwhile."""
 
     def __init__(self, data_dir: DataDir) -> None:
         self._data_dir = data_dir
@@ -34,7 +34,7 @@ class ArchiveChecks:
             self.stored.update((stored.document, stored) for stored in log_record.stored)
             unstored += [(offset, read.document) for read in log_record.reads if read.document not in self.stored]
         for offset, document in unstored:
-            # Tested only now, since a repair lists the documents that it recovered at the end of the log.
+            # Tested after the scan, since a repair lists recovered documents later in the log than their reads.
             if document not in self.stored:
                 where = self._archive.log.place_of(offset)
                 self._log_faults.append((where, f"it names document {document}, which no pack holds"))
@@ -73,7 +73,7 @@ def _bad_lines(log: LineLog[Any]) -> Iterator[tuple[str, str]]:
 
 
 def check_private_copy(data_dir: DataDir) -> Iterator[tuple[str, str]]:
-    with suppress(FileNotFoundError):  # A job has just published, and deleted this copy.
+    with suppress(FileNotFoundError):  # A job has just published a newer warehouse and deleted the old copy.
         if (copy := data_dir.private_copy()) and not publishing.matches_name(copy):
             yield str(copy), "its bytes do not match the hash in its name; run `pipeline rebuild`"
 

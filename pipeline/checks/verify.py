@@ -46,8 +46,8 @@ def verify(data_dir: DataDir, backup: DataDir | None = None) -> Iterator[Finding
 
 def _directory_findings(data_dir: DataDir) -> Iterator[Finding]:
     with ExitStack() as stack:
-        # Open the release before reading the log. A running job only appends, so the log then has every read that the
-        # release has.
+        # Open the warehouse before scanning the archive's read log. A running job only appends to the log, so in this
+        # order the scan has every read that the warehouse was built from.
         try:
             connection = stack.enter_context(open_warehouse(data_dir))
         except PipelineError as error:
@@ -66,7 +66,7 @@ def _directory_findings(data_dir: DataDir) -> Iterator[Finding]:
 
 def _export_findings(export: DataDir) -> Iterator[Finding]:
     yield from _run("checksums", partial(check_checksums, export))
-    if not export.warehouse.exists():  # Only a DuckDB export has the facts that the other checks need.
+    if not export.warehouse.exists():  # Only a DuckDB export has the tables that the other checks need.
         return
     try:
         with open_warehouse(export) as connection:

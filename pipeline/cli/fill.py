@@ -80,7 +80,7 @@ def merge(
     format: SummaryFormatOption = Format.TABLE,
     data_dir: DataDirOption = None,
 ) -> None:
-    """Take in what another collector has read, with its read times and notes. DIR is only read."""
+    """Copy another data directory's archive into this one, with its read times and notes. DIR is only read."""
     from pipeline.jobs.merge import merge as run
     from pipeline.jobs.merge import mergeable
 
@@ -101,7 +101,7 @@ def rebuild(context: typer.Context, format: SummaryFormatOption = Format.TABLE, 
 
 
 def refresh(context: typer.Context, data_dir: DataDirOption = None) -> None:
-    """Bring the warehouse up to what the archive has published, as after `git pull`. Never writes to the archive."""
+    """Update the warehouse from the archive's finished jobs, as after `git pull`. Never writes to the archive."""
     from pipeline.jobs.runner import refresh as run
 
     directory = options.data_dir_of(context)
@@ -109,17 +109,16 @@ def refresh(context: typer.Context, data_dir: DataDirOption = None) -> None:
 
 
 def demo(context: typer.Context, data_dir: DataDirOption = None) -> None:
-    """Ingest synthetic data from a local stand-in, offline, into a separate directory: DIR-demo."""
+    """Ingest synthetic data from a local imitation of the API, offline, into a separate directory: DIR-demo."""
     from pipeline.demo.run import run_demo
 
-    # Under `make demo` the program is not on the PATH, so the suggestions must spell out where it is.
+    # Under `make demo` the program is not on the PATH, so the commands that the demo suggests need its path.
     script = Path(sys.argv[0])
     is_off_path = script.name == "pipeline" and shutil.which("pipeline") != str(script)
     run_demo(options.data_dir_of(context), str(script) if is_off_path else "pipeline")
 
 
 def _run(context: typer.Context, format: Format, job: Callable[[Path], Summary]) -> None:
-    """Run the job in the data directory; then print its summary and exit with its code."""
     directory = options.data_dir_of(context)
     try:
         summary = job(directory.root)

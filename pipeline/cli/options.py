@@ -23,7 +23,6 @@ def limit(text: str) -> Any:
 
 
 def named(noun: str, text: str) -> Any:
-    """An option such as `--user USER`. The help text is the command's own."""
     return typer.Option(f"--{noun}", metavar=noun.upper(), help=text)
 
 

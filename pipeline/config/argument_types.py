@@ -1,4 +1,4 @@
-"""The types that the Python functions take. The command line gives only text, but a program can pass anything."""
+"""Check the argument types of `pipeline.ingest` and the other public functions, since a caller can pass anything."""
 
 import os
 from collections.abc import Iterable

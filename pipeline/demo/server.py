@@ -1,4 +1,4 @@
-"""The stand-in: a loopback server that imitates the API. It records requests, and tests can make it fail."""
+"""The stand-in: a loopback server that plays the leaderboard's API. It records requests, and tests can make it fail."""
 
 import json
 import socket
@@ -39,7 +39,7 @@ class Reply:
 
     @classmethod
     def of(cls, document: object, status: int = 200) -> "Reply":
-        # Unlike orjson, the standard library can serve NaN and half a surrogate pair.
+        # json is used because tests need replies with NaN or half a surrogate pair, which orjson cannot write.
         return cls(status, body=json.dumps(document, separators=(",", ":")).encode())
 
 

@@ -1,4 +1,4 @@
-"""The data that the stand-in (the local imitation of the API) serves, and the boards computed from that data."""
+"""The data that the local imitation of the leaderboard's API serves, and the boards (rankings) computed from it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -26,9 +26,9 @@ class Upstream:
     tokens: dict[str, int] = field(default_factory=dict)  # The user id of each bearer token.
     collections: dict[int, str] = field(default_factory=COLLECTION_TAGS.copy)  # By id, the tag of its kernels.
     default_stack: str = "v1.1"
-    window: int | None = None  # Only a kernel's newest rows are listed, whatever the filters.
-    cap: int | None = None  # A listing stops after this many of the rows that match its filters.
-    has_true_total: bool = False  # With `cap`, the listing's total still counts the rows that were cut off.
+    window: int | None = None  # The API lists only this many of a kernel's newest rows, whatever the filters.
+    cap: int | None = None  # The API lists only this many of the rows that match a request's filters.
+    has_true_total: bool = False  # With `cap`, the total in the reply still counts the rows that were cut off.
     last_id: int = 0
 
     def submit(
@@ -41,10 +41,7 @@ class Upstream:
         timings: Timings | None = None,
         **overrides: object,
     ) -> Json:
-        """Add a row and return it. Without `timings`, every case beats its baseline by `speedup`.
-
-        It is public, on the default stack and submitted now, unless `at` or `overrides` say otherwise.
-        """
+        """Add and return a row, by default public and submitted now. Without `timings`, each case has `speedup`."""
         kernel = self.kernels[kernel_id]
         at = at or utc_now()
         status = overrides.get("status", "COMPLETED")

@@ -1,4 +1,4 @@
-"""The doctor's check of the data directory. The check neither creates the directory nor writes to it."""
+"""The check of the data directory in `pipeline doctor`. It neither creates the directory nor writes to it."""
 
 import os
 import shutil
@@ -40,7 +40,7 @@ def check_data_directory(data_dir: DataDir) -> Verdict:
     if beside.stat().st_dev == nearest.stat().st_dev and _is_writable(beside):
         if lacking := _lacking_in(beside):
             return Verdict("fault", f"{seen} But {lacking}, and every job needs them: {_ELSEWHERE}, on a local disk.")
-    elif not data_dir.warehouse.is_symlink():  # The symlink would prove that a job has used both here.
+    elif not data_dir.warehouse.is_symlink():  # If a job made this symlink, then locks and symlinks work here.
         return Verdict("unknown", f"{seen} Locks and symlinks could only be tried by writing there, as a job will.")
     if free < _AMPLE_BYTES:
         return Verdict("warning", f"{seen} Locks and symlinks work, but the archive only grows: watch the space.")

@@ -1,4 +1,4 @@
-"""Save the doctor's findings and the API's replies for a bug report, leaving out anything that is not public."""
+"""Save the findings of `pipeline doctor` and the API's replies for a bug report, leaving out all private data."""
 
 import json
 from io import BytesIO
@@ -51,7 +51,7 @@ def _wrapped(reply: Reply, location: str) -> dict[str, object]:
 
 
 def _without_source_code(value: Any) -> Any:
-    """Replace source code by a placeholder. The field stays, as a manifest records whether a kernel has a reference."""
+    """Replace source code by a placeholder. The field stays, since loading records whether a kernel has such code."""
     if isinstance(value, list):
         return [_without_source_code(child) for child in value]
     if not isinstance(value, dict):

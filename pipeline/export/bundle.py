@@ -29,7 +29,7 @@ _SINCE_PRIVATE = "Some results of this snapshot have since been made private, an
 def write_export(
     data_dir: DataDir, out: Path, format: ExportFormat, sharing: Sharing, snapshot: str | None = None
 ) -> Path:
-    """Export the current release, or the past `snapshot`. Returns the path of the checksum file."""
+    """Export the current warehouse, or the past state of it named `snapshot`. Returns the path of the checksum file."""
     with ExitStack() as stack:
         release = today = stack.enter_context(open_release(data_dir))
         if snapshot:
@@ -51,7 +51,7 @@ def write_export(
 
 def _record_origin(export: DataDir, sharing: Sharing, data_dir: DataDir) -> None:
     """Record which code built a DuckDB export, and whether it is demo data. Commands that read it need both."""
-    if not sharing.include_private:  # A private export is a copy of a release, which has its fingerprint already.
+    if not sharing.include_private:  # A private export copies the warehouse, which already names the code.
         with duckdb.connect(export.warehouse, config=OFFLINE) as connection:
             connection.execute("insert into facts.progress (fingerprint) values (?)", [fingerprint()])
             connection.execute("update facts.about set version = ?", [__version__])

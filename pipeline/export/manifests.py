@@ -1,4 +1,4 @@
-"""Every manifest as a line of JSON, in one file per kind, with that kind's JSON Schema."""
+"""Export the manifests (JSON descriptions of benchmark runs and their parts): a JSONL file and a schema per kind."""
 
 import json
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Put fetches into the archive, and take replies back out of it for conditional requests."""
+"""Put the API's replies into the archive, and read them back for requests that send an ETag."""
 
 import hashlib
 from collections.abc import Iterable
@@ -35,7 +35,7 @@ class Archiver:
     """Stores the replies of each fetch (a set of related requests), and writes one log record for the fetch.
 
     A fetch that gets the same bytes as last time is logged only once per `repeat_after`. Otherwise a kernel that is
-    read on every tick would add a log record each time, and every `rebuild` would have to replay them all.
+    read by every `ingest` would add a log record each time, and every `rebuild` would have to process them all.
     """
 
     def __init__(self, job: Job, schedule: Schedule, repeat_after: timedelta) -> None:
@@ -45,7 +45,7 @@ class Archiver:
         self._clock_offset_s: int | None = None
 
     def keep(self, fetch: Fetch, **fields: object) -> Findings:
-        """Archive the fetch and add its facts to the job. `fields` are extra fields for its `LogRecord`."""
+        """Archive the fetch and add its rows to the job's warehouse. `fields` are extra fields for its `LogRecord`."""
         if not fetch.replies:
             return Findings()
         if self._clock_offset_s is None:
@@ -60,8 +60,8 @@ class Archiver:
         if digest != last or not timedelta(0) <= now - logged_at < self._repeat_after:
             records, logged_at = [reply.records for reply in fetch.replies], now
             findings = self._job.add(records, reads=reads, clock_offset_s=self._clock_offset_s, **fields)
-        # After a suspect, unusable or cached reply, forget the digest, so that the next fetch is logged even if its
-        # bytes are the same.
+        # If a reply looked wrong, was mostly invalid or came from a cache, do not remember the fetch's digest. The next
+        # fetch is then logged even if its bytes are the same.
         if not (findings.unusable or findings.has_suspect_reply or any(read.age_s for read in reads)):
             self._schedule.last_logged[fetch.subject] = digest, logged_at
         return findings
@@ -79,8 +79,8 @@ class Archiver:
     def _check_clock(self, reply: Reply) -> None:
         if reply.served_at is None:
             return
-        # `difference` is negative if our clock is ahead, but also if a cache kept the Date of its old copy. So up to
-        # Age seconds of a negative difference are not blamed on our clock.
+        # `difference` is negative if our clock is ahead, but also if a cache served an old reply with its original Date
+        # header. So the Age header is allowed for: with an Age of 300 s, -400 s counts as -100 s, and -200 s as 0.
         difference = (reply.served_at - reply.read_at).total_seconds()
         offset = round(difference - min(0, max(difference, -reply.age_s)))
         self._clock_offset_s = offset if abs(offset) > CLOCK_TOLERANCE.total_seconds() else 0

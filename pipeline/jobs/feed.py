@@ -1,9 +1,10 @@
-"""A job's part in the feed of events: choose the previous build, and turn the differences from it into a batch.
+"""Find a job's events for the feed, such as changes of rank, by comparing its new warehouse with the previous build.
 
-The previous build is the warehouse whose ranks the feed has already announced. A batch is one job's events.
+The previous build is the warehouse whose ranks the feed has already announced. A release is a published warehouse
+file. A batch is one job's events, with the offset that the job reached in the read log (the list of archived replies).
 
 A batch is logged before its release is published, so nobody sees an event that a crash could take back. If the job
-dies in between, the next job builds the missing release when it catches up.
+dies in between, the next job starts by building the missing release from the archive. This is called catching up.
 """
 
 import shutil
@@ -33,7 +34,7 @@ class Announced:
         self._batch = LineLog(data_dir.feed_log, FeedBatch).last()
         self.point = published_point(data_dir)
         self.log_offset = self._batch.log_offset if self._batch else (self.point or Point()).reads.offset
-        # If other code made the last batch, this version may rank differently although no read has changed.
+        # If another version of pipeline made the last batch, ranks may differ although the data has not changed.
         self.is_upgrade = self._batch is None or self._batch.fingerprint != fingerprint()
 
     def is_contained_in(self, release: PrivateCopy) -> bool:
@@ -55,15 +56,15 @@ class Announced:
                 shutil.copyfile(release.path, self._data_dir.announced / release.path.name)
 
     def previous_build(self, job: Job, at_hand: PrivateCopy | None) -> EarlierBuilds | None:
-        """The builds to compare the new build with. None if the feed begins with this job."""
+        """The builds to compare the new build with, or None if the feed begins here. `at_hand` is the last release."""
         if self.point is None or not self.log_offset:
             return None
         release = self._kept_release() or (at_hand if at_hand and self._was_published_with(at_hand) else None)
         if release and not self.is_upgrade:
             previous = release.path  # Not rebuilt: after a repair, the archive lacks reads that this release has.
         elif job.facts.has_news_from(self.log_offset):
-            # Usually this is the release that the job caught up to. `rebuild` and `repair` did not catch up, and need a
-            # replay here. After lost reads, the read log may end before the last batch's offset.
+            # Usually `at_hand` already is the previous build. `rebuild` and `repair` do not catch up, so for them it is
+            # built from the archive here. If reads were lost, the read log may end before the last batch's offset.
             reads = mark_at(self._data_dir.read_log, min(self.log_offset, job.archive.log.size()))
             folder = self._data_dir.scratch / "previous"
             previous = warehouse_at(self._data_dir, self.point._replace(reads=reads), at_hand, folder)
@@ -75,8 +76,8 @@ class Announced:
         self, job: Job, draft: DuckDBPyConnection, previous: EarlierBuilds | None, end: Point
     ) -> FeedBatch | None:
         """The events of the draft, which is the unpublished new build. None if the last batch is still up to date."""
-        # A cursor is a time in milliseconds, so that cursors still grow after an older backup is restored. If the job
-        # saw that this machine's clock is wrong, the server's time is used.
+        # Events are numbered by a cursor. It starts from the time in milliseconds, so that it still grows after an
+        # older backup is restored. If the job saw that this machine's clock is wrong, the server's time is used.
         now = utc_now() + timedelta(seconds=job.record.clock_offset_s)
         first_cursor = int(now.replace(tzinfo=UTC).timestamp() * 1000)
         news = find_news(draft, previous, first_cursor) if previous else News([], [])
@@ -88,7 +89,7 @@ class Announced:
     def _was_published_with(self, release: PrivateCopy) -> bool:
         """Whether the release was published with the last batch, and so has exactly the ranks that were announced.
 
-        Batches of archive format 2 have no fingerprint, so a release of any version can match them.
+        Batches in archive format 2 do not record which code made them, so a release of any version can match them.
         """
         announced_by = self._batch and self._batch.fingerprint
         return announced_by in (None, release.progress.fingerprint) and self.is_contained_in(release)

@@ -1,4 +1,4 @@
-"""Add a local note. It goes into the archive, so it survives a rebuild."""
+"""Add the operator's own note on a submission. It goes into the archive, so it survives a rebuild."""
 
 from datetime import datetime
 

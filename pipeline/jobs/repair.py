@@ -1,8 +1,8 @@
 """Move the archive's damaged files aside, keep their sound parts, and schedule what was lost to be read again.
 
 The steps are ordered so that a repair can be killed anywhere. Before the archive changes, the file `repair_mark` is
-written. While it exists, jobs replay the archive and do not build on the last release. The next job to publish removes
-it.
+written. While it exists, jobs build the warehouse from the whole archive, and not on top of the last release (the
+published warehouse file). The next job that publishes a release removes the mark.
 """
 
 from pathlib import Path

@@ -15,11 +15,7 @@ Result = TypeVar("Result")
 def run_concurrently(
     work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
 ) -> Iterator[tuple[Task, Result]]:
-    """Yield each task with its result.
-
-    Unlike the threads of a ThreadPoolExecutor, these never delay the program's exit, and never run more than a few
-    tasks ahead of the caller.
-    """
+    """Unlike a ThreadPoolExecutor, this never delays the program's exit or runs far ahead of the caller."""
     waiting: queue.SimpleQueue[int | None] = queue.SimpleQueue()  # Indexes of tasks. None ends a thread.
     finished: queue.SimpleQueue[tuple[Task, Result] | BaseException] = queue.SimpleQueue()
 

@@ -1,6 +1,7 @@
 """Build a kernel's two manifests, OperationSpec and WorkloadSuite: JSON documents that are identified by a hash.
 
-The strings here are part of the manifest format. Changing a string under `spec` changes the digests.
+The first describes what the kernel computes, and the second the cases that it is timed on. The strings in this module
+are part of the format: changing any string that ends up under a manifest's `spec` changes the hash.
 """
 
 import hashlib
@@ -44,7 +45,7 @@ def valid_manifest(model: type[Manifest], metadata: Json, spec: Json) -> Json:
 
 
 def definition_manifests(kernel: Kernel) -> tuple[Json, Json]:
-    """The operation and its suite. Raises ValidationError for a kernel that the format cannot express."""
+    """Raises ValidationError if the manifest format cannot express the kernel."""
     name = kebab(kernel.name) or f"kernel-{kernel.id}"
     metadata: Json = {"name": name, "title": kernel.name, "sourceRefs": [{"url": f"{DEFAULT_BASE_URL}/kernels"}]}
     spec: Json = {

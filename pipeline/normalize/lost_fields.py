@@ -1,4 +1,4 @@
-"""Reject a live reply when a field that the API always sent is now missing from most of its rows.
+"""Reject a reply from the API when a field that the API always sent is now missing from most of its rows.
 
 Validating single rows cannot detect this, because each of these fields is null in some good rows.
 """
@@ -30,10 +30,10 @@ class LostFields:
         self._lost_in_listing: list[str] = []
 
     def checked(self, read: CurrentRead, records: list[Record]) -> list[Record]:
-        """Return the records of a live reply. If it has lost a field, its rows are replaced by `Rejected` records."""
+        """Return the records of a reply. If it has lost a field, its rows are replaced by `Rejected` records."""
         if not read.is_listing:
             lost = self._lost(read, records)
-        elif read.is_first_page:  # The first page decides for all pages, since older rows may predate the field.
+        elif read.is_first_page:  # The newest page of submissions decides for all, as older rows may predate the field.
             lost = self._lost_in_listing = self._lost(read, records)
         else:
             lost = self._lost_in_listing
@@ -101,7 +101,7 @@ def _rejections(record: Record, reason: str) -> Sequence[Record]:
 
 
 def _raw(row: BaseModel) -> dict[str, object]:
-    """The row as it is stored in quarantine.
+    """The row as it is stored in quarantine, the table of rejected rows.
 
     `submission_count` is left out because it keeps changing, so the same row would be quarantined again and again.
     `reference` is left out because it is source code.

@@ -1,4 +1,8 @@
-"""Turn the read log into facts: only the log records that the last release lacks, or all of them in a replay."""
+"""Turn the archive's read log into facts, the rows of the warehouse's append-only tables.
+
+A log record is a line of that log, and holds replies or files that were read together. Usually only the log records
+that the last release (published warehouse) lacks are applied. A replay applies all of them to an empty warehouse.
+"""
 
 import sys
 from collections.abc import Iterable, Iterator
@@ -59,7 +63,7 @@ class NewFacts:
             return
         self._archive.learn(StoredDocument(**row) for row in stream_rows(self._connection, "from facts.documents"))
         log_records = list(self._archive.log.read(self.base.progress.log_offset, self._until))
-        # The base may have facts from the reads that were lost.
+        # If a repair or a restore took reads out of the archive, the base may still have their facts, so start again.
         if any(log_record.has_lost_reads for _, log_record in log_records):
             self._replay()
             return
@@ -80,7 +84,7 @@ class NewFacts:
             self._replay()
 
     def add(self, offset: int, log_record: LogRecord, parsed: Iterable[Iterable[Record]] | None = None) -> Findings:
-        """Apply the newest log record. Pass its records as `parsed` to avoid reading them back from the archive."""
+        """Apply the newest log record. Pass its parsed documents as `parsed` to avoid reading them from the archive."""
         self._add_documents(log_record.stored)
         if log_record.is_merged:
             self._is_in_order = False
@@ -106,7 +110,7 @@ class NewFacts:
         return snapshot_through(self._archive.log, self._last_news, self._base_snapshot)
 
     def stop_adding(self) -> None:
-        """Free the known state and close the base, since the build needs the memory."""
+        """Drop the cache of known facts and close the base, since building the new release needs the memory."""
         self.known = KnownState()
         self.normalizer = Normalizer(self.known, self.loader)
         if self._connection:
@@ -128,7 +132,7 @@ class NewFacts:
         self.normalizer = Normalizer(self.known, self.loader)
 
     def _scan_log(self) -> Iterator[tuple[int, LogRecord]]:
-        """Yield the log records, and collect the documents, file dates and repeats that a replay needs up front."""
+        """Yield the log records, noting up front where documents are stored, which recur, and how files are dated."""
         last_at = datetime.min
         for offset, log_record in self._archive.log.read():
             if offset >= self._until:
@@ -139,7 +143,7 @@ class NewFacts:
             self.known.files.add_dates(log_record.file_dates)
             self._parsed.expect(log_record)
             if not log_record.is_merged:
-                # A step back in time can change the corrected times of other log records, so it counts as news.
+                # If the clock went back, other log records' times may be corrected, so the snapshot must reach here.
                 if (at := Stamp.of(log_record).at) < last_at:
                     self._last_news = offset
                 last_at = at
@@ -157,8 +161,8 @@ class NewFacts:
             moment <= self._job_floor for moment in read_times(log_record)
         ):
             return False
-        # Live reads after a file's date may have been dropped as repeats. The file may contradict them, so they are
-        # needed after all, and only a replay brings them back.
+        # A loaded file can be dated in the past. Say the API showed A on Monday, and again on Wednesday, which was
+        # skipped as a repeat. If a file dated Tuesday shows B, Wednesday's read is needed, and only a replay adds it.
         if dates := [date for date in log_record.file_dates if date <= self.latest_at]:
             return all(max(dates) <= content.read_at for content in self.known.contents.values())
         return True

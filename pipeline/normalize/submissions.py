@@ -1,4 +1,8 @@
-"""Record the history of submissions: new versions, withdrawals from the listing, and returns to it."""
+"""Record the history of submissions: new versions, withdrawals from the listing, and returns to it.
+
+A listing is the API's paged list of a kernel's submissions, newest first. A read is live if it came from the API and
+not from a loaded file. It is signed in if it was made with a user's API token, which also shows private rows.
+"""
 
 from dataclasses import replace
 from datetime import datetime
@@ -18,7 +22,7 @@ class SubmissionHistory:
         self._known = known
         self._loader = loader
         self._pages = ListedPages()
-        # The listing of the current log record covers every row that was submitted from this time on.
+        # The listing that is being applied has every row that was submitted from this time on.
         self.listed_from: datetime | None = None
 
     def listed(self, read: CurrentRead, submission: Submission) -> Rejected | None:
@@ -60,7 +64,7 @@ class SubmissionHistory:
             self._loader.add_once("manifests", manifest["digest"], [manifest])
 
     def rejected(self, read: CurrentRead, record: Rejected) -> None:
-        """A quarantined row counts as listed: it is not withdrawn, and an earlier withdrawal is reversed."""
+        """An invalid row still counts as listed: it is not withdrawn, and an earlier withdrawal is reversed."""
         if not read.is_listing:
             return
         self._pages.add_rejected(read, record.submission_id)
@@ -109,8 +113,8 @@ class SubmissionHistory:
     def _needs_token(self, read: CurrentRead, submission: Submission, last: LiveRow | None) -> bool:
         """Whether to take this row from a signed-in listing.
 
-        The token is used only for private rows, and for unknown rows that are older than the anonymous listing covers.
-        Otherwise a result that its owner sees before the public does would flip between two versions on every tick.
+        Only private rows are taken, and unknown rows that are older than the anonymous listing covers. Otherwise a
+        result that its owner sees before the public does would flip between two versions at every `ingest`.
         """
         if submission.is_private or (last and last.is_private):
             return True
@@ -124,7 +128,7 @@ class SubmissionHistory:
         return has_moved and not last.is_withdrawn and last.kernel_id in self._known.listed_kernels
 
     def _has_file_between(self, last: LiveRow, read: CurrentRead) -> bool:
-        """Whether a file is dated between the two live reads. It may contradict them, so even a repeat is recorded."""
+        """Whether a loaded file is dated between the two reads. The file may differ, so even a repeat is recorded."""
         return self._known.files.is_any_dated(last.read_at, read.read_at)
 
     def _observe(

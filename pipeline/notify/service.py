@@ -33,7 +33,7 @@ class Service:
         self.url = url
         logger = logging.getLogger("apprise")
         logger.setLevel(logging.DEBUG)
-        logger.propagate = False  # Its debug log has the URL.
+        logger.propagate = False  # Apprise's debug log shows the URL, which is a secret.
         asset = AppriseAsset(
             app_id=f"{LEADERBOARD.short_title} record",
             image_url_mask="",  # A chat would fetch the images from Apprise's site.

@@ -9,7 +9,7 @@ from pipeline.queries.references import ENTRY_COLUMNS, submission_of
 from pipeline.queries.results import Scope, find_result
 from pipeline.text.formatting import spell_gap, spell_ineligible, spell_speedup
 
-# The columns of a group, which is what one board ranks, and the name of each column in a sentence.
+# Results are ranked against each other, on one board, only if these columns match. The values name them in a sentence.
 GROUP = {"definition": "definition", "gpu": "GPU", "stack_version": "stack"}
 _KEY = ENTRY_COLUMNS.split(", ")
 _PLACINGS = "select * exclude (first_username, first_submission_id, first_sol_score, first_latency_ms) from placings"
@@ -38,7 +38,7 @@ _SIDES = """
 def compare(warehouse: Warehouse, one: str, other: str | None, scope: Scope) -> Rows:
     """A row for each result. Without `other`, B is first place on A's board, or second place if A is first.
 
-    If that board is incomplete and has no rival on record, the answer has only A's row.
+    If that board may lack results and we know of no rival on it, the answer has only A's row.
     """
     a = _find(warehouse, one, scope, None)
     if other is None:

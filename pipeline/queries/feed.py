@@ -29,7 +29,7 @@ _EVENTS = """
 class Filters(NamedTuple):
     """An event must pass every filter that is set."""
 
-    # Keeps events that happened to these users or that they caused, and moved bounds of kernels where they are ranked.
+    # Keeps events that these users caused or that concern them, and changes to the scoring of kernels where they rank.
     users: Sequence[User] = ()
     kernels: Sequence[str] = ()  # Kernel ids, which survive a rename. A kernel without an id is given by name.
     kinds: Sequence[str] = ()
@@ -76,5 +76,4 @@ def feed(warehouse: Warehouse, after: int, filters: Filters, limit: int | None, 
 
 
 def last_cursor(warehouse: Warehouse) -> int:
-    """The cursor of the newest event, or 0 if the feed is empty."""
     return int(warehouse.value("select coalesce(max(cursor), 0) from feed"))

@@ -1,4 +1,8 @@
-"""Queries for a kernel's board, a collection's standings, and headroom: where a user has most to gain."""
+"""Queries for boards, standings and headroom.
+
+A board ranks users on one kernel. Standings rank them over a collection of kernels, and the collection `all` has every
+kernel. Headroom is the score that a user could still gain on each kernel.
+"""
 
 import json
 from collections.abc import Sequence
@@ -75,10 +79,7 @@ def standings_rows(warehouse: Warehouse, view: str = "standings", **equal: Any) 
 
 
 def published_order(standings: Sequence[Row]) -> list[Row] | None:
-    """Sorts standings by NVIDIA's published rank. Returns None if no row has a published rank.
-
-    This order is for incomplete standings, where our own rank sums only some of the boards and would mislead.
-    """
+    """Sorts by NVIDIA's rank, for standings in which missing results make ours misleading. None if no row has it."""
     if not any(row["published_rank"] for row in standings):
         return None
     return sorted(standings, key=lambda row: row["published_rank"] or inf)
@@ -105,10 +106,7 @@ def board(
 def standings(
     warehouse: Warehouse, collection: str | None, gpu: str | None, stack: str | None, as_of: datetime | None, limit: int
 ) -> Standings:
-    """The standings of `collection`, which defaults to `all`.
-
-    If only published boards of collections were loaded, `all` has no standings, and the default is the first by name.
-    """
+    """`collection` defaults to `all`, or to the first collection by name if no standings of `all` were loaded."""
     sizes = warehouse.rows("select distinct collection, definition_count from standings")
     if not (counts := {row["collection"]: row["definition_count"] for row in sizes}):
         raise lookup.EmptyWarehouseError("ranked results")

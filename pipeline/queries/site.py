@@ -1,4 +1,8 @@
-"""SQL that only the HTML report uses. Each query fetches the data for many pages at once."""
+"""SQL that only the HTML report uses. Each query fetches the data for many pages at once.
+
+A definition is one kernel of the benchmark, and its bounds are the latencies that would score 1. A stack is a version
+of the evaluation software. A record is first place on a definition. A digest is a hash of a run or of a part of it.
+"""
 
 from pipeline.queries.lookup import DEFAULT_GPU
 from pipeline.queries.manifests import WHY_NO_RESULT
@@ -31,9 +35,9 @@ group by gpu, stack_version
 order by gpu <> '{DEFAULT_GPU}', gpu, stack_order(stack_version) desc, stack_version
 """
 
-# The view `changes` has a row for a result's record and a row for each user whom the result passed. These rows get the
-# same change_number, with the record first. also_passed counts the users whom the other rows of that number name.
-# removed_as is set if the result was later disqualified, retracted or withdrawn.
+# If a result takes first place and passes users A and B, the view `changes` has a `record` row and two `overtake` rows.
+# All three get the same change_number, with the record first. A page shows one row, which names one passed user, and
+# also_passed counts the rest: here 1. removed_as is set if the result was later disqualified, retracted or withdrawn.
 CHANGES = """
 with numbered as (
     select * exclude (detail), dense_rank() over (
@@ -142,8 +146,8 @@ select replace(reference, 'sha256:', '') as reference, submission_id, user_id, u
 from named inner join submissions using (submission_id)
 order by reference, submission_id
 """
-# For the search: the digests that many results share. `definition` is set if the kind of digest belongs to one
-# definition, and `stack` if it belongs to one GPU and stack.
+# For the search: the digests that many results share. `definition` is set for the kinds of digest that belong to one
+# definition, and `stack` for the kinds that belong to one GPU and stack.
 SHARED_REFERENCES = f"""
 with used as (
     select definition, gpu, stack_version,

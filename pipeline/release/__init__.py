@@ -1,1 +1,1 @@
-"""Build a warehouse from facts, and open the current warehouse. Both jobs and reading commands use this package."""
+"""Build a warehouse from rows parsed out of the archive, and open the current warehouse, for jobs and for queries."""

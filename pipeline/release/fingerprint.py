@@ -1,7 +1,7 @@
-"""Hash the code that turns an archive into a warehouse, so that a job can tell when a release is out of date.
+"""Hash the code that turns an archive into a warehouse, so that a job can tell when a warehouse is out of date.
 
-The fingerprint has two parts. If the code that makes facts has changed, the archive must be replayed. If only the SQL
-models have changed, they are run again on the existing facts.
+The fingerprint has two parts. If the code that makes the facts (the tables parsed from the archive) has changed, the
+whole archive must be parsed again. If only the SQL models have changed, they are run again on the existing facts.
 """
 
 import hashlib
@@ -47,7 +47,7 @@ def has_same_facts(other: str) -> bool:
 
 
 def fingerprint_of(root: Path) -> str:
-    # Content ids depend on how orjson spells numbers.
+    # The facts hold ids that are hashes of orjson's output, and another version of orjson may spell numbers otherwise.
     digests = {"facts": hashlib.sha256(orjson.__version__.encode()), "models": hashlib.sha256()}
     folders = ("pipeline/normalize", "pipeline/release", "schemas", "sources", "warehouse")
     for path in sorted(
@@ -65,7 +65,7 @@ def fingerprint_of(root: Path) -> str:
 
 
 def _code_lines(text: str, sign: str) -> list[str]:
-    """Without empty lines and comments. A comment has a line of its own, or follows two spaces."""
+    """Drop empty lines and comments. A comment is recognised if it has a line of its own, or follows two spaces."""
     return [
         line.partition(f"  {sign} ")[0] for line in text.splitlines() if line and not line.lstrip().startswith(sign)
     ]

@@ -53,7 +53,7 @@ def _shape(argument: Row) -> str:
 
 
 def _print_places(board: Board) -> None:
-    """Prints first and tenth place, and the best result that is not faster than the speed-of-light bound."""
+    """Prints first and tenth place, and the best result that does not beat the theoretical minimum latency."""
     rows, (gpu, stack) = board.rows, board.gpu_stack
     target = next((row for row in rows if not row["is_below_bound"]), None)
     places = [row for row in rows if row["rank"] in (1, 10) or row is target]

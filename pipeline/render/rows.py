@@ -40,7 +40,7 @@ def print_answer(answer: Answer, format: Format, print_for_people: Callable[[Ans
 
 
 def print_warning(warning: str | None, format: Format) -> None:
-    """Prints the warning that data may be missing. Except under a table it is logged, so that stdout has only rows."""
+    """Prints the warning that data may be missing under a table. Other formats log it, so that stdout has only rows."""
     if warning and format is Format.TABLE:
         print()
         print_prose(warning)

@@ -22,7 +22,6 @@ def print_row(summary: Summary, format: Format) -> None:
 
 
 def print_summary(summary: Summary, warehouse: Path, format: Format) -> None:
-    """Prints the summary on stdout, and also logs it as the job's last log line."""
     if format is Format.TABLE:
         print(in_words(summary, warehouse), flush=True)
     else:

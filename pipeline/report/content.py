@@ -1,4 +1,8 @@
-"""Reads the data that the report shows, and groups it by page."""
+"""Reads the data that the report shows, and groups it by page.
+
+A definition is one kernel of the benchmark. A board ranks users on one definition, GPU and stack (version of the
+evaluation software), and standings rank them over a collection. The speed-of-light bound is the latency that scores 1.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
@@ -18,8 +22,8 @@ from pipeline.report.names import Link, UserKey, collection_order, definition_li
 Key = TypeVar("Key")
 
 RECENT_CHANGES = 20
-# Records and overtakes are so frequent that they would crowd out these kinds of change. So the overview always shows
-# the latest few changes of each of these kinds.
+# Changes of rank are so frequent that they would crowd out these kinds of change. So the overview page always shows the
+# latest few changes of each of these kinds.
 RARE_KINDS = ("disqualification", "withdrawal", "rename", "bound_moved")
 RECENT_OF_A_RARE_KIND = 3
 
@@ -43,7 +47,7 @@ class Definition:
     groups: dict[GpuStack, Group]
     incomplete: set[GpuStack]  # The GPUs and stacks on which today's board may lack results.
     labels: dict[str, list[Row]]  # By kind of label, such as "operation" or "precision".
-    scale_changes: list[Row]  # Moved bounds and rescores, the newest first.
+    scale_changes: list[Row]  # The times when NVIDIA changed the bounds or the scores, the newest first.
 
 
 @dataclass
@@ -131,14 +135,14 @@ def read_content(warehouse: Warehouse) -> Content:
 def _latest_changes(warehouse: Warehouse, gpu_stacks: list[GpuStack]) -> dict[UserKey | None, Changes]:
     """The latest changes for each user's page, and under the key None for the overview.
 
-    Rows with the same change_number are one change, such as a result that passed three users. A page gets one of them.
+    Rows with the same change_number are one change, such as a result that passed three users. A page gets one row.
     """
     latest: dict[UserKey | None, Changes] = defaultdict(lambda: defaultdict(list))
     every_stack: list[GpuStack | None] = [*gpu_stacks] or [None]
     for _, group in groupby(warehouse.each(site.CHANGES), itemgetter("change_number")):
         rows = list(group)
         first = rows[0]
-        # The page of a user who was passed shows the first row that names that user, without "passed 2 more".
+        # The page of a user who was passed shows the first row that names that user, and no count of others passed.
         shown: dict[UserKey | None, Row] = {other_user_of(row): row | {"also_passed": 0} for row in reversed(rows)}
         shown |= {user_of(first): first, None: first}
         for on in every_stack if first["stack_version"] is None else [gpu_stack_of(first)]:

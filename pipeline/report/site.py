@@ -1,4 +1,4 @@
-"""Write the static site."""
+"""Write the HTML report, which is a static website."""
 
 from collections.abc import Iterator
 from importlib.resources import files
@@ -26,8 +26,8 @@ _COMMON_SCRIPTS = ("dom", "data", "history", "stacks", "cells", "tables", "match
 
 def write_report(data_dir: DataDir, out: Path, sharing: Sharing, site_url: str | None = None) -> Path:
     """Returns the path of the index page. `site_url` must end in a slash."""
-    # The warehouse cannot say when the site was last checked, because a job that finds nothing new publishes no
-    # release. The status is read before the release, so that the report never claims to be fresher than its data.
+    # The warehouse cannot say when the leaderboard was last checked, because a job that finds nothing new leaves it as
+    # it is. The status is read before the warehouse, so that the report never claims to be fresher than its data.
     status = Status(data_dir)
     freshness = {"current_at": status.current_at(), "stale_reason": status.stale_reason()}
     with (
@@ -63,7 +63,7 @@ def _files(warehouse: Warehouse, site_url: str | None, about_the_report: Row) ->
 
 
 def _pages(content: Content) -> Iterator[tuple[str, str, dict[str, object]]]:
-    """Each page's path, its template and the template's variables."""
+    """Yields each page's path, its template and the template's variables."""
     for name in _SINGLE_PAGES:
         yield f"{name}.html", f"{name}.html", {}
     for collection in content.collections:

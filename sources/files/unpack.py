@@ -20,7 +20,6 @@ Packing = Literal["gzip", "zstd"]
 
 
 def unpacked_chunks(open_bytes: Callable[[], BinaryIO]) -> Iterator[bytes]:
-    """The file's bytes in chunks, decompressed if they start with the magic number of gzip or zstd."""
     try:
         with io.BufferedReader(cast(io.RawIOBase, open_bytes())) as stream:
             if _ZSTD.match(stream.peek()):

@@ -28,7 +28,6 @@ def new_client(timeout: float, **options: Any) -> httpx.Client:
 
 
 def system_error(error: BaseException) -> OSError | None:
-    """The OSError that caused an httpx error, if any."""
     if isinstance(error, OSError):
         return error
     inner = error.__cause__ or error.__context__

@@ -1,4 +1,8 @@
-"""The adapter for KernelIndex's catalog export. It has all six manifests of a run, so every digest can be checked."""
+"""Parse the catalog export of KernelIndex, a site that republishes the leaderboard's results.
+
+A run is described by six manifests, JSON documents that are identified by their hashes (digests). The export has all
+six, so every digest can be checked.
+"""
 
 from collections.abc import Iterator
 from datetime import datetime

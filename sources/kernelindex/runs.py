@@ -1,4 +1,7 @@
-"""Turn a run's manifests, and what KernelIndex states about the run, into a record. Shared by all three adapters."""
+"""Turn a run from KernelIndex, a site that republishes the leaderboard's results, into a `RepublishedRun`.
+
+The parsers of all three of its formats use this module. A manifest is a JSON document that describes part of a run.
+"""
 
 import json
 import re
@@ -108,7 +111,7 @@ def republished(
 
 
 def rejected(where: str, error: BadRunError, raw: Json) -> Rejected:
-    """The quarantine record for a bad run. `raw["manifest"]` holds the run, protocol and environment manifests."""
+    """The record of an invalid run. `raw["manifest"]` holds the run, protocol and environment manifests."""
     external_id = dig(raw, "manifest", "run", "spec", "sourceNative", "externalId")
     return Rejected.of(where, str(error).encode(errors="backslashreplace").decode(), raw, plausible_id(external_id))
 

@@ -1,4 +1,4 @@
-"""Read older submissions when the API serves only the first page of a kernel's listing.
+"""Read older submissions when the API serves only the first page of a kernel's listing (list of submissions).
 
 Each request uses the listing's date filter to ask for rows from before the oldest row seen. Ids are never guessed.
 """

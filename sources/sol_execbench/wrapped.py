@@ -1,4 +1,4 @@
-"""The adapter for API replies that another tool has saved inside its own JSON, under any key.
+"""The parser for API replies that another tool has saved inside its own JSON, under any key.
 
 The enclosing object, the wrapper, may give the read time: {"fetched_at": "2026-07-05T12:00Z", "body": {"data": ...}}.
 """
@@ -38,7 +38,10 @@ class _Found:
 
 
 class WrappedReplies:
-    """Separate from `SavedReplies`, so that a file archived under that adapter reads the same at every replay."""
+    """Kept apart from `SavedReplies`, the parser for bare replies.
+
+    The archive records each file's parser, so extending that class would change how a rebuild reads older files.
+    """
 
     name = "api-reply-wrapped"
     source = SavedReplies.source
@@ -63,7 +66,7 @@ class WrappedReplies:
 
 
 def _replies_in(value: object, where: str) -> list[_Found]:
-    """The replies wrapped in a value. If it has none, it is read as `SavedReplies` would, which quarantines junk."""
+    """The replies wrapped in a value. If it has none, it is taken as a bare reply, and rejected later if invalid."""
     wrapped = [] if _is_plain(value) else list(_search(value, where, ()))
     return wrapped or [_Found(data, place, _envelope(value)) for data, place in members_of(value, where)]
 

@@ -3,8 +3,8 @@
 from warehouse.archive.layout import DataDir
 from warehouse.durable import rewrite
 
-# The caches are listed by name, not as "all but archive/": the data directory may be the top of a repository that has
-# other files.
+# The files to ignore are listed by name, not as "all but archive/": the data directory may be the top of a repository
+# that has other files.
 _CACHES = """\
 # All of these are made again from archive/.
 /warehouse.duckdb*

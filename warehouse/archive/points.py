@@ -1,5 +1,6 @@
 """Points in an archive. A point has, for each of the three logs, an offset and the hash of the line that ends there.
 
+The logs are the read log (what was fetched), the journal (which jobs ran) and the feed's log (what was announced).
 Offsets alone cannot tell two archives apart: every job's lines are about as long, so lengths can match by chance. But
 each line holds a random job id, so two logs with the same line at the same offset have the same history up to there.
 
@@ -34,8 +35,6 @@ class Mark(NamedTuple):
 
 
 class Point(NamedTuple):
-    """A place in each of the archive's three logs."""
-
     reads: Mark = Mark()
     journal: Mark = Mark()
     feed: Mark = Mark()
@@ -64,10 +63,10 @@ def end_point(data_dir: DataDir) -> Point:
 
 
 def published_point(data_dir: DataDir) -> Point | None:
-    """The point up to which the last published release was built. None if no job has published.
+    """The point up to which the last published warehouse was built. None if no job has published.
 
-    Just before it publishes, a job appends a batch to the feed's log, with the offset that it reached in the read log.
-    Later log records held no news, or come from a job that has not finished.
+    Just before it publishes, a job appends a line, its batch, to the feed's log, with the offset that it reached in the
+    read log. Later lines of the read log changed no data, or come from a job that has not finished.
     """
     feed = end_of(data_dir.feed_log)
     batch = next((line for _, line in _newest_first(data_dir.feed_log) if "log_offset" in line), None)
@@ -79,7 +78,7 @@ def published_point(data_dir: DataDir) -> Point | None:
         later_jobs.add(job.get("job_id"))
     if batch:
         return Point(mark_at(data_dir.read_log, batch["log_offset"]), journal or Mark(), feed)
-    # Format 1 has no feed. Its releases hold every read of the publishing job and of earlier jobs.
+    # Archive format 1 has no feed. Its warehouses hold every read of the publishing job and of earlier jobs.
     reads = (
         mark for mark, log_record in _newest_first(data_dir.read_log) if log_record.get("job_id") not in later_jobs
     )

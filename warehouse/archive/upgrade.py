@@ -18,8 +18,8 @@ from warehouse.durable import make_folder, move, rewrite
 
 
 def claim_archive(data_dir: DataDir) -> bool:
-    """Create or upgrade the archive. Call under the job lock, before writing. Returns whether logs or packs moved."""
-    if archive_format(data_dir) < FORMAT_VERSION:  # Written first, so that older versions refuse the archive.
+    """Create or upgrade the archive. Call under the job lock, before writing. Returns whether data files moved."""
+    if archive_format(data_dir) < FORMAT_VERSION:  # Set the new number first, so older code refuses the archive.
         make_folder(data_dir.archive)
         rewrite(data_dir.format_file, b"%d\n" % FORMAT_VERSION)
     write_git_files(data_dir)
@@ -71,7 +71,7 @@ def _begins_with(log: LineLog[Line], single: Path) -> bool:
 
 
 def _take_in(old: Path, new: Path) -> None:
-    """Move a file into the archive, unless the archive already has the file: then the archive's is the newer.
+    """Move a file into the archive, unless the archive already has the file: then that copy is the newer.
 
     The file is copied rather than renamed, since the archive may be on another volume.
     """

@@ -1,4 +1,7 @@
-"""Load the feed's log into a warehouse, and restore it from a release. Each line is a batch: one job's events."""
+"""Load the log of announced events into a warehouse, and restore the log from a release (a published warehouse).
+
+Each line of the log is a batch: one job's events, such as changes of rank.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress

@@ -1,5 +1,6 @@
-// The tabs for GPU and stack. The choice is kept in the URL's hash, as #B200_v1.1, and links pass it on. The overview
-// adds its collection: #l1_B200_v1.1. No element has such an id, so the hash never scrolls the page.
+// The tabs that choose a GPU and a stack (a version of the evaluation software). The choice is kept in the URL's hash,
+// as #B200_v1.1, and is copied into links to other pages. The overview page also keeps its collection of kernels there:
+// #l1_B200_v1.1. No element has such an id, so the hash never scrolls the page.
 "use strict";
 
 function addressed() {
@@ -7,7 +8,7 @@ function addressed() {
   return parts.length < 2 ? {} : { stack: parts.slice(-2).join("_"), collection: parts.at(-3) };
 }
 
-// A link within the site. Without a stack of its own it keeps the chosen one.
+// Makes a link within the site. If `stack` is not given, the link follows the reader's choice of stack.
 function link(path, stack, ...children) {
   const made = element("a", { href: ROOT + path }, ...children);
   if (stack) made.hash = stack;
@@ -46,7 +47,7 @@ function setUpStacks() {
       panel.hidden = Object.keys(tabs).some((name) => name in panel.dataset && panel.dataset[name] !== chosen[name]);
     }
     passStackOn();
-    // Links to this user's or definition's lists get the stack that is shown, even if it is only the default.
+    // The links "All results" and "All changes" get the stack that is shown, even if it is only the default.
     const lists = document.querySelectorAll('.rest a:is([href*="results.html?"], [href*="changes.html?"])');
     if (chosen.stack) lists.forEach((anchor) => (anchor.hash = chosen.stack));
   };

@@ -1,5 +1,5 @@
--- Every kernel in a warehouse, with its bounds and when a board of it last changed. read_level is 0 if none of its
--- boards has been read, 1 if only from files, and 2 if live.
+-- Every kernel in a warehouse, with its scoring bounds and when its boards (rankings) last changed. read_level is
+-- 0 if none of its boards has been read, 1 if they were read only from files, and 2 if any was read from the API.
 -- Grain: definition_id
 with board_reads as (
     select name as definition, max(if(origin = 'live', 2, 1)) as read_level, max(valid_from) as last_board_at

@@ -1,6 +1,7 @@
 -- One row per user whose rank or entry (best result), on a kernel's board or in standings, differs from what the feed
 -- has announced. `cause` says why the user's own entry on a board changed, and is null if it did not. is_corrected says
--- that an upgrade explains the difference, because the previous build, made by the new code, differs already.
+-- that an upgrade of pipeline explains the difference: the new code gives other figures than were announced even from
+-- the old data, which is what previous_ranks holds.
 -- Grain: board, gpu, stack_version, entrant
 with paired as (
     select
@@ -19,7 +20,7 @@ with paired as (
         latest.latency_ms,
         latest.submitted_at,
         announced,
-        -- A result first seen on a board gets a submission id when a listing shows it, and is still the same result.
+        -- NVIDIA's boards give no usable submission id. A result that gets its id later is still the same result.
         coalesce(
             latest.submission_id = announced.submission_id,
             if(announced.latency_ms is null, latest.sol_score = announced.sol_score, list_has_any(

@@ -1,6 +1,7 @@
--- One row per set of baselines and bounds that a definition has had, as lists in case order. valid_to is when the set
--- was last replaced, and null for the current set. Dummy and missing bounds are left out. `headrooms` has each case's
--- ln(baseline / bound), in standard deviations from the mean over the cases.
+-- One row per set of baselines and bounds that a definition (a kernel) has had, as lists with an item per test case. A
+-- case scores 0.5 at its baseline latency and 1 at its bound. valid_to is when the set was last replaced, and null for
+-- the current set. Placeholder and missing bounds are left out. `headrooms` has each case's ln(baseline / bound), in
+-- standard deviations from the mean over the cases.
 -- Grain: bounds_id
 -- Storage: table
 with versions as (

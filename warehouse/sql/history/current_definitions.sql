@@ -1,4 +1,4 @@
--- One row per definition, as last read.
+-- One row per definition (a kernel of the benchmark), as last read.
 -- Grain: definition
 -- Storage: table
 select

@@ -1,4 +1,4 @@
--- One row per id that has ever been on the live list of kernels or of collections. missing_since is null while the id
+-- One row per id that has ever been on the API's list of kernels or of collections. missing_since is null while the id
 -- is on the list. has_stayed_away says that a read at least a day after missing_since still lacked the id.
 -- Grain: kind, id
 -- Storage: temporary

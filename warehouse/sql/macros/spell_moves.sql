@@ -1,5 +1,5 @@
--- Relative changes in words, like `fell by 10.0%` or `rose by 5.0% to 20.0% on 3 and fell by 1.5% on 1`. Null if
--- nothing changed.
+-- A list of relative changes in words; null if nothing changed. [-0.1] gives `fell by 10.0%`. If only some items went
+-- one way, they are counted: [0.05, 0.1, 0.2, -0.015] gives `rose by 5.0% to 20.0% on 3 and fell by 1.5% on 1`.
 create or replace macro spell_moves(changes) as
 nullif(array_to_string([
     concat(

@@ -1,10 +1,10 @@
--- Scores each run in a table of trials (see trial_cases), with the rank that the run would take on a stack's board. The
--- latency and the speedup cover the cases that passed. A run is ranked only if every case passed. It has no rank
--- either on an incomplete board that has no known entrant.
--- max_slowdown is the greatest factor by which all its latencies could grow without losing that rank; null if no
+-- Scores each local run in a table of trials (timings of single cases: see trial_cases), with the rank that it would
+-- take on the board of the evaluation stack `stack`. The latency and the speedup cover the cases that passed. A run has
+-- no rank if any case did not pass, or if the board may lack results and has no known entrant.
+-- max_slowdown is the greatest factor by which all the run's latencies could grow without losing that rank; null if no
 -- slowdown loses it. speedup_to_next and speedup_to_first are the factors by which all its latencies must fall to take
--- those places; null with no target ahead. Results under the speed-of-light bound are skipped as
--- targets, and below_bound_ahead counts them.
+-- the next place up and first place; null if no result is left to beat. Results under the speed-of-light bound do not
+-- count as results to beat, and below_bound_ahead says how many of them are ahead.
 -- `who := ...` says who would submit: a user's id or name, or a list of them for a team. The id of a user who has not
 -- submitted yet will do. With `who`, `rank` is their rank after submitting, so a slower or failed run leaves it as it is.
 -- current_rank and current_sol_score describe their best result so far. is_improvement says whether the run would

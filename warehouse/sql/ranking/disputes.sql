@@ -1,6 +1,6 @@
--- The audit of boards. One row per user whose rank or score, as we compute it, differs from the latest published board.
--- The audit does not ask why they differ, so it also catches causes that no rule foresaw. It skips closed boards (404
--- for a day), and users whose published row may have been quarantined.
+-- One row per user whose rank or score on a kernel, as we compute it, differs from NVIDIA's latest board (ranking). The
+-- query does not ask why they differ, so it also catches causes that we did not foresee. It skips boards that the API
+-- has answered with 404 for a day, and users whose published row we may have rejected as invalid.
 -- Grain: group_id, entrant_id
 -- Storage: table
 with latest_boards as (

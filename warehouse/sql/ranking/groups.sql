@@ -1,5 +1,6 @@
--- One row per group: each definition with each pair of GPU and stack seen anywhere, even if it has no result or board.
--- is_never_run says that the definition is not benchmarked on this GPU, so its board is empty and needs no read.
+-- One row per group, which is what one board ranks: a definition (kernel), a GPU and a stack (evaluation software).
+-- Each definition gets every pair of GPU and stack seen anywhere, even if it has no result there. is_never_run says
+-- that the definition is not benchmarked on this GPU, so its board is known to be empty without being fetched.
 -- Grain: definition, gpu, stack_version
 -- Storage: temporary
 with gpu_stacks as (

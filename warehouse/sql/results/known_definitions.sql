@@ -1,5 +1,5 @@
--- One row per definition that any source has named, even if only a board or a run page has. is_counted says that it
--- counts in standings and `headroom`. That is false if it is retired, or if only ineligible submissions name it.
+-- One row per definition (kernel) that any source has named, even in passing. is_counted says that it counts in
+-- standings and `headroom`: false if the site no longer lists it (is_retired), or only unrankable submissions name it.
 -- Grain: definition
 -- Storage: table
 with named as (

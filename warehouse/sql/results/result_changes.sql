@@ -1,5 +1,6 @@
--- One row per read that found a result with a different score or owner. old_read_at is the read before it. is_rescored
--- says that a new timing does not explain a new score, because the latency is unchanged or the definition has changed.
+-- One row each time a result was read with a different score or owner than at its previous read, at old_read_at.
+-- is_rescored says that a new score comes from a change in the scoring and not from a new timing: the latency is the
+-- same as before, or the kernel's cases, baselines or bounds have changed.
 -- Grain: result_id, changed_at, user_id, sol_score
 -- Storage: temporary
 with reads_of_results as (
@@ -14,7 +15,7 @@ with reads_of_results as (
         and (version > 1 or valid_to is not null or submission_id in (select submission_id from core.shown_results))
     union all
     -- A board's row counts at its last read as well as its first, since a board may go on showing the old figures after
-    -- the listing has changed them.
+    -- the API's list of submissions has changed them.
     select
         result_id, group_id, definition, user_id, latency_ms, sol_score, first_read_at,
         unnest([first_read_at, last_read_at]), unnest([job_id, last_job_id])

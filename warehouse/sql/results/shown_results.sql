@@ -1,18 +1,18 @@
--- The rows of board_spans, each with the id of the result that it shows. A board's own ids cannot be trusted, so rows
--- are matched on time, user and figures, by the macro result_keys. Each row is linked to the most similar submission
--- and the most similar earlier row. Following the links keeps one result_id through any number of changes of score or
--- owner. result_id is the submission's id, or a negative id if no submission matches.
+-- Adds to each row of board_spans (a user's row on a published ranking, while it stayed the same) the id of the
+-- result that it shows. A board's own ids cannot be trusted, so rows are matched on time, user and figures, by
+-- result_keys. Each row is linked to the most similar submission and the most similar earlier row. Following the links
+-- keeps one result_id through changes of score or owner. It is the submission's id, or negative if none matches.
 -- Grain: group_id, user_id, first_version
 -- Storage: table
 with recursive candidates as not materialized (
-    -- Every version of a submission, since a board may be older or newer than the listing.
+    -- Every version of a submission, since a board may be older or newer than the API's list of submissions.
     select
         submission_id, known.group_id, coalesce(past.user_id, known.user_id) as user_id, past.latency_ms, past.sol_score,
         past.submitted_at, ineligible_reason
     from temp.current_submissions as known
     inner join facts.submissions as past using (submission_id)
     where past.latency_ms is not null
-        and ineligible_reason is distinct from 'retracted'  -- A republisher cannot take a result off NVIDIA's board.
+        and ineligible_reason is distinct from 'retracted'  -- Only a site that copies the results retracts, not NVIDIA.
     union all by name
     select * from temp.board_spans
 ),

@@ -1,5 +1,5 @@
--- One row per distinct rejected row, as first read. A row is rejected if it was quarantined when it was read, or if it
--- is a republisher's claim that checked_claims refutes.
+-- One row per distinct rejected row, as first read. A row is rejected if it failed validation when read, or if it
+-- comes from a site that republishes results and states a comparison key (a hash) that differs from the key we compute.
 -- Grain: document, locator, reason, raw
 -- Storage: table
 with refuted as (

@@ -1,5 +1,5 @@
--- One row per piece of news, with current names and nothing from private rows: a new record, one user passing another
--- within a top 10, a disqualification or withdrawal that still stands, a rename, or moved bounds.
+-- One row per piece of news, with current names and nothing from private rows: a new record (first place), one user
+-- passing another in a top 10, a disqualification or withdrawal that still stands, a rename, or changed scoring bounds.
 -- Grain: happened_at, kind, definition, gpu, stack_version, user_id, username, other_username, submission_id, detail
 -- Storage: view
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
@@ -35,7 +35,7 @@ with new_records as (
                 case when is_below_bound then ' Its latency is under the bound.' end
             ) as closing
         from records
-        -- On an incomplete board, the oldest result that we know may never have led, so it is no first record.
+        -- If results may be missing, the oldest that we know may never have led, so do not call it the first record.
         where is_complete or previous_sol_score is not null
     )
 ),

@@ -1,12 +1,13 @@
--- One row per day and group with a ranked result: first place at the end of that UTC day, and how far it is from the
--- current bound. The days are those of `standings_history`. For progress over several definitions, use `frontier`.
+-- One row per day, definition, GPU and stack with a ranked result: first place at the end of that UTC day, and how far
+-- it is from the current speed-of-light bound. The days are those of `standings_history`. For progress over several
+-- definitions, use `frontier`.
 -- Grain: day, definition, gpu, stack_version
 -- Storage: view
 -- user_id: Who was in first place.
 -- published_sol_score: The published score of first place: 0.5 at the scoring baseline, 1 at the bound.
 -- latency_ms: The latency of first place, in milliseconds.
 -- times_the_bound: latency_ms over sol_geomean_ms: 1 at the speed of light. Null without bounds.
--- is_complete: Whether the group's board is known for certain at the end of that day.
+-- is_complete: Whether the board is known for certain at the end of that day.
 with leading_days as (
     select
         result_id,

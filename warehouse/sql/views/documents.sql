@@ -5,5 +5,5 @@
 -- pack: The file under archive/packs that holds it.
 -- position: The byte at which its zstd frame starts.
 -- stored_bytes: The length of that frame.
--- size_bytes: Its length as it was read.
+-- size_bytes: The document's length before compression.
 select * from facts.documents

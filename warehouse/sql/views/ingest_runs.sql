@@ -1,19 +1,19 @@
--- One row per job, up to the last one that published. `pipeline status` also sees later ones.
+-- One row per job, up to the last job that published a new warehouse. `pipeline status` also sees later jobs.
 -- Grain: job_id
 -- Storage: view
--- job_id: The job's id, which also names its packs in the archive.
+-- job_id: The job's id, which also names its files of documents in the archive.
 -- command: ingest, backfill, load, merge, note, rebuild or repair.
 -- started_at: When it started.
 -- finished_at: When it ended; null if it was killed.
 -- outcome: ok, partial (exit code 3), failed or interrupted.
--- is_published: Whether it published a release.
+-- is_published: Whether it published a new warehouse.
 -- requests: HTTP requests made, retries included.
 -- rows_new: Submissions that the warehouse did not have.
 -- rows_changed: New versions of submissions that it had.
 -- rows_quarantined: Rows quarantined for the first time.
 -- failures: Kernels, collections or files that could not be read.
 -- message: Why it failed, or its first failure.
--- snapshot: The snapshot of its release, which `pipeline export --snapshot` takes; null if it published none.
+-- snapshot: The id of the data that it published, which `pipeline export --snapshot` takes; null if it published nothing.
 select *
 from facts.jobs
 qualify row_number() over (partition by job_id order by finished_at desc nulls last) = 1

@@ -1,5 +1,5 @@
 -- One row per day, collection, GPU, stack and ranked user: the standings at the end of that UTC day, with current scores,
--- names and collections. The days run from the first result to the last read that brought news.
+-- names and collections. The days run from the first result to the last time that the data changed.
 -- Grain: day, collection, gpu, stack_version, user_id, username
 -- Storage: view
 -- collection: l1, l2, quant, flashinfer-bench, or `all`.
