@@ -29,7 +29,7 @@ def muted() -> Iterator[None]:
 
 @contextmanager
 def collected() -> Iterator[list[str]]:
-    """Collect the warnings and errors of the `with` block in a list. Used as a library, we print nothing."""
+    """Collect the warnings and errors of the `with` block in a list, for the Python API, which prints nothing."""
     lines: list[str] = []
     token = _collected.set(lines)
     try:

@@ -1,4 +1,4 @@
-"""Failures that reach the user as one line, and the exit codes of the public contract."""
+"""Failures that reach the user as one line, and the documented exit codes."""
 
 from enum import IntEnum
 
@@ -25,8 +25,6 @@ class ReportedError(PipelineError):
 
 
 class UsageError(PipelineError):
-    """The command was called wrongly."""
-
     exit_code = ExitCode.USAGE
 
 
@@ -37,11 +35,11 @@ class BusyError(PipelineError):
 
 
 class BadDocumentError(PipelineError):
-    """A whole file or reply cannot be read. The message gives the cause; the caller adds the name."""
+    """A whole file or reply cannot be read. The message gives the cause; the caller adds the path or URL."""
 
 
 class UnrecognisedError(BadDocumentError):
-    """A file is in no format that an adapter knows."""
+    """A file is in no format that we can parse."""
 
 
 class LimitError(BadDocumentError):

@@ -1,7 +1,7 @@
 """The six kinds of manifest: JSON documents that describe a result and how it was measured.
 
-They follow KernelIndex's format, kernelindex.dev/v1alpha1, with only the fields that SOL-ExecBench results need. The
-docstrings of these classes become descriptions in the exported JSON Schemas.
+They follow kernelindex.dev/v1alpha1, the format of a site that republishes the results, with only the fields that
+SOL-ExecBench needs. The docstrings of these classes become descriptions in the exported JSON Schemas.
 """
 
 from typing import Annotated, Literal

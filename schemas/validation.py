@@ -23,7 +23,7 @@ _TIME_ERRORS = frozenset({"timezone_naive", "datetime_parsing", "datetime_from_d
 
 
 class Input(BaseModel):
-    """Base of everything read from outside. Unknown fields are ignored here; adapters report them as `Drift`."""
+    """The base class of everything read from outside. Unknown fields are ignored here; the parsers report them."""
 
     model_config = ConfigDict(strict=True, allow_inf_nan=False, extra="ignore", defer_build=True)
 
@@ -83,4 +83,4 @@ def _replace(container: Any, path: tuple[int | str, ...], value: object) -> Any:
         return container | {step: _replace(container[step], rest, value)}
     if isinstance(container, list) and isinstance(step, int):
         return [*container[:step], _replace(container[step], rest, value), *container[step + 1 :]]
-    return container  # The path names a member of a union, not a place in the data.
+    return container  # Pydantic's path may name one of a union's types, which is not a key in the data.

@@ -20,7 +20,7 @@ def parse_json(body: bytes) -> Any:
         value = orjson.loads(body)
     except orjson.JSONDecodeError:
         try:
-            value = json.loads(body)  # Unlike orjson this accepts NaN, so only the row with the NaN is rejected.
+            value = json.loads(body)  # This accepts NaN, so that validation rejects one row and not the whole text.
         except RecursionError:
             raise LimitError(TOO_DEEP) from None
     level = [value] if type(value) in _CONTAINERS else []

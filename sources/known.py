@@ -1,4 +1,4 @@
-"""Look up a source by name. The adapters are slow to import, so they are imported only for a source not listed here."""
+"""Look up a source by name. The registry of parsers is slow to import, so it is the last resort."""
 
 from sources import kernelindex, sol_execbench
 from sources.source import Source

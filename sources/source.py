@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Source:
-    """Several adapters share a source if the site has several formats."""
+    """A site has one `Source`, however many formats it publishes."""
 
-    name: str  # As the views show it.
-    title: str  # As people read it.
-    short_title: str  # Without the publisher.
+    name: str  # The value of the `source` column in the views.
+    title: str  # The name in text for people.
+    short_title: str  # The title without the publisher's name.
     publisher: str
     home_url: str
     result_url: str  # The URL of one result: a template with {submission_id} or {run_digest}.
-    is_republisher: bool  # The site copies the leaderboard's results. Its retracting a run is no disqualification.
+    is_republisher: bool  # The site copies the leaderboard. A run that it retracts is not thereby disqualified.

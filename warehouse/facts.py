@@ -44,7 +44,7 @@ class Progress(NamedTuple):
     log_offset: int
     journal_offset: int
     fingerprint: str
-    point: Point | None  # None in a release of version 0.1, which noted only the offsets.
+    point: Point | None  # Each log's offset and last line's hash. None if version 0.1 built the warehouse.
 
 
 def create_facts(connection: DuckDBPyConnection) -> None:

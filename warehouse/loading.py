@@ -36,7 +36,7 @@ class BulkLoader:
         self._files[table].write(line)
 
     def add_once(self, table: str, key: int | str, rows: Iterable[Row]) -> None:
-        """Add rows that share a key (a content id or a digest), unless the table or this load already has the key."""
+        """Add rows that share a key (a hash of their content), unless the table or this load already has the key."""
         if key not in self._keys[table]:
             self._keys[table].add(key)
             for row in rows:

@@ -1,4 +1,4 @@
-"""Where the warehouse and a source disagree. Each query gives a subject and a detail."""
+"""Queries for where the warehouse and a source disagree. Each row names what differs, and then says how."""
 
 QUERIES = {
     # The first two queries list the ranks that differ from NVIDIA's. The command `pipeline status` counts
@@ -10,7 +10,7 @@ QUERIES = {
         )
         from core.disputes inner join core.doubts using (group_id)
         order by definition, gpu, stack_version, rank, published_rank""",
-    # Incomplete standings are bound to differ, so they get one row in all, not one row per user.
+    # Standings built from incomplete boards are bound to differ, so they get one row in all, not one row per user.
     "standings": """
         select distinct on (subject, detail)
             concat_ws(', ', collection, gpu, stack_version, if(is_comparable, username, null)) as subject,

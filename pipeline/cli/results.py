@@ -129,7 +129,7 @@ def note(
     refuse_export(options.data_dir_of(context))
     if not options.valid_text(text, "the note").strip():
         raise UsageError("the note is empty")
-    # Before the job starts, so that a mistyped id leaves no failed job in the journal.
+    # Look up the submission before the job starts, so that a mistyped id is not logged as a failed job.
     with options.warehouse_of(context) as warehouse:
         submission_id = submission_of(find_reference(warehouse, reference))
         [row] = warehouse.select("submissions", "run_digest", submission_id=submission_id)

@@ -1,6 +1,7 @@
-"""The doctor's checks of how much history the API gives.
+"""The checks of `pipeline doctor` on how much history the API gives.
 
-A kernel's listing (its rows of /submissions) may be cut after one page. Its date filter may still give older rows.
+A kernel's listing is its rows of /submissions, newest first. A listing is cut if the API serves only its first page.
+The API's date filter may still give the older rows.
 """
 
 from contextlib import suppress
@@ -18,7 +19,7 @@ from sources.sol_execbench.older_rows import DateFilter
 
 _NO_LISTING = not_checked("no listing could be read")
 _LAST_ROWS = 10  # How many rows to ask for at the listing's end. One is too few, as a row may be removed meanwhile.
-# A kernel's submission count includes private rows, so a listing may fall short of it by 10 rows or 20% without a cut.
+# A kernel's submission count includes private rows, so even a whole listing may be 10 rows or 20% short of the count.
 _FEW_PRIVATE_ROWS, _PRIVATE_SHARE = 10, 0.2
 _OTHER_SOURCES = "run `ingest` often from now on, and see docs/history.md for other sources of the past"
 
@@ -84,7 +85,7 @@ def _share(sample: Sample, limit: int) -> str:
 
 
 def _rows_served(api: Api, kernel: KernelSummary, listing: Listing) -> int | None:
-    """How many rows paging can reach: the first page, or the total. None if neither, or if the offset is ignored."""
+    """How many rows paging reaches, if that is one page or all rows. None otherwise, or if the API ignores `offset`."""
     first_page = len(listing.ids)
     if listing.total <= first_page:
         return first_page

@@ -1,4 +1,4 @@
-"""The doctor's check of the API token. Its replies may be private, so they are kept out of the sample that is saved."""
+"""Check the API token for `pipeline doctor`. The replies may be private, so they are not saved with its other reads."""
 
 from collections.abc import Iterable
 from contextlib import suppress

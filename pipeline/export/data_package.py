@@ -1,4 +1,4 @@
-"""The datapackage.json of an export, by the Data Package standard: its snapshot, its credit and its files."""
+"""Write an export's datapackage.json (Data Package standard): the data's version, whom to credit, and the files."""
 
 import json
 from datetime import datetime
@@ -36,8 +36,6 @@ _MANIFEST_FIELDS = [
 
 
 class About(NamedTuple):
-    """The row of the view `about`."""
-
     snapshot: str
     last_read_at: datetime | None
     version: str

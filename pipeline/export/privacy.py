@@ -1,7 +1,7 @@
-"""Make a version of the release that has no private data, for exports and the report.
+"""Copy the release (the published warehouse file) without its private data, for exports and the report.
 
-Views are never filtered one by one. The SQL models are built anew from the public facts alone, which
-warehouse/sql/public_facts.sql picks, so that no view, present or future, has anything private to show.
+Views are never filtered one by one. warehouse/sql/public_facts.sql picks the public rows of the base tables (`facts`),
+and every view is built anew from those rows, so that no view, present or future, has anything private to show.
 """
 
 import shutil
@@ -28,14 +28,14 @@ from warehouse.releases.reader import first_line, open_copy
 class Sharing:
     """What to share in addition to the public data."""
 
-    include_private: bool = False  # Everything.
+    include_private: bool = False
     include_notes: bool = False  # The notes on public results.
     since_private: Hidden | None = None  # For a past snapshot: what was public then and is private now.
 
 
 @contextmanager
 def open_release(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
-    """Open the current release, private data included. The connection keeps it even if a job publishes another."""
+    """Open the current release, private data included. It stays readable even if a job publishes a newer release."""
     try:
         with open_warehouse(data_dir) as release:
             yield release
@@ -44,7 +44,7 @@ def open_release(data_dir: DataDir) -> Iterator[DuckDBPyConnection]:
 
 
 def as_of_today(sharing: Sharing, past: DuckDBPyConnection, today: DuckDBPyConnection) -> Sharing:
-    """Extend `sharing` to hide the results of the `past` snapshot that have since been made private."""
+    """Extend `sharing` to hide the results that were public in the warehouse `past` and are private in `today`."""
     if sharing.include_private:
         return sharing
     return replace(sharing, since_private=hidden_since(_path_of(past), _path_of(today)))

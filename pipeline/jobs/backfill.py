@@ -1,4 +1,4 @@
-"""Fetch history: from the API, resumably, or from KernelIndex's catalog export."""
+"""Fetch past submissions from the API, resumably, or from the export of KernelIndex, a site that republishes them."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -59,7 +59,7 @@ def _out_of_reach(crawl: Crawl, period: Period | None) -> str:
 
 
 def _command(kernels: Sequence[KernelSummary], period: Period | None) -> str:
-    """The command that resumes this backfill. Equal requests give equal text, so the text identifies it."""
+    """The command line for this backfill. A later backfill with the same command line resumes it."""
     flags = [f"--kernel {kernel.id}" for kernel in kernels]
     if period and period.start > datetime.min:
         flags.append(f"--since {period.start.date()}")

@@ -1,4 +1,4 @@
-"""One tick: read what has changed on the site since the last tick. This is the job that cron runs."""
+"""The job that cron runs. Each run, called a tick, reads what has changed on the site since the last run."""
 
 from collections.abc import Sequence
 from datetime import timedelta

@@ -1,4 +1,7 @@
-"""List the reads, notes and log lines that damage to the archive has destroyed, for `repair` to report."""
+"""List what damage to the archive has destroyed, for `repair` to report.
+
+A read is one reply or file that was archived. Each line of the read log holds some reads or a user's note.
+"""
 
 import json
 import re
@@ -28,10 +31,10 @@ class Loss(NamedTuple):
 
 
 def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
-    """Work out what was lost, from the last release and from the damaged bytes themselves.
+    """Work out what was lost, from the last release (the published warehouse) and from the damaged bytes.
 
-    A read or note that the release has and the sound log records lack is lost. The release has only the reads that
-    added facts, so the other reads of a damaged line are parsed from whatever text is still legible.
+    A read or note is lost if the release has it and no undamaged line of the read log does. The release lacks the reads
+    that brought nothing new, so those are parsed from whatever text of a damaged line is still legible.
     """
     reads = {(row["job_id"], row["location"], row["document"]): row for row in _facts(release, "reads")}
     notes = {row["note_id"]: row for row in _facts(release, "notes")}
@@ -61,7 +64,7 @@ def losses_of(damage: Damage, release: PrivateCopy | None) -> list[Loss]:
         losses.append(Loss("note", f"submission {note['submission_id']}", note["noted_at"], detail=detail))
     for offset, text in _damaged_stretches(damage.journal):
         losses.append(Loss("journal line", damage.journal.place_of(offset), detail=f"{len(text):,} bytes"))
-    if release is None:  # With a release, no event is lost: it has every event that was published.
+    if release is None:  # A release holds every event of the news feed, so events are lost only without it.
         for offset, text in _damaged_stretches(damage.feed):
             losses.append(Loss("feed line", damage.feed.place_of(offset), detail=f"{len(text):,} bytes"))
     return sorted(losses, key=lambda loss: loss.read_at or datetime.max)
@@ -75,7 +78,7 @@ def _facts(release: PrivateCopy | None, table: str) -> Iterator[dict[str, Any]]:
 
 
 def _damaged_stretches(log: LineLog[Any]) -> Iterator[tuple[int, bytes]]:
-    """The offset and bytes of each run of damaged lines. They are joined, since damage may split a line in two."""
+    """The offset and bytes of each damaged stretch. Adjacent bad lines are joined, as damage may split a line."""
     start, stretch = 0, bytearray()
     for offset, piece in log.salvage():
         if isinstance(piece, bytes):

@@ -1,7 +1,7 @@
-"""Decide which kernels a tick reads: changed kernels, recently active kernels, and those due for a full read.
+"""Decide which kernels a tick (a run of `ingest`) reads: those that changed, were active lately, or need a full read.
 
-A full read fetches the definition, the listing of submissions and every board. A partial read fetches the newest part
-of the listing, and only the boards that may have changed.
+A full read fetches the definition, the listing of submissions and every board, at least once every `max_age`. A partial
+read fetches the newest part of the listing, and only the boards that may have changed.
 """
 
 from collections.abc import Sequence
@@ -33,7 +33,7 @@ def plan_tick(
     *,
     even_if_quiet: bool = False,
 ) -> list[KernelPlan]:
-    """A pure function of what /kernels lists and what is known. A `max_age` of zero reads everything in full."""
+    """Plan a read for each kernel that needs it, without any I/O. A `max_age` of zero reads everything in full."""
     next_tick_at = now + abs(now - (schedule.last_tick_at or now))
     plans = []
     for kernel in kernels:
@@ -53,7 +53,8 @@ def is_due(read_at: datetime | None, now: datetime, max_age: timedelta, share: f
 def _share(kernel: KernelSummary, state: KernelState, max_age: timedelta) -> float:
     """The share of `max_age` after which a kernel's next full read is due.
 
-    After a first ingest or an outage all kernels would fall due together, so for one round each gets its own share.
+    After a first ingest or an outage, all kernels would fall due together. So a kernel whose last two full reads were
+    not the usual time apart gets a share that depends on its id, which spreads the next reads out.
     """
     is_spread = state.full_reads_apart is not None and _EARLIEST * max_age <= state.full_reads_apart <= max_age
     return _LATEST if is_spread else _EARLIEST + (_LATEST - _EARLIEST) * (kernel.id * _GOLDEN_RATIO % 1)
@@ -62,8 +63,8 @@ def _share(kernel: KernelSummary, state: KernelState, max_age: timedelta) -> flo
 def _is_watched(state: KernelState, now: datetime, next_tick_at: datetime) -> bool:
     """Whether a recently active kernel should be read now, because withheld results may have appeared.
 
-    The time since the activity is measured up to the last read, not up to now. So the kernel is read once more after
-    each period of withholding ends, which catches a result that appeared in its last minutes.
+    The time since the activity is measured up to the last read, not up to now. If the last read came at minute 60 of a
+    65-minute watch, the kernel is read once more, which catches a result that appeared at minute 63.
     """
     moments = (state.count_changed_at, state.newest_row_at)
     active_at = max((moment for moment in moments if moment and moment < now + WATCH_TIME), default=None)

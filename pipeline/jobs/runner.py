@@ -1,4 +1,8 @@
-"""The steps of every job: lock, catch up, do the command's work, publish. `refresh` is the first two alone."""
+"""The steps of every job: lock, catch up with earlier jobs, do the command's work, and publish.
+
+The archive keeps the raw replies, and logs of reads, of jobs (the journal) and of news (the feed). A release is a
+warehouse file built from the archive. To publish is to make a new release the current one.
+"""
 
 import secrets
 import shutil
@@ -34,12 +38,11 @@ from warehouse.releases.reader import NoWarehouseError, first_line
 def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterator[Job]:
     """Run the `with` block as a job, and publish what it adds. If the block raises, nothing is published."""
     check_usable(data_dir, command, is_demo)
-    # Lock.
     with _locked(data_dir), _journalled(data_dir, command) as (record, termination), ExitStack() as cleanup:
         archive = Archive(data_dir, record.job_id)
         cleanup.callback(archive.rollback)
 
-        # Catch up: build on the last release, and apply any log records after it, such as those of a killed job.
+        # Start from the last release, and apply the reads that were logged after it, such as those of a killed job.
         at_hand = release_at_hand(data_dir)
         has_lost_reads = recover_from_losses(data_dir, at_hand, record)
         needs_replay = command in ("rebuild", "repair") or has_lost_reads or data_dir.repair_mark.exists()
@@ -47,13 +50,11 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
         facts = cleanup.enter_context(closing(NewFacts(archive, data_dir.scratch, base)))
         facts.catch_up(quiet_until(data_dir, base))
 
-        # Work.
         job = Job(data_dir, record, archive, facts)
         yield job
 
-        # Publish.
         release = prepare_release(job, base or at_hand)
-        termination.ignore()  # From here on the job counts as done.
+        termination.ignore()  # A signal must not interrupt the publishing, or mark the job as failed.
         if release:
             publish(data_dir, release, base or at_hand)
         elif base:
@@ -65,7 +66,7 @@ def run_job(data_dir: DataDir, command: str, *, is_demo: bool = False) -> Iterat
 
 
 def refresh(data_dir: DataDir) -> bool:
-    """Bring the warehouse up to what the archive has published, and write nothing to the archive.
+    """Bring the warehouse up to the last job that published, on whichever machine. The archive is not written to.
 
     Returns whether a new release was published.
     """
@@ -74,7 +75,7 @@ def refresh(data_dir: DataDir) -> bool:
         raise NoWarehouseError(data_dir)
     with _locked(data_dir):
         at_hand = release_at_hand(data_dir)
-        if at_hand and has_lost_events(data_dir, at_hand):  # Replacing the release would destroy their only copy.
+        if at_hand and has_lost_events(data_dir, at_hand):  # Only this release still has the events, so keep it.
             raise DamagedArchiveError(f"{data_dir.feed_log} lacks events that were published")
         if (current := catch_up(data_dir, at_hand)) is None:
             raise NoWarehouseError(data_dir)
@@ -99,7 +100,7 @@ def check_usable(data_dir: DataDir, command: str, is_demo: bool) -> None:
 def _locked(data_dir: DataDir) -> Iterator[None]:
     """Hold the lock, with an empty scratch folder."""
     with locked(data_dir):
-        archive_format(data_dir)  # A newer version's directory is not ours to write to.
+        archive_format(data_dir)  # Raises if a newer version of pipeline wrote the archive.
         try:
             with _explaining_errors(data_dir):
                 # First delete what a killed job left behind, since the disk may be full.

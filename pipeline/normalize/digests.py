@@ -1,4 +1,7 @@
-"""Build and hash the manifests of each submission that has none yet, once its kernel's definition is known."""
+"""Build the manifests (JSON descriptions of a run) and their digests (hashes) for each submission that lacks them.
+
+A submission has to wait until its kernel's definition has been read.
+"""
 
 from functools import cache
 
@@ -18,7 +21,7 @@ from warehouse import unhashed
 from warehouse.facts import columns_of
 from warehouse.loading import BulkLoader
 
-_RUNS_PER_LOAD = 50_000  # The loader holds each digest in memory until it is loaded.
+_RUNS_PER_LOAD = 50_000  # Limits memory: the loader remembers every digest that it has not yet loaded.
 
 
 def add_digests(connection: DuckDBPyConnection, loader: BulkLoader) -> None:
@@ -48,9 +51,9 @@ def _hash_listed(row: Json, suite: Json, loader: BulkLoader) -> None:
 
 
 def _complete_republished(row: Json, suite: Json, loader: BulkLoader) -> None:
-    """Complete a run that came from KernelIndex, using the kernel's definition.
+    """Complete a run that came from KernelIndex, a site that republishes results, using the kernel's definition.
 
-    A run's page has only the digest of the implementation manifest, and only a prefix of the comparison key.
+    That site's page for a run lacks the implementation manifest, and shows only the start of the comparison key.
     """
     implementation = manifest_row(implementation_manifest(row, suite), row["submission_id"])
     if implementation["digest"] == row["implementation_digest"]:

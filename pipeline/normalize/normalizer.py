@@ -1,7 +1,8 @@
-"""Turn the archive's log records into facts. Jobs and replays both use this code, so they cannot disagree.
+"""Turn log records (lines of the archive's read log) into facts (rows of the warehouse's base tables).
 
-Everything in a file is kept, since files arrive in any order. Live reads arrive in order, so a live read adds nothing
-if it repeats the latest read of the same submission or board, or is older than that read.
+A log record lists reads, each of one API reply (a live read) or one file. New reads and rebuilds both use this code, so
+they cannot disagree. Everything in a file is kept, since files arrive in any order. Live reads arrive in order, so a
+live read adds nothing if it repeats the latest read of the same submission or board, or is older than that read.
 """
 
 from collections import Counter
@@ -146,7 +147,7 @@ class Normalizer:
             self.without_mode += 1
         if submission.type not in ("kernel", "collection"):
             self.unknown_types[submission.type] += 1
-        # A live submission outside a listing was requested only for its per-case results, which are handled below.
+        # Outside a kernel's list of submissions, the API is asked for a submission only to get its per-case results.
         if read.is_live and read.is_listing:
             if clash := self._submissions.listed(read, submission):
                 self._quarantine(read, clash)
@@ -179,10 +180,9 @@ class Normalizer:
             log.warning(f"quarantined a row: {rejected.reason}", at=f"{read.location}, {rejected.locator}")
 
     def _add_if_new(self, read: CurrentRead, table: str, row: Json, content: str, is_private: bool) -> bool:
-        """Store a quarantined row or an unknown field, unless it is stored already. Returns whether it is new.
+        """Store a quarantined (unusable) row or an unknown field, unless it is stored. Returns whether it is new.
 
-        A row that was first read in private is stored a second time when it is read in public, so that it can be
-        shared.
+        A row that was stored as private is stored again when a public reply has it, so that exports can include it.
         """
         content_id = rows.content_id([table, read.adapter.source.name, row.get("subject"), content])
         was_public, was_private = ((content_id, flag) in self._known.set_aside for flag in (False, True))

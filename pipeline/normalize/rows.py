@@ -1,4 +1,4 @@
-"""Convert parsed records into rows of the fact tables."""
+"""Convert parsed records into rows of the warehouse's base tables, in the schema `facts`."""
 
 import hashlib
 from functools import lru_cache
@@ -17,8 +17,8 @@ UNKNOWN = "unknown"
 def content_id(value: object) -> int:
     """A 64-bit hash that identifies a value in the fact tables.
 
-    The archive's logs have no content ids, but its schedule does, in `cases_asked`. If the hash changes, the next job
-    requests the cases of those submissions again.
+    The archive stores these ids only in `cases_asked` of schedule.json. So a change to this hash costs only that the
+    next job requests the per-case results of those submissions again.
     """
     return int.from_bytes(hashlib.sha256(orjson.dumps(value)).digest()[:8], signed=True)
 
@@ -87,7 +87,7 @@ def absent_subjects(log_record: LogRecord) -> list[str]:
 
 
 def board_rows(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Json], list[Json]]:
-    """The board's content id, its own row, its users' rows, and its reference rows, such as the baseline."""
+    """The board's content id, its own row, its users' rows, and the rows of no user, such as the baseline."""
     head: Json
     if isinstance(board, KernelBoard):
         head = {"scope": "kernel", "scope_id": board.head.kernel_id, "name": board.head.kernel_name}
@@ -99,7 +99,7 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Js
     entrants = list(best.values())
     ranks = [entrant.pop("rank") for entrant in entrants]
     for entrant in entrants:
-        # The id may be that of a parent collection submission, so it is renamed to keep it out of joins.
+        # This id may belong to a submission for a whole collection. The new name keeps it from joining submission_id.
         entrant["board_submission_id"] = entrant.pop("submission_id")
     head |= {
         "gpu": board.head.gpu_type,
@@ -112,7 +112,7 @@ def board_rows(board: KernelBoard | CollectionBoard) -> tuple[int, Json, list[Js
     return content_id([head, entrants, references]), head, entrants, references
 
 
-@lru_cache(maxsize=4096)  # Every new submission changes the reply of /kernels, but not these arguments.
+@lru_cache(maxsize=4096)  # The reply of /kernels changes with every submission, but these arguments rarely do.
 def kernel_content(kernel_id: int, name: str, *tags: str) -> tuple[int, dict[str, list[Json]]]:
     tables: dict[str, list[Json]] = {
         "kernels": [{"kernel_id": kernel_id, "name": name, "collections": collections_of(tags)}]
@@ -121,7 +121,7 @@ def kernel_content(kernel_id: int, name: str, *tags: str) -> tuple[int, dict[str
 
 
 def definition_rows(record: Kernel | RepublishedDefinition) -> tuple[int, Json, list[Json]]:
-    """The definition's content id, its row and its two manifests. Raises ValidationError if it cannot have any."""
+    """The definition's content id, row and two manifests. Raises ValidationError if a manifest would be invalid."""
     if isinstance(record, Kernel):
         operation, suite = definition_manifests(record)
         own: Json = {

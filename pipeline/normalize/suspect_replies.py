@@ -1,6 +1,7 @@
 """Detect suspect replies, which lack rows that we knew and may just have been cut short by the server.
 
-A suspect reply is on hold until another read confirms the loss, or until it has lasted a day. Then it is accepted.
+We go on using the earlier reply until another read confirms the loss, or the loss has lasted a day. Only then is the
+suspect reply accepted.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,8 +20,8 @@ _SHORTEST_CUT = 10
 def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveContent, rows: Iterable[LiveRow]) -> bool:
     """Whether the board has lost users in a way that suggests a truncated reply.
 
-    `before` has each user's row on the `last` accepted board, and `rows` are the kernel's known submissions. Users
-    whose loss those submissions explain do not count. The board looks cut if it is empty, if it lost at least three
+    `before` has each user's row on the `last` accepted board, and `rows` are the kernel's known submissions. A user is
+    not counted as lost if a submission explains the loss. The board looks cut if it is empty, if it lost at least three
     users and a tenth of all, or if it still has ten rows and lost only its last places.
     """
     gone = before.keys() - {row.user_id for row in board.rows} - set(board.unread_users)
@@ -37,8 +38,8 @@ def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveConte
         return False
     if not board.rows or len(gone) >= max(_MANY_ENTRANTS, _LARGE_SHARE * len(before)):
         return True
-    # Truncation removes the last places. Compare with the last row's old score too, in case all scores were just
-    # lowered.
+    # Truncation removes the last places, so the lost users must have scored no more than the row that is now last. That
+    # row's old score counts too, since the site may just have lowered all scores.
     last_row = min(board.rows, key=lambda row: row.sol_score)
     lowest = max(last_row.sol_score, before.get(last_row.user_id, last_row).sol_score)
     return len(board.rows) >= _SHORTEST_CUT and all(before[user].sol_score <= lowest for user in gone)
@@ -47,26 +48,28 @@ def looks_cut(board: KernelBoard, before: Mapping[int, Entrant], last: LiveConte
 def _confirms_loss(row: LiveRow, entrant: Entrant, last: LiveContent) -> bool:
     """Whether the submission `row` explains why a user has left the board.
 
-    `row` has been removed, or now belongs to another user. `entrant` is the user's row on the `last` board. A
-    removal explains nothing if that board was read later and still showed the user, with the exception below.
+    `row` has been removed, or now belongs to another user, and its `listed_at` is its time of submission. `entrant` is
+    the user's row on the `last` board. If that board still showed the user after we saw the removal, the removal
+    explains nothing, unless the board and the listing of submissions were fetched together.
     """
     if row.removed_at and row.listed_at < last.read_at < row.removed_at:
-        return True  # Any submission older than the last board counts, since a board may not date its rows.
-    # The last board may have lagged behind the listing of the same fetch, which already showed the result as gone.
+        return True  # It need not match `entrant`, since a board may not say when its rows were submitted.
+    # A board can lag behind the listing that was fetched with it, and still show a result that is already gone.
     is_latest_read = row.read_at > last.read_at or row.listed_at >= (last.listed_from or datetime.max)
     return row.listed_at == entrant.submitted_at and is_latest_read
 
 
 def is_marked(known: KnownState, kind: str, subject: str) -> bool:
-    """Whether a board has been marked as an `absent board` or a `closed board` since it was last accepted."""
+    """Whether a board is now marked as `kind`: `absent board` if it answers 404, `closed board` after a day of that."""
     mark, board = known.contents.get((kind, subject)), known.contents.get(("board", subject))
     return mark is not None and (board is None or mark.read_at > board.read_at)
 
 
 def has_loss_lasted(lists: Sequence[IdList], now: datetime) -> bool:
-    """Whether an id has been missing for a day by `now`, but not yet when the last of `lists` was recorded.
+    """Whether an id that dropped out of `lists` has now been missing for a day, but had not at the last recorded list.
 
-    The list must then be recorded again, even if it is unchanged, so that the SQL models accept the loss.
+    `lists` are the recorded lists of kernels, or of collections. The SQL models accept a loss only when a list recorded
+    a day later still lacks the id, so the caller must record the current list even if it is unchanged.
     """
     losses = (later.read_at for earlier, later in pairwise(lists) if earlier.ids - later.ids)
     return any(lists[-1].read_at < lost_at + HOLD_TIME <= now for lost_at in losses)

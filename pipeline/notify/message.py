@@ -25,7 +25,7 @@ _LONGEST_LINE = 400
 
 _MOVES = ("record", "rank_changed")
 
-# The chats have no common way to escape formatting, so those characters become look-alikes.
+# Chat services have no common way to escape formatting characters, so each is replaced by a look-alike.
 _FORMATTING = str.maketrans({"[": "(", "]": ")", "`": "'", "*": "\u2217", "~": "\u223c"})
 _ANGLE_BRACKETS = str.maketrans("<>", "\u2039\u203a")
 # A zero-width space goes after each match, so that chats see no mention, hashtag, HTML entity, URL, :emoji: or domain.
@@ -34,7 +34,7 @@ _JOINING = re.compile(r"[@#]|&(?=\w)|:(?=\S)|[.\u3002](?=[^\W\d])")
 
 class Health(NamedTuple):
     alarm: str | None  # Why `status --max-age` fails, if it does.
-    has_changed: bool  # The collector has started or stopped failing since the last message.
+    has_changed: bool  # That check has started or stopped failing since the last message.
 
 
 class Message(NamedTuple):
@@ -77,7 +77,7 @@ def message_text(
     fits: Callable[[str], bool],
     without_tags: Callable[[str], str] = lambda line: line.translate(_ANGLE_BRACKETS),
 ) -> str:
-    """The text: any change in the collector's health, the count of events by kind, and the main events that fit.
+    """The text: any change in `health`, the count of events by kind, and the main events that fit.
 
     `without_tags` escapes or replaces < and >, so that the receiver does not read them as markup.
     """
@@ -132,7 +132,7 @@ def fold_rank_changes(events: Sequence[Row], followed: Sequence[User] = ()) -> l
     """Each event that gets a line, with the rank changes of other users that are folded into that line.
 
     If user A climbs from fifth to second, the three users who each lose a place are only counted: "3 others fell
-    behind." A user in `followed` keeps a line of their own. A record also replaces its holder's change of rank.
+    behind." A user in `followed` keeps a line of their own. If A sets a record, A's own rank change gets no line.
     """
     records = {_move(row) for row in events if row["kind"] == "record"}
     rows = [row for row in events if row["kind"] != "rank_changed" or _move(row) not in records]

@@ -1,4 +1,4 @@
-"""Slack, Mattermost and plain receivers: one POST of our JSON."""
+"""Deliver a message as one POST of JSON, to Slack, Mattermost or any other HTTP receiver."""
 
 import ssl
 from contextlib import suppress
@@ -17,7 +17,7 @@ from sources.http.transport import new_client, system_error
 _SAFE_BYTES = 64_000
 _TOO_LARGE = (httpx.codes.REQUEST_ENTITY_TOO_LARGE, httpx.codes.BAD_REQUEST)
 _REASON_BYTES = 4096
-# An error's body is read raw, without decompression, so ask for none.
+# The body of an error reply is read without decompressing it, so ask the server not to compress it.
 _HEADERS = {"Content-Type": "application/json", "Accept-Encoding": "identity"}
 
 

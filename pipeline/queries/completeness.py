@@ -1,7 +1,7 @@
 """Explains why missing data may make an answer wrong.
 
-A doubt is a span of time in which a board may be wrong, with the reason. The methods of `Completeness` turn doubts into
-a one-line warning, with the cause and the remedy. They return None if the answer is certain.
+A doubt is a span of time in which a board may be wrong, with the reason. It is open if it has not ended. The methods of
+`Completeness` turn doubts into a one-line warning with the cause and the remedy, or None if the answer is certain.
 """
 
 from collections.abc import Iterable, Sequence

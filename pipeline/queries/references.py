@@ -1,6 +1,6 @@
 """Resolves a reference that a user typed: a submission id, a KernelIndex run id, or a digest (a manifest's hash).
 
-The start of a run id or of a digest is enough. A run page is KernelIndex's web page for one run.
+The start of a run id or a digest is enough. KernelIndex is a site that republishes results, each on its own run page.
 """
 
 import re
@@ -23,7 +23,7 @@ _RUN_ID = re.compile(r"(?:run |\S*/runs/)?([0-9a-f]{8}[-0-9a-f]{0,28})/?")
 # A number with fewer digits is only looked up as an id, so that a mistyped id does not match the start of a digest.
 _DIGITS_OF_A_DIGEST = 8
 _SHOWN_LENGTH = len("sha256:") + 16
-# Every known digest and comparison key, including the digests that run pages state without giving their manifests.
+# Every known digest, even of manifests that we lack, and every comparison key (a hash that comparable runs share).
 DIGESTS = f"""(
     select digest, kind, submission_id from facts.manifests
     union all select comparison_key, '{COMPARISON_KEY}', null from facts.runs
@@ -50,7 +50,7 @@ def looks_like_reference(text: str) -> bool:
 
 
 def find_reference(warehouse: Warehouse, text: str, definition: str | None = None) -> Reference:
-    """The ids on published boards repeat across kernels, so `definition` says which kernel's board to search."""
+    """Finds what `text` names. The ids on boards repeat across kernels, so `definition` says whose board to search."""
     wanted = _plain(text)
     as_id, as_digest, as_run_id = (pattern.fullmatch(wanted) for pattern in (_ID, _DIGEST, _RUN_ID))
     if as_id and (found := _by_id(warehouse, int(as_id[2]), definition)):
@@ -150,8 +150,8 @@ def _unknown_id(warehouse: Warehouse, wanted: int) -> Exception:
 
 
 def _unknown_run_id(warehouse: Warehouse, wanted: str) -> UsageError:
-    """A run page saved as text has only the start of its run id. That part is a timestamp which many runs share, so a
-    page whose id starts like `wanted` is offered as a hint, and is not taken for a match."""
+    """A run page saved as text has only the start of its run id, a timestamp that many runs share. If `wanted` begins
+    with such a start, the error names that page as a hint, since it may be about another run."""
     query = "select distinct submission_id::varchar from core.checked_claims where starts_with(?, run_id) order by 1"
     ids = first_few(warehouse.column(query, wanted))
     hint = ids and f"; its start is on the page of submission {ids}"

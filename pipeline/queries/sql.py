@@ -11,7 +11,7 @@ from duckdb import DuckDBPyConnection, StatementType
 from schemas.errors import PipelineError, UsageError
 
 _BATCH_ROWS = 2048
-# DuckDB parses a PIVOT as MULTI. This check exists only to give a clear error; _LOCK_DOWN protects the files.
+# The statements that may run (PIVOT parses as MULTI). Others are refused for a clear error; _LOCK_DOWN is the guard.
 _READING = {StatementType.SELECT, StatementType.EXPLAIN, StatementType.PRAGMA, StatementType.CALL, StatementType.MULTI}
 # In read-only mode, COPY and ATTACH could still write files, and a large sort could spill to disk beside the warehouse.
 # These settings turn off all file access, except to the database that is already open.

@@ -1,4 +1,4 @@
-"""Build a draft, a warehouse file that is not yet published: load the facts, hash new runs, run the SQL models."""
+"""Build a draft (an unpublished warehouse file): load the parsed rows, hash new results, and run the SQL models."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,8 +25,8 @@ from warehouse.releases.draft import open_draft
 def building(data_dir: DataDir, point: Point, facts: NewFacts, draft: Path) -> Iterator[DuckDBPyConnection]:
     """Yield the draft with its models built.
 
-    `facts` has the read log up to `point`, and this function adds the journal and the feed's log. Rows that the `with`
-    block adds to `facts.loader` are loaded when the block ends.
+    `point` is a position in each of the archive's three logs. `facts` has the rows from the log of reads up to there,
+    and this function adds the logs of jobs and of news. Rows that the block adds to `facts.loader` are loaded after it.
     """
     facts.stop_adding()
     loader, base, snapshot = facts.loader, facts.base, facts.snapshot

@@ -1,4 +1,4 @@
-"""Build the dataset of a past snapshot again from the archive."""
+"""Rebuild the warehouse of a past snapshot. A snapshot is the archive's log of reads up to some line."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,14 +18,14 @@ from warehouse.releases.settings import OFFLINE
 
 @contextmanager
 def open_snapshot(data_dir: DataDir, name: str) -> Iterator[DuckDBPyConnection]:
-    """Open a temporary build, with the jobs and the feed as they were when the snapshot was first published."""
+    """Open a temporary warehouse, with the jobs and the news as they were when the snapshot was first published."""
     if data_dir.is_export():
         raise PipelineError(f"{data_dir.root} is an export: only the collector's archive can build a snapshot again")
     with TemporaryDirectory(prefix="pipeline-") as folder:
         path = warehouse_at(data_dir, point_of_snapshot(data_dir, name), None, Path(folder))
         with duckdb.connect(path, config=OFFLINE) as connection:
-            # A snapshot is named after its last read that added a fact. If another version published it, this version
-            # may pick a different read, and so a different name. Keep the name that the user asked for.
+            # A snapshot is named after its last read that added data. This version of pipeline may disagree with the
+            # version that published it about which read that is. Keep the name that the user asked for.
             connection.execute("update facts.about set snapshot = ?", [name])
         with open_copy(path) as connection:
             yield connection

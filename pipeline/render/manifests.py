@@ -1,4 +1,4 @@
-"""Prints manifests (JSON documents that describe a run) in the same layout as KernelIndex's pages."""
+"""Prints manifests (JSON descriptions of a run) in the layout of KernelIndex, a site that republishes the results."""
 
 import json
 import sys

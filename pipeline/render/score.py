@@ -1,4 +1,4 @@
-"""Prints the scores of local traces: a table for each definition, and with --cases a table of each run's cases."""
+"""Prints the scores of a user's local benchmark runs: a table for each kernel, and with --cases one for each run."""
 
 from math import ceil, floor
 

@@ -16,7 +16,7 @@ from pipeline.text.formatting import spell_stamp
 
 
 class Links:
-    """A link that is made from a row opens its page on the tab of that row's GPU and stack."""
+    """Pages have a tab for each GPU and evaluation stack. A link made from a row opens the tab for that row."""
 
     def __init__(self, content: Content, addresses: Addresses) -> None:
         self._content, self._addresses = content, addresses

@@ -1,7 +1,7 @@
-"""The overview's figures on how kernels get faster over time, from the view `frontier`.
+"""The figures on the report's front page about how kernels get faster over time, from the view `frontier`.
 
-A series is a row for one label, such as a collection. For each of its `days`, `figures` has the latency of the fastest
-results as a multiple of the speed-of-light bound.
+A series is a row about the kernels that share a label, such as a collection. For each of its `days`, `figures` has the
+mean latency of their fastest results, as a multiple of the speed-of-light bound (the hardware's limit).
 """
 
 from bisect import bisect_right

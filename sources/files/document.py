@@ -1,4 +1,4 @@
-"""A file as adapters see it: text or JSON values, however it was compressed, encoded or laid out."""
+"""Give the adapters (one parser per format) a file's text or JSON values, however it was compressed or encoded."""
 
 import re
 from collections.abc import Callable, Iterator

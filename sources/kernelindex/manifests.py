@@ -1,4 +1,4 @@
-"""Check a manifest of KernelIndex against the digests stated for it."""
+"""Check a manifest (a JSON description of a run) from the site KernelIndex against the hashes that the site gives."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,7 +14,7 @@ from schemas.records import Json
 from schemas.validation import Model, explain, validate
 
 Kind = TypeVar("Kind", bound=Foreign)
-Stated = Mapping[str, str | None]  # Digests or their prefixes, keyed by where each is stated.
+Stated = Mapping[str, str | None]  # Maps where a digest (a hash) was given to that digest, or to its start.
 
 _PARTS = ("apiVersion", "kind", "metadata", "spec")
 # Values under these keys are text even if they look like numbers. Elsewhere "12" is taken for the number 12.
@@ -23,7 +23,7 @@ _NUMBER = re.compile(r"\s*[-+]?\d{1,30}(\.\d+)?([eE][-+]?\d{1,2})?\s*", re.ASCII
 
 
 class BadRunError(Exception):
-    """One run cannot be trusted; the message is the reason for its quarantine."""
+    """One run cannot be trusted. It is set aside in the quarantine table, with this message as the reason."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Requests to the live API: the token, conditional requests, and telling one failing URL from an outage or a block."""
+"""Make requests to the live API, with the token and ETags, and tell one failing URL from an outage or a block."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -31,7 +31,7 @@ from sources.sol_execbench.saved import reply_data
 
 # This many failed requests in a row, each after its retries, count as an outage even if /kernels still answers.
 _FAILURES_FOR_OUTAGE = 16
-# This many 403s in a row on requests without the token mean that we are blocked, even without a firewall's page.
+# This many 403s in a row on requests without the token mean that we are blocked, even if no reply says so.
 _FORBIDDEN_FOR_BLOCK = 10
 _NEEDS_TOKEN = "submission"  # The one kind of reply that is not public.
 

@@ -1,4 +1,8 @@
-"""Find the damage in an archive, and rewrite the damaged files with everything that is still sound."""
+"""Find the damage in an archive, and rewrite the damaged files with everything that is still intact.
+
+Documents (raw replies and files) are stored in compressed files called packs. Each record of the read log lists some
+reads, which name their documents by hash, and says where in the packs any new documents were stored.
+"""
 
 import shutil
 from collections import defaultdict
@@ -72,7 +76,7 @@ class Damage:
             self.log.rewrite(self._mended_log_records(job_id))
 
     def _check_documents(self) -> set[str]:
-        """Check every stored document. Returns the hashes that reads refer to, but that have no sound logged copy."""
+        """Check the stored documents. Returns the hashes that reads name, but for which the log has no intact copy."""
         unstored: set[str] = set()
         for _, log_record in self.log_records():
             unstored.update(read.document for read in log_record.reads)
@@ -87,8 +91,7 @@ class Damage:
     def _search_packs(self, wanted: set[str]) -> dict[str, StoredDocument]:
         """Search the packs for the wanted documents, and return the places where they were found.
 
-        A document can be intact although the log record with its position is lost, or although lost bytes have shifted
-        it.
+        A document can be intact although the log record that located it is lost, or lost bytes have shifted it.
         """
         found: dict[str, StoredDocument] = {}
         for name in sorted({path.name for path in self._data_dir.packs.rglob("*.zst")}):
@@ -109,7 +112,7 @@ class Damage:
             if lost := [read for read in log_record.reads if read.document in self.lost_documents]:
                 log_record.reads = [read for read in log_record.reads if read not in lost]
                 log_record.is_full_read = False
-                if any(read.is_listing for read in lost):  # Or the rows of the lost page would look withdrawn.
+                if any(read.is_listing for read in lost):  # The lost page's submissions must not look withdrawn.
                     log_record.is_whole_listing = log_record.is_from_start = False
             yield offset, log_record
         if self._found:

@@ -1,4 +1,8 @@
-"""Where everything lies in a data directory."""
+"""Where everything lies in a data directory.
+
+The archive has the raw replies, in compressed files called packs, and logs of reads, of jobs (the journal) and of news
+(the feed). A release is a finished warehouse file built from the archive.
+"""
 
 import os
 from pathlib import Path
@@ -23,10 +27,10 @@ class DataDir:
 
         # Holds a copy of the current release for our own use, which no analyst can lock or change.
         self.private = root / "private"
-        # Notes an offset up to which the read log has no news for the current release, so that part can be skipped.
+        # Notes an offset up to which the read log adds nothing to the current release, so that jobs can skip that part.
         self.quiet_mark = self.private / "quiet-until"
         self.journal_size = self.private / "journal-size"  # The journal's size when the last job on this machine ended.
-        # Holds the last release from before an upgrade, until the feed has announced any corrected ranks.
+        # Holds the last release from before an upgrade, until the feed has announced any ranks the upgrade changed.
         self.announced = self.private / "announced"
 
         self.archive = root if is_bare else root / "archive"
@@ -69,7 +73,7 @@ class DataDir:
         return self.packs / f"{name[:4]}-{name[4:6]}" / name[6:11] / name
 
     def find(self, path: Path) -> Path:
-        """The real place of a pack, the schedule or a webhook's cursor: `path`, or where formats 1 and 2 kept it."""
+        """`path`, or if the file is not there, the place where versions 1 and 2 of the archive's format kept it."""
         if path.exists():
             return path
         old = self.packs / path.name if self.packs in path.parents else self.root / path.relative_to(self.archive)

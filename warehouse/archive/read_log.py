@@ -1,4 +1,4 @@
-"""How far the read log goes. Releases, the schedule and the feed each note the offset that they have reached."""
+"""Measure and check the read log, the archive's list of every reply and file that was read."""
 
 from schemas.errors import PipelineError
 from schemas.logs import LogRecord
@@ -11,7 +11,7 @@ def read_log_size(data_dir: DataDir) -> int:
 
 
 def check_read_log(data_dir: DataDir, published: int) -> None:
-    """Raise if the read log is shorter than the offset `published`, or if git has changed its newlines."""
+    """Raise if the log is shorter than `published`, its size at the last build, or if git has changed its newlines."""
     if any(LineLog(data_dir.read_log, LogRecord).files_with_crlf()):
         raise PipelineError(f"git has changed the newlines of {data_dir.read_log}; `pipeline rebuild` restores them")
     if read_log_size(data_dir) < published:

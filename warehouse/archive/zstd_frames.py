@@ -18,7 +18,7 @@ class Unpacked(NamedTuple):
 
 
 def unpack_frame(stored: bytes | mmap.mmap, position: int, end: int, take: Callable[[bytes], object]) -> int | None:
-    """Pass a frame's content to `take`. Returns its end, or None if it is cut off. Damage raises ZstdError."""
+    """Pass a frame's content to `take`. Returns the frame's end offset, or None if cut off. Damage raises ZstdError."""
     frame = zstandard.ZstdDecompressor().decompressobj()
     for start in range(position, end, _STEP_BYTES):
         stop = min(end, start + _STEP_BYTES)
@@ -55,7 +55,7 @@ def unpack_lines(stored: bytes) -> Unpacked:
 
 
 def _damaged_line(frame: bytes) -> bytes:
-    """A line of zeros, with the length in the frame's header if readable, so that later lines keep their offsets."""
+    """Zeros in place of a damaged line, as long as its frame header says, so that later lines keep their offsets."""
     length = 0
     with suppress(zstandard.ZstdError):
         length = zstandard.frame_content_size(frame)

@@ -1,8 +1,8 @@
-"""Find a build's events, by comparing it with what the feed has announced so far.
+"""Find the events for the news feed, by comparing a new build of the warehouse with what the feed has announced.
 
 The queries in sql/ read two warehouses. The current database is the draft: the new build, not yet published.
-`{previous}` is the previous build: what the running code makes of the read log up to the feed's last batch of events.
-Each step becomes a temporary table that later steps can read.
+`{previous}` is the previous build: a warehouse that the running code built from the data as of the feed's last batch
+of events. The result of each query becomes a temporary table that later queries can read.
 """
 
 from pathlib import Path
@@ -26,7 +26,7 @@ class EarlierBuilds(NamedTuple):
     """The warehouse files that the new build is compared with."""
 
     previous: Path | None  # The previous build. None if nothing new was read since, so that it equals the new build.
-    release: Path | None  # The release published with the last batch, by whichever version. None if it is gone.
+    release: Path | None  # The file that was published with the last batch of events. None if it is gone.
     is_upgrade: bool  # Different code built that release, so ranks may differ even with the same reads.
 
 
@@ -46,8 +46,8 @@ def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: i
     release = aliases[earlier.release] if earlier.release else previous
 
     [(was_lost,)] = draft.execute(_WAS_LOST.format(previous=previous)).fetchall()
-    # After an upgrade or lost reads, the previous build may not have the ranks that were announced. If the last release
-    # is gone too, the only record of those ranks is the feed's own events.
+    # After an upgrade, or when damage has cost the archive some reads, the previous build may not have the ranks that
+    # were announced. If the last release is gone too, the only record of those ranks is the feed's own events.
     needs_events = earlier.release is None and (earlier.is_upgrade or was_lost)
     for name, value in {"is_upgrade": earlier.is_upgrade, "was_lost": was_lost, "needs_events": needs_events}.items():
         draft.execute(f"set variable {name} = ?", [value])
@@ -75,9 +75,9 @@ def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: i
 
 
 def _without_repeats(draft: DuckDBPyConnection, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Drop the events that the feed already has. When lost reads are made again, their old news looks new.
+    """Drop the events that the feed already has. Data that was lost and then fetched again would look like news.
 
-    Events that move a rank are all kept, because they come from a comparison with the announced ranks (told_ranks).
+    Events that change a rank are all kept. They cannot be repeats, as they are found by comparing with announced ranks.
     """
     columns = "kind, definition_id, stack_version, user_id, submission_id, sol_score, remark, previous_username"
     earlier = set(draft.execute(f"select {columns} from facts.feed_events where kind <> 'rank_changed'").fetchall())

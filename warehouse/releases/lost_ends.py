@@ -1,6 +1,7 @@
-"""Detect logs that have lost their last lines, by comparing them with the lengths that a release recorded.
+"""Detect that a log of the archive has lost its last lines, by comparing it with the length that a release recorded.
 
-Only a release built from this archive is evidence: another collector's release may have been left here as a cache.
+A release is a published warehouse file. It is evidence only if it was built from this archive, since a release of
+another archive may have been left here as a cache. The logs list reads, jobs (the journal) and news (the feed).
 """
 
 from collections.abc import Iterable, Iterator
@@ -41,7 +42,8 @@ def has_lost_reads(data_dir: DataDir, release: PrivateCopy) -> bool:
 def has_lost_events(data_dir: DataDir, release: PrivateCopy) -> bool:
     """Whether the feed's log has lost a batch of events that the release has.
 
-    The batch's job must be in the journal. A job that is missing from both logs was discarded whole, which is no loss.
+    A batch counts as lost only if the journal still has its job. If both logs lack the job, it was undone on purpose,
+    for example by checking out an older commit of the archive.
     """
     if (point := release.progress.point) and point.feed.is_in(data_dir.feed_log):
         return False
@@ -51,10 +53,10 @@ def has_lost_events(data_dir: DataDir, release: PrivateCopy) -> bool:
 
 
 def jobs_named_by(log_records: Iterable[LogRecord]) -> set[str]:
-    """The ids of the jobs that wrote these log records, which the journal must therefore have.
+    """The ids of the jobs that wrote these lines of the read log, which the journal must therefore have.
 
-    Merged records are skipped, since their jobs ran on another collector. So is the record that a repair adds, which
-    has neither reads nor a note.
+    Lines merged from another archive are skipped, since their jobs ran elsewhere. So is the line that a repair adds,
+    which has neither reads nor a note.
     """
     return {
         log_record.job_id

@@ -30,7 +30,7 @@ function rowOfData({ cells, stack }, names) {
   };
 }
 
-// What a filter matches besides a row's text: its users' former names, and its definitions' tags and kinds.
+// What a filter matches besides a row's text: its users' former names, and its definitions' tags and labels.
 function otherNames(row, names) {
   return row.subjects().flatMap(({ user, definition }) => {
     const { tags = [], kinds = [] } = names.definitions[definition] ?? {};

@@ -11,7 +11,7 @@ function replaceAddress(parts) {
   history.replaceState(history.state, "", Object.assign(new URL(location), parts));
 }
 
-// The browser's own attempt comes too early: until the scripts have filled the page, it is too short to scroll.
+// The browser restores the scroll position too early, before the scripts have filled the page and made it long enough.
 function restoreScroll() {
   if (recall("scroll")) scrollTo(0, recall("scroll"));
 }

@@ -3,7 +3,8 @@
 
 const HEADLINE = ["score", "latency", "board rank"];
 
-// Finds the data file for an id: a submission id, or definition_GPU_stack_user_latency for a board-only result.
+// Finds the data file for an id. The id is a submission id or, for a board-only result (a result that we saw on a board
+// but never as a submission), has the form definition_GPU_stack_user_latency.
 function fileOf(id, { firstIds, boards }) {
   if (/^\d+$/.test(id)) {
     const first = firstIds.split(" ").findLast((first) => first && BigInt(first) <= BigInt(id));

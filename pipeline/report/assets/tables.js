@@ -1,4 +1,4 @@
-// Sorting, filtering and folding of tables. A table that does not show all its rows says so.
+// Sorts, filters and folds tables. A folded table shows only its first rows, and says how many it has in all.
 "use strict";
 
 const FEWEST_ROWS_TO_FILTER = 8;
@@ -70,8 +70,8 @@ class Table {
     this.change({ column: heading.cellIndex, direction: isAgain ? -this.state.direction : bestFirst });
   }
 
-  // Shows more rows, or folds the table again. The button moves far either way, so after unfolding the focus goes to
-  // the first new row, and after folding the page scrolls to the button.
+  // Shows more rows, or folds the table again. Either moves the button under the table off the screen, so unfolding
+  // puts the focus on the first new row, and folding scrolls back to the button.
   unfold() {
     const shown = this.state.limit;
     if (shown < this.found.length) {

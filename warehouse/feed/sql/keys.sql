@@ -1,4 +1,4 @@
--- Keys that identify a board (a kernel's, or a collection's standings) and a user across two builds.
+-- Keys that match a board (a kernel's, or a collection's standings) and a user between two builds of the warehouse.
 create or replace temporary macro board_key(definition_id, collection) as
 coalesce(definition_id::varchar, 'standings of ' || collection);
 

@@ -1,6 +1,6 @@
--- One row per difference in ranks that is to be announced, or is on hold until lost reads have been made again. Each
--- row names who caused it. That is the user, if a change of the user's own result explains the move. Otherwise it is
--- the best placed of the users who passed this user, or who dropped behind.
+-- One row per difference in ranks that is to be announced, or is on hold because the archive lost data that has not yet
+-- been fetched again. Each row names who caused it: the user, if a change of the user's own result explains the move.
+-- Otherwise it is the best placed of the users who passed this user, or who dropped behind this user.
 -- Grain: board, gpu, stack_version, entrant
 with read_stacks as (
     select stack_version from {previous}.core.boards where scope = 'kernel'
@@ -8,8 +8,8 @@ with read_stacks as (
     select stack_version from announced_ranks where preference = 1
 ),
 
--- Ranks are announced on stacks that were known before, and on newer stacks. The results on an older stack that we only
--- now discover are not news.
+-- A stack is a version of NVIDIA's evaluation software. Ranks are announced on stacks that were known before, and on
+-- newer stacks. The results on an older stack that we only now discover are not news.
 followed_stacks as (
     select distinct stack_version
     from rank_differences
@@ -34,8 +34,8 @@ counted as (
     select * exclude (collection), unnest(counted_in) as collection from on_boards
 ),
 
--- A collection's standings are on hold if any of its changed boards is. They are news only if all of its changed boards
--- are, so that a kernel's first read causes no events in standings either.
+-- A collection's standings are on hold if any of its changed boards is. They are news only if all its changed boards
+-- are news. So reading a kernel for the first time, which is not news, causes no events in the standings either.
 standings_flags as (
     select collection, gpu, stack_version, bool_or(is_on_hold) as is_on_hold, bool_and(is_news) as is_news
     from counted

@@ -1,6 +1,6 @@
--- One row per row of a kernel's board and run of consecutive versions of the board that showed it. left_at is when the
--- first version without the row was read, and null while the latest version has it. Within a group (a definition, GPU
--- and stack), span_id grows with time. figures_id can serve as the id of a result that has no submission id.
+-- One row per unbroken span of versions in which a kernel's board showed the same row. left_at is when the first
+-- version without the row was read, or null if the latest has it. Within a group (a definition, GPU and stack), span_id
+-- grows with time. figures_id is a hash of the row's values, and identifies a result that has no submission id.
 -- Grain: group_id, user_id, first_version
 -- Storage: temporary
 with board_row_ids as (

@@ -1,4 +1,4 @@
--- One row per case and period in which it kept its axes, baseline and bound.
+-- One row per case (an input shape of a kernel) and period in which its axes, baseline and bound stayed the same.
 -- Grain: definition, case_index, first_version
 -- Storage: table
 with case_versions as (

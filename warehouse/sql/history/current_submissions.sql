@@ -37,9 +37,9 @@ latest as (
         versions.is_withdrawn,
         versions.read_id,
         versions.live_since,
-        -- latest_reads compares stated_at with the time of a board, and the later read wins. A republisher's record
-        -- gets null, so that it never overrules NVIDIA's board. A listing gets the time of the boards that the same job
-        -- read just after it, so that these boards do not overrule it.
+        -- Where a submission and a board disagree, the model latest_reads takes the later, by stated_at. A copy from
+        -- another site gets null, so that it never overrules NVIDIA's board. A row from NVIDIA's list of submissions
+        -- gets the time of the boards that the same job read just after it, so that those boards do not overrule it.
         if(stated_run_digest is null, greatest(versions.stated_at, boards_read_at), null) as stated_at,
         case
             when is_disqualified then coalesce(disqualified_at, histories.disqualified_since, versions.valid_from)

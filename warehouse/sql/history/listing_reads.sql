@@ -1,4 +1,4 @@
--- One row per stretch of a kernel's live listing of submissions that was read without a gap.
+-- One row per stretch of a kernel's listing (the API's list of its submissions) that was read without a gap.
 -- Grain: read_id, position
 -- Storage: temporary
 select listing_spans.*, kernels.definition, reads.read_at

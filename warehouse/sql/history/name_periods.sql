@@ -1,5 +1,5 @@
 -- One row per user and period under one name. If two names were read at the same time, the name on the newer result
--- counts as the later name. is_private says that the name was read only on private rows, or only with the token.
+-- counts as the later name. is_private says that the name was read only on private rows, or only when signed in.
 -- Grain: user_id, version
 -- Storage: table
 with in_listings as not materialized (
@@ -46,7 +46,7 @@ mentions as (
 ),
 
 -- A user can be renamed in the middle of a job, whose replies may then show old, new, old, new. To get one rename out
--- of this and not three, each name counts once for a whole live job.
+-- of this and not three, each name counts once for all the API replies of one job.
 occasions as (
     select
         user_id,

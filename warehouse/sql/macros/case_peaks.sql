@@ -1,6 +1,7 @@
--- For each case, the maximum of the height `side * case_score - log_weight * ln(y) - weight * y`, for y between lowest
--- and highest. y is the case's speedup divided by `gain`, the geometric mean of all the speedups. `shares` has each
--- case's bound divided by its baseline. This is a step of "The proof" in docs/internals/score-intervals.md.
+-- A step of "The proof" in docs/internals/score-intervals.md, which limits a score from above (side 1) or below (-1).
+-- It gives each case's maximum of the height `side * case_score - log_weight * ln(y) - weight * y`, for y between
+-- lowest and highest. y is the case's speedup divided by `gain`, the geometric mean of all the speedups. `shares` has
+-- each case's bound (the latency that scores 1) divided by its baseline (the latency that scores 0.5).
 create or replace macro case_peaks(shares, gain, lowest, highest, side, log_weight, weight) as
 (shares)
 -- A case that is slower than its bound scores a x / (1 + c x) at speedup x. Both a and c are divisors below, so they

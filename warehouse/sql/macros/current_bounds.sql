@@ -1,4 +1,4 @@
--- For each definition that has bounds, the GPU that the bounds apply to and the id of their current version.
+-- For each kernel with bounds (the latencies that score 1), the GPU that they apply to and their current version's id.
 create or replace macro current_bounds() as table
 select definition, gpu, bounds_id from core.bounds inner join core.bounds_versions using (definition)
 where valid_to is null

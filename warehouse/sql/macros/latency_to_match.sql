@@ -1,7 +1,7 @@
 -- An estimate of the latency at which a result would reach a rival's score. The result's own latency is multiplied by
 -- latency_for_score of the rival's score, and divided by latency_for_score of its own score, so that the formula's
--- error largely cancels. Without bounds, or without a result of one's own, the estimate is the rival's latency. If the
--- rival is no faster, the scaling is done with a bound of 0 instead, which errs towards too low a latency.
+-- error largely cancels. If the bound or the result's own figures are null, the estimate is the rival's latency. If the
+-- bound is null and the rival is no faster, a bound of 0 is assumed instead, which errs towards too low a latency.
 create or replace macro latency_to_match(
     sol_score, latency_ms, rival_sol_score, rival_latency_ms, baseline_ms, sol_ms
 ) as

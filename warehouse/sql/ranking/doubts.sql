@@ -4,8 +4,8 @@
 -- Grain: definition, gpu, stack_version
 -- Storage: table
 with on_old_scale as (
-    -- Results whose score was last read before their group's last rescore, and so cannot be compared with newer scores.
-    -- Any of them may wrongly rank as its user's entry, until the first board after the rescore.
+    -- In a rescore, the site scores a group's results again. A score that was last read before then cannot be compared
+    -- with newer scores, and may wrongly rank as its user's entry until the first board after the rescore.
     select rescored.group_id, submitted_at, least(ended_at, coalesce(valid_from, rescored_at)) as ends_at
     from (select group_id, max(rescored_at) as rescored_at from temp.rescores where is_new_scale group by all) as rescored
     asof left join kernel_boards() as boards on rescored.group_id = boards.group_id and rescored_at <= valid_from
@@ -13,8 +13,8 @@ with on_old_scale as (
     where coalesce(scored_at < rescored_at, true)
 ),
 
--- Groups in which we cannot be sure of a user's second-best result, from `since` on. That result may lie in a gap of
--- the listing, or we may wrongly count it as gone.
+-- Groups in which we cannot be sure of a user's second-best result, from `since` on. That result may be among the
+-- submissions that we never read (a gap), or we may wrongly count it as gone, or have only its score before a rescore.
 partly_known as (
     select group_id, gap_from as since from temp.gaps
     union all
@@ -43,8 +43,8 @@ spans as (
         on ended_early.group_id = whole.group_id and left_at <= valid_from
     where ended_at < left_at
     union all
-    -- An entry that was removed at no stated time may have gone at any moment since the last read that showed it. An
-    -- entry that we only infer to have passed to a new owner is in doubt for its whole span.
+    -- An entry that was removed at no stated time may have gone at any moment since the last read that showed it. If
+    -- we only infer that an entry moved to another user in a merge of accounts, its whole span is in doubt.
     select
         entries.group_id, 'undated_removal',
         greatest(valid_from, case

@@ -1,6 +1,6 @@
--- One row per definition and run of UTC days for which we have read every row of the kernel's listing. An unchanged
--- listing is not recorded again, so the newest run extends to the last live read of anything, unless a later submission
--- is known or a backfill skipped the later days.
+-- One row per definition and run of UTC days for which we have read every row of its listing (the API's list of its
+-- submissions). An unchanged listing is not recorded again, so the newest run is extended to the day of the last API
+-- read of any kind. It is not extended if a later submission is known, or if a backfill skipped the later days.
 -- Grain: definition, oldest_at
 -- Storage: table
 with stretches as (

@@ -1,8 +1,8 @@
 -- One row per collection, plus one for `all`, with the definitions in it.
--- Standings divide by definition_count. It is the size that the site states, if that exceeds the number of definitions
--- we know, so that a warehouse with only some definitions still divides by the right number. is_size_known says that a
--- source has stated the size or listed every kernel.
--- A collection that drops off the live list keeps its row, with missing_since set, until it has been missing for a day
+-- A user's score in a collection is a sum divided by definition_count. That count is the number of definitions we know,
+-- or the size that the site states if greater, so it is right even if we have read only some definitions. is_size_known
+-- says that a source has stated the size or listed every kernel.
+-- A collection that drops off the API's list keeps its row, with missing_since set, until it has been missing for a day
 -- or its kernels are gone too.
 -- Grain: collection
 -- Storage: table

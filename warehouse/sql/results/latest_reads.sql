@@ -1,15 +1,16 @@
 -- One row per result, with the figures and owner from its latest read. A result can be read on a board, and in its
--- kernel's listing, which has only the newest submissions. The later read wins, and the listing wins if one fetch read
--- both. For example, a result that was listed as disqualified on Monday, and has since been pushed out of the listing,
--- counts again if Friday's board shows it.
+-- kernel's listing, which has only the newest submissions. The later read wins, and the listing wins if the two
+-- were fetched together. For example, a result that was listed as disqualified on Monday, and has since been pushed out
+-- of the listing, counts again if Friday's board shows it.
 -- listed_at and shown_at are when the result was last read in a listing and on a board. An undated file gives null,
 -- which counts as older than any time. ended_at is when the result stopped counting, if the listing wins and says so.
 -- A private submission has no row, unless a later board shows its result.
 -- Grain: result_id
 -- Storage: temporary
 with covered as (
-    -- An unchanged row of a listing is not recorded again, so its last read has to be inferred. Each board notes that
-    -- the listing of the same fetch covered the submissions from listed_from on. covered_until is the last such read.
+    -- An unchanged row of a listing is not recorded again, so its last read is inferred from the boards. The listing
+    -- fetched with a board had every submission since the board's listed_from. So a submission made at or after
+    -- listed_from was still being listed at covered_until.
     select group_id, listed_from, max(max(valid_from)) over (partition by group_id order by listed_from) as covered_until
     from core.boards
     where listed_from is not null

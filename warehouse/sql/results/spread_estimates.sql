@@ -1,6 +1,6 @@
--- One row per submission that has a listed speedup and bounds, with an estimate of its score. The macro modelled_cases
--- makes up per-case timings that have the listed latency and speedup, and the estimate is their score. So it always
--- lies in the interval of possible scores that `score_checks` gives.
+-- One row per submission with a published speedup, on a kernel with known bounds, with an estimate of its score. The
+-- macro modelled_cases makes up per-case timings that have the published latency and speedup, and the estimate is their
+-- score. So the estimate always lies in the interval of possible scores that `score_checks` gives.
 -- Grain: submission_id
 -- Storage: temporary
 with listed as (

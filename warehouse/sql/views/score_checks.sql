@@ -1,4 +1,4 @@
--- One row per listed submission that is correct and timed, with the interval in which its SOL score must lie under the
+-- One row per submission that is correct and has a latency, with the interval in which its SOL score must lie under the
 -- current bounds. The interval comes from the row's other figures, never from the score. It is computed at query time,
 -- so a filter on the submission, definition or user makes the query faster.
 -- Grain: submission_id

@@ -1,4 +1,4 @@
--- An evaluation stack that has its first results, and is newer than every stack that had results before.
+-- A stack (a version of NVIDIA's evaluation software) that has its first results, and is newer than all stacks so far.
 select distinct stack_version
 from rank_news
 where not is_on_hold and stack_order(stack_version) > (
