@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from pipeline.jobs.job import Job
 
-IdsOrNames = Iterable[str | int] | str | int  # Of kernels or users. An unambiguous part of a name is enough.
+IdsOrNames = Iterable[str | int] | str | int  # Kernels or users, each by its id or an unambiguous part of its name.
 Source = Literal["sol-execbench", "kernelindex"]
 Trace = StrPath | dict[str, Any] | list[dict[str, Any]]  # A file or a folder, one parsed line, or a file's lines.
 
@@ -104,9 +104,9 @@ def load(
     as_of: date | str | None = None,
     **settings: Unpack[Settings],
 ) -> Summary:
-    """Load saved replies, run pages and exports from files, folders or URLs. Returns and raises as `ingest` does.
+    """Load saved API replies, and run pages and exports of the KernelIndex site, from files, folders or URLs.
 
-    `as_of` says when they were read from the source. A time without a zone is in UTC.
+    `as_of` says when the files were read from their source, in UTC if it has no zone. Returns and raises like `ingest`.
     """
     require_unix()
     from pipeline.jobs.load import load as run
@@ -133,9 +133,10 @@ def score(
     slowdown: float = 1,
     check: bool = False,
 ) -> list[dict[str, Any]]:
-    """Score local harness traces, and return the rows of `pipeline score --format json`. Nothing is uploaded or stored.
+    """Score the traces (output) of NVIDIA's local benchmark harness. Nothing is uploaded or stored.
 
-    `user` is who would submit, and `users` a team. With `check`, raises PipelineError where the command would exit 1.
+    Returns the rows of `pipeline score --format json`. `user` is the user who would submit the results, and `users` is
+    a team of such users. With `check`, raises PipelineError where the command would exit 1.
     """
     require_unix()
     from pipeline.queries.connection import reading

@@ -58,7 +58,7 @@ class KernelArgument(Input):
 
 
 class Workload(Input):
-    """One case. `sol_ms` is its speed-of-light bound, and `baseline_latency_ms` the baseline that scores compare with.
+    """One case. It scores 1 at `sol_ms`, its speed-of-light (lowest possible) bound, and 0.5 at `baseline_latency_ms`.
 
     The API's field `baseline_latency_ms` on the kernel itself is different: it is the geometric mean of the bounds.
     """
@@ -104,7 +104,7 @@ class CaseResult(Input):
 
 
 class Submission(Input):
-    """One row of /submissions. A result that KernelIndex republishes has no `user_id` and no `kernel_id`."""
+    """One row of /submissions. A result copied from the KernelIndex site has no `user_id` and no `kernel_id`."""
 
     id: Natural
     type: Name = "kernel"

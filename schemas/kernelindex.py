@@ -12,7 +12,7 @@ from schemas.api import KernelName, Metrics
 from schemas.manifests import Digest, Integer, Natural
 from schemas.validation import Input, Moment, Name, Text
 
-# A digest, or the prefix of it that a web page shows. Fewer than eight hex digits are too few to check a manifest by.
+# A manifest's digest (hash), or the prefix of it that a web page shows. A check needs at least eight hex digits.
 StatedDigest = Annotated[
     str, Field(pattern=r"^sha256:[0-9a-f]{8,64}(…|\.\.\.)?$"), AfterValidator(lambda text: text.rstrip("…."))
 ]
@@ -95,7 +95,7 @@ class Run(Foreign):
 
 
 class Statements(CamelInput):
-    """What KernelIndex says about a run, beside its manifests. The fields are named as the export's columns."""
+    """What KernelIndex says about a run, apart from its manifests. The field names are those of its catalog export."""
 
     id: Name | None = None
     run_digest: StatedDigest | None = None

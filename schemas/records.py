@@ -52,14 +52,17 @@ class CollectionBoard:
 
 @dataclass(frozen=True, slots=True)
 class SubmissionDetail:
-    """A reply of /submissions/{id} that has per-case results but lacks other fields, so a listing's row outranks it."""
+    """A reply of /submissions/{id} that has per-case results but lacks other fields.
+
+    If /submissions has a row for the same submission, that fuller row is preferred.
+    """
 
     submission: Submission
 
 
 @dataclass(frozen=True, slots=True)
 class RepublishedDefinition:
-    """A kernel's definition as two validated manifests, from KernelIndex, which has no kernel ids and no bounds."""
+    """A kernel as the KernelIndex site describes it: two validated JSON manifests, with no id and no latency bounds."""
 
     name: str
     tags: list[str]
@@ -69,14 +72,14 @@ class RepublishedDefinition:
 
 @dataclass(frozen=True, slots=True)
 class RepublishedRun:
-    """A result that arrives with its manifests, whose digests the adapter has checked."""
+    """A result copied from KernelIndex, with the JSON manifests that describe it. Their hashes have been checked."""
 
-    submission: Submission  # A retracted run is marked disqualified here, with the republisher as the source.
+    submission: Submission  # If KernelIndex has retracted the run, this is marked as disqualified by KernelIndex.
     run: Json
     protocol: Json
     environment: Json
     implementation: Json | None = None
-    # As the source gives it, which may be only a prefix. It is checked once the kernel's definition is known.
+    # A hash that comparable runs share, or a prefix of it. It is checked once the kernel's definition is known.
     comparison_key: str | None = None
     run_id: str | None = None
     rank: int | None = None
@@ -91,7 +94,7 @@ class Rejected:
     reason: str
     raw: str
     submission_id: int | None = None
-    identity: str | None = None  # `raw` without fields that change between reads, so the row is quarantined once.
+    identity: str | None = None  # `raw` without changing fields such as the rank, to recognise the same bad row again.
     is_private: bool = False
 
     @classmethod

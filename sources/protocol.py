@@ -1,4 +1,4 @@
-"""What an adapter provides. Register new ones in `sources.registry`."""
+"""The interface of an adapter, a class that parses one input format. Register new adapters in `sources.registry`."""
 
 from collections.abc import Iterator
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Read the traces that NVIDIA's harness writes for local runs. Not an adapter: traces never enter the warehouse."""
+"""Read traces: the timings that NVIDIA's benchmark harness writes for local runs. They never enter the warehouse."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +20,7 @@ class EmptyTraceError(BadDocumentError):
 
 
 def trace_files(folder: Path) -> list[Path]:
-    """The batch runner's traces.json files at any depth or, if there are none, all JSON and JSON Lines files.
+    """Find the traces.json files of NVIDIA's batch runner at any depth or, if there are none, all JSON and JSONL files.
 
     Hidden files and folders are skipped: macOS, editors and notebooks keep their own copies there.
     """

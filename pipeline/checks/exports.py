@@ -1,4 +1,4 @@
-"""What a reviewer can check in an export, without the archive behind it."""
+"""Check an exported folder's checksums and ranks. Neither check needs the archive that the export was built from."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,8 +11,8 @@ from warehouse.models import build_models
 from warehouse.quoting import path_literal
 from warehouse.releases.draft import open_draft
 
-# For each view, a row's subject and its figures. Scores are rounded to six decimals as NVIDIA's are, since the last bit
-# of a computed score may differ between machines.
+# For each view, SQL that describes a row as two texts: whose rank it is (`subject`), and its `figures`. Scores are
+# rounded to six decimals as NVIDIA's are, since the last bit of a computed score may differ between machines.
 _RANKS = {
     "leaderboard": """select
         concat_ws(', ', definition, gpu, stack_version, username) as subject,
@@ -37,7 +37,7 @@ def check_checksums(export: DataDir) -> Iterator[tuple[str, str]]:
 
 
 def check_ranks(export: DataDir) -> Iterator[tuple[str, str]]:
-    """Work out every rank again from the export's facts, with our own models, and compare that with its views."""
+    """Run our SQL models on the export's fact tables, and report each rank that differs from the export's views."""
     with TemporaryDirectory(prefix="pipeline-") as folder, open_draft(Path(folder, "ranks"), export.warehouse) as ours:
         build_models(ours)
         ours.execute(f"attach {path_literal(export.warehouse)} as export (read_only)")

@@ -1,4 +1,4 @@
-"""Check the manifests' digests and their references to each other.
+"""Check the digests (hashes) and cross-references of manifests, the JSON documents that describe a benchmark result.
 
 Hashing here uses only the RFC 8785 library, so that it is independent of the faster code that made the digests.
 """
@@ -36,7 +36,7 @@ select digest, kind, body, canonical, own.digest is not null as is_own, republis
 from manifests left join own using (digest) left join republished using (digest)
 """
 
-# This query and the next give a subject and a detail for each fault.
+# This query and the next return a row for each fault: what is at fault, and what is wrong with it.
 BAD_REFERENCES = f"""{_OWN},
 links (kind, path, target_kind, may_be_unseen) as (
     values

@@ -58,7 +58,7 @@ def program(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Takes the settings that come before the command's name; the commands read them from the context."""
+    """Declare the options that come before a command's name. The commands read their values from Typer's context."""
 
 
 @as_program()

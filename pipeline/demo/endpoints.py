@@ -68,7 +68,7 @@ class Endpoints:
         return row.get("submission_mode") != "private" or (self.holder is not None and row["user_id"] == self.holder)
 
     def _count(self, kernel_ids: Iterable[int]) -> int:
-        """The submission count. As in the real API it includes private rows, so it can exceed a listing's total."""
+        """Count the kernels' submissions. Like the real API, this includes private rows that /submissions hides."""
         return sum(len(self.upstream.rows.get(key, ())) for key in kernel_ids)
 
     def _kernel_summary(self, kernel: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Synthetic definitions: plausible signatures, with made-up baselines and bounds."""
+"""Made-up kernels (benchmark problems) for the demo, with plausible inputs and outputs, and random latencies."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class _Signature:
     derived: dict[str, tuple[str, Callable[[dict[str, int]], int]]] = field(default_factory=dict)
 
 
-# One for each collection, in order.
+# Each collection (set of kernels) has one signature. They are in the order of COLLECTION_TAGS.
 _SIGNATURES = (
     _Signature(
         family="elementwise",
@@ -92,7 +92,7 @@ def synthetic_kernel(kernel_id: int, random: Random) -> Json:
         "inputs": {key: _argument(shape, signature.dtype) for key, shape in signature.inputs.items()},
         "outputs": {"output": _argument(signature.output, signature.dtype)},
         "baseline": "# Synthetic baseline source code",
-        # As in the real reply, this is the mean of the bounds, whatever its name says.
+        # As in the real API, this field is misnamed: it holds the mean of the cases' `sol_ms`, not of their baselines.
         "baseline_latency_ms": round(geomean([case["sol_ms"] for case in workloads]), 6),
         "latency_unit": "ms",
         "sol_is_dummy": False,

@@ -1,4 +1,4 @@
-"""Run the doctor: read a sample from the API, ingest it into a temporary directory, and run every check."""
+"""`pipeline doctor`: read a sample from the API, ingest it into a temporary directory, and run every check."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -67,7 +67,7 @@ def _run_check(check: Callable[..., Verdict], *arguments: object) -> Verdict:
 
 
 def _ingested(sample: Sample) -> dict[str, Verdict]:
-    """Ingest the sample, and run the checks that need a warehouse. They repeat the job's warnings, so it is muted."""
+    """Ingest the sample and run the checks that need a warehouse. Logs are muted, as the checks repeat any warning."""
     with TemporaryDirectory(prefix="pipeline-doctor-") as folder, log.muted():
         scratch = DataDir(Path(folder))
         with run_job(scratch, "ingest") as job:

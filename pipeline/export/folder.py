@@ -1,7 +1,7 @@
 """An output folder that can be written again and again, beside other people's files.
 
-A hidden ledger gives the name and SHA-256 of each file that was written. Only a file that still matches it is ever
-replaced or removed.
+A hidden file, the ledger, lists the name and SHA-256 of each file that we wrote. A file is replaced or removed only if
+it still has the hash in the ledger.
 """
 
 import fcntl
@@ -25,7 +25,7 @@ _LEDGER_LINE = re.compile(r"^([0-9a-f]{64})  ((?:\w[\w.-]*/)*\w[\w.-]*)\r?$", re
 
 @contextmanager
 def replacing(out: Path, owner: str, data_dir: DataDir, *, with_checksums: bool = False) -> Iterator[Path]:
-    """Yields an empty draft folder, whose files then take the place of what `owner` last wrote to `out`."""
+    """Yields an empty draft folder. Its files then replace those that the command `owner` last wrote to `out`."""
     _refuse_data_dir(out, data_dir)
     if out.exists() and not out.is_dir():
         raise UsageError(f"{out} is a file; --out takes a folder")

@@ -1,4 +1,7 @@
-"""Decide from a kernel's listing (its submissions, newest first) which of its boards are worth a request."""
+"""Decide from a kernel's listing (its submissions, newest first) which of its boards are worth a request.
+
+A board ranks each user's best result on the kernel, for one GPU and one stack (version of the evaluation software).
+"""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
@@ -16,9 +19,9 @@ class BoardReasons:
 
     kernel_id: int
     rows: Mapping[int, LiveRow]  # The known public submissions that have not been withdrawn, by id.
-    entrants: Mapping[str, Mapping[int, Entrant]]  # By board and user.
-    count_moved_by: int
-    withheld_since: datetime  # A row that was submitted after this may still appear.
+    entrants: Mapping[str, Mapping[int, Entrant]]  # The rows of each board as last read, by board and user id.
+    count_moved_by: int  # The change in the site's count of the kernel's submissions since the last fetch.
+    withheld_since: datetime  # The site may have kept back rows submitted after this time, to list them later.
 
     def stacks_to_read(self, fetch: Fetch, stacks: Set[str]) -> Set[str]:
         if self._may_hide_news(fetch) or any(map(self._has_changed, fetch.rows)):
@@ -35,8 +38,8 @@ class BoardReasons:
         has_lost_row = not expected <= listing.ids
         has_bad_row = listing.ids != {row.id for row in fetch.rows}
         is_count_explained = 0 <= self.count_moved_by <= len(listing.ids - self.rows.keys())
-        # The site withholds new results for a while, and then lists them at the time of their submission. By then that
-        # place in the listing may be older than the rows just read.
+        # The site withholds a new result for a while, and then inserts it in the listing at its submission time. If
+        # the pages just read do not go back that far, we would miss it.
         is_page_too_short = not listing.is_from_start and listing.oldest_at > self.withheld_since
         return has_lost_row or has_bad_row or is_page_too_short or not is_count_explained
 

@@ -1,4 +1,4 @@
-"""The state of a running job: its journal record, the archive, and the facts that it has added so far."""
+"""The state of a running job: its record in the log of jobs, the archive, and the fact rows that it has added."""
 
 from collections.abc import Callable, Iterable
 
@@ -28,7 +28,10 @@ class Job:
         return self.facts.known
 
     def add(self, parsed: Iterable[Iterable[Record]] | None = None, **fields: object) -> Findings:
-        """Append a `LogRecord` with these fields to the read log, and add its facts. Store its documents first."""
+        """Append a `LogRecord` with these fields to the archive's log of reads, and add the fact rows that it gives.
+
+        The replies or files that the log record refers to must already be stored in the archive.
+        """
         log_record = LogRecord.model_validate({"job_id": self.record.job_id, "logged_at": utc_now(), **fields})
         return self.facts.add(self.archive.commit(log_record), log_record, parsed)
 

@@ -1,4 +1,4 @@
-"""After a repair or a restore has lost reads, the data is not current until it has been read again."""
+"""Handle lost reads: replies and files that a repair, or a restored backup, took out of the archive's read log."""
 
 from pipeline import log
 from pipeline.jobs.schedule import Schedule
@@ -16,8 +16,8 @@ from warehouse.releases.reader import PrivateCopy
 def recover_from_losses(data_dir: DataDir, release: PrivateCopy | None, job: JobRecord) -> bool:
     """Handle an archive that has become shorter, as after a restore. Returns whether lost reads were recorded.
 
-    If the read log is shorter than the release expects, only `rebuild` and `repair` go on. Other jobs raise, since the
-    operator may still have a newer backup.
+    If the read log is shorter than when `release` (the published warehouse) was built, every job but `rebuild` and
+    `repair` raises an error, since the operator may still have a newer backup.
     """
     feed = LineLog(data_dir.feed_log, FeedBatch)
     if release:

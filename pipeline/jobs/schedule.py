@@ -1,6 +1,7 @@
-"""The state that ticks keep between runs, to decide what to read next.
+"""The state that one tick (a run of `ingest`) leaves for the next, to decide what to read.
 
-It is stored in the archive. If it is lost, everything is due to be read.
+It is stored in the archive. If it is lost, everything is due to be read. A fetch is a set of requests whose replies are
+archived together. A full read is a fetch of a kernel's definition, submissions and boards (published rankings).
 """
 
 from collections.abc import Iterable, Set
@@ -19,7 +20,8 @@ from warehouse.archive.layout import DataDir
 from warehouse.archive.read_log import read_log_size
 from warehouse.durable import rewrite
 
-# A collection's results are withheld for up to six hours, and may then appear without moving a kernel's count.
+# How long a kernel keeps being read after its last activity. The site withholds results uploaded for a whole collection
+# for up to six hours, and may then show them without changing the kernel's submission count.
 WATCH_TIME = timedelta(hours=6, minutes=5)
 # Written in sorted order. A set's order differs from run to run, which git would store as a change to every kernel.
 Stacks = Annotated[set[str], PlainSerializer(sorted)]
@@ -32,10 +34,10 @@ class KernelState(BaseModel):
     listed_total: int = 0
     fully_read_at: datetime | None = None
     full_reads_apart: timedelta | None = None  # The time between the last two full reads.
-    is_owed: bool = False  # A fetch is pending: it began and has not succeeded, so the next fetch is a full read.
+    is_owed: bool = False  # The kernel is pending: a fetch began and has not succeeded, so a full read is due.
     failed_at: datetime | None = None
-    behind_since: datetime | None = None  # While a fetch is pending: the last tick at which the kernel was up to date.
-    unusable: str | None = None  # Why the last replies that arrived were mostly quarantined.
+    behind_since: datetime | None = None  # For a pending kernel, the last tick at which it was up to date.
+    unusable: str | None = None  # If most rows of a reply in the last fetch were rejected, the reason.
     # When the server made the last reply: the time we read it, minus its Age header.
     current_at: datetime | None = None
     is_listed: bool = True
@@ -82,15 +84,15 @@ class Schedule(BaseModel):
     log_size: int = 0  # The read log's size when this was saved. A shorter log means that a backup was restored.
     last_tick_at: datetime | None = None
     kernels: dict[int, KernelState] = {}
-    unusable: str | None = None  # Why the last list of kernels was mostly quarantined.
+    unusable: str | None = None  # If most rows of the last list of kernels were rejected, the reason.
     stacks: Stacks = set()
-    owed_collections: set[str | None] = set()  # Pending collections, whose boards must be read. None means all.
+    owed_collections: set[str | None] = set()  # Collections whose boards must still be read. A None stands for all.
     collections_read_at: datetime | None = None  # When the boards of every collection were last read.
-    # For each submission of the token's holder, its content id (a hash of its fields) when its cases were last
-    # requested.
+    # Per-case timings are served only for the API token's own submissions. By submission id, this holds a hash of the
+    # submission's fields at the time when its timings were last requested.
     cases_asked: dict[int, int] = {}
-    etags: dict[str, tuple[str, str]] = {}  # By location: the ETag and its document.
-    last_logged: dict[str, tuple[str, datetime]] = {}  # By subject: a hash of its last logged fetch, and when.
+    etags: dict[str, tuple[str, str]] = {}  # By URL: the last ETag, and the hash of the archived reply that had it.
+    last_logged: dict[str, tuple[str, datetime]] = {}  # By `Fetch.subject`: the hash and time of the last logged fetch.
     backfill: Backfill | None = None
 
     @classmethod
@@ -100,8 +102,8 @@ class Schedule(BaseModel):
         except (FileNotFoundError, ValidationError):
             return cls()
         log_size = read_log_size(data_dir)
-        # The log has grown since the schedule was saved, through a `load` or a job that crashed. Another read may have
-        # come in between, so the next fetch must be logged even if it repeats the last fetch.
+        # `last_logged` lets a job skip logging a fetch that repeats the previous fetch. But if a `load` or a crashed
+        # job has since added to the log, the log may now end with other data, so the next fetch must be logged.
         if schedule.log_size < log_size:
             schedule.last_logged.clear()
         return schedule if schedule.log_size <= log_size else cls()

@@ -1,1 +1,1 @@
-"""Turn parsed records into rows of the fact tables and into manifests, skipping what is already known."""
+"""Turn parsed records into fact rows and manifests (hashed JSON descriptions of results), skipping known data."""

@@ -1,4 +1,4 @@
-"""What normalizing one log record found out about its replies. A job uses it to decide whether the fetch succeeded."""
+"""What was noticed while a fetch's replies were turned into fact rows. A job uses it to tell if the fetch succeeded."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
@@ -8,9 +8,9 @@ from pipeline.normalize.current_read import CurrentRead
 
 @dataclass
 class Findings:
-    has_suspect_reply: bool = False  # A reply was not accepted, so what we know of its subject may be out of date.
-    has_changed_standings: bool = False  # A board has changed, or a kernel has moved to another collection.
-    # Both are keyed by reply. All pages of a listing count as one reply.
+    has_suspect_reply: bool = False  # A reply looked wrong and was not applied, so our data may be out of date.
+    has_changed_standings: bool = False  # A published ranking has changed, or a kernel is in another collection.
+    # For each reply, its number of rows and the reason for each rejected row. All pages of /submissions are one reply.
     _rows: Counter[str] = field(default_factory=Counter)
     _reasons: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
@@ -22,7 +22,7 @@ class Findings:
 
     @property
     def unusable(self) -> str | None:
-        """If most of a reply was quarantined, the commonest reason."""
+        """If most rows of a reply were rejected, the commonest reason."""
         for reply, reasons in self._reasons.items():
             if 2 * len(reasons) > self._rows[reply]:
                 return f"most of a reply is unusable: {Counter(reasons).most_common(1)[0][0]}"

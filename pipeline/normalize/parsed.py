@@ -1,4 +1,4 @@
-"""Parse archived documents into records. Most live reads repeat earlier bytes, so their records are cached."""
+"""Parse archived replies and files into records. The API often repeats a reply, so a reply's records are cached."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
@@ -12,12 +12,12 @@ from sources.files.document import Document
 from sources.registry import adapter_named
 from warehouse.archive.packs import Archive
 
-# The most bytes of documents whose records are cached. One read of the whole site is about half as much.
+# The limit on the total size of the replies whose records are cached. Reading the whole site once gives about half.
 _CACHE_BYTES = 48 * 10**6
 
 
 class CachedRecords(list[Record]):
-    """The records of a reply, together with the cache of `CurrentRead.once` for values computed from them."""
+    """The records of a reply. In `cache`, `CurrentRead.once` keeps values that it has computed from these records."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         super().__init__(records)
@@ -25,7 +25,7 @@ class CachedRecords(list[Record]):
 
 
 class ParsedDocuments:
-    """Caches the records of a reply from its first read until the last read that `expect` was given."""
+    """Keeps a reply's records only while more reads of it are to come. Pass each log record to `expect` beforehand."""
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive

@@ -70,7 +70,7 @@ def find_kernel(warehouse: Warehouse, text: str) -> str:
 
 
 def all_users(warehouse: Warehouse, new_ids: Iterable[int] = ()) -> list[User]:
-    """The users on record, and a nameless user for each of `new_ids` that is nobody's id or name."""
+    """The known users, plus a user without a name for each of `new_ids` that matches no known user's id or name."""
     users = [User(*row.values()) for row in warehouse.rows(_USERS)]
     taken = {name for user in users for name in (str(user.user_id), *user.names)}
     users += [User(user_id, "") for user_id in new_ids if str(user_id) not in taken]

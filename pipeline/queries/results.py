@@ -11,7 +11,7 @@ from schemas.errors import UsageError
 
 
 class Scope(NamedTuple):
-    """The --kernel, --gpu and --stack options. They say where to look for a username or for an id from a board."""
+    """The --kernel, --gpu and --stack options, which say on which leaderboard to look for a username or a row's id."""
 
     kernel: str | None
     gpu: str | None
@@ -19,9 +19,9 @@ class Scope(NamedTuple):
 
 
 def find_result(warehouse: Warehouse, text: str, scope: Scope, beside: Row | None = None) -> Reference:
-    """A username without @KERNEL means the user's entry on --kernel, or else on the same board as `beside`.
+    """Resolves `text` to a result. `beside` is the other result, if two are being compared.
 
-    `beside` is the other result of a comparison.
+    A username without @KERNEL means that user's best result on --kernel, or else on the leaderboard of `beside`.
     """
     kernel = scope.kernel or (beside and beside["definition"])
     users_and_kernels = [(text, kernel)] if kernel else []

@@ -1,4 +1,4 @@
-"""Queries for `pipeline show`: a result in full, its citation, and the submissions that share a digest."""
+"""Queries for `pipeline show`: a result in full, its citation, and the submissions that share a digest (a hash)."""
 
 from pipeline.queries.completeness import Completeness, group_of
 from pipeline.queries.connection import Row, Rows, Warehouse
@@ -67,15 +67,15 @@ def cite(row: Row, digest: str | None, snapshot: str, permalink: str | None = No
     submission_id = row["submission_id"]
     read = row["sources"][0]
     source = source_named(read["source"])
-    # Cite the submission's own URL, not the listing page that we read: newer submissions soon push it off there.
+    # Cite the submission's own URL, not the page of /submissions that we read, whose rows change as new rows arrive.
     if submission_id is not None:
         url = source.result_url.format(submission_id=submission_id, run_digest=read["stated_run_digest"])
     elif (read["location"] or "").startswith(("http://", "https://")):
         url = read["location"]
     else:
         url = source.home_url
-    # The access date is normally that of the latest read. That read did not see a superseded version, so such a version
-    # is dated by the read that first saw it.
+    # The access date is normally when we last read the result. If an older version of the result is cited, the last
+    # read did not show that version, so the date is when we first read that version.
     superseded = [version for version in row["history"] if version["run_digest"] == digest != row["run_digest"]]
     accessed = (superseded[-1]["valid_from"] if superseded else read["read_at"]).date()
     sentences = [

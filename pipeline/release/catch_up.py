@@ -1,4 +1,4 @@
-"""Build a warehouse from the archive. Jobs, `refresh`, reading commands, snapshots and the feed all do it here."""
+"""Build a warehouse from the archive of raw replies. Jobs, reading commands and snapshots all use this module."""
 
 from contextlib import closing
 from pathlib import Path
@@ -13,9 +13,9 @@ from warehouse.releases.reader import PrivateCopy
 def warehouse_at(data_dir: DataDir, point: Point, at_hand: PrivateCopy | None, folder: Path) -> Path:
     """Return a warehouse of the archive up to `point`, which is a place in each of the archive's logs.
 
-    `at_hand` is an existing warehouse, and only saves time. It is returned if it is up to date. If it was built from an
-    earlier part of this archive, by the same code for facts, the later records are added to a copy. Otherwise the
-    archive is replayed. A new warehouse goes into `folder`, and nothing else is written.
+    `at_hand` is an existing warehouse, and only saves time. If it is up to date, it is returned. If it holds an earlier
+    part of this archive, and the code that makes the fact tables is unchanged, a copy of it gets the later records.
+    Otherwise the whole archive is parsed again. A new warehouse goes into `folder`, and nothing else is written.
     """
     if at_hand and not reason_to_build(data_dir, point, at_hand):
         return at_hand.path
@@ -46,8 +46,8 @@ def reason_to_build(data_dir: DataDir, point: Point, at_hand: PrivateCopy | None
     built = at_hand.progress.point
     if built is None or not built.is_in(data_dir):
         return "this warehouse does not match the archive"
-    # A job writes its last journal line after it has published, so the journal offsets may differ. That matters only if
-    # another job published in between.
+    # The journal is the log of jobs. A job records its end there after publishing its warehouse, so the journal may be
+    # longer than even a current warehouse knows. That matters only if another job published in between.
     if (built.reads, built.feed) != (point.reads, point.feed) or publishers(data_dir, built.journal, point.journal):
         return "this warehouse is older than the archive"
     return None

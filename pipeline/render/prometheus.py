@@ -1,4 +1,4 @@
-"""The items of `status` in Prometheus's text format, as the node exporter's textfile collector takes it."""
+"""Formats the output of `pipeline status` as Prometheus metrics, for the node exporter's textfile collector."""
 
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime

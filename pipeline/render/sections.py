@@ -1,4 +1,4 @@
-"""Describes a result in words, for `show` and the report. The sections follow KernelIndex's page for a run."""
+"""Describes a result for `pipeline show` and the report, in the same sections as the KernelIndex site's run pages."""
 
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
@@ -45,7 +45,7 @@ def sections(row: Row) -> dict[str, list[tuple[str, str]]]:
         "History": _history(row),
         "Source": _sources(row),
     }
-    if row["submission_id"] is None:  # A result known only from a board has no data for these sections.
+    if row["submission_id"] is None:  # We saw only a row of a published ranking, which has no data for these sections.
         del parts["Correctness"], parts["Artifacts"], parts["Replications and notes"]
     return {
         title: [(label, text) for label, text in lines if text] or [("", "Not known.")]
@@ -133,7 +133,8 @@ def _workload(row: Row) -> Iterator[Line]:
     yield "collection", row["collection"]
     if size := row["case_count"] or row["fast_1_total"]:
         yield "suite", f"suite of {counted(size, 'case')} · geometric mean latency"
-    # A result loaded from a KernelIndex page lacks the suite's manifest, but its protocol also names the comparator.
+    # The correctness rules come from the suite of cases. A result loaded from a KernelIndex page has no suite, so use
+    # the rules in its benchmark protocol, which also name the comparator.
     correctness = row["correctness"] or (row["protocol"] or {}).get("correctness", {})
     yield "comparator", correctness.get("comparator")
     yield "description", correctness.get("description")

@@ -51,8 +51,8 @@ def atom_file(warehouse: Warehouse, addresses: Addresses, *, is_synthetic: bool)
 def _news(warehouse: Warehouse) -> Iterator[tuple[Row, list[Row]]]:
     """The events for the file, newest first, each with the changes of rank that it caused to other users.
 
-    A job's events are grouped before `is_news` filters them. Otherwise "12 others fell behind" would count only the
-    users in the top 10.
+    A job's rank changes are attached to their causes before events without `is_news` are dropped. Rank changes below
+    the top 10 are not news, so in the opposite order "12 others fell behind" would count only users in the top 10.
     """
     for _, rows in groupby(warehouse.each(site.jobs_with_news(MOST_ENTRIES + 1)), itemgetter("job_id")):
         events = fold_rank_changes(list(rows))

@@ -72,9 +72,10 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
 
 
 def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
-    """The rows of results.html. `alias` is the key that a result has while it is known only from a board.
+    """The rows of results.html.
 
-    Links with that key then keep working after the result has been matched with its submission.
+    A result first seen on a published ranking has no submission id, so links to it use a key made from its figures.
+    `alias` is that key, which keeps those links working after the result's submission has been found.
     """
     for row in warehouse.each(site.RESULTS):
         user = addresses.user(user_of(row))
@@ -142,9 +143,9 @@ def _headroom_row(row: Row, addresses: Addresses) -> Row:
 
 
 def _place_in_headroom(row: Row, addresses: Addresses) -> list[Piece]:
-    """The user's rank, with ▼ if the result is faster than the speed-of-light bound.
+    """The user's rank, with ▼ if the result is under the bound, NVIDIA's estimate of the lowest possible latency.
 
-    Such results of other users are not treated as targets, so the cell also says how many of them are ahead.
+    The table sets no such result as a target to beat, so the cell also says how many of them rank above the user.
     """
     entry = addresses.entry(row)
     place: list[Piece] = _rank(row) if entry else [{"aside": "untried" if row["is_complete"] else "none on record"}]
@@ -170,7 +171,7 @@ def _result(row: Row, addresses: Addresses) -> Piece:
 
 
 def _marked(row: Row, *score: Piece) -> Piece | list[Piece]:
-    """Puts ▼ before the score of a result whose latency is under the bound. A phone hides the latency column."""
+    """Puts ▼ before the score if the latency is under the bound. The score gets it because phones hide the latency."""
     pieces = [_UNDER_BOUND, *score] if row["is_below_bound"] else list(score)
     return pieces if len(pieces) > 1 else pieces[0]
 

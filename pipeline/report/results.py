@@ -35,7 +35,8 @@ class ResultFiles:
         self._board_only = warehouse.rows(site.BOARD_ONLY_COUNTS)
         self._settings = self._bodies(site.RUN_SETTINGS)
         self._why_no_result = {row["submission_id"]: row["reason"] for row in warehouse.each(site.WITHOUT_RESULT)}
-        # The files' names: the first id in each file of submissions, and the definition of each board-only file.
+        # A file of submissions is named after its first id. Results seen only on a published ranking (board-only) have
+        # no id, and go into one file per definition (benchmark problem).
         self.first_ids = self._ids[::_PER_FILE]
         self.board_keys = [addresses.definition(row["definition"]) for row in self._board_only]
 

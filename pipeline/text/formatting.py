@@ -28,7 +28,7 @@ def spell_gap(gap: float) -> str:
 
 
 def spell_gain(gain: float) -> str:
-    """A gain in the standings needs six decimals: 0.004 on one of 94 definitions adds only 0.00004 to the mean."""
+    """A gain in a user's mean score. It needs six decimals: 0.004 more on one of 94 kernels adds only 0.00004."""
     return f"+{gain:.6f}"
 
 
@@ -95,7 +95,7 @@ def spell_recomputed(row: Mapping[str, Any]) -> str | None:
 
 
 def spell_interval(row: Mapping[str, Any]) -> str | None:
-    """The interval in which the score must lie, from the view `score_checks`, and whether the published score does.
+    """The range of scores that a result's latency and speedup allow, and whether its published score is in the range.
 
     The limits keep all six decimals, because rounding could put a possible score outside them.
     """

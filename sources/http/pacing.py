@@ -11,8 +11,8 @@ from sources.http.headers import pause_seconds
 
 # Send 3% slower than the rate, because the network can bunch up evenly spaced requests before the server counts them.
 _HEADROOM = 1.03
-# The longest that a job waits while the server refuses every request. Until the first good reply the limit is shorter,
-# since the job has no progress to lose.
+# The longest that a job waits while the server refuses every request. The shorter limit applies until the first good
+# reply, since a job that gives up so early loses no work.
 _LONGEST_PAUSE_SECONDS = 120
 _LONGEST_FIRST_PAUSE_SECONDS = 30
 # After a 429 that does not say how long to wait, requests go one at a time, and the wait between them doubles.

@@ -1,6 +1,6 @@
 """The adapter for a run's web page on KernelIndex, saved as text, HTML or MHTML.
 
-The page has a header with rounded figures, then the exact manifests as JSON, then a footer.
+The page has a header with rounded figures, then the manifests (exact JSON descriptions of the run), then a footer.
 """
 
 import email
@@ -90,7 +90,7 @@ def _html_of(markup: str) -> str:
 def _visible_text(html: str) -> str:
     from selectolax.lexbor import LexborHTMLParser
 
-    # Drop half an entity at the end of a truncated file. Kept as text, it would make the JSON look invalid, not cut.
+    # A truncated file may end in half an entity, such as `&qu`. Drop it, so that the error says "truncated".
     tree = LexborHTMLParser(re.sub(r"&#?\w{0,8}\Z", "", html))
     tree.strip_tags(["script", "style", "template", "svg"])
     for link in tree.css('a[href*="/api/v1/runs/"]'):  # Only this link has the whole run id.
@@ -167,7 +167,7 @@ def _retraction(header: str) -> Json:
         reason = found[2].strip() or None
         if reason and reason.startswith("{"):
             with suppress(ValueError, LimitError):
-                reason = parse_json(reason.encode())  # Parsed, to match the reason in the other two formats.
+                reason = parse_json(reason.encode())  # KernelIndex's API and export give this reason as an object too.
         return {"retractedAt": found[1], "retractionReason": reason}
     # A copy of only the page's main part lacks the "Retracted DATE" line, but still says why the run is unranked.
     return {"isUnrankedAsRetracted": True} if _UNRANKED_AS_RETRACTED.search(header) else {}

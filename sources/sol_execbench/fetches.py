@@ -1,7 +1,7 @@
 """Fetches: sets of requests whose replies are archived together.
 
-A kernel's fetch reads its definition, its listing (the pages of /submissions) and its boards. A collection's fetch
-reads its boards. There is a board for each GPU and stack, the version of the evaluation software.
+A kernel's fetch reads its definition, its listing (the pages of /submissions) and its boards (rankings of users). A
+collection's fetch reads its boards. There is a board for each GPU and stack, the version of the evaluation software.
 """
 
 import json
@@ -25,7 +25,7 @@ from sources.sol_execbench.api import Api, Reply
 from sources.sol_execbench.listing import KnownRows, Listing, walk_listing
 from sources.sol_execbench.older_rows import DateFilter
 
-# No endpoint lists the stacks. Others are learnt from rows and from the board that is served by default.
+# No endpoint lists the stacks. New stacks are learnt from submissions, and from a board requested without a stack.
 KNOWN_STACKS = frozenset({"v1.0", "v1.1"})
 
 GpuStack = tuple[str, str]
@@ -35,7 +35,7 @@ class KnownBoards(NamedTuple):
     """What earlier reads showed about the boards of one kernel or collection."""
 
     expected: Set[GpuStack] = frozenset()  # Boards that should exist, even on a GPU that is no longer listed.
-    # Boards that are closed (absent for a day or more). They are asked for only in the daily full read.
+    # Closed boards, which the server has lacked for a day or more. They are asked for only in the daily full read.
     skipped: Set[GpuStack] = frozenset()
 
 
@@ -52,7 +52,7 @@ class Fetch:
     stacks_read: Set[str] = frozenset()  # The stacks whose boards were asked for.
     rows: list[Submission] = field(default_factory=list)
     scope: str = "kernel"  # Whose boards these are: "kernel" or "collection".
-    # Boards that should exist, but that the server lacks. The caller counts each as a failure until it is closed.
+    # Boards that should exist, but that the server lacks. The caller counts each as a failure for the first day.
     absent_boards: dict[AbsentBoard, RequestError] = field(default_factory=dict)
 
     def add(self, reply: Reply) -> None:
@@ -70,10 +70,10 @@ class Fetch:
 @dataclass(frozen=True)
 class KernelPlan:
     kernel: KernelSummary
-    known: KnownRows | None = None  # If set, the definition is not read and paging may stop early.
-    choose_stacks: Callable[[Fetch, Set[str]], Set[str]] | None = None  # If set, picks the boards after the listing.
+    known: KnownRows | None = None  # The rows we have. If set, the definition is not read and paging may stop early.
+    choose_stacks: Callable[[Fetch, Set[str]], Set[str]] | None = None  # Given the listing, picks the stacks to read.
     period: Period | None = None  # If set, only submissions within it are wanted.
-    back_to: datetime | None = None  # If the listing is cut, ask for older rows until one is older than this.
+    back_to: datetime | None = None  # If the API truncates the listing, ask for older rows by date, back to this time.
     asks_default_stack: bool = False
     boards: KnownBoards = field(default_factory=KnownBoards)
 
@@ -95,8 +95,8 @@ def kernels_listed(reply: Reply) -> Iterator[KernelSummary]:
 def fetch_kernel(api: Api, plan: KernelPlan, stacks: Set[str], date_filter: DateFilter) -> Fetch:
     """Read a kernel's definition, listing and boards, as far as the plan asks.
 
-    The order matters. Boards are read last, so a board has had the chance to show every listed result, and the
-    warehouse can stop counting a result that the board should show but does not.
+    Boards are read last, so that every listed result already existed when its board was read. If the board omits such
+    a result although it should show it, the warehouse can then safely treat the result as withdrawn.
     """
     kernel = plan.kernel
     with _fetching(f"kernel {kernel.id} ({kernel.name})") as fetch:

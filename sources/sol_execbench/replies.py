@@ -23,7 +23,7 @@ from schemas.records import (
 )
 from schemas.validation import Model, explain, plausible_id, validate
 
-# Fields that we know of and do not keep. Any other field that a model lacks, except review_*, is reported as drift.
+# Fields that we know of and do not keep. Any other field that a model lacks, except review_*, gives a `Drift` record.
 _UNUSED_FIELDS: dict[type[BaseModel], str] = {
     api.Kernel: "baseline baseline_latency_ms scoring_baseline",
     api.Collection: "submission_count description kernels",
@@ -35,7 +35,7 @@ _UNUSED_FIELDS: dict[type[BaseModel], str] = {
     api.CollectionBoardHead: "collection_title sol_entry reference_entries rankings",
 }
 _PAGE_FIELDS = frozenset({"submissions", "total", "offset", "limit"})
-# These fields change when other users submit. They are ignored in deciding whether a bad row was quarantined before.
+# These fields change when other users submit, so they are ignored in deciding whether a bad row was seen before.
 _VOLATILE_FIELDS = frozenset({"rank", "sol_score_diff", "submission_count"})
 SOURCE_CODE_FIELDS = frozenset({"baseline", "reference", "scoring_baseline"})
 
@@ -46,7 +46,7 @@ def unwrap(reply: object) -> object:
 
 
 def reply_kind(data: object) -> str | None:
-    """Which endpoint `data` came from, judged by its fields. A row lifted out of a list counts too."""
+    """Which endpoint `data` came from, judged by its fields. A single item of a list reply is recognised too."""
     if not isinstance(data, dict):
         return None
     if "rankings" in data and "gpu_type" in data:
@@ -81,7 +81,7 @@ def parse_reply(data: object, where: str = "") -> list[Record]:
 
 
 def without_source_code(raw: object) -> object:
-    """The row without NVIDIA's source code, which must stay out of the warehouse and so out of the quarantine."""
+    """The row without NVIDIA's source code, which must stay out of the warehouse, even in its table of bad rows."""
     if not isinstance(raw, dict):
         return raw
     return {key: value for key, value in raw.items() if key not in SOURCE_CODE_FIELDS}
@@ -164,7 +164,7 @@ def _is_reference(raw: object) -> bool:
 
 
 def _references(board: Json) -> list[api.ReferenceRow]:
-    """A board's unranked rows, such as the baseline. Invalid ones affect no rank, so they are not quarantined."""
+    """A board's unranked rows, such as the baseline. An invalid row affects no rank, so it is dropped silently."""
     apart = board.get("reference_entries")
     rows = {}
     for raw in [*(apart if isinstance(apart, list) else ()), *filter(_is_reference, board["rankings"])]:

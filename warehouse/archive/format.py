@@ -1,4 +1,4 @@
-"""The archive's format version. Nothing else needs one, since everything else is built anew from the archive."""
+"""The archive's format version. Other stored data needs no version, since it can be built again from the archive."""
 
 from schemas.errors import PipelineError
 from warehouse.archive.layout import DataDir

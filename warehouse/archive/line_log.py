@@ -83,7 +83,7 @@ class LineLog(Generic[LineT]):
         return line
 
     def last(self) -> LineT | None:
-        """The last sound line."""
+        """The last undamaged line."""
         for segment in reversed(self._list()):
             bodies = (_body_of(text) for _, text in reversed(list(self.texts(segment.start))))
             if line := next(filter(None, map(self._decode, bodies)), None):
@@ -119,7 +119,7 @@ class LineLog(Generic[LineT]):
         return (body for _, text in self.texts() if (body := _body_of(text)) and not _is_filler(body))
 
     def salvage(self) -> Iterator[tuple[int, LineT | bytes]]:
-        """Yield each sound line, even if its newline is damaged. Damaged stretches are yielded as raw bytes."""
+        """Yield each intact line, even if its newline is damaged. Damaged stretches are yielded as raw bytes."""
         for offset, text, limit in self._walk(0):
             whole = _body_of(text)
             done = 0
@@ -161,7 +161,7 @@ class LineLog(Generic[LineT]):
                 segment.replace(text.replace(b"\r\n", b"\n") for text in file)
 
     def texts(self, start: int = 0) -> Iterator[tuple[int, bytes]]:
-        """The raw lines with their offsets. A line of zero bytes replaces a missing file, or a file's lost end."""
+        """The raw lines with their offsets. A missing file, or a file's lost end, is given as a line of NUL bytes."""
         return ((offset, text) for offset, text, _ in self._walk(start))
 
     def _walk(self, start: int) -> Iterator[tuple[int, bytes, int]]:
@@ -228,7 +228,7 @@ def _in_order(lines: Iterable[tuple[int, LineT]]) -> Iterator[tuple[int, LineT]]
 def _laid_out(texts: list[tuple[int, bytes]], start: int, end: int, can_grow: bool) -> Iterator[bytes]:
     """Yield the lines from `start` to `end`, with filler lines that keep each at its offset where there is room.
 
-    Only a log's last file `can_grow`. In any other, a line moves earlier if the rest would not fit before `end`.
+    `can_grow` is true only for a log's last file. In other files, lines move earlier if they would overrun `end`.
     """
     position, remaining = start, sum(len(text) for _, text in texts)
     for offset, text in [*texts, (end, b"")]:
@@ -243,7 +243,7 @@ def _laid_out(texts: list[tuple[int, bytes]], start: int, end: int, can_grow: bo
 
 
 def _lines_within(text: bytes) -> Iterator[tuple[int, int, bytes]]:
-    """Find the sound lines inside damaged text, as (start, end, JSON). Any byte is accepted as a line's newline."""
+    """Find the intact lines inside damaged text, as (start, end, JSON). Any byte is accepted as a line's newline."""
     characters = text.decode("latin-1")  # One character per byte, so that positions stay the same.
     for start in (found.start() for found in _FRAME_START.finditer(text)):
         with suppress(ValueError):

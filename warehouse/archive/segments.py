@@ -60,7 +60,7 @@ class Segment(NamedTuple):
 
 
 def segments_of(folder: Path) -> list[Segment]:
-    """A log's files in order. Before format 3 there is a single file, such as reads.jsonl in place of reads/."""
+    """A log's files in order. Archives older than format 3 have one file per log, such as reads.jsonl for reads/."""
     paths = folder.glob(f"[0-9]*/{'[0-9]' * _DIGITS}{_suffix(folder)}")
     segments = sorted(Segment(int(path.name[:_DIGITS]), path) for path in paths)
     if not segments and (single := folder.with_suffix(".jsonl")).is_file():
@@ -91,5 +91,5 @@ def _write_if_changed(segment: Segment, texts: list[bytes]) -> None:
 
 
 def _suffix(folder: Path) -> str:
-    """Only the feed is large enough to be worth compressing. Plain text lets a person read a damaged line."""
+    """Only the log of feed events is large enough to compress. In plain text, a person can read a damaged line."""
     return ".jsonl.zst" if folder.stem == "feed" else ".jsonl"

@@ -1,4 +1,4 @@
-"""Publish a release by swapping a symlink, and keep old releases that analysts have open or wrote to.
+"""Publish a release (a finished warehouse file) by swapping a symlink. Keep old releases that analysts still use.
 
 Each release has a private copy, with the same name and bytes, which only pipeline opens. A WAL is DuckDB's
 write-ahead log. A stray is a file that an analyst's session left at or beside the symlink.
@@ -62,7 +62,7 @@ def matches_name(path: Path) -> bool:
 def is_written_to(release: Path, link: Path, private: Path | None) -> bool:
     """Whether somebody has changed `release`, the file behind `link`.
 
-    Its hash is compared with the hash in its name or, if a plain file has replaced the symlink, in the private copy's.
+    A release's name ends in its hash. If a plain file has replaced the symlink, the private copy's name gives the hash.
     """
     named = release if link.is_symlink() or private is None else private
     return _has_wal(release) or _has_wal(link) or not named.stem.endswith(_short_hash(release))

@@ -1,8 +1,9 @@
--- The tables that the normalizer fills from the archive, and from which every SQL model is built. They are only
--- appended to, except for the first four, which each build replaces.
--- A read is one reply or file, read at one time. A content table holds each distinct value once, under a 64-bit hash of
--- the value (content_id). An observation records that a read saw a content. No table declares a key, which would triple
--- the load time. Instead the loader skips known content, and `pipeline verify` checks uniqueness.
+-- The fact tables, which pipeline/normalize fills from the archive, and from which every SQL model is built. They are
+-- only appended to, except for the first four, which each build replaces.
+-- A read is one reply or file, read at one time. It is live if it came straight from the API. A table of contents holds
+-- each distinct value once, under a 64-bit hash of the value (content_id). An observation records that a read saw a
+-- content. A board is a ranking that the site publishes. No table declares a key, which would triple the load time.
+-- Instead the loader skips known content, and `pipeline verify` checks uniqueness.
 create schema facts;
 
 -- One row: how much of the archive's logs this file holds, and which code built it.
@@ -27,8 +28,8 @@ create table facts.jobs (
 create table facts.documents (document varchar, pack varchar, position bigint, stored_bytes bigint, size_bytes bigint);
 
 -- Every read of a file, and each live read that found something new. read_id grows with the position in the log, and
--- sequence with the order in which the reads were applied. If a file wraps its replies and dates each, every reply gets
--- its own row, marked is_part. public_location is the location if it is the source's public address, and else null.
+-- sequence with the order in which the reads were applied. If a file holds replies with their own dates, each reply
+-- gets a row, marked is_part. public_location is the location if it is the source's public address, and else null.
 create table facts.reads (
     read_id bigint, job_id varchar, source varchar, adapter varchar, authority integer, origin varchar,
     read_at timestamp, logged_at timestamp, location varchar, document varchar, is_filtered boolean,
@@ -36,12 +37,12 @@ create table facts.reads (
 );
 
 -- Observations of everything except submissions. `subject` identifies the thing within its kind, as a kernel's id does.
--- listed_from is for a kernel's board. The listing fetched with the board covered all submissions from that time on.
+-- listed_from is set only for a kernel's board: all submissions from that time on were fetched along with the board.
 create table facts.observations (
     read_id bigint, position integer, kind varchar, subject varchar, content_id bigint, listed_from timestamp
 );
 
--- One row for each time that reads were found to be lost, by a repair or after a backup was restored.
+-- One row for each time that reads were found missing from the archive, after a repair or a restored backup.
 create table facts.losses (lost_at timestamp);
 
 create table facts.kernels (content_id bigint, kernel_id bigint, name varchar, collections varchar[]);
@@ -62,14 +63,14 @@ create table facts.definitions (
 
 -- username is here and not in the content, so that a rename changes no content. It is null on an observation that only
 -- withdraws a submission or reverses the withdrawal.
--- Here and below, is_private marks what only the operator could know. The normalizer sets it, and public_facts.sql
--- keeps the marked rows out of what is shared.
+-- Here and below, is_private marks data that was not public, such as the operator's own private submissions.
+-- public_facts.sql keeps the marked rows out of what is shared.
 create table facts.submission_observations (
     read_id bigint, position integer, submission_id bigint, content_id bigint, username varchar,
     is_withdrawn boolean, is_abridged boolean, is_private boolean
 );
 
--- Submissions that were public until another collector read them as private. The rows come from merging its archive.
+-- Submissions that we read as public, but that are private in another machine's archive, which was merged into ours.
 create table facts.made_private (submission_id bigint, noted_at timestamp);
 
 create table facts.submissions (
@@ -157,8 +158,8 @@ create table facts.notes (
     note_id bigint, noted_at timestamp, submission_id bigint, run_digest varchar, kind varchar, text varchar
 );
 
--- The lines of the feed's log. batch_id is the line's offset. told_ranks are ranks as the feed last announced them,
--- stored only where lost reads make the release differ.
+-- One row per line of the feed's log, which holds one job's events. batch_id is the line's offset. told_ranks are ranks
+-- as the feed last announced them, stored only where the warehouse has other ranks because reads were lost.
 create table facts.feed_batches (
     batch_id bigint, job_id varchar, seen_at timestamp, log_offset bigint, fingerprint varchar,
     told_ranks struct(

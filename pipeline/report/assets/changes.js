@@ -3,8 +3,9 @@
 
 const ROWS_IN_SIGHT = 10;
 
-// A result has an item for its record and an item for each user whom it passed, all with the same `number`. Show the
-// first item that passed the filters, so that a passed user sees their own name. The filter `at` shows every item.
+// One result can give several items with the same `number`: one if it set a record, and one for each user it overtook.
+// Keep the first that matches the filters, so that filtering by an overtaken user shows that user's item. With the
+// time filter `at`, keep them all.
 function oneRowPerResult(items, filters) {
   if (filters.at) return items;
   const firsts = items.filter((item, index) => item.number !== items[index - 1]?.number);

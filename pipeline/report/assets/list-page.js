@@ -1,7 +1,8 @@
 // results.html and changes.html: a long list with filter menus, each of which is also a URL parameter.
 "use strict";
 
-// Without a `stack` parameter, the list opens at the stack that was chosen on another page.
+// Sets a menu from its URL parameter. The menu of stacks (versions of the benchmark's software) falls back to the stack
+// that the reader chose on another page.
 function setMenu(menu) {
   const chosenElsewhere = menu.name === "stack" ? addressed().stack : null;
   const wanted = PARAMETERS.get(menu.name) ?? chosenElsewhere ?? "";
@@ -18,12 +19,12 @@ function passes(item, { side, ...filters }) {
   return Object.entries(filters).every(([name, value]) => !value || !(name in item) || [item[name]].flat().includes(value));
 }
 
-// The first stack in the menu that has a matching row. The default is not "Any", which would mix two stacks' ranks.
+// Returns the menu's first stack that has a matching row. "Any" is avoided, since ranks on two stacks do not compare.
 function defaultStack(menu, items, filters) {
   const stacks = [...menu.options].map((option) => option.value).filter(Boolean);
   const found = items.filter((item) => passes(item, filters));
   const filled = stacks.find((stack) => found.some((item) => item.stack === stack));
-  // Only "Any" shows a submission whose stack has no ranked result, and so is not in the menu.
+  // A stack without ranked results is not in the menu. Its items have a null stack, and only "Any" ("") shows them.
   return filled ?? (found.some((item) => item.stack === null) ? "" : (stacks[0] ?? ""));
 }
 

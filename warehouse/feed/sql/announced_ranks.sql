@@ -1,6 +1,7 @@
--- The ranks as the feed's readers know them. A null rank means that the user has no place. Each rank is taken from the
--- first of these sources that has it, whose number is in `preference`:
--- 1. The last batch's told_ranks, which keep the announced ranks where lost reads have made the release differ.
+-- Each user's rank as the feed of events last announced it, or null if the user had no place. A release is a published
+-- warehouse, and lost reads are data that a repair or a restore took out of the archive. Each rank comes from the first
+-- of these sources that has it, whose number is in `preference`:
+-- 1. told_ranks in the last batch of events: the announced ranks that differ from the release because of lost reads.
 -- 2. The user's last rank_changed event, if the last release is gone and needs_events is set (see news.py).
 -- 3. The last release.
 -- Grain: board, gpu, stack_version, entrant
@@ -35,8 +36,8 @@ on_hold as (
 candidates as (
     select *, 1 as preference from on_hold
     union all by name
-    -- The first read of a kernel changes standings without any event, so standings can differ from their last events
-    -- when nothing is wrong. The events are used only if reads were lost, or a kernel's board differs too.
+    -- The first read of a kernel changes the standings (ranks over a set of kernels) without any event, so a difference
+    -- there alone proves nothing. The events are used only if reads were lost, or a rank on a kernel differs too.
     select *, 2 as preference from differing
     where getvariable('was_lost') or exists (select * from differing where definition_id is not null)
     union all by name

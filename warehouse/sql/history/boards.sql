@@ -1,6 +1,6 @@
--- One row per recorded read of a kernel's or collection's board, valid until the next. An empty board from a file is
--- left out if an earlier version had rows, since it may be a faulty reply and no later read can confirm it. Live boards
--- need no such check here, because the normalizer puts suspect replies on hold.
+-- One row per recorded read of a board (the site's ranking for a kernel or a collection), valid until the next read. An
+-- empty board from a file is left out if an earlier version had rows, since it may be a faulty reply. Boards read from
+-- the API need no such check here: a reply that looks wrong reaches the fact tables only once it has been confirmed.
 -- Grain: subject, version
 -- Storage: table
 with accepted as (

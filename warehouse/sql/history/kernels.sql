@@ -21,8 +21,8 @@ tags as (
     group by kernel_id
 ),
 
--- A collection's own list of members is used only if no tag names the collection, or the kernel's tags are unknown. The
--- collector does not fetch that list for a collection that tags name, so a copy from a file may be out of date.
+-- A kernel's tags normally name its collections. A collection's own list of members is used only if no tag names the
+-- collection, or the kernel's tags are unknown. Other such lists are never fetched, so a loaded copy may be stale.
 named_by_collections as (
     select kernel_id, list(collection order by collection) as collections
     from (select unnest(kernel_ids) as kernel_id, collection from temp.current_collections)

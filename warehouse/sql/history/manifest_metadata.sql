@@ -1,5 +1,5 @@
--- One row per manifest of an operation or a workload suite, with its metadata. Metadata is not hashed, so several
--- definitions can share a digest. The metadata is then taken from a current definition, and from NVIDIA's, if possible.
+-- The metadata for each manifest (JSON description) of a kernel's operation or suite of cases. The digest does not hash
+-- the metadata, so several definitions can share a digest. Current definitions are preferred, then NVIDIA's own.
 -- Grain: digest
 -- Storage: table
 with described as (

@@ -1,4 +1,5 @@
--- One row per observation of a subject (a definition, a board: anything but a submission), valid until the next.
+-- One row per recorded read of a subject, valid until its next read. A subject is anything but a submission, such as a
+-- kernel's definition or a published ranking.
 -- Grain: kind, subject, version
 -- Storage: temporary
 with observed as (

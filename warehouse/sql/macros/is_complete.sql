@@ -1,5 +1,5 @@
--- Whether a board is known for certain from `since` to `until`, both included. A null time is now. `doubts` lists the
--- spans in which the board may be wrong. A null list means that nothing is known of the board, and gives false.
+-- Whether our copy of a board (ranking) is certainly right from `since` to `until`, both included. A null time is now.
+-- `doubts` lists the spans in which it may be wrong. A null list means that nothing is known of it, and gives false.
 create or replace macro is_complete(doubts, since, until) as
 coalesce(len([
     doubt for doubt in doubts

@@ -11,7 +11,7 @@ with figures as (
         sols_ms,
         headrooms,
         speedup(latency_ms, bounds_versions.baseline_geomean_ms) as gain,
-        -- Real ratios are under 3. The limit keeps exp() finite.
+        -- Arithmetic over geometric mean of the speedups, in practice under 3. The limit keeps exp() finite.
         least(coalesce(avg_speedup / gain, 1), 2000) as ratio
     from query_table(results_table)
     semi join core.bounds using (definition, gpu)

@@ -1,5 +1,5 @@
--- One row per definition and unbroken stretch of its listing that was read, with the stretches of all reads merged. We
--- have every row submitted after oldest_at and up to newest_at. If there is a gap before the stretch, it starts at
+-- One row per kernel and unbroken stretch of its listing (its submissions, newest first), from all reads. We have
+-- every row submitted after oldest_at and up to newest_at. If an unread gap comes before the stretch, the gap starts at
 -- gap_from. The gap was found at found_at, when this stretch or a newer stretch was first read.
 -- Grain: definition, oldest_at
 -- Storage: temporary

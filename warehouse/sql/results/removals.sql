@@ -1,6 +1,6 @@
 -- One row per disqualification or withdrawal of a public submission or result, unless it was reversed. `how` is
--- `disqualified`, or one of three kinds of withdrawal: `retracted` by a republisher, `unlisted` when the kernel's
--- listing no longer has the submission, or `left out` when a board omits the result.
+-- `disqualified`, or one of three kinds of withdrawal: `retracted` by a site that copies NVIDIA's results, `unlisted`
+-- when NVIDIA's list of submissions no longer has it, or `left out` when NVIDIA's ranking omits the result.
 -- Grain: result_id, how
 -- Storage: table
 with removed as (

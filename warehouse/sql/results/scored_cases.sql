@@ -12,7 +12,7 @@ with measured as (
         list_avg(list(sol_score order by position)) as published_sol_score
     from temp.timings
     inner join matched_cases('temp.timings') using (run_id, position)
-    -- Drop the timings if a later board shows another latency, since they are then from an earlier evaluation.
+    -- Drop the timings if the result was later read with another overall latency. They are from an earlier evaluation.
     anti join temp.latest_reads as latest on run_id = result_id and abs(latest.latency_ms - submission_latency_ms) > 1e-6
     group by submission_id, definition, gpu, case_index
 )

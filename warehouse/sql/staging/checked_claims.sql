@@ -1,5 +1,5 @@
--- One row per claim that was read: the digests that a republisher (a site that copies NVIDIA's results) states for a
--- run. A claim is refuted if its comparison key, which may be only a prefix, does not match the key that we compute.
+-- One row per claim that was read: the hashes that a site which copies NVIDIA's results states for a run. A claim is
+-- refuted if its comparison key (a hash that comparable runs share, or a prefix of it) differs from the key we compute.
 -- Grain: read_id, position
 -- Storage: table
 select

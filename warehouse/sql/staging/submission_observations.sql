@@ -1,6 +1,6 @@
--- One row per time that a read saw a submission, without corrected loads and refuted claims. Where sources disagree,
--- the higher `authority` wins. The API's reply for a single submission lacks some fields (is_abridged), so it gets a
--- little less authority than a listing.
+-- One row per time that a reply or a file showed a submission. Left out are files that were loaded again with a correct
+-- date (see reads.sql), and copied results with a wrong hash (see checked_claims.sql). Where sources disagree, the
+-- higher `authority` wins. The API's reply for one submission lacks fields (is_abridged), so its authority is 1 lower.
 -- Grain: read_id, position
 -- Storage: temporary
 select

@@ -1,5 +1,5 @@
--- One row per submission and case, where per-case timings are known: for the token holder's own submissions, and
--- for saved replies that have them.
+-- One row per submission and case (input shape), where per-case timings are known: for the submissions of the user
+-- whose API token is set, and for saved replies that have them.
 -- Grain: submission_id, case_index
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.

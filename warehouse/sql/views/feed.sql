@@ -23,7 +23,7 @@
 -- is_complete: False for a rank on a board, or in standings, that was not known for certain.
 -- detail: The event as a sentence.
 -- job_id: The job that learned of it.
--- is_below_bound: For a rank: whether the user's result, or in standings any of theirs, was under the bound then.
+-- is_below_bound: In an event with a rank, whether the user's result was then under the speed-of-light bound. In standings, whether any result of the user was.
 -- is_passed_below_bound: Like is_below_bound, for the user who passed this user.
 with private as (
     select submission_id, user_id, sol_score from core.scored_submissions where is_private

@@ -1,11 +1,12 @@
--- One row per result and span of time in which it was its user's best in the group, by event time, with current scores
--- and names. The rows whose span includes a moment are the rows of `leaderboard_as_of` for that moment. A result has a
--- second span if the result that beat it was later disqualified or withdrawn.
+-- One row per result and span of time in which it was its user's best for a definition, GPU and stack, with current
+-- scores and names. Spans are dated by when things happened, not by when they were read. The rows whose span includes a
+-- moment are the rows of `leaderboard_as_of` for that moment. A result has a second span if the result that beat it was
+-- later disqualified or withdrawn.
 -- Grain: definition, gpu, stack_version, user_id, username, valid_from
 -- Storage: view
 -- valid_from: When it became the user's best: when it was submitted, or when a better one stopped counting.
 -- valid_to: When its user submitted a better result, or it was disqualified or withdrawn; null while it stands.
--- is_complete: Whether the group's board is known for certain throughout the span.
+-- is_complete: Whether the ranking is known for certain throughout the span.
 select
     results.definition,
     results.gpu,

@@ -1,4 +1,5 @@
--- One row per submission, and per ranked result known only from a board, compared with first place in its group.
+-- One row per submission, and per ranked result known only from a board (a published ranking), compared with first
+-- place in its group (definition, GPU and stack).
 -- Grain: submission_id, definition, gpu, stack_version, user_id
 -- Storage: view
 -- ineligible_reason: Why it cannot be ranked, as in `submissions`; null if it can.
@@ -23,7 +24,7 @@ with own as (
         coalesce(latest.fast_1_total, listed.fast_1_total) as fast_1_total,
         is_correct
     from submissions as listed
-    -- A board may have shown new figures since the submission left the listing.
+    -- The site's ranking may have shown new figures after its list of submissions stopped serving this submission.
     left join (select * from core.results where is_current) as latest using (submission_id)
     union all
     select

@@ -1,7 +1,8 @@
--- One row per new best result in a group, by event time, with current scores and names.
+-- One row per new best result in a group (definition, GPU and stack), with current scores and names. Each is dated by
+-- when it happened, not by when it was read.
 -- Grain: definition, gpu, stack_version, happened_at
 -- Storage: view
--- cause: new_result, disqualification or withdrawal. A rescore makes no record, since past records also use the new scores.
+-- cause: new_result, disqualification or withdrawal. A change to published scores makes no record, since past records also use the new scores.
 -- held_until: When it lost first place; null while it holds.
 -- previous_user_id: Who held first place before; null for the first record.
 -- previous_username: That user's current name.
