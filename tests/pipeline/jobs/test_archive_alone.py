@@ -6,6 +6,7 @@ from random import Random
 import pytest
 
 from schemas.clock import utc_now
+from tests.pipeline.jobs.shortcuts import note_the_first_submission, take_the_lead
 from tests.support.git import git
 from tests.support.operations import (
     UNAVAILABLE,
@@ -83,11 +84,10 @@ def test_the_same_ticks_on_fresh_clones(cli, stand_in, upstream, tmp_path):
 def test_reading_commands_see_the_last_release_and_write_nothing(cli, stand_in, upstream):
     fill(cli, stand_in)
     older = copy_of(cli, "older")
-    row = upstream.submit(1, 31, speedup=500)
-    cli("ingest")
+    take_the_lead(cli, stand_in, 31)
     query = "select (select list(cursor order by cursor) from feed), (select max(submission_id) from leaderboard)"
     expected = cli("sql", query, "--format", "csv").out
-    assert expected.strip().endswith(f",{row['id']}")
+    assert expected.strip().endswith(f",{upstream.last_id}")
 
     keep_only_archive(cli)
     for reason in ("only the archive is here", "older than the archive"):
@@ -98,9 +98,9 @@ def test_reading_commands_see_the_last_release_and_write_nothing(cli, stand_in, 
 
 def test_a_cache_from_before_a_repair_brings_no_lost_note_back(cli, stand_in):
     fill(cli, stand_in)
-    cli("note", cli.value("select min(submission_id) from submissions"), "mine", "--kind", "issue")
+    note_the_first_submission(cli, stand_in, "slow on my B200")
     older, [log] = copy_of(cli, "older"), cli.data_dir.glob("archive/reads/*/*")
-    log.write_bytes(log.read_bytes().replace(b"mine", b"mind"))
+    log.write_bytes(log.read_bytes().replace(b"my B200", b"my H100"))
     cli("repair")
     lay_caches(older.data_dir, cli)
     assert cli("sql", "from notes", "--format", "json").rows == []

@@ -10,6 +10,8 @@ import zstandard
 
 from schemas.clock import utc_now
 from schemas.logs import FeedBatch
+from tests.pipeline.jobs.shortcuts import take_the_lead, verify_files
+from tests.support.fetching import fetch
 from tests.support.kernelindex import SyntheticRun, export_zst
 from tests.support.operations import copy_of, fill, first_file, flip, signalled, version
 from tests.support.saved import reply, save, save_snapshot
@@ -26,12 +28,11 @@ def of_kind(rows, kind, *columns):
 
 
 @pytest.fixture
-def told(cli, stand_in, upstream):
+def announced(cli, stand_in):
     """Two ticks, each with a new record; gives their events."""
     fill(cli, stand_in)
     for user_id in (31, 32):
-        upstream.submit(1, user_id, speedup=user_id / 3, sol_score=0.96 + user_id / 1000)
-        cli("ingest")
+        take_the_lead(cli, stand_in, user_id)
     rows = events(cli)
     assert of_kind(rows, "record", "user_id") == [(31,), (32,)]
     return rows
@@ -92,18 +93,18 @@ def test_each_kind_comes_once_and_nothing_private(cli, stand_in, upstream):
     assert events(cli) == rows
 
 
-def test_a_first_read_and_a_backfill_tell_nothing(cli, stand_in, upstream):
+def test_a_first_read_and_a_backfill_announce_nothing(cli, stand_in, upstream):
     upstream.window = 5
     cli("ingest", "--kernel", 1)
     cli("ingest")
     upstream.window = None
-    held = cli.value("select count(*) from submissions")
+    stored = cli.value("select count(*) from submissions")
     cli("backfill")
-    assert cli.value("select count(*) from submissions") > held
+    assert cli.value("select count(*) from submissions") > stored
     assert events(cli) == []
 
 
-def test_first_files_that_fill_only_the_standings_tell_nothing(cli, upstream, tmp_path):
+def test_first_files_that_fill_only_the_standings_announce_nothing(cli, upstream, tmp_path):
     (tmp_path / "export").write_bytes(export_zst([SyntheticRun(901)]))
     cli("load", tmp_path / "export")
     cli("load", save(tmp_path / "l1.json", reply(upstream, "/leaderboard/collection/1/B200")))
@@ -111,7 +112,7 @@ def test_first_files_that_fill_only_the_standings_tell_nothing(cli, upstream, tm
     assert events(cli) == []
 
 
-def test_the_first_live_read_after_old_files_tells_nothing(cli, stand_in, upstream, tmp_path):
+def test_the_first_live_read_after_old_files_announces_nothing(cli, stand_in, upstream, tmp_path):
     old = deepcopy(upstream)
     old.rows = {kernel_id: rows[:15] for kernel_id, rows in old.rows.items()}
     cli("load", save_snapshot(tmp_path / "saved", old))
@@ -119,10 +120,10 @@ def test_the_first_live_read_after_old_files_tells_nothing(cli, stand_in, upstre
     assert events(cli) == []
 
 
-def test_a_merge_of_old_history_tells_nothing_and_leaves_the_others_feed(cli, stand_in, upstream):
+def test_a_merge_of_old_history_announces_nothing_and_leaves_the_others_feed(cli, stand_in, upstream):
     """The other collector saw a record come and go, and rows that are no longer listed."""
     other = cli.sibling("other")
-    other("ingest")
+    fill(other, stand_in)
     cheat = upstream.submit(1, 31, speedup=500)
     other("ingest")
     upstream.disqualify(cheat)
@@ -142,25 +143,25 @@ def test_a_merge_of_newer_reads_is_news(cli, stand_in, upstream):
     fill(cli, stand_in)
     other = cli.sibling("other")
     upstream.submit(1, 31, speedup=500)
-    other("ingest")
+    fetch(other, "ingest")
     cli("merge", other.data_dir)
     cli("ingest")
     assert of_kind(events(cli), "record", "user_id") == [(31,)]
 
 
 @pytest.mark.slow
-def test_the_archive_alone_gives_the_same_cursors_and_what_a_killed_job_had_read(cli, told, upstream):
+def test_the_archive_alone_gives_the_same_cursors_and_what_a_killed_job_had_read(cli, announced, upstream):
     upstream.submit(1, 33, speedup=500)
     assert signalled(cli, signal.SIGKILL, ("open", r"feed/.*\.zst a", 1)).returncode == -signal.SIGKILL
     restored = cli.sibling("restored")
     shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
     restored("rebuild")
     rows = events(restored)
-    assert rows[: len(told)] == told
-    assert of_kind(rows[len(told) :], "record", "user_id") == [(33,)]
+    assert rows[: len(announced)] == announced
+    assert of_kind(rows[len(announced) :], "record", "user_id") == [(33,)]
 
 
-def test_cursors_grow_after_an_older_backup_is_restored(cli, told, upstream):
+def test_cursors_grow_after_an_older_backup_is_restored(cli, announced, upstream):
     backup = copy_of(cli, "backup")
     upstream.submit(1, 33, speedup=500)
     cli("ingest")
@@ -168,7 +169,7 @@ def test_cursors_grow_after_an_older_backup_is_restored(cli, told, upstream):
     assert of_kind(events(backup, "--after", events(cli)[-1]["cursor"]), "record", "user_id") == [(33,)]
 
 
-def test_repair_restores_a_damaged_line_from_the_release(cli, told):
+def test_repair_restores_a_damaged_line_from_the_release(cli, announced):
     log = first_file(cli, "feed")
     sound = log.read_bytes()
     flip(log, len(sound) - 100)
@@ -177,43 +178,43 @@ def test_repair_restores_a_damaged_line_from_the_release(cli, told):
     assert "pipeline repair" in cli("rebuild", expect=1).err
     cli("repair")
     cli("verify")
-    assert (log.read_bytes(), events(cli)) == (sound, told)
+    assert (log.read_bytes(), events(cli)) == (sound, announced)
 
 
-def test_the_next_job_restores_a_lost_log(cli, told):
+def test_the_next_job_restores_a_lost_log(cli, announced):
     log = first_file(cli, "feed")
     sound = log.read_bytes()
     log.unlink()
-    assert "feed log" in cli("verify", expect=1).err
+    assert "feed log" in verify_files(cli, expect=1).err
     assert "got them back" in cli("ingest").err
     cli("verify")
-    assert (log.read_bytes(), events(cli)) == (sound, told)
+    assert (log.read_bytes(), events(cli)) == (sound, announced)
 
 
-def test_without_a_release_repair_loses_only_the_damaged_line(cli, told):
+def test_without_a_release_repair_loses_only_the_damaged_line(cli, announced):
     restored = cli.sibling("restored")
     shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
     log = first_file(restored, "feed")
     flip(log, log.read_bytes().rindex(zstandard.FRAME_HEADER) - 30)
     assert [row["kind"] for row in restored("repair", "--format", "json").rows] == ["feed line"]
     restored("verify")
-    assert events(restored) == [row for row in told if row["job_id"] == told[-1]["job_id"]]
+    assert events(restored) == [row for row in announced if row["job_id"] == announced[-1]["job_id"]]
 
 
-def test_reads_that_a_repair_lost_and_a_tick_brought_back_tell_nothing(cli, told):
+def test_reads_that_a_repair_lost_and_a_tick_brought_back_announce_nothing(cli, announced):
     reads = first_file(cli, "reads")
     flip(reads, reads.read_bytes().index(b'"kernel_id":2'))
     cli("repair")
     cli("ingest")
-    assert events(cli) == told
+    assert events(cli) == announced
 
 
 @pytest.mark.slow
-def test_another_versions_first_job_keeps_the_cursors_and_misses_nothing(cli, told, upstream):
+def test_another_versions_first_job_keeps_the_cursors_and_misses_nothing(cli, announced, upstream):
     with version(facts="other"):
-        assert events(cli) == told
+        assert events(cli) == announced
         upstream.submit(1, 33, speedup=500)
         cli("ingest")
     rows = events(cli)
-    assert rows[: len(told)] == told
-    assert of_kind(rows[len(told) :], "record", "user_id") == [(33,)]
+    assert rows[: len(announced)] == announced
+    assert of_kind(rows[len(announced) :], "record", "user_id") == [(33,)]

@@ -93,7 +93,7 @@ def test_replaying_the_feed_gives_the_current_boards(cli, stand_in, upstream):
         cli(*(["rebuild"] if mishap == "rebuild" else ["ingest", "--full"]))
         poller.poll()
     cli("ingest", "--full")
-    with later(days=2):  # A board that has lost an unlisted entrant is believed after a day.
+    with later(days=2):  # A board that has lost an unlisted entrant is accepted after a day.
         cli("ingest", "--full")
     poller.poll()
     assert_mirrors(cli, upstream)

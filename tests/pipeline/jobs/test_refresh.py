@@ -5,6 +5,7 @@ from unittest import mock
 
 import pytest
 
+from tests.pipeline.jobs.shortcuts import shared_step, take_the_lead
 from tests.support.git import git
 from tests.support.operations import copy_of, fill, first_file, lay_archive, lay_caches, release_of
 from tests.support.sharing import files_of
@@ -24,9 +25,11 @@ def leader_in(cli):
     return row["user_id"]
 
 
-def take_the_lead(cli, upstream, user_id):
-    upstream.submit(1, user_id, sol_score=0.96 + user_id / 1000, speedup=user_id / 3)
+@shared_step
+def collect_separately(cli, stand_in):
+    """Not `fill`, whose copies all count as the same collector's archive."""
     cli("ingest")
+    take_the_lead(cli, stand_in, 31)
 
 
 def test_pull_and_refresh(cli, stand_in, upstream, tmp_path):
@@ -36,7 +39,8 @@ def test_pull_and_refresh(cli, stand_in, upstream, tmp_path):
         git(cli.data_dir, *step)
     assert laptop("refresh").out.startswith("Published")
 
-    take_the_lead(cli, upstream, 31)
+    upstream.submit(1, 31, sol_score=0.991, speedup=10)
+    cli("ingest")
     cli("ingest", "--full")  # Not published, since it has no news.
     for step in (["add", "."], ["commit", "-m", "Tick"]):
         git(cli.data_dir, *step)
@@ -55,9 +59,9 @@ def test_nothing_to_refresh(cli):
     assert "there is no warehouse" in cli("refresh", expect=1).err and not cli.data_dir.exists()
 
 
-def test_a_discarded_job_is_not_taken_for_the_collectors(cli, laptop, upstream):
+def test_a_discarded_job_is_not_taken_for_the_collectors(cli, laptop, stand_in):
     laptop("rebuild")
-    take_the_lead(cli, upstream, 31)
+    take_the_lead(cli, stand_in, 31)
     lay_archive(cli.data_dir, laptop)
     assert leader_in(laptop) == 31
     laptop("refresh")
@@ -75,9 +79,9 @@ def test_the_reads_of_a_discarded_quiet_job_hide_no_others(cli, laptop, upstream
     assert laptop.value(LEADER) == 31
 
 
-def test_an_older_archive_is_answered_as_it_is_and_the_newer_release_is_kept(cli, laptop, upstream):
+def test_an_older_archive_is_answered_as_it_is_and_the_newer_release_is_kept(cli, laptop, stand_in):
     older_leader = leader_in(laptop)
-    take_the_lead(cli, upstream, 31)
+    take_the_lead(cli, stand_in, 31)
     newer = release_of(cli).read_bytes()
     lay_archive(laptop.data_dir, cli)
     assert leader_in(cli) == older_leader
@@ -90,11 +94,10 @@ def test_an_older_archive_is_answered_as_it_is_and_the_newer_release_is_kept(cli
 
 
 @pytest.mark.parametrize("command", ["ingest", "rebuild", "repair"])
-def test_another_collectors_cache_costs_only_time(cli, laptop, upstream, command):
+def test_another_collectors_cache_costs_only_time(cli, laptop, stand_in, upstream, command):
     """It is from a longer archive, and must not pass for proof that this one has lost reads or events."""
     other = cli.sibling("other")
-    other("ingest")
-    take_the_lead(other, upstream, 31)
+    collect_separately(other, stand_in)
     del upstream.rows[1][[row["user_id"] for row in upstream.rows[1]].index(31)]
     lay_caches(other.data_dir, laptop)
     laptop(command)
@@ -102,8 +105,8 @@ def test_another_collectors_cache_costs_only_time(cli, laptop, upstream, command
     assert not (laptop.data_dir / "archive/damaged").exists()
 
 
-def test_after_a_restore_rebuild_keeps_the_events_and_leaves_a_sound_archive(cli, laptop, upstream):
-    take_the_lead(cli, upstream, 31)
+def test_after_a_restore_rebuild_keeps_the_events_and_leaves_a_sound_archive(cli, laptop, stand_in):
+    take_the_lead(cli, stand_in, 31)
     events = cli.views("feed")
     lay_archive(laptop.data_dir, cli)
     assert "is shorter" in cli("ingest", expect=1).err
@@ -112,8 +115,8 @@ def test_after_a_restore_rebuild_keeps_the_events_and_leaves_a_sound_archive(cli
     assert (cli.views("feed"), cli.value(LEADER)) == (events, 31)
 
 
-def test_a_reader_that_builds_on_a_release_outlives_its_pruning(cli, laptop, upstream):
-    take_the_lead(cli, upstream, 31)
+def test_a_reader_that_builds_on_a_release_outlives_its_pruning(cli, laptop, stand_in):
+    take_the_lead(cli, stand_in, 31)
     lay_archive(cli.data_dir, laptop)
     copyfile = shutil.copyfile
 
@@ -127,8 +130,8 @@ def test_a_reader_that_builds_on_a_release_outlives_its_pruning(cli, laptop, ups
 
 
 @pytest.mark.parametrize("command", ["ingest", "repair"])
-def test_refresh_leaves_the_release_that_alone_has_the_lost_events(cli, laptop, upstream, command):
-    take_the_lead(cli, upstream, 31)
+def test_refresh_leaves_the_release_that_alone_has_the_lost_events(cli, laptop, stand_in, command):
+    take_the_lead(cli, stand_in, 31)
     events = cli.views("feed")
     first_file(cli, "feed").write_bytes(first_file(laptop, "feed").read_bytes())
     assert "lacks events" in cli("refresh", expect=1).err

@@ -10,6 +10,7 @@ from datetime import datetime
 import pytest
 import zstandard
 
+from tests.pipeline.jobs.shortcuts import note_the_first_submission, verify_files
 from tests.support.fetching import assert_replays, fetch
 from tests.support.operations import (
     assert_mirrors,
@@ -45,30 +46,30 @@ def pack(cli):
     return path
 
 
-def entries_of(cli):
+def log_records_of(cli):
     return dict(Archive(DataDir(cli.data_dir)).log.read())
 
 
-def reads_of(entries):
-    return sorted((read.location, read.document) for entry in entries for read in entry.reads)
+def reads_of(records):
+    return sorted((read.location, read.document) for record in records for read in record.reads)
 
 
 def visit_to(cli, kernel_id):
-    return next((offset, entry) for offset, entry in entries_of(cli).items() if entry.kernel_id == kernel_id)
+    return next((offset, record) for offset, record in log_records_of(cli).items() if record.kernel_id == kernel_id)
 
 
 def damage_listing(cli, pack, kernel_id=2):
     """Flips a byte in the first page of a kernel's listing; returns that read."""
-    _, entry = visit_to(cli, kernel_id)
-    read = next(read for read in entry.reads if read.is_listing)
-    [stored] = [stored for stored in entry.stored if stored.document == read.document]
+    _, record = visit_to(cli, kernel_id)
+    read = next(read for read in record.reads if read.is_listing)
+    [stored] = [stored for stored in record.stored if stored.document == read.document]
     flip(pack, stored.position + stored.stored_bytes // 2)
     return read
 
 
 def repaired(cli):
     """Repairs, and gives the rows of what was lost."""
-    assert "pipeline repair" in cli("verify", expect=1).err
+    assert "pipeline repair" in verify_files(cli, expect=1).err
     rows = cli("repair", "--format", "json").rows
     cli("verify")
     return rows
@@ -97,11 +98,12 @@ def test_without_an_archive_nothing_is_made(cli):
 
 
 def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, pack):
-    cli("note", cli.value("select min(submission_id) from submissions"), "mine", "--kind", "issue")
-    data, before, release = data_of(cli, "submissions", "notes"), entries_of(cli), release_of(cli).read_bytes()
+    note_the_first_submission(cli, stand_in, "slow on my B200")
+    data, before, release = data_of(cli, "submissions", "notes"), log_records_of(cli), release_of(cli).read_bytes()
     read = damage_listing(cli, pack)
     damaged = pack.read_bytes(), log.read_bytes()
-    assert "pipeline repair" in cli("rebuild", expect=1).err
+    for command in ("verify", "rebuild"):
+        assert "pipeline repair" in cli(command, expect=1).err
 
     [row] = repaired(cli)
     assert (row["kind"], row["location"], row["document"]) == ("read", read.location, read.document)
@@ -111,11 +113,11 @@ def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, p
         read.location
     ]
     assert [path.read_bytes() for path in cli.data_dir.glob("releases/kept-*")] == [release]
-    after = entries_of(cli)
-    assert [offset for offset, entry in after.items() if not entry.has_lost_reads] == list(before)
+    after = log_records_of(cli)
+    assert [offset for offset, record in after.items() if not record.has_lost_reads] == list(before)
     assert sorted(reads_of(after.values()) + lost_reads([row])) == reads_of(before.values())
     unpacked = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(pack.read_bytes()), read_across_frames=True)
-    assert len(unpacked.read()) == sum(stored.size_bytes for entry in after.values() for stored in entry.stored)
+    assert len(unpacked.read()) == sum(stored.size_bytes for record in after.values() for stored in record.stored)
 
     assert 2 in fully_read(tick(cli, stand_in))
     assert_mirrors(cli, upstream)
@@ -130,9 +132,9 @@ def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
     fetch(cli, "ingest", "--full")
     upstream.submit(2, 1, datetime(2026, 11, 22))
     cli("ingest", "--full")
-    *_, entry = (entry for entry in entries_of(cli).values() if entry.kernel_id == 2)
-    newest, _older, *_ = (read.document for read in entry.reads if read.is_listing)
-    [stored] = [stored for stored in entry.stored if stored.document == newest]
+    *_, record = (record for record in log_records_of(cli).values() if record.kernel_id == 2)
+    newest, _older, *_ = (read.document for read in record.reads if read.is_listing)
+    [stored] = [stored for stored in record.stored if stored.document == newest]
     count = cli.value("select count(*) from submissions")
     flip(DataDir(cli.data_dir).pack(stored.pack), stored.position)
     assert [row["document"] for row in repaired(cli)] == [newest]
@@ -141,15 +143,18 @@ def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
 
 @pytest.mark.parametrize("kept", [None, 0, 0.5], ids=["missing", "empty", "truncated"])
 def test_a_missing_or_truncated_pack(cli, upstream, pack, kept):
-    entries, size = entries_of(cli).values(), int(pack.stat().st_size * (kept or 0))
+    records, size = log_records_of(cli).values(), int(pack.stat().st_size * (kept or 0))
     pack.unlink() if kept is None else pack.write_bytes(pack.read_bytes()[:size])
     gone = {
-        stored.document for entry in entries for stored in entry.stored if stored.position + stored.stored_bytes > size
+        stored.document
+        for record in records
+        for stored in record.stored
+        if stored.position + stored.stored_bytes > size
     }
-    assert lost_reads(repaired(cli)) == [read for read in reads_of(entries) if read[1] in gone]
+    assert lost_reads(repaired(cli)) == [read for read in reads_of(records) if read[1] in gone]
     cli("ingest")
     assert_mirrors(cli, upstream)
-    cli("verify")
+    verify_files(cli)
 
 
 def test_documents_that_were_only_moved_are_found(cli, pack):
@@ -161,26 +166,26 @@ def test_documents_that_were_only_moved_are_found(cli, pack):
 @pytest.mark.parametrize("byte", [b"#", b"\n"])
 def test_a_lost_line_leaves_its_documents_to_the_lines_that_use_them(cli, upstream, log, byte):
     fetch(cli, "ingest", "--full")
-    before, (offset, entry), data = entries_of(cli), visit_to(cli, 2), data_of(cli, "submissions")
+    before, (offset, record), data = log_records_of(cli), visit_to(cli, 2), data_of(cli, "submissions")
     content = log.read_bytes()
     position = content.index(b'"location":"', offset) + 15
     log.write_bytes(content[:position] + byte + content[position + 1 :])
     assert "pipeline repair" in cli("rebuild", expect=1).err
 
     rows = repaired(cli)
-    assert set(lost_reads(rows)) == set(reads_of([entry]))
+    assert set(lost_reads(rows)) == set(reads_of([record]))
     assert [row["location"] for row in rows if row["kind"] != "read"] == [f"{log}, byte {offset}"]
     del before[offset]
-    assert {offset: entry for offset, entry in entries_of(cli).items() if entry.reads} == before
+    assert {offset: record for offset, record in log_records_of(cli).items() if record.reads} == before
     assert data_of(cli, "submissions") == data  # From the second visit, which stored nothing.
     assert_mirrors(cli, upstream)
 
 
 def test_without_a_release_the_damaged_line_itself_names_its_reads(cli, log):
-    offset, entry = visit_to(cli, 2)
+    offset, record = visit_to(cli, 2)
     shutil.rmtree(cli.data_dir / "private")
     flip(log, offset + 12)
-    assert lost_reads(repaired(cli)) == reads_of([entry])
+    assert lost_reads(repaired(cli)) == reads_of([record])
 
 
 @pytest.mark.parametrize("which", ["first", "last"])
@@ -194,9 +199,9 @@ def test_a_damaged_newline_loses_nothing(cli, stand_in, log, which):
 
 
 @pytest.mark.parametrize("damage", ["flipped", "cut off"])
-def test_a_lost_note_is_given_back_in_words(cli, log, damage):
+def test_a_lost_note_is_given_back_in_words(cli, stand_in, log, damage):
     submission_id = cli.value("select min(submission_id) from submissions")
-    cli("note", submission_id, "slow on my B200", "--kind", "issue")
+    note_the_first_submission(cli, stand_in, "slow on my B200")
     flip(log, log.stat().st_size - 9) if damage == "flipped" else log.write_bytes(log.read_bytes()[:-9])
     notes = [(row["location"], row["detail"]) for row in repaired(cli) if row["kind"] == "note"]
     assert notes == [(f"submission {submission_id}", "issue: slow on my B200")]
@@ -207,7 +212,7 @@ def test_a_lost_note_is_given_back_in_words(cli, log, damage):
 @pytest.mark.parametrize("kept", [None, 0.5], ids=["missing", "truncated"])
 def test_a_missing_or_truncated_log(cli, upstream, log, kept):
     log.unlink() if kept is None else log.write_bytes(log.read_bytes()[: int(log.stat().st_size * kept)])
-    reads, left = cli.query("select location, document from facts.reads"), reads_of(entries_of(cli).values())
+    reads, left = cli.query("select location, document from facts.reads"), reads_of(log_records_of(cli).values())
     assert "pipeline repair" in cli("ingest", expect=1).err
     assert "but the warehouse was built from" in cli("verify", "--format", "json", expect=1).out
     assert lost_reads(repaired(cli)) == sorted(set(reads) - set(left))
@@ -266,7 +271,7 @@ def test_a_killed_repair_is_finished_by_the_next(cli, upstream, pack, moment):
         assert_mirrors(unattended, upstream)
     assert lost_reads(repaired(cli)) == [(read.location, read.document)]
     cli("ingest")
-    cli("verify")
+    verify_files(cli)
     assert_mirrors(cli, upstream)
 
 
