@@ -4,9 +4,11 @@ import json
 import resource
 import signal
 from datetime import datetime
+from functools import partial
 
 import pytest
 
+from tests.pipeline.jobs.shortcuts import verify_files
 from tests.support.operations import Gate, copy_of, data_of, fill, first_file, release_of, signalled, status_of
 from tests.support.prebuilt import once
 
@@ -47,13 +49,25 @@ def assert_recovers(cli, expected):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("moment", BEFORE_THE_SWAP | AFTER_THE_SWAP)
-def test_sigkill(cli, news, moment):
+@pytest.mark.parametrize(
+    "moments",
+    [
+        ["between a pack and its log line"],
+        ["between a log line and the schedule"],
+        # Both leave every read archived and nothing published, so one recovery serves two killed jobs.
+        ["while building", "between a release and its private copy"],
+        ["just before the swap"],
+        ["while pruning"],
+    ],
+    ids=", then ".join,
+)
+def test_sigkill(cli, news, moments):
     before, after = news
-    assert signalled(cli, signal.SIGKILL, (BEFORE_THE_SWAP | AFTER_THE_SWAP)[moment]).returncode == -signal.SIGKILL
-    assert data_of(cli) == (after if moment in AFTER_THE_SWAP else before)
-    status = status_of(cli)
-    assert (status["last_outcome"], status["running_job"]) == ("interrupted", None)
+    for moment in moments:
+        assert signalled(cli, signal.SIGKILL, (BEFORE_THE_SWAP | AFTER_THE_SWAP)[moment]).returncode == -signal.SIGKILL
+        assert data_of(cli) == (after if moment in AFTER_THE_SWAP else before)
+        status = status_of(cli)
+        assert (status["last_outcome"], status["running_job"]) == ("interrupted", None)
     assert_recovers(cli, after)
 
 
@@ -63,19 +77,19 @@ def test_sigkill_just_before_the_first_publish(cli, news):
     assert signalled(first, signal.SIGKILL, BEFORE_THE_SWAP["just before the swap"]).returncode == -signal.SIGKILL
     assert not release_of(first).exists()
     first("ingest")
-    assert data_of(first)["leaderboard"] == news[1]["leaderboard"]
+    assert data_of(first, "leaderboard")["leaderboard"] == news[1]["leaderboard"]
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("moment", ["between a pack and its log line", "while building"])
-def test_sigterm(cli, news, moment):
+def test_sigterm_while_reading_and_then_while_building(cli, news):
     before, after = news
-    job = signalled(cli, signal.SIGTERM, BEFORE_THE_SWAP[moment])
-    assert job.returncode == 1
-    assert json.loads(job.stderr)["event"].startswith("stopped by SIGTERM")
-    assert data_of(cli) == before
-    assert status_of(cli)["last_outcome"] == "interrupted"
-    assert not (cli.data_dir / "scratch").exists()
+    for moment in ("between a pack and its log line", "while building"):
+        job = signalled(cli, signal.SIGTERM, BEFORE_THE_SWAP[moment])
+        assert job.returncode == 1, moment
+        assert json.loads(job.stderr)["event"].startswith("stopped by SIGTERM")
+        assert data_of(cli) == before
+        assert status_of(cli)["last_outcome"] == "interrupted"
+        assert not (cli.data_dir / "scratch").exists()
     assert_recovers(cli, after)
 
 
@@ -96,7 +110,7 @@ def test_a_second_job_is_turned_away_and_sigterm_frees_a_job_that_waits_for_the_
             assert "another job is running" in line["event"]
         status = status_of(cli)
         assert (status["running_job"], status["last_outcome"]) == ("ingest", "ok")
-        cli("verify")
+        verify_files(cli)
         job.terminate()
         assert "stopped by SIGTERM" in job.communicate()[1]
     gate.open()
@@ -104,20 +118,24 @@ def test_a_second_job_is_turned_away_and_sigterm_frees_a_job_that_waits_for_the_
     cli("ingest")
 
 
-@pytest.mark.parametrize("full_at", ["journal", "log", "copy", "build"])
-def test_a_full_disk(cli, news, full_at):
+@pytest.mark.parametrize("places", [["journal", "log"], ["copy", "build"]], ids=", then ".join)
+def test_a_full_disk(cli, news, places):
+    """The second job has more room than the first, and so fails further on."""
     before, after = news
     release = release_of(cli)
-    limit = {
+    limits = {
         "journal": first_file(cli, "jobs").stat().st_size + 20,
         "log": first_file(cli, "reads").stat().st_size + 1000,
         "copy": release.stat().st_size // 2,
         "build": release.stat().st_size,
-    }[full_at]
+    }
     cli.env["PYTHONDONTWRITEBYTECODE"] = "1"
-    with cli.spawn("ingest", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as job:
-        errors = job.communicate()[1]
-    assert job.returncode == 1
-    assert "File too large" in json.loads(errors)["event"] and str(cli.data_dir) in errors and "/private/" not in errors
-    assert (release_of(cli), data_of(cli)) == (release, before)
+    for place in places:
+        limit_file_size = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limits[place], limits[place]))
+        with cli.spawn("ingest", preexec_fn=limit_file_size) as job:
+            errors = job.communicate()[1]
+        assert job.returncode == 1, place
+        assert "File too large" in json.loads(errors)["event"]
+        assert str(cli.data_dir) in errors and "/private/" not in errors
+        assert (release_of(cli), data_of(cli)) == (release, before)
     assert_recovers(cli, after)
