@@ -1,11 +1,9 @@
 """Random upstream changes, faults and jobs, with the warehouse held to a simple model of what was last read."""
 
 import shutil
-import tempfile
 from copy import deepcopy
 from datetime import datetime, timedelta
 from itertools import count
-from pathlib import Path
 from random import Random
 from unittest import mock
 
@@ -18,6 +16,7 @@ from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
 from schemas.clock import utc_now
 from tests.support.cli import Cli
+from tests.support.operations import fill
 from tests.support.saved import page, save
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("quick_builds", "no_backoff")]
@@ -30,18 +29,19 @@ GLITCHES = [Reply(503), Reply(reset=True), Reply(body=b"<html>"), Reply(body=b'{
 class Leaderboard(RuleBasedStateMachine):
     """Each step changes upstream in several ways and then runs one job, since jobs are the slow part."""
 
-    def __init__(self):
+    def __init__(self, tmp_path_factory):
         super().__init__()
         self.upstream = generate(seed=5, kernels=len(KERNELS), users=6, submissions=170)
         self.server = StandIn(self.upstream)
         self.serving = self.server.serving()
-        self.folder = Path(tempfile.mkdtemp())
+        self.folder = tmp_path_factory.mktemp("machine")
         self.cli = Cli(self.folder / "data", {"PIPELINE_BASE_URL": self.serving.__enter__()})
         self.clock = (datetime(2026, 11, 21) + timedelta(minutes=minute) for minute in count())
         self.removed = []
         # The model: every state in which a row, a bound or a name has been read, and each kernel's last boards.
         self.versions, self.kernel_of, self.bounds, self.boards = {}, {}, {}, {}
-        self.run_and_check(KERNELS, "ingest")
+        fill(self.cli, self.server)
+        self.check(KERNELS)
 
     def teardown(self):
         self.serving.__exit__(None, None, None)
@@ -148,6 +148,9 @@ class Leaderboard(RuleBasedStateMachine):
     def run_and_check(self, kernels_read, *command, expect=0):
         self.cli(*command, expect=expect)
         self.server.intercept = None
+        self.check(kernels_read, has_every_name=expect == 0)
+
+    def check(self, kernels_read, has_every_name=True):
         for kernel in kernels_read:
             self.read_into_model(kernel)
 
@@ -163,7 +166,7 @@ class Leaderboard(RuleBasedStateMachine):
             assert (
                 sorted(self.cli.query(f"select definition, stack_version, rank, submission_id from {view}")) == boards
             )
-        if expect == 0:
+        if has_every_name:
             names = self.cli.query("select distinct user_id, username from leaderboard")
             assert names == [(user, self.upstream.username(user)) for user, _ in names]
 
@@ -190,7 +193,7 @@ class Leaderboard(RuleBasedStateMachine):
 
 
 @pytest.mark.parametrize("number", [1, 2])
-def test_the_warehouse_follows_the_model_and_rebuilds_to_the_same_rows(number):
+def test_the_warehouse_follows_the_model_and_rebuilds_to_the_same_rows(tmp_path_factory, number):
     quick = settings(
         max_examples=2,
         stateful_step_count=6,
@@ -199,12 +202,12 @@ def test_the_warehouse_follows_the_model_and_rebuilds_to_the_same_rows(number):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(seed(number)(lambda: Leaderboard()), settings=quick)
+    run_state_machine_as_test(seed(number)(lambda: Leaderboard(tmp_path_factory)), settings=quick)
 
 
-def test_dated_files_among_other_jobs():
+def test_dated_files_among_other_jobs(tmp_path_factory):
     """So short a random run may draw neither rule."""
-    machine = Leaderboard()
+    machine = Leaderboard(tmp_path_factory)
     try:
         machine.load_bounds_as_of_a_moment_between_two_reads(random=1, kernel=2)
         machine.load_a_row_as_of_now_and_read_it_again(kernel=2, score=5)
