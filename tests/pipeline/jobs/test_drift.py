@@ -1,6 +1,7 @@
 """Upstream changes that would spoil the data in silence."""
 
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -11,16 +12,22 @@ from tests.support.operations import assert_mirrors, data_of, fill, later, relea
 from tests.support.saved import page, save
 
 
+def rewritten(stand_in, request, path, key, change):
+    """The reply with `change(rows)` for the list under `key`. None unless the request's path begins with `path`."""
+    data = json.loads(stand_in.answer(request).body).get("data", {})
+    if request.path.startswith(path) and key in data:
+        return Reply.of({"data": data | {key: change(data[key])}})
+    return None
+
+
 def rewrite(stand_in, path, key, change):
-    """Serve `change(rows)` for the list under `key`, in every reply whose path begins with `path`."""
+    stand_in.intercept = lambda request: rewritten(stand_in, request, path, key, change)
 
-    def intercept(request):
-        data = json.loads(stand_in.answer(request).body).get("data", {})
-        if request.path.startswith(path) and key in data:
-            return Reply.of({"data": data | {key: change(data[key])}})
-        return None
 
-    stand_in.intercept = intercept
+def kernel_of(request):
+    """The id of the kernel that the request is about, or 0 if there is none."""
+    in_path = re.search(r"/kernels?/(\d+)", request.path)
+    return int(in_path[1] if in_path else request.query.get("kernel_id", 0))
 
 
 def without(field):
@@ -35,30 +42,57 @@ def ranks(cli):
     return data_of(cli, "leaderboard", "submission_history", "cases")
 
 
+# By the field that has changed: the path of the replies, the key in them, and the change to its value.
+DRIFTS = {
+    "username": ("/submissions", "submissions", without("username")),
+    "sol_score": ("/submissions", "submissions", setting("sol_score", {"value": 0.5})),
+    "evaluation_stack_version": ("/submissions", "submissions", setting("evaluation_stack_version", None)),
+    "is_correct": ("/submissions", "submissions", setting("is_correct", None)),
+    "is_disqualified": ("/submissions", "submissions", without("is_disqualified")),
+    "submission_mode": ("/submissions", "submissions", without("submission_mode")),
+    "board.username": ("/leaderboard/kernel", "rankings", without("username")),
+    "board.evaluation_stack_version": ("/leaderboard/kernel", "evaluation_stack_version", lambda stack: None),
+    "sol_ms": ("/kernels/", "workloads", without("sol_ms")),
+    "submission_count": ("/kernels", "kernels", without("submission_count")),
+}
+
+
+@pytest.mark.parametrize("field", DRIFTS)
+def test_the_monitor_names_the_field_while_it_drifts(cli, stand_in, field):
+    fill(cli, stand_in)
+    rewrite(stand_in, *DRIFTS[field])
+    fetch(cli, "ingest", "--full", expect=3)
+    with later(minutes=15):
+        fetch(cli, "ingest", expect=3)
+        assert field.removeprefix("board.") in cli("status", "--max-age", "2h", expect=1).err
+
+
 @pytest.mark.parametrize(
-    ("path", "key", "field", "change"),
+    "fields",
     [
-        ("/submissions", "submissions", "username", without("username")),
-        ("/submissions", "submissions", "sol_score", setting("sol_score", {"value": 0.5})),
-        ("/submissions", "submissions", "evaluation_stack_version", setting("evaluation_stack_version", None)),
-        ("/submissions", "submissions", "is_correct", setting("is_correct", None)),
-        ("/submissions", "submissions", "is_disqualified", without("is_disqualified")),
-        ("/submissions", "submissions", "submission_mode", without("submission_mode")),
-        ("/leaderboard/kernel", "rankings", "username", without("username")),
-        ("/leaderboard/kernel", "evaluation_stack_version", "evaluation_stack_version", lambda stack: None),
-        ("/kernels/", "workloads", "sol_ms", without("sol_ms")),
-        ("/kernels", "kernels", "submission_count", without("submission_count")),
+        ["username", "sol_score", "evaluation_stack_version", "is_correct"],
+        ["is_disqualified", "submission_mode", "board.evaluation_stack_version", "sol_ms"],
+        ["board.username"],
+        ["submission_count"],
     ],
+    ids=", ".join,
 )
-def test_the_monitor_names_the_field_until_it_recovers(cli, stand_in, upstream, path, key, field, change):
+def test_drift_spoils_no_data_and_the_monitor_recovers_when_it_ends(cli, stand_in, upstream, fields):
+    """The four kernels share out the fields, so that one build shows the effect of several."""
+
+    def drifting(request):
+        field = fields[kernel_of(request) % len(fields)]
+        return rewritten(stand_in, request, *DRIFTS[field])
+
     fill(cli, stand_in)
     before = ranks(cli)
-    rewrite(stand_in, path, key, change)
-    cli("ingest", "--full", expect=3)
+    stand_in.intercept = drifting
+    said = " ".join(line["event"] for line in cli("ingest", "--full", expect=3).notices)
+    assert all(field.removeprefix("board.") in said for field in fields), said
     with later(minutes=15):
         assert cli("ingest", expect=3).out.startswith("No news")
-        assert field in cli("status", "--max-age", "2h", expect=1).err
-    if key != "rankings":  # A board whose rows are all quarantined states no rank.
+        cli("status", "--max-age", "2h", expect=1)
+    if fields != ["board.username"]:  # A board whose rows are all quarantined states no rank.
         assert ranks(cli) == before
 
     stand_in.intercept = None
@@ -88,7 +122,8 @@ def test_a_row_without_a_mode_is_not_shared(cli, stand_in, upstream, tmp_path):
     strip = without("submission_mode")
     rewrite(stand_in, "/submissions", "submissions", lambda rows: [strip([r])[0] if r == secret else r for r in rows])
     fetch(cli, "ingest")
-    assert "count as private" in cli("load", save(tmp_path / "page.json", page(strip([secret | {"id": 9000}])))).err
+    saved = save(tmp_path / "page.json", page(strip([secret | {"id": 9000}])))
+    assert "count as private" in fetch(cli, "load", saved).err
     rewrite(stand_in, "/submissions", "submissions", strip)
     cli("ingest", "--full", expect=3)
 
@@ -132,7 +167,7 @@ class TestABoardThatIsCutShort:
         assert cli.query(ranks) == before
 
     @pytest.mark.parametrize(("window", "expected"), [(1, (12, True)), (None, (24, False))])
-    def test_is_believed_after_a_day_unless_the_listing_has_the_rows(
+    def test_is_accepted_after_a_day_unless_the_listing_has_the_rows(
         self, cli, stand_in, upstream, entries, window, expected
     ):
         upstream.window = window
@@ -151,7 +186,7 @@ class TestABoardThatIsCutShort:
         self.cut(stand_in, len(upstream.ranking(1, "B200", "v1.1")) - 1)
         assert "a board is on hold" in fetch(cli, "ingest", "--full").err
 
-    def test_is_believed_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):
+    def test_is_accepted_at_once_if_the_listing_confirms_it(self, cli, upstream, entries):
         for row in entries[:8]:
             upstream.disqualify(row)
         for row in entries[8:15]:
@@ -172,8 +207,8 @@ def test_one_id_on_two_kernels_is_quarantined_once_and_a_move_is_followed(cli, s
     assert release_of(cli) == release
 
     upstream.rows[1].remove(first)
-    for _ in range(2):
-        cli("ingest", "--full")
+    fetch(cli, "ingest", "--full")
+    cli("ingest", "--full")
     assert cli.value("select user_id from submissions where submission_id = ?", first["id"]) == 8
     assert_mirrors(cli, upstream)
 
