@@ -10,7 +10,7 @@ from pipeline.checks.verify import Finding, summed_up
 from tests.support.kernelindex import SyntheticRun, page_text
 from tests.support.operations import edited, fill, first_file, flip, keep_only_archive, packs_of, private_copy_of
 
-RUN = "(select min(run_digest) from submissions)"
+RUNS = [f"(select run_digest from submissions order by run_digest nulls last limit 1 offset {n})" for n in range(3)]
 
 
 @pytest.fixture
@@ -93,51 +93,58 @@ def test_an_archive_without_a_warehouse_is_still_checked(filled):
     assert found(filled).keys() == {"journal"}
 
 
-@pytest.mark.parametrize(
-    ("change", "check", "text"),
-    [
+def lost_manifests(kind):
+    return f"delete from facts.manifests where kind = '{kind}'", "references", f"not a known {kind}"
+
+
+def changed_manifest(run, canonical, text):
+    return f"update facts.manifests set canonical = {canonical} where digest = {run}", "manifests", text
+
+
+# Each is a change, the check that finds it, and what the check says. The changes in a list do not hide each other, so
+# one `verify` must report them all.
+WRONG_ROWS = {
+    "keys and a document": [
         ("update facts.reads set document = 'lost' where read_id = 0", "provenance", "lost: facts come from"),
-        ("delete from facts.reads where read_id = 0", "provenance", "names read 0"),
         ("insert into facts.submissions from facts.submissions limit 1", "keys", "facts.submissions: 2 rows"),
         ("insert into core.current_ranks from core.current_ranks limit 1", "keys", "leaderboard: 2 rows"),
-        (
-            f"update facts.manifests set canonical = replace(canonical, 'passed', 'failed') where digest = {RUN}",
-            "manifests",
-            "its body recomputes to",
-        ),
-        (
-            f"update facts.manifests set canonical = ' ' || canonical where digest = {RUN}",
-            "manifests",
-            "canonical text",
-        ),
-        (f"update facts.manifests set canonical = '{{\"a\":1}}' where digest = {RUN}", "manifests", "not a manifest"),
-        (f"update facts.manifests set canonical = '{{' where digest = {RUN}", "manifests", "could not run"),
+    ],
+    "bodies": [
+        changed_manifest(RUNS[0], "replace(canonical, 'passed', 'failed')", "its body recomputes to"),
+        changed_manifest(RUNS[1], "' ' || canonical", "canonical text"),
+        changed_manifest(RUNS[2], """'{"a":1}'""", "not a manifest"),
         (
             """update facts.manifests set metadata = '{"name":"Not A Name"}' where kind = 'BenchmarkProtocol'""",
             "manifests",
             "not a valid BenchmarkProtocol",
         ),
-        *(
-            (f"delete from facts.manifests where kind = '{kind}'", "references", f"not a known {kind}")
-            for kind in (
-                "OperationSpec",
-                "WorkloadSuite",
-                "ImplementationRevision",
-                "BenchmarkProtocol",
-                "ExecutionEnvironment",
-            )
-        ),
-        (f"delete from facts.manifests where digest = {RUN}", "submission digests", "not a known BenchmarkRun"),
-        (f"delete from facts.runs where run_digest = {RUN}", "submission digests", "no run digest"),
-        (f"update facts.runs set run_digest = {RUN}", "submission digests", "not those in its run"),
-        (f"update facts.runs set operation_digest = {RUN}", "submission digests", "not the one in its suite"),
-        (f"update facts.runs set comparison_key = 'x' where run_digest = {RUN}", "comparison keys", "x recomputes"),
     ],
-)
-def test_a_wrong_row(filled, change, check, text):
+    "a body that is not JSON": [changed_manifest(RUNS[0], "'{'", "could not run")],
+    "lost manifests and a read": [
+        lost_manifests("OperationSpec"),
+        lost_manifests("BenchmarkProtocol"),
+        lost_manifests("ExecutionEnvironment"),
+        ("delete from facts.reads where read_id = 0", "provenance", "names read 0"),
+    ],
+    "lost manifests that refer to others": [lost_manifests("WorkloadSuite"), lost_manifests("ImplementationRevision")],
+    "runs": [
+        (f"update facts.runs set operation_digest = {RUNS[0]}", "submission digests", "not the one in its suite"),
+        (f"update facts.runs set comparison_key = 'x' where run_digest = {RUNS[0]}", "comparison keys", "x recomputes"),
+        (f"delete from facts.manifests where digest = {RUNS[1]}", "submission digests", "not a known BenchmarkRun"),
+        (f"delete from facts.runs where run_digest = {RUNS[2]}", "submission digests", "no run digest"),
+    ],
+    "another's run": [(f"update facts.runs set run_digest = {RUNS[0]}", "submission digests", "not those in its run")],
+}
+
+
+@pytest.mark.parametrize("group", WRONG_ROWS)
+def test_wrong_rows(filled, group):
     with duckdb.connect(private_copy_of(filled)) as connection:
-        connection.execute(change)
-    assert text in found(filled)[check]
+        for change, _, _ in WRONG_ROWS[group]:
+            connection.execute(change)
+    faults = found(filled)
+    for _, check, text in WRONG_ROWS[group]:
+        assert text in faults[check]
 
 
 def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in, upstream):
@@ -159,7 +166,7 @@ def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in, ups
     assert "published none" in differences["standings"]
     assert "left out" not in differences
 
-    upstream.window = 1  # Now the board alone speaks of the leader.
+    upstream.window = 1  # Now only the board covers the leader.
     upstream.submit(1, 9, status="FAILED")
     filled("ingest", "--full")
     assert f"submission {leader}: it is eligible" in found(filled, "difference")["left out"]
