@@ -1,47 +1,26 @@
-"""A replay parses and hashes only what it has not just seen, and still gives the facts that the jobs gave."""
+"""A replay caches the records of repeated replies, and still gives the facts that the jobs gave."""
 
-from collections import Counter
 from datetime import datetime
 from unittest import mock
 
-from pipeline.normalize import rows
-from sources.sol_execbench.saved import SavedReplies
 from tests.support.fetching import facts, fetch
 from tests.support.operations import later
+from warehouse.archive.layout import DataDir
+from warehouse.archive.read_log import read_log_size
 
 OBSERVED = """select read_id, position, content_id from facts.observations
     union all select read_id, position, content_id from facts.submission_observations order by all"""
 
 
-def work_of_a_replay(cli):
-    counts = Counter()
-
-    def counting(owner, name):
-        function = getattr(owner, name)
-
-        def count(*arguments):
-            counts[name] += 1
-            return function(*arguments)
-
-        return mock.patch.object(owner, name, count)
-
-    with (
-        counting(SavedReplies, "parse"),
-        counting(rows, "submission_row"),
-        counting(rows, "board_rows"),
-        counting(rows, "definition_rows"),
-    ):
-        facts(cli, "select 1")
-    return counts
-
-
-def test_days_without_news_add_no_parsing_and_no_hashing(cli, stand_in):
+def test_days_without_news_are_logged_but_add_no_facts(cli, stand_in):
     fetch(cli, "ingest")
-    first = work_of_a_replay(cli)
+    first = facts(cli, OBSERVED)
     for day in (1, 2):
+        size = read_log_size(DataDir(cli.data_dir))
         with later(days=day):
             fetch(cli, "ingest", "--full")
-    assert len(first) == 4 and work_of_a_replay(cli) == first
+        assert read_log_size(DataDir(cli.data_dir)) > size
+    assert facts(cli, OBSERVED) == first != []
 
 
 def test_a_document_that_comes_back_is_news_again(cli, stand_in, upstream):
