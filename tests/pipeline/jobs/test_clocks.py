@@ -68,10 +68,10 @@ def test_a_wrong_date_from_the_server_moves_no_other_read(cli, stand_in, upstrea
 def test_a_success_dated_in_the_future_does_not_keep_the_monitor_green(cli, stand_in):
     fill(cli, stand_in)
     with later(**YEAR_AHEAD):
-        cli("ingest")
+        fetch(cli, "ingest")
     with later(days=30):
         assert "in the future" in cli("status", "--max-age", "2h", expect=1).err
-        cli("ingest")
+        fetch(cli, "ingest")
         cli("status", "--max-age", "2h")
     with later(days=31):
         assert "stale" in cli("status", "--max-age", "2h", expect=1).err

@@ -6,7 +6,7 @@ import pytest
 
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
-from tests.support.fetching import fetch
+from tests.support.fetching import fetch, unpublished
 from tests.support.operations import later, tick
 
 BOARDS = "select stack_version, entrant_count, incomplete_reason from coverage order by 1"
@@ -46,7 +46,8 @@ def test_a_board_that_answers_404_for_a_day_is_closed_until_it_is_served_again(c
         assert "switched off" in cli("board", 1, "--stack", "v1.0").out
         upstream.submit(1, 3)
         del upstream.rows[1][10:12]  # Lost rows are a reason to read every board.
-        requests = tick(cli, stand_in)
+        with unpublished():
+            requests = tick(cli, stand_in)
     assert [sum(is_for(stack, request) for request in requests) for stack in ("v1.0", "v1.1")] == [0, 2]
 
     stand_in.intercept = None

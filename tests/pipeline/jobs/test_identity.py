@@ -1,20 +1,23 @@
 """A result gets new figures or a new owner after it has left the listing, and is still the same result."""
 
+from copy import deepcopy
 from datetime import datetime
+from types import SimpleNamespace
 
 import pytest
 
-from pipeline.demo.server import Reply
+from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.synthetic import generate
+from tests.support.cli import Cli
 from tests.support.fetching import fetch
-from tests.support.operations import assert_mirrors
+from tests.support.operations import assert_mirrors, start_from
+from tests.support.prebuilt import prebuilt
 from tests.support.saved import reply
 
 PAST = "select user_id, is_complete from leaderboard_as_of('{}') order by rank"
 
 
-@pytest.fixture
-def upstream():
+def three_users():
     """User 1 leads. Each user has an older and lesser result, of the 1st to the 3rd, and a best one ten days later."""
     upstream = generate(kernels=1, users=1, submissions=0)
     upstream.window = 50
@@ -25,14 +28,29 @@ def upstream():
 
 
 @pytest.fixture
-def results(cli, stand_in, upstream):
-    """The six results, once they have been read and then pushed out of the listing without a gap."""
-    measured = list(upstream.rows[1])
-    for run in (fetch, lambda cli, command: cli(command)):
-        for _ in range(30):
-            upstream.submit(1, 9, status="FAILED")
-        run(cli, "ingest")
-    return measured
+def upstream():
+    return three_users()
+
+
+@prebuilt
+def unlisted(folder):
+    """The six results have been read, and then pushed out of the listing without a gap."""
+    upstream = three_users()
+    with StandIn(upstream).serving() as url:
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
+        for run in (fetch, lambda cli, command: cli(command)):
+            for _ in range(30):
+                upstream.submit(1, 9, status="FAILED")
+            run(cli, "ingest")
+    return SimpleNamespace(cli=cli, upstream=upstream)
+
+
+@pytest.fixture
+def results(cli, stand_in, upstream, unlisted):
+    """The six results. `cli` and `upstream` go on from where `unlisted` ends."""
+    start_from(cli, unlisted.cli)
+    vars(upstream).update(vars(deepcopy(unlisted.upstream)))
+    return upstream.rows[1][:6]
 
 
 def time_again(row, factor):

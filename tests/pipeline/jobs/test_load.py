@@ -168,7 +168,7 @@ def test_backfill_follows_kernelindexs_redirect_and_can_select_days_and_kernels(
     stand_in.intercept = lambda request: Reply(body=export_zst(runs)) if "files" in request.path else moved
     cli.env["PIPELINE_KERNELINDEX_URL"] = cli.env["PIPELINE_BASE_URL"]
 
-    cli("backfill", "--source", "kernelindex", "--until", "2026-08-01", "--kernel", "norm")
+    fetch(cli, "backfill", "--source", "kernelindex", "--until", "2026-08-01", "--kernel", "norm")
     assert fetched_ids(cli) == [1]
     result = cli("backfill", "--source", "kernelindex")
     assert cli.query("select submission_id from submissions order by 1") == [(1,), (2,), (3,)]

@@ -12,7 +12,7 @@ from pipeline.checks.leaders import check_leaders
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
 from tests.support.fetching import fetch
-from tests.support.operations import assert_mirrors, copy_of, later, status_of
+from tests.support.operations import assert_mirrors, copy_of, fill, later, status_of
 from tests.support.saved import reply
 
 KERNEL_BOARD = "/leaderboard/kernel/1/B200"
@@ -100,7 +100,7 @@ def test_a_rescore_beyond_the_listing_withdraws_nothing_and_leaves_the_past_in_d
 
 
 def test_a_board_that_empties_unexplained_is_accepted_after_a_day(cli, stand_in, upstream):
-    cli("ingest")
+    fill(cli, stand_in)
     upstream.rows[1].clear()
     cli("ingest")
     assert (board(cli), reason(cli)) == ([(1, False), (2, False), (3, False)], "unconfirmed")
@@ -109,7 +109,7 @@ def test_a_board_that_empties_unexplained_is_accepted_after_a_day(cli, stand_in,
     assert (board(cli), reason(cli)) == ([], None)
 
 
-def test_a_kernel_and_a_collection_that_nothing_confirms_gone_are_believed_after_a_day(cli, stand_in, upstream):
+def test_a_kernel_and_a_collection_that_nothing_confirms_gone_are_accepted_after_a_day(cli, stand_in, upstream):
     upstream.collections[5] = "Contest"
     upstream.kernels[1]["tags"] += ["Contest", "L2"]
     cli("ingest")
@@ -130,7 +130,7 @@ def test_a_kernel_and_a_collection_that_nothing_confirms_gone_are_believed_after
 
 @pytest.mark.parametrize("loss", ["repair", "restore", "repair from the archive alone"])
 def test_lost_reads_are_no_news_and_leave_the_data_incomplete_until_read_again(cli, stand_in, upstream, loss):
-    cli("ingest")
+    fill(cli, stand_in)
     backup = copy_of(cli, "backup")
     packs = set(cli.data_dir.glob("archive/packs/**/*.zst"))
     upstream.submit(1, 4, sol_score=0.99)
@@ -161,7 +161,7 @@ def test_lost_reads_are_no_news_and_leave_the_data_incomplete_until_read_again(c
 
 
 def test_cursors_follow_the_servers_clock_when_ours_is_wrong(cli, stand_in, upstream):
-    cli("ingest")
+    fill(cli, stand_in)
     upstream.submit(1, 4, sol_score=0.99)
 
     def dated(request):

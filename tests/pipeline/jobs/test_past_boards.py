@@ -11,6 +11,7 @@ from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from schemas.clock import utc_now
 from tests.support.cli import Cli
+from tests.support.fetching import fetch
 from tests.support.saved import reply, save
 
 LIMITS = {
@@ -102,8 +103,8 @@ class World:
         self.read(collector, "backfill")
         if self.limit != "window":
             moments = collector.truth.moments(self.random)
-            assert all(self.is_all_complete(collector, f"leaderboard_as_of('{moment}')") for moment in moments)
-            assert self.is_all_complete(collector, "records")
+            past_boards = [f"leaderboard_as_of('{moment}')" for moment in moments]
+            assert self.incomplete(collector, [*past_boards, "records"]) == []
 
     def backfill_some_days(self, collector, _other):
         since, until = sorted(self.random.sample(["2026-03-01", "2026-06-15", "2026-08-31", "2026-11-30"], 2))
@@ -119,18 +120,21 @@ class World:
     def read(self, collector, *command):
         collector.cli(*command)
         collector.truth = self.truth()
-        for view in ("leaderboard", "standings", f"leaderboard_as_of('{collector.truth.at}')"):
-            assert self.is_all_complete(collector, view), f"the present is known after {command}"
+        present = ["leaderboard", "standings", f"leaderboard_as_of('{collector.truth.at}')"]
+        assert self.incomplete(collector, present) == [], f"the present is known after {command}"
 
-    def is_all_complete(self, collector, view):
-        return collector.cli.value(f"select coalesce(bool_and(is_complete), true) from {view}")
+    def incomplete(self, collector, views):
+        """The views that have a row which is not complete."""
+        query = "select coalesce(bool_and(is_complete), true) from {}"
+        with collector.cli.attached() as connection:
+            return [view for view in views if connection.execute(query.format(view)).fetchall() != [(True,)]]
 
     def check(self, collector):
         query = """select definition, stack_version, bool_and(is_complete),
             list((user_id, published_sol_score) order by rank) from leaderboard_as_of(?) group by all"""
         # An empty board has no row to carry the flag.
         certain = """select definition, stack_version from core.doubts where is_complete(doubts, $1, $1)"""
-        with collector.cli.connect() as connection:
+        with collector.cli.attached() as connection:
             for moment in [*collector.truth.moments(self.random), collector.truth.at]:
                 rows = connection.execute(query, [moment]).fetchall()
                 ours, truth = {row[:2]: row[3] for row in rows}, collector.truth.boards(moment)
@@ -168,7 +172,7 @@ def test_a_board_that_is_called_complete_is_exactly_right(seed, limit, tmp_path)
 def test_an_unlisted_disqualification_outlasts_a_better_result_by_its_user(cli, stand_in, upstream):
     upstream.window = 50
     cheats = [upstream.submit(1, 99, speedup=speedup) for speedup in (5, 6)]
-    cli("ingest")
+    fetch(cli, "ingest")
     for _ in range(50):
         upstream.submit(1, 1, speedup=0.5)
     for row in cheats:

@@ -8,6 +8,7 @@ import zstandard
 from pipeline.demo.server import Reply, StandIn
 from pipeline.demo.totals import totals
 from sources.sol_execbench import api
+from tests.support.fetching import fetch, unpublished
 from tests.support.operations import assert_mirrors, edited, fill, tick
 
 TOKEN, HOLDER = "synthetic-secret-token", 3
@@ -58,7 +59,7 @@ def test_the_holders_cases_are_fetched_once_and_score_exactly(cli, stand_in, ups
 @pytest.mark.parametrize(("has_token", "method"), [(True, "exact"), (False, "estimate")])
 def test_a_new_evaluation_is_not_scored_from_the_old_timings(cli, upstream, has_token, method):
     row = upstream.submit(1, HOLDER, speedup=1.5)
-    cli("ingest")
+    fetch(cli, "ingest")
     upstream.timings[row["id"]] = slower = [2 * ms for ms in upstream.timings[row["id"]]]
     row |= totals(upstream.kernels[1], slower)
     cli.env["SOL_EXECBENCH_TOKEN"] = TOKEN * has_token
@@ -67,6 +68,7 @@ def test_a_new_evaluation_is_not_scored_from_the_old_timings(cli, upstream, has_
     assert cli.query(query, row["id"]) == [(method, pytest.approx(row["sol_score"], abs=2e-5 if has_token else 0.01))]
 
 
+@unpublished()
 @pytest.mark.parametrize("status", [401, 403])
 def test_a_refusal_of_the_cases_is_not_fatal_and_only_backfill_asks_again(cli, stand_in, status):
     stand_in.intercept = lambda request: Reply(status) if request.path.startswith("/submissions/") else None
@@ -90,7 +92,7 @@ def test_it_does_not_follow_a_redirect_to_another_server(cli, stand_in, upstream
     elsewhere = StandIn(upstream)
     with elsewhere.serving() as url:
         stand_in.intercept = lambda r: Reply(307, {"location": url + r.path}) if r.path.count("/") == 2 else None
-        cli("ingest", "--full", "--kernel", "1")
+        fetch(cli, "ingest", "--full", "--kernel", "1")
     assert elsewhere.requests and not any(TOKEN in str(request) for request in elsewhere.requests)
     assert all(TOKEN in str(request) for request in stand_in.requests if request.path.startswith("/submissions/"))
 
@@ -99,7 +101,7 @@ def test_it_goes_only_with_the_requests_that_need_it(cli, stand_in, upstream):
     def signed(requests):
         return [(r.path, r.query.get("kernel_id")) for r in requests if "authorization" in r.headers]
 
-    cli("ingest")
+    fetch(cli, "ingest")
     private = upstream.submit(2, HOLDER, submission_mode="private", status="RUNNING")
     assert signed(tick(cli, stand_in)) == [("/me", None), ("/submissions", "2")]
     private["status"] = "FAILED"
@@ -128,7 +130,7 @@ def test_what_counts_as_loopback(url, expected):
 
 
 def test_it_is_not_sent_with_a_load(cli, stand_in):
-    cli("load", cli.env["PIPELINE_BASE_URL"] + "/kernels/1")
+    fetch(cli, "load", cli.env["PIPELINE_BASE_URL"] + "/kernels/1")
     assert ["authorization" in request.headers for request in stand_in.requests] == [False]
 
 
@@ -160,4 +162,5 @@ def test_a_token_that_expires_during_a_job_withdraws_nothing_and_its_cases_are_a
     assert_mirrors(cli, upstream)
     assert cli.value("select is_withdrawn from submissions where submission_id = ?", private["id"]) is False
     stand_in.intercept = None
-    assert details(tick(cli, stand_in)) == [row["id"]]
+    with unpublished():
+        assert details(tick(cli, stand_in)) == [row["id"]]

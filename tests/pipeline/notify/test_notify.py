@@ -3,6 +3,7 @@
 import pytest
 
 from pipeline.notify.message import sanitize
+from tests.support.fetching import fetch
 from tests.support.operations import WAIT_SECONDS, fill
 from tests.support.sharing import files_of
 from tests.support.webhook import SECRET, listening
@@ -34,23 +35,24 @@ def test_a_webhook_that_fails_hangs_and_recovers_gets_each_event_once(cli, webho
         {500: "HTTP 500", 429: "HTTP 429", 307: "HTTP 307", 400: "HTTP 400"},
         {"hang": "no reply within", "drip": "no reply within", "hang up": "broke off", "echo": "broke off"},
     ]
-    for outage, user_id in zip(outages, (31, 33), strict=True):
+    for outage, user_id in zip(outages, (31, 32), strict=True):
         new_record(user_id)
         for reply, cause in outage.items():
             webhook.replies = [reply]
             failure = cli("notify", "--timeout", 1 if "within" in cause else WAIT_SECONDS, expect=1)
             assert cause in failure.err and SECRET not in failure.err + failure.out
-        new_record(user_id + 1)
-        webhook.replies = [204]
-        assert "Posted" in cli("notify").out
-        assert cli("notify").out == "Nothing to post.\n"
+    webhook.replies = [204]
+    assert "Posted" in cli("notify").out
+    assert cli("notify").out == "Nothing to post.\n"
+    new_record(33)
+    assert "Posted" in cli("notify").out
     cli("rebuild")
     cli("notify")
 
     assert webhook.events == feed(cli)
     first, second = webhook.accepted
     assert (first["cursor"], second["omitted"]) == (second["after"], 0)
-    assert "2 records" in second["text"] and "synthetic-34 took the record" in second["text"]
+    assert "2 records" in first["text"] and "synthetic-32 took the record" in first["text"]
     assert not [path for path in cli.data_dir.rglob("*") if path.is_file() and SECRET.encode() in path.read_bytes()]
 
 
@@ -87,7 +89,7 @@ def test_each_url_and_filter_starts_from_its_own_first_call(cli, webhook, new_re
     assert "first call" in cli("notify").out
     assert "first call" in cli("notify", "--user", "synthetic-03").out
     upstream.rename(3, "synthetic-renamed")
-    cli("ingest", "--full")
+    fetch(cli, "ingest", "--full")
     new_record(32)
 
     cli("notify", "--user", "synthetic-renamed")
