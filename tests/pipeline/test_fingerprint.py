@@ -35,6 +35,8 @@ def changed_parts(source, name, edit):
         ("pipeline/normalize/rows.py", "\n# A comment.", ""),
         ("warehouse/sql/ranking/entries.sql", "-- A comment.", ""),
         ("pipeline/normalize/rows.py", "LIMIT = 1", "facts"),
+        ("pipeline/normalize/run_manifests.py", "LIMIT = 1", "facts"),
+        ("schemas/api.py", "LIMIT = 1", "facts"),
         ("sources/sol_execbench/replies.py", "LIMIT = 1", "facts"),
         ("warehouse/known_state.py", "LIMIT = 1", "facts"),
         ("warehouse/sql/facts.sql", "create table facts.colours (colour varchar);", "facts"),

@@ -7,8 +7,11 @@ import sys
 
 import pytest
 
-from tests.support.cli import CHECKOUT
-from tests.support.operations import data_of, fill, packs_of
+from pipeline.demo.server import StandIn
+from pipeline.demo.synthetic import generate
+from tests.support.cli import CHECKOUT, Cli
+from tests.support.operations import fill, packs_of, start_from
+from tests.support.prebuilt import prebuilt
 
 pytestmark = pytest.mark.slow
 
@@ -75,29 +78,27 @@ def version(cli, stand_in, tmp_path):
     return NextVersion(tmp_path / "next-version", cli)
 
 
-def test_an_added_column(cli, upstream, version):
+def test_added_columns_one_more_field_and_a_changed_manifest_rule(cli, upstream, version):
+    """Each of these changes the code that makes facts, so one replay of the archive shows them all."""
+    keys = "select distinct comparison_key from submissions where comparison_key is not null"
+    versions = "select count(*) from submission_history"
+    old_keys, old_versions = set(cli.query(keys)), cli.value(versions)
+    # Columns that nothing fills.
     version.edit("warehouse/sql/facts.sql", "facts.drift (", "facts.drift (colour varchar, ")
     version.edit("warehouse/sql/facts.sql", "facts.reads (", "facts.reads (colour varchar, ")
-    version.run_two_jobs(upstream)
-    assert cli.query("select distinct colour from facts.reads") == [(None,)]
-
-
-def test_a_changed_manifest_rule(cli, upstream, version):
-    keys = "select distinct comparison_key from submissions where comparison_key is not null"
-    old = set(cli.query(keys))
-    version.edit("pipeline/normalize/run_manifests.py", "harness_reported", "another_timer")
-    version.run_two_jobs(upstream)
-    assert len(new := set(cli.query(keys))) == len(old) and new.isdisjoint(old)
-
-
-def test_one_more_field_kept(cli, upstream, version):
-    before = data_of(cli)["submission_history"]
+    # A field of the API that is now kept.
     version.edit("schemas/api.py", "    worker_id:", "    kernel_title: Text | None = None\n    worker_id:")
     version.edit("pipeline/normalize/rows.py", '"type": row.type,', '"type": row.type, "label": row.kernel_title,')
     version.edit("warehouse/sql/facts.sql", "facts.submissions (", "facts.submissions (label varchar, ")
+    # A manifest rule.
+    version.edit("pipeline/normalize/run_manifests.py", "harness_reported", "another_timer")
+
     version.run_two_jobs(upstream)
-    assert len(data_of(cli)["submission_history"]) == len(before) + 1
+
+    assert cli.query("select distinct colour from facts.reads") == [(None,)]
+    assert cli.value(versions) == old_versions + 1
     assert cli.value("select bool_and(label = kernel_name) from facts.submissions")
+    assert len(new_keys := set(cli.query(keys))) == len(old_keys) and new_keys.isdisjoint(old_keys)
 
 
 def test_a_deleted_macro(cli, upstream, version):
@@ -119,29 +120,46 @@ def test_other_models_keep_the_facts_and_read_no_old_pack(cli, upstream, version
     assert "With more words." in cli.value("select comment from duckdb_views() where view_name = 'notes'")
 
 
-@pytest.mark.parametrize("commands", [["rebuild"], ["ingest"], ["refresh", "ingest"]], ids=" then ".join)
-def test_the_audit_marks_a_broken_rule_and_the_upgrade_that_mends_it_tells_corrections(
-    cli, upstream, version, commands
-):
-    for user_id in (31, 32):
-        upstream.submit(1, user_id, sol_score=0.99, speedup=user_id)
-    # The older result wins a tie.
-    version.edit("warehouse/sql/macros/rank_order.sql", "submitted_at::timestamp", "-epoch(submitted_at::timestamp)")
-    version.run("ingest")
-    leader = "select user_id, is_complete from leaderboard where published_sol_score = 0.99 order by rank limit 1"
-    assert cli.query(leader) == [(31, False)]
+LEADER = "select user_id, is_complete from leaderboard where published_sol_score = 0.99 order by rank limit 1"
+
+
+@prebuilt
+def wrongly_ranked(folder):
+    """Users 31 and 32 tie, and the last job was run by a version in which the older result wins a tie."""
+    upstream = generate(seed=1, kernels=4, users=8, submissions=120)
+    with StandIn(upstream).serving() as url:
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
+        cli("ingest")
+        for user_id in (31, 32):
+            upstream.submit(1, user_id, sol_score=0.99, speedup=user_id)
+        broken = NextVersion(folder / "broken-version", cli)
+        broken.edit("warehouse/sql/macros/rank_order.sql", "submitted_at::timestamp", "-epoch(submitted_at::timestamp)")
+        broken.run("ingest")
+    return cli, upstream
+
+
+def test_the_audit_marks_a_broken_rule(wrongly_ranked):
+    cli, _ = wrongly_ranked
+    assert cli.query(LEADER) == [(31, False)]
     assert cli.query("select incomplete_reason from coverage where not is_complete") == [("disputed",)]
     assert cli.query("select distinct collection from standings where not is_complete order by 1") == [
         ("all",),
         ("l1",),
     ]
 
+
+@pytest.mark.parametrize("commands", [["rebuild"], ["ingest"], ["refresh", "ingest"]], ids=" then ".join)
+def test_the_upgrade_that_mends_a_broken_rule_announces_corrections(cli, wrongly_ranked, commands):
+    start, upstream = wrongly_ranked
+    start_from(cli, start)
     cursor = cli.value("select max(cursor) from feed")
-    for command in commands:
-        cli(command)
-    assert cli.query(leader) == [(32, True)]
-    told = "select distinct user_id, cause, caused_by_user_id from feed where cursor > ? order by 1"
-    assert cli.query(told, cursor) == [(31, "correction", None), (32, "correction", None)]
+    with StandIn(upstream).serving() as url:
+        cli.env["PIPELINE_BASE_URL"] = url
+        for command in commands:
+            cli(command)
+    assert cli.query(LEADER) == [(32, True)]
+    announced = "select distinct user_id, cause, caused_by_user_id from feed where cursor > ? order by 1"
+    assert cli.query(announced, cursor) == [(31, "correction", None), (32, "correction", None)]
 
 
 def test_a_new_kind_of_event_and_a_new_source_each_take_one_entry_in_a_list(cli, upstream, version):
