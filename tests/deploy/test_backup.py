@@ -5,9 +5,11 @@ import shutil
 
 import pytest
 
+from pipeline.checks.backup import check_backup
 from tests.support.cli import Cli
 from tests.support.operations import back_up, copy_of, fill, first_file, flip, lay_archive, packs_of
 from tests.support.sharing import files_of
+from warehouse.archive.layout import DataDir
 
 
 @pytest.fixture
@@ -20,8 +22,8 @@ def backup(cli, stand_in):
 
 
 def backup_faults(cli, backup):
-    rows = cli("verify", "--backup", backup.data_dir, "--format", "json", expect=None).rows
-    return [row["subject"].split("/")[-1] for row in rows if (row["check"], row["result"]) == ("backup", "fault")]
+    """The logs of the backup that have lines which the archive lacks."""
+    return [log.split("/")[-1] for log, _ in check_backup(DataDir(cli.data_dir), DataDir(backup.data_dir))]
 
 
 def test_it_follows_the_archive_and_refuses_a_fresh_start(cli, backup, upstream):

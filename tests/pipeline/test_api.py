@@ -98,12 +98,12 @@ def test_a_connection_only_reads_and_keeps_its_release_while_jobs_publish(cli, s
     with pipeline.connect() as old:
         with pytest.raises(duckdb.Error, match="read-only"):
             old.execute("create table mine (x int)")
-        for _ in range(3):
+        for _ in range(2):  # The first job deletes the old private copy, and the second the old release.
             upstream.submit(1, 1)
             assert pipeline.ingest().is_published
         assert old.cursor().execute("from leaderboard_as_of('2026-08-01')").fetchall()
         with pipeline.connect() as new:
-            assert new.execute(count).fetchall()[0][0] == old.execute(count).fetchall()[0][0] + 3
+            assert new.execute(count).fetchall()[0][0] == old.execute(count).fetchall()[0][0] + 2
 
 
 def test_a_notebooks_settings_reach_no_job_and_no_other_connection(cli, stand_in, upstream):

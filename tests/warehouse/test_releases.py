@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.operations import copy_of, data_of, fill, flip, private_copy_of, read_only, release_of
 from tests.support.sharing import files_of
+from warehouse.releases.reader import intact_copy
 
 SESSION = """
 import duckdb, json, sys
@@ -138,11 +139,20 @@ def test_a_copied_directory_stands_alone(cli, upstream, symlinks):
     assert (copy.data_dir / "warehouse.duckdb").is_symlink()
 
 
-@pytest.mark.parametrize("command", ["rebuild", "ingest"])
-def test_the_archive_alone_is_a_backup(cli, stand_in, command):
+@pytest.fixture
+def restored(cli, filled):
+    """A data directory with only a copy of the archive."""
     restored = cli.sibling("restored")
     shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
+    return restored
+
+
+def test_the_archive_alone_answers_a_query(cli, restored):
     assert restored("sql", COUNT).out == cli("sql", COUNT).out
+
+
+@pytest.mark.parametrize("command", ["rebuild", "ingest"])
+def test_the_archive_alone_is_a_backup(cli, stand_in, restored, command):
     restored(command)
     assert restored.views() == cli.views()
     assert bool(stand_in.requests) == (command == "ingest")
@@ -164,10 +174,19 @@ def test_a_changed_byte_that_only_a_query_meets_is_named_too(cli):
     assert "pipeline rebuild" in line["event"]
 
 
-@pytest.mark.parametrize("command", ["ingest", "rebuild"])
-def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command):
+@pytest.mark.parametrize("share", [0, 0.4, 0.999])
+def test_a_changed_byte_anywhere_in_a_private_copy_is_noticed(cli, share):
+    copy = private_copy_of(cli)
+    assert intact_copy(copy)
+    flip(copy, int(copy.stat().st_size * share))
+    assert intact_copy(copy) is None
+
+
+@pytest.mark.parametrize(("command", "shares"), [("ingest", [0, 0.4]), ("rebuild", [0])], ids=["ingest", "rebuild"])
+def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command, shares):
+    """The changed byte is in the file's header, or in its middle, where only the hash shows it."""
     before = data_of(cli)
-    for share in (0, 0.4, 0.999):
+    for share in shares:
         copy = private_copy_of(cli)
         flip(copy, int(copy.stat().st_size * share))
         result = cli(command)
