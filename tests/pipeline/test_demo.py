@@ -8,7 +8,9 @@ from tests.support.cli import CHECKOUT
 from tests.support.operations import fill, packs_of
 
 
-def test_the_demo_keeps_apart_from_real_data_and_its_suggestions_work(cli, stand_in):
+def test_the_demo_keeps_apart_from_real_data_and_its_suggestions_work(cli, stand_in, monkeypatch):
+    # The report's pages are slow to render. The test of the wheel renders them.
+    monkeypatch.setattr("pipeline.report.site._files", lambda *_: [("index.html", "")])
     fill(cli, stand_in)
     real, requests = cli.views(), len(stand_in.requests)
     demo = cli.sibling("data-demo")

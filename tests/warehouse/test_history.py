@@ -7,6 +7,7 @@ import pytest
 from pipeline.demo.server import Reply
 from pipeline.demo.synthetic import generate
 from schemas.clock import utc_now
+from tests.support.fetching import fetch
 from tests.support.operations import fill
 from tests.support.saved import page, reply, save
 
@@ -111,7 +112,7 @@ def test_a_moved_bound_is_a_version_of_its_case_and_moves_only_recomputed_scores
 @pytest.mark.parametrize("window", [None, 1], ids=["listed", "known from the board"])
 def test_a_rescore_changes_past_boards_too_and_is_an_event(cli, upstream, stand_in, window):
     upstream.window = window
-    cli("ingest")
+    fill(cli, stand_in)
     upstream.rows[1][0]["sol_score"] = 0.75
     cli("ingest", "--full")
     assert places(cli) == places(cli, "leaderboard_as_of('2026-08-31')") == [1, 3, 2]
@@ -147,7 +148,7 @@ def test_quarantined_rows_files_and_date_limited_walks_withdraw_nothing(cli, tmp
     rows[2]["fast_1_count"] = "many"
     cli("ingest", "--full", expect=3)
     upstream.rows[1].remove(rows[2])
-    cli("backfill", "--since", "2026-01-01")
+    fetch(cli, "backfill", "--since", "2026-01-01")
     cli("load", save(tmp_path / "page.json", page(upstream.rows[1])), "--as-of", utc_now())
     assert cli.value("select bool_and(is_eligible) from submissions")
 
@@ -166,7 +167,7 @@ def test_a_row_that_slid_out_of_the_listing_stays_and_only_the_board_can_drop_it
 
 def test_results_known_only_from_boards_are_ranked_and_remembered(cli, upstream, stand_in):
     upstream.window = 1
-    cli("ingest")
+    fill(cli, stand_in)
     upstream.submit(1, 3, datetime(2026, 8, 10), sol_score=0.99)
     cli("ingest")
     assert cli.query("select user_id, submission_id from leaderboard order by rank") == [(3, 4), (1, 3), (2, None)]
@@ -240,7 +241,7 @@ def test_dating_a_file_corrects_a_load_without_a_date_or_with_a_future_one(cli, 
     new, old, typo = (save_bound(tmp_path / f"{bound}.json", upstream, bound) for bound in (3.0, 2.0, 1.0))
     cli("load", new, old)
     assert "future" in cli("load", typo, "--as-of", utc_now() + timedelta(days=3650)).err
-    cli("load", old, "--as-of", "2026-07-05")
+    fetch(cli, "load", old, "--as-of", "2026-07-05")
     cli("load", typo, "--as-of", "2026-07-04T23:00:00-02:00")
     assert bounds(cli) == [2.0, 1.0, 3.0]
 
@@ -260,7 +261,7 @@ def spoil_board(stand_in, upstream, spoilt_user):
 
 def test_a_quarantined_board_row_keeps_its_user_in_place_and_is_quarantined_once(cli, upstream, stand_in):
     upstream.window = 1
-    cli("ingest")
+    fill(cli, stand_in)
     spoil_board(stand_in, upstream, 2)
     cli("ingest", "--full", expect=3)
     upstream.submit(1, 4, datetime(2026, 8, 4), sol_score=0.99)

@@ -13,6 +13,7 @@ from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from pipeline.demo.totals import benchmark_results
 from tests.support.cli import CHECKOUT, Cli
+from tests.support.prebuilt import prebuilt
 from tests.support.saved import save_snapshot
 from tests.support.timings import draw_timings, true_score
 
@@ -25,14 +26,13 @@ CHANGES = {
 }
 
 
-@pytest.fixture(scope="module")
-def drawn(tmp_path_factory):
+@prebuilt
+def drawn(folder):
     """The same results three times over: listed with their timings, listed without, and on boards alone."""
     random, upstream = Random(1), generate(seed=1, kernels=KERNELS, submissions=0)
     for kernel_id, kernel in upstream.kernels.items():
         for user_id in range(1, USERS + 1):
             upstream.submit(kernel_id, user_id, datetime(2026, 8, 1), timings=draw_timings(random, kernel))
-    folder = tmp_path_factory.mktemp("drawn")
     listed, boards, timed = (Cli(folder / name) for name in ("listed", "boards", "timed"))
     listed("load", save_snapshot(folder / "listed-files", upstream))
     upstream.window = 0
