@@ -16,7 +16,7 @@ from warehouse.archive.packs import Archive
 JOB = "20260101T000000Z-abcdef"
 
 
-def entry(job_id="job"):
+def log_record(job_id="job"):
     return LogRecord(job_id=job_id, logged_at=datetime(2026, 1, 1))
 
 
@@ -34,7 +34,7 @@ def archive(tmp_path):
 def test_each_document_is_stored_once_and_read_back(archive, tmp_path):
     contents = [b"", b"small", Random(0).randbytes(3 * 2**20)]
     documents = [archive.store(content) for content in contents]
-    archive.commit(entry())
+    archive.commit(log_record())
     size = DataDir(tmp_path).pack(f"{JOB}.zst").stat().st_size
     assert documents == [archive.store_stream(io.BytesIO(content)) for content in contents]
     assert documents == [hashlib.sha256(content).hexdigest() for content in contents]
@@ -42,22 +42,22 @@ def test_each_document_is_stored_once_and_read_back(archive, tmp_path):
     assert [reopened(tmp_path).open(document).read() for document in documents] == contents
 
 
-def test_a_rollback_forgets_only_what_no_entry_names(archive, tmp_path):
+def test_a_rollback_forgets_only_what_no_log_record_names(archive, tmp_path):
     kept = archive.store(b"kept")
-    archive.commit(entry())
+    archive.commit(log_record())
     dropped = archive.store(b"dropped")
     archive.rollback()
     with pytest.raises(DamagedArchiveError, match="no pack holds it"):
         archive.open(dropped)
     archive.store(b"dropped")
-    archive.commit(entry())
+    archive.commit(log_record())
     assert [reopened(tmp_path).open(document).read() for document in (kept, dropped)] == [b"kept", b"dropped"]
 
 
 def test_no_changed_or_missing_byte_of_a_pack_changes_a_document_unnoticed(archive, tmp_path):
     content = b'{"data": "a reply, a reply, a reply"}'
     document, pack = archive.store(content), DataDir(tmp_path).pack(f"{JOB}.zst")
-    archive.commit(entry())
+    archive.commit(log_record())
     whole, noticed = pack.read_bytes(), 0
     for index in range(len(whole)):
         for damaged in (whole[:index], whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :]):
@@ -71,19 +71,19 @@ def test_no_changed_or_missing_byte_of_a_pack_changes_a_document_unnoticed(archi
 
 def test_a_line_cut_off_anywhere_does_not_count_and_is_overwritten(tmp_path):
     log = LineLog(tmp_path / "log", LogRecord)
-    log.append(entry("first"))
-    offset = log.append(entry("cut"))
+    log.append(log_record("first"))
+    offset = log.append(log_record("cut"))
     whole = log.file_at(0).path.read_bytes()
     for size in range(offset, len(whole), 7):
         log.file_at(0).path.write_bytes(whole[:size])
         assert [line.job_id for _, line in log.read()] == ["first"]
-        assert log.append(entry("next")) == offset
+        assert log.append(log_record("next")) == offset
         assert [line.job_id for _, line in log.read()] == ["first", "next"]
 
 
 def test_any_changed_byte_of_a_line_is_noticed(tmp_path):
     log = LineLog(tmp_path / "log", LogRecord)
-    log.append(entry())
+    log.append(log_record())
     whole = log.file_at(0).path.read_bytes()
     for index in range(len(whole) - 1):
         log.file_at(0).path.write_bytes(whole[:index] + bytes([whole[index] ^ 1]) + whole[index + 1 :])
@@ -117,7 +117,7 @@ def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):
 def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr("os.fsync", lambda _: None)
     log = LineLog(tmp_path / "log", LogRecord)
-    lines = {log.append(entry(name)): entry(name) for name in ("first", "last")}
+    lines = {log.append(log_record(name)): log_record(name) for name in ("first", "last")}
     whole = log.file_at(0).path.read_bytes()
     for index, byte in itertools.product(range(len(whole)), b"\0\n\r "):
         log.file_at(0).path.write_bytes(whole[:index] + bytes([byte]) + whole[index + 1 :])
@@ -130,7 +130,7 @@ def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path
 
 def test_a_line_whose_newline_is_damaged_is_not_overwritten(tmp_path):
     log = LineLog(tmp_path / "log", LogRecord)
-    log.append(entry("first"))
+    log.append(log_record("first"))
     log.file_at(0).path.write_bytes(log.file_at(0).path.read_bytes()[:-1] + b"\0")
-    log.append(entry("next"))
+    log.append(log_record("next"))
     assert [line.job_id for _, line in log.salvage()] == ["first", "next"]

@@ -38,11 +38,11 @@ def old(request, tmp_path, monkeypatch):
 def contents(data_dir):
     """All that the archive holds, with every offset."""
     archive = Archive(data_dir)
-    entries = list(archive.log.read())
-    archive.learn(stored for _, entry in entries for stored in entry.stored)
+    log_records = list(archive.log.read())
+    archive.learn(stored for _, log_record in log_records for stored in log_record.stored)
     return {
-        "reads": entries,
-        "documents": [archive.open(read.document).read() for _, entry in entries for read in entry.reads],
+        "reads": log_records,
+        "documents": [archive.open(read.document).read() for _, log_record in log_records for read in log_record.reads],
         "jobs": list(LineLog(data_dir.journal, JobRecord).read()),
         "feed": list(LineLog(data_dir.feed_log, FeedBatch).read()),
         "schedule": Schedule.read(data_dir),

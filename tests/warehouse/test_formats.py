@@ -102,9 +102,9 @@ def test_a_read_only_directory_answers_before_the_first_job(cli, frozen):
 
 def test_reading_the_same_replies_again_adds_nothing(cli, frozen, stand_in):
     archive, documents = Archive(DataDir(cli.data_dir)), {}
-    for _, entry in archive.log.read():
-        archive.learn(entry.stored)
-        for url, read in ((urlsplit(read.location), read) for read in entry.reads):
+    for _, log_record in archive.log.read():
+        archive.learn(log_record.stored)
+        for url, read in ((urlsplit(read.location), read) for read in log_record.reads):
             documents[url.path.removeprefix("/api"), frozenset(parse_qsl(url.query))] = read.document
 
     def replay(request):
@@ -116,7 +116,7 @@ def test_reading_the_same_replies_again_adds_nothing(cli, frozen, stand_in):
     assert_whole(cli, frozen)
 
 
-def test_the_feed_tells_what_the_first_job_adds_and_none_of_the_past(cli, frozen, tmp_path, one_temporary_build):
+def test_the_feed_announces_what_the_first_job_adds_and_none_of_the_past(cli, frozen, tmp_path, one_temporary_build):
     def feed():
         return cli("feed", "--format", "json").rows
 

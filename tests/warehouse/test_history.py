@@ -32,7 +32,7 @@ def places(cli, view="leaderboard"):
     return [user for (user,) in cli.query(f"select user_id from {view} order by rank")]
 
 
-def told(cli):
+def announced(cli):
     query = "select user_id, previous_rank, rank, cause from feed where definition is not null order by 1"
     return cli.query(query)
 
@@ -117,7 +117,7 @@ def test_a_rescore_changes_past_boards_too_and_is_an_event(cli, upstream, stand_
     cli("ingest", "--full")
     assert places(cli) == places(cli, "leaderboard_as_of('2026-08-31')") == [1, 3, 2]
     assert events(cli, "rescore") == [(2, 2, 3), (3, 3, 2)]
-    assert told(cli) == [(2, 2, 3, "rescore"), (3, 3, 2, "rescore")]
+    assert announced(cli) == [(2, 2, 3, "rescore"), (3, 3, 2, "rescore")]
 
 
 def test_a_changed_result_gets_a_new_digest_and_the_old_one_still_resolves(cli, upstream, rows):

@@ -15,7 +15,7 @@ from warehouse.archive.line_log import DamagedArchiveError, LineLog
 from warehouse.archive.packs import Archive
 
 
-def entry(number):
+def log_record(number):
     return LogRecord(job_id=f"job {number}", logged_at=datetime(2026, 1, 1))
 
 
@@ -37,7 +37,7 @@ def log(request, tmp_path, monkeypatch):
 
 @pytest.fixture
 def lines(log):
-    return {log.append(entry(number)): entry(number) for number in range(8)}
+    return {log.append(log_record(number)): log_record(number) for number in range(8)}
 
 
 def test_lines_have_the_offsets_that_one_file_would_give_them(log, lines, tmp_path):
@@ -48,13 +48,13 @@ def test_lines_have_the_offsets_that_one_file_would_give_them(log, lines, tmp_pa
     assert dict(log.read()) == {offset: log.at(offset) for offset in lines} == lines
     assert [[start for start, _ in log.read(offset)] for offset in offsets] == [offsets[n:] for n in range(8)]
     assert [log.end_of(offset) for offset in offsets] == [*offsets[1:], single.size()]
-    assert (log.size(), log.last()) == (single.size(), entry(7))
+    assert (log.size(), log.last()) == (single.size(), log_record(7))
 
 
 def test_appending_changes_only_the_end_of_the_last_file(log, lines):
     before = files_of(log)
     for number in range(5):
-        log.append(entry(number))
+        log.append(log_record(number))
     after, (*finished, last) = files_of(log), before
     assert [after[path] for path in finished] == [before[path] for path in finished]
     assert after[last].startswith(before[last]) and len(after) == 5
@@ -69,14 +69,14 @@ def test_zstd_and_jq_read_it(log, lines):
 @pytest.mark.parametrize("count", [0, 2, 3], ids=["first line", "last of a file", "first of a file"])
 @pytest.mark.parametrize("rest", [b"", bytes(200)], ids=["crash", "power cut"])
 def test_a_line_cut_off_anywhere_is_overwritten(log, count, rest):
-    lines = {log.append(entry(number)): entry(number) for number in range(count)}
-    before, offset = files_of(log), log.append(entry("cut"))
+    lines = {log.append(log_record(number)): log_record(number) for number in range(count)}
+    before, offset = files_of(log), log.append(log_record("cut"))
     path, whole = [*files_of(log).items()][-1]
     for size in range(len(before.get(path, b"")), len(whole) - 1, 3):
         path.write_bytes(whole[:size] + rest)
         assert dict(log.read()) == lines
-        assert log.append(entry("next")) == offset
-        assert dict(log.read()) == lines | {offset: entry("next")}
+        assert log.append(log_record("next")) == offset
+        assert dict(log.read()) == lines | {offset: log_record("next")}
 
 
 def test_a_changed_byte_costs_at_most_its_own_line_and_no_other_file(log, lines):
@@ -114,7 +114,7 @@ def test_bytes_that_are_lost_or_put_in_move_no_line_of_another_file(log, lines, 
     assert any(line is None for _, line in log.scan())
     mend(log)
     left = list(log.read())
-    assert left[-5:] == list(lines.items())[-5:] and left[-6][1] == entry(2)
+    assert left[-5:] == list(lines.items())[-5:] and left[-6][1] == log_record(2)
     assert [log.at(offset) for offset, _ in left] == [line for _, line in left]
 
 
@@ -124,7 +124,7 @@ def test_a_long_job_goes_on_in_another_pack(tmp_path, monkeypatch):
     for number in range(4):
         content = Random(number).randbytes(1000)
         contents[archive.store(content)] = content
-        archive.commit(entry(number))
+        archive.commit(log_record(number))
     archive.store(b"never logged")
     archive.rollback()
     assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.zst")) == [
