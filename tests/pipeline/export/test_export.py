@@ -13,20 +13,42 @@ from jsonschema import Draft202012Validator
 
 from pipeline.export.tables import write_csv, write_parquet
 from pipeline.text.escaping import defuse
+from tests.pipeline.export.data_packages import assert_has_data_package
+from tests.pipeline.export.public_copies import reusing_public_copies
 from tests.support.documents import REAL_DATA
+from tests.support.prebuilt import prebuilt
 from tests.support.sharing import HOSTILE_NAMES, files_of, hostile_warehouse
 
 FORMATS = ["parquet", "csv", "manifests"]
 
 
-@pytest.fixture(scope="module")
-def hostile(tmp_path_factory):
-    return hostile_warehouse(tmp_path_factory.mktemp("hostile") / "data")
+def export_each_format(cli, folder):
+    """Each format goes into a folder of its name."""
+    with reusing_public_copies():
+        for format in FORMATS:
+            cli("export", "--out", folder / format, "--format", format)
+    return folder
 
 
-def export(cli, out, format):
-    cli("export", "--out", out, "--format", format)
-    return out
+@prebuilt
+def hostile(folder):
+    return hostile_warehouse(folder / "data")
+
+
+@prebuilt
+def hostile_exports(folder, hostile):
+    return export_each_format(hostile, folder)
+
+
+@prebuilt
+def real_exports(folder, real_warehouse):
+    return export_each_format(real_warehouse, folder)
+
+
+@prebuilt
+def demo_exported_twice(folder, demo_warehouse):
+    """Each time from a public copy of its own."""
+    return [export_each_format(demo_warehouse, folder / name) for name in ("first", "second")]
 
 
 def view_names(cli):
@@ -50,8 +72,8 @@ def test_parquet_holds_every_view_exactly(hostile, tmp_path):
         assert written == hostile.query(f"from {name} order by all"), name
 
 
-def test_csv_holds_every_view_and_defuses_only_text(hostile, tmp_path):
-    out = export(hostile, tmp_path, "csv")
+def test_csv_holds_every_view_and_defuses_only_text(hostile, hostile_exports):
+    out = hostile_exports / "csv"
     assert {path.stem for path in out.glob("*.csv")} == view_names(hostile)
     for name in view_names(hostile):
         assert len(csv_rows(out / f"{name}.csv")) == hostile.value(f"select count(*) from {name}"), name
@@ -87,11 +109,11 @@ def test_a_later_view_gets_portable_types(tmp_path):
 
 @pytest.mark.skipif(not shutil.which("sha256sum"), reason="sha256sum is not installed")
 @pytest.mark.parametrize("format", FORMATS)
-def test_sha256sum_checks_every_file(hostile, tmp_path, format):
+def test_sha256sum_checks_every_file(hostile_exports, tmp_path, format):
     def check():
         return subprocess.run(["sha256sum", "-c", "--strict", "SHA256SUMS"], cwd=out, capture_output=True, text=True)
 
-    written, out = export(hostile, tmp_path / "tables", format), tmp_path / "copy"
+    written, out = hostile_exports / format, tmp_path / "copy"
     shutil.copytree(written, out, ignore=shutil.ignore_patterns(".*"))  # As `cp -r tables/*` does.
     assert check().returncode == 0
     assert sorted(check().stdout.splitlines()) == sorted(
@@ -102,13 +124,18 @@ def test_sha256sum_checks_every_file(hostile, tmp_path, format):
 
 
 @pytest.mark.parametrize("format", FORMATS)
-def test_two_exports_of_a_release_are_the_same_bytes(demo_warehouse, tmp_path, format):
-    first, second = (files_of(export(demo_warehouse, tmp_path / name, format)) for name in "ab")
-    assert first == second
+def test_two_exports_of_a_release_are_the_same_bytes(demo_exported_twice, format):
+    first, second = (files_of(folder / format) for folder in demo_exported_twice)
+    assert first and first == second
 
 
-def test_manifests_are_whole_and_pass_their_schemas(hostile, tmp_path):
-    out = export(hostile, tmp_path, "manifests")
+@pytest.mark.parametrize("format", FORMATS)
+def test_every_format_has_a_data_package(hostile, hostile_exports, format):
+    assert_has_data_package(hostile_exports / format, hostile.value("select snapshot from about"))
+
+
+def test_manifests_are_whole_and_pass_their_schemas(hostile, hostile_exports):
+    out = hostile_exports / "manifests"
     written = {}
     for path in out.glob("*.jsonl"):
         schema = json.loads((out / "schemas" / f"{path.stem}.schema.json").read_text())
@@ -125,8 +152,8 @@ def test_manifests_are_whole_and_pass_their_schemas(hostile, tmp_path):
     assert authors == {name[:200] for name in HOSTILE_NAMES}
 
 
-def test_real_manifests_pass_our_schemas_and_those_of_kernelindex(real_warehouse, tmp_path):
-    out = export(real_warehouse, tmp_path, "manifests")
+def test_real_manifests_pass_our_schemas_and_those_of_kernelindex(real_exports):
+    out = real_exports / "manifests"
     for path in out.glob("*.jsonl"):
         theirs = REAL_DATA / "kernelindex" / "schemas" / f"{path.stem}.v1alpha1.schema.json"
         for schema in (out / "schemas" / f"{path.stem}.schema.json", theirs):
@@ -138,7 +165,7 @@ def test_real_manifests_pass_our_schemas_and_those_of_kernelindex(real_warehouse
 
 
 @pytest.mark.parametrize("format", ["parquet", "csv"])
-def test_the_real_snapshot_as_tables(real_warehouse, tmp_path, format):
-    out = export(real_warehouse, tmp_path, format)
+def test_the_real_snapshot_as_tables(real_exports, format):
+    out = real_exports / format
     assert duckdb.sql(f"select count(*) from '{out}/submissions.{format}'").fetchall() == [(710,)]
     assert "NVIDIA SOL-ExecBench and its entrants" in (out / "README.txt").read_text()

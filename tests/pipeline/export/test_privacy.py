@@ -16,6 +16,7 @@ from pipeline.export.privacy import Sharing, open_release, shareable
 from pipeline.normalize.current_read import CurrentRead
 from schemas.logs import LogRecord, Read
 from sources.sol_execbench import DEFAULT_BASE_URL
+from tests.pipeline.export.public_copies import reusing_public_copies
 from tests.support.cli import Cli
 from tests.support.fetching import fetch
 from tests.support.prebuilt import prebuilt
@@ -86,20 +87,35 @@ def rows_in(path):
 
 
 def written_text(cli, out, *command):
-    """Every byte, and what the compressed files hold."""
     cli(*command, "--out", out)
+    return text_in(out)
+
+
+def text_in(out):
+    """Every byte, and what the compressed files hold."""
     tables = (rows_in(path) for path in out.iterdir() if path.suffix in (".parquet", ".duckdb"))
     plain = (content.decode(errors="replace") for content in files_of(out).values())
     return "\n".join([*map(str, tables), *map(unpacked, plain)])
 
 
 COMMANDS = [("report",), *(("export", "--format", format) for format in ("parquet", "csv", "duckdb", "manifests"))]
+COLLECTORS = ["cli", "colleague"]
 
 
-@pytest.mark.parametrize("collector", ["cli", "colleague"])
+@prebuilt
+def by_default(folder, secretive):
+    """What each command writes without flags, in a folder such as `colleague/csv` or `cli/report`."""
+    with reusing_public_copies():
+        for collector in COLLECTORS:
+            for command in COMMANDS:
+                getattr(secretive, collector)(*command, "--out", folder / collector / command[-1])
+    return folder
+
+
+@pytest.mark.parametrize("collector", COLLECTORS)
 @pytest.mark.parametrize("command", COMMANDS, ids=" ".join)
-def test_no_marker_is_written(secretive, tmp_path, command, collector):
-    text = written_text(getattr(secretive, collector), tmp_path, *command)
+def test_no_marker_is_written(secretive, by_default, command, collector):
+    text = text_in(by_default / collector / command[-1])
     assert [marker for marker in secretive.markers if marker in text] == []
     assert "5550001" in text
 
@@ -170,10 +186,10 @@ def test_a_location_is_shared_only_if_it_is_the_sources_own(origin, location, sh
     assert CurrentRead(0, 0, entry, read).row()["public_location"] == shared
 
 
-def test_the_duckdb_export_has_every_view_and_macro_and_opens_in_the_oldest_duckdb(secretive, tmp_path):
+def test_the_duckdb_export_has_every_view_and_macro_and_opens_in_the_oldest_duckdb(secretive, by_default):
     if not (python := os.environ.get("DUCKDB_14_PYTHON")):
         pytest.skip("DUCKDB_14_PYTHON names no interpreter; `make test` does")
-    secretive.cli("export", "--format", "duckdb", "--out", tmp_path)
+    path = by_default / "cli/duckdb/warehouse.duckdb"
     names = """select view_name from duckdb_views() where not internal
         union all select function_name from duckdb_functions() where not internal order by all"""
     script = f"""import duckdb, json, sys
@@ -182,7 +198,7 @@ for (view,) in connection.execute("select view_name from duckdb_views() where no
     connection.execute("from " + view).fetchall()
 ranks = connection.execute("select count(*) from leaderboard_as_of('2100-01-01')").fetchall()[0][0]
 print(json.dumps([[name for (name,) in connection.execute({names!r}).fetchall()], ranks]))"""
-    done = subprocess.run([python, "-c", script, tmp_path / "warehouse.duckdb"], capture_output=True, text=True)
+    done = subprocess.run([python, "-c", script, path], capture_output=True, text=True)
     ours = [name for (name,) in secretive.cli.query(names)]
     assert json.loads(done.stdout or "null") == [ours, secretive.cli.value("select count(*) from leaderboard")], done
 
@@ -192,41 +208,51 @@ READ_TIMES = "valid_from valid_to read_at first_read_at complete_since seen_at c
 READ_TIMES += " last_read_at snapshot"  # A snapshot is a hash of the ids, times and documents of reads.
 
 
-@pytest.mark.parametrize("does_token_lift_limit", [False, True])
-def test_a_token_changes_nothing_in_the_default_export(tmp_path, does_token_lift_limit):
+def exported_rows(cli):
+    """By file, the rows of the default export without their read times."""
+    cli("export", "--out", out := cli.data_dir.with_suffix(".export"))
+    columns = f"columns(lambda name: name not in {READ_TIMES.split()})"
+    return {
+        path.name: duckdb.sql(f"select {columns} from '{path}' order by all").fetchall()
+        for path in out.glob("*.parquet")
+    }
+
+
+def test_a_token_changes_nothing_in_the_default_export(tmp_path, quick_builds):
+    """There are two holders, and the second one's token lifts the limit of 50 rows."""
     upstream = generate(seed=2, kernels=2, users=6, submissions=130)
-    upstream.tokens[TOKEN] = 3
+    lifting_token = "synthetic-lifting-token"
+    upstream.tokens |= {TOKEN: 3, lifting_token: 3}
     server = StandIn(upstream)
 
     def limit(request):
         with one_at_a_time:
-            upstream.window = None if does_token_lift_limit and "authorization" in request.headers else 50
+            upstream.window = None if request.headers.get("authorization") == f"Bearer {lifting_token}" else 50
             return server.answer(request)
 
     server.intercept, one_at_a_time = limit, Lock()
     with server.serving() as url:
-        holder = Cli(tmp_path / "holder", {"PIPELINE_BASE_URL": url, "SOL_EXECBENCH_TOKEN": TOKEN})
+        limited = Cli(tmp_path / "limited", {"PIPELINE_BASE_URL": url, "SOL_EXECBENCH_TOKEN": TOKEN})
+        unlimited = Cli(tmp_path / "unlimited", {"PIPELINE_BASE_URL": url, "SOL_EXECBENCH_TOKEN": lifting_token})
         visitor = Cli(tmp_path / "visitor", {"PIPELINE_BASE_URL": url})
+        holders = [limited, unlimited]
         # These push public rows out of the holder's newest 50.
         later_public = [upstream.submit(1, 3, speedup=5 + n, submission_mode="private") for n in range(3)].pop()
         upstream.submit(2, 3, submission_mode="private", evaluation_stack_version="v2.0")
         upstream.submit(2, 3, submission_mode="private", latency_ms=-1)
-        holder("ingest", expect=3)
+        for holder in holders:
+            holder("ingest", expect=3)
         visitor("ingest")
         later_public["submission_mode"] = "release"
         upstream.submit(2, 3, speedup=4)
         upstream.submit(2, 3, speedup=8, submission_mode="private")
-        holder("ingest", "--full")
-        visitor("ingest", "--full")
+        for cli in (*holders, visitor):
+            cli("ingest", "--full")
 
     held = "select count(*) from submissions where not is_private"
-    assert holder.value(held) > visitor.value(held) or not does_token_lift_limit
-    assert holder.value("select count(*) from case_results") and holder.value("select count(*) from feed")
-    for cli in (holder, visitor):
-        cli("export", "--out", cli.data_dir.with_suffix(".export"))
-    for path in sorted(visitor.data_dir.with_suffix(".export").glob("*.parquet")):
-        theirs, ours = (
-            duckdb.sql(f"select columns(lambda name: name not in {READ_TIMES.split()}) from '{file}' order by all")
-            for file in (path, holder.data_dir.with_suffix(".export") / path.name)
-        )
-        assert ours.fetchall() == theirs.fetchall(), path.name
+    assert unlimited.value(held) > visitor.value(held)
+    expected = exported_rows(visitor)
+    assert expected["leaderboard.parquet"]
+    for holder in holders:
+        assert holder.value("select count(*) from case_results") and holder.value("select count(*) from feed")
+        assert exported_rows(holder) == expected, holder.data_dir.name

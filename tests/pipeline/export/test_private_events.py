@@ -4,6 +4,7 @@ from datetime import datetime
 
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
+from tests.pipeline.export.public_copies import reusing_public_copies
 from tests.pipeline.export.test_privacy import COMMANDS, HOLDER, TOKEN, written_text
 from tests.support.fetching import fetch
 from warehouse.feed.kinds import KINDS
@@ -51,6 +52,7 @@ def test_no_kind_of_event_leaves_a_trace_of_what_is_private(cli, tmp_path):
     ]
     own = written_text(cli, tmp_path / "own", "export", "--format", "duckdb", "--include-private")
     assert [marker for marker in markers[:5] if marker not in own] == []
-    for command in COMMANDS:
-        text = written_text(cli, tmp_path / command[-1], *command)
-        assert [marker for marker in markers if marker in text] == [], command
+    with reusing_public_copies():
+        for command in COMMANDS:
+            text = written_text(cli, tmp_path / command[-1], *command)
+            assert [marker for marker in markers if marker in text] == [], command

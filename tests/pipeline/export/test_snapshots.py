@@ -1,7 +1,6 @@
 """A snapshot names a dataset, and the archive gives that dataset again."""
 
 import hashlib
-import json
 import shutil
 from datetime import datetime
 
@@ -13,6 +12,7 @@ from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
 from schemas.logs import LogRecord, Note, Read
 from schemas.version import __version__
+from tests.pipeline.export.data_packages import assert_has_data_package
 from tests.support.cli import Cli
 from tests.support.operations import first_file, flip
 from tests.support.prebuilt import prebuilt
@@ -79,22 +79,12 @@ def test_the_archive_alone_gives_the_same_bytes_again(cited, tmp_path):
     assert snapshot in (original / "README.txt").read_text()
 
 
-@pytest.mark.parametrize("format", ["parquet", "duckdb", "manifests"])
-def test_every_format_has_a_data_package(cited, tmp_path, format):
+def test_a_duckdb_export_has_the_leader_of_its_snapshot_and_a_data_package(cited, tmp_path):
     cli, snapshot, *_ = cited
-    cli("export", "--snapshot", snapshot, "--format", format, "--out", tmp_path)
-    package, files = json.loads((tmp_path / "datapackage.json").read_text()), files_of(tmp_path)
-    assert frictionless.Package.validate_descriptor(package).valid
-    assert package["snapshot"] == snapshot and "NVIDIA" in package["credit"]
-    for name in ("datapackage.json", "SHA256SUMS", ".pipeline-export", ".gitattributes"):
-        del files[name]
-    hashes = {name: f"sha256:{hashlib.sha256(content).hexdigest()}" for name, content in files.items()}
-    assert {resource["path"]: resource["hash"] for resource in package["resources"]} == hashes
-    tables = [table for one in package["resources"] for table in one.get("views", [one]) if "schema" in table]
-    assert tables and all(field["type"] and field["description"] for one in tables for field in one["schema"]["fields"])
-    if format == "duckdb":
-        with duckdb.connect(tmp_path / "warehouse.duckdb", read_only=True) as then:
-            assert ("hostile" in then.sql(LEADER).fetchall()[0][0], cli.value(LEADER)) == (True, "synthetic-31")
+    cli("export", "--snapshot", snapshot, "--format", "duckdb", "--out", tmp_path)
+    assert_has_data_package(tmp_path, snapshot)
+    with duckdb.connect(tmp_path / "warehouse.duckdb", read_only=True) as then:
+        assert ("hostile" in then.sql(LEADER).fetchall()[0][0], cli.value(LEADER)) == (True, "synthetic-31")
 
 
 def test_the_report_names_its_snapshot(cited, tmp_path):
@@ -123,6 +113,7 @@ def test_a_repair_that_lost_part_of_it_is_named_and_a_later_loss_is_not(cited, t
     damaged("repair")
     assert "has lost part of it" in damaged("export", "--snapshot", merged, "--out", tmp_path / "out", expect=1).err
     damaged("export", "--snapshot", snapshot, "--format", "manifests", "--out", tmp_path / "out")
+    assert_has_data_package(tmp_path / "out", snapshot)
 
 
 def test_a_row_that_has_since_become_private_stays_out(cli, stand_in, upstream, tmp_path):
