@@ -2,12 +2,14 @@ import os
 import shutil
 from datetime import datetime, timedelta
 from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
+from pipeline.release import build
 from tests.support.cli import Cli
 from tests.support.prebuilt import prebuilt
 from tests.support.sharing import hostile_warehouse
@@ -16,6 +18,13 @@ from tests.support.sharing import hostile_warehouse
 def pytest_itemcollected(item):
     if "browser" in item.fixturenames:
         item.add_marker(pytest.mark.slow)
+
+
+@pytest.fixture
+def cli(cli):
+    """The public copy behind a report is built as `quick_builds` builds a release. The prebuilt sites are not."""
+    with mock.patch("pipeline.export.privacy.open_draft", lambda path: build.open_draft(path, None, keep_views=False)):
+        yield cli
 
 
 def site_of(cli, folder):

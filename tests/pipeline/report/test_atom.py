@@ -39,9 +39,11 @@ def test_a_move_is_one_entry_and_only_the_top_10_is_news(cli, upstream, stand_in
     for user_id in range(101, 131):
         upstream.submit(1, user_id, speedup=2, sol_score=round(1 - user_id / 400, 6))
     cli("ingest")
-    for user_id, score in ((201, 0.9), (202, 0.7260), (203, 0.7010), (102, 0.746)):  # Ranks 1, 11 and 22; still 3.
+    upstream.submit(1, 201, speedup=2, sol_score=0.9)
+    cli("ingest")
+    for user_id, score in ((202, 0.7260), (203, 0.7010), (102, 0.746)):  # Ranks 11 and 22; still 3.
         upstream.submit(1, user_id, speedup=2, sol_score=score)
-        cli("ingest")
+    cli("ingest")
     upstream.submit(1, 130, speedup=2, sol_score=0.7410)
     cli("ingest")
     cli("report", "--out", tmp_path / "site", "--include-private")
@@ -57,7 +59,7 @@ def test_a_first_ingest_is_no_news(demo_site):
     assert of_entries(read_feed(demo_site), "id") == []
 
 
-def test_ids_last_and_a_cut_is_told(cli, upstream, stand_in, tmp_path, monkeypatch):
+def test_ids_last_and_a_cut_is_mentioned(cli, upstream, stand_in, tmp_path, monkeypatch):
     def feed_after_renaming(*user_ids):
         for user_id in user_ids:
             upstream.rename(user_id, f"<b>&\uffff\x07{user_id}")

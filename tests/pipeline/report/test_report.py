@@ -9,11 +9,15 @@ from urllib.parse import urlsplit
 import pytest
 from selectolax.lexbor import LexborHTMLParser
 
-from pipeline.demo.server import Reply
+from pipeline.checks.status import Status
+from pipeline.demo.server import Reply, StandIn
+from pipeline.demo.synthetic import generate
 from pipeline.text.escaping import printable
 from schemas.logs import JobRecord
+from tests.support.cli import Cli
 from tests.support.fetching import fetch
 from tests.support.operations import fill
+from tests.support.prebuilt import prebuilt
 from tests.support.saved import save
 from tests.support.sharing import HOSTILE_DEFINITION, HOSTILE_NAMES, files_of, unpacked
 from warehouse.archive.layout import DataDir
@@ -57,6 +61,29 @@ def assert_sound(site):
         assert not re.search(r"[>\"](None|nan|inf)[<\"% ]", tree.html), path
 
 
+def stale_notices(site):
+    """The different sets of notices that the pages have."""
+    return {
+        tuple(node.text() for node in page(path).css(".notice") if "out of date" in node.text())
+        for path in site.rglob("*.html")
+    }
+
+
+@prebuilt
+def oddities(folder):
+    """Kernel 1 has results far outside its bounds. Last, users whose names are words take the record of kernel 2."""
+    upstream = generate(seed=1, kernels=4, users=8, submissions=120)
+    upstream.submit(1, 50, speedup=500)
+    upstream.submit(1, 51, speedup=0.01)
+    upstream.usernames.update({60: "the", 61: "record"})
+    upstream.submit(2, 60, speedup=40)
+    upstream.submit(2, 61, speedup=50)
+    with StandIn(upstream).serving() as url:
+        cli = Cli(folder / "data", {"PIPELINE_BASE_URL": url})
+        cli("ingest")
+    return cli, report(cli, folder, UNFILTERED)
+
+
 def test_standings_are_shown_per_collection_and_stack(demo_warehouse, demo_site):
     assert_sound(demo_site)
     index = page(demo_site / "index.html")
@@ -91,11 +118,9 @@ def test_a_user_has_the_latest_changes_that_concern_them(demo_site):
     assert len(changes) == 20 and all("synthetic-08" in row["Change"] for row in changes)
 
 
-def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(cli, upstream, stand_in, tmp_path):
-    upstream.submit(1, 50, speedup=500)
-    upstream.submit(1, 51, speedup=0.01)
-    cli("ingest")
-    group = panel(report(cli, tmp_path, UNFILTERED) / "definitions/1.html", "B200_v1.1")
+def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(oddities):
+    cli, site = oddities
+    group = panel(site / "definitions/1.html", "B200_v1.1")
     [(name, bound, baseline)] = cli.query(
         "select definition, sol_geomean_ms, baseline_geomean_ms from definitions where definition_id = 1"
     )
@@ -110,7 +135,7 @@ def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(cli, upst
     assert [row["User"] for row in table(group, "Board") if "▼" in row["Latency"]] == ["synthetic-50"]
 
 
-def test_recent_changes_tell_each_result_once(cli, upstream, stand_in, tmp_path):
+def test_recent_changes_show_each_result_once(cli, upstream, stand_in, tmp_path):
     fill(cli, stand_in)
     leader, *others = upstream.ranking(1, "B200", "v1.1")
     upstream.submit(1, 50, speedup=50)
@@ -127,49 +152,48 @@ def test_recent_changes_tell_each_result_once(cli, upstream, stand_in, tmp_path)
     assert "Formerly synthetic-0" in page(site / f"users/{leader['user_id']}.html").text()
 
 
-def test_a_name_that_is_also_a_word_is_linked_where_it_is_the_name(cli, upstream, stand_in, tmp_path):
-    upstream.usernames.update({50: "the", 51: "record"})
-    upstream.submit(1, 50, speedup=40)
-    upstream.submit(1, 51, speedup=50)
-    cli("ingest")
-    cell = page(report(cli, tmp_path, UNFILTERED) / "index.html").css_first('[aria-label="Recent changes"] td.prose')
+def test_a_name_that_is_also_a_word_is_linked_where_it_is_the_name(oddities):
+    _, site = oddities
+    cell = page(site / "index.html").css_first('[aria-label="Recent changes"] td.prose')
     html = cell.html.replace("#B200_v1.1", "")
-    assert '<a href="users/51.html">record</a> took the record from <a href="users/50.html">the</a> with' in html
+    assert '<a href="users/61.html">record</a> took the record from <a href="users/60.html">the</a> with' in html
+
+
+def test_a_current_report_has_no_notice_and_no_banner(demo_site):
+    index = page(demo_site / "index.html")
+    assert "As of" in index.css_first(".dateline").text() and "out of date" not in index.css_first("main").text()
+    assert stale_notices(demo_site) == {()} and not index.css(".banner")
 
 
 def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
-    def index_after(command, day, outcome):
+    def freshness_after(command, day, outcome):
         at = datetime(2031, 1, day)
         job = JobRecord(job_id=str(day), command=command, started_at=at, finished_at=at, outcome=outcome)
         job.has_read_api = command == "ingest"
         LineLog(DataDir(cli.data_dir).journal, JobRecord).append(job)
-        return page(report(cli, tmp_path) / "index.html").css_first("main").text()
+        status = Status(DataDir(cli.data_dir))
+        return status.current_at(), status.stale_reason()
 
     fill(cli, stand_in)
-    text = index_after("ingest", 1, "ok")  # No news, so nothing was published.
-    assert "As of 2031-01-01 00:00 UTC" in text and "out of date" not in text
-    assert "2031-01-02" not in index_after("rebuild", 2, "ok")
-    text = index_after("ingest", 3, "failed")
-    assert "As of 2031-01-01" in text and "at 2031-01-03 00:00 UTC, did not succeed" in text
+    assert freshness_after("ingest", 1, "ok") == (datetime(2031, 1, 1), None)  # No news, so nothing was published.
+    assert freshness_after("rebuild", 2, "ok") == (datetime(2031, 1, 1), None)
+    freshness_after("ingest", 3, "failed")
+    text = page(report(cli, tmp_path) / "index.html").css_first("main").text()
+    assert "As of 2031-01-01 00:00 UTC" in text and "at 2031-01-03 00:00 UTC, did not succeed" in text
+    assert "2031-01-02" not in text
 
 
 def test_the_notice_stays_while_a_kernel_fails(cli, upstream, stand_in, tmp_path):
-    def notices():
-        return {
-            tuple(node.text() for node in page(path).css(".notice") if "out of date" in node.text())
-            for path in report(cli, tmp_path).rglob("*.html")
-        }
-
     fill(cli, stand_in)
     stand_in.intercept = lambda request: Reply(403) if request.query.get("kernel_id") == "2" else None
     fetch(cli, "ingest", "--full", expect=3)
     fetch(cli, "ingest", "--kernel", "1")
     cli("load", save(tmp_path / "row.json", upstream.submit(3, 1)))
-    [(on_every_page,)] = notices()
+    [(on_every_page,)] = stale_notices(report(cli, tmp_path))
     assert "kernel 2 could not be read since" in on_every_page
     stand_in.intercept = None
     cli("ingest", "--full")
-    assert notices() == {()}
+    assert Status(DataDir(cli.data_dir)).stale_reason() is None
 
 
 def test_the_timelines_end_at_todays_figures(demo_warehouse, demo_site):
@@ -213,9 +237,8 @@ def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_sit
         assert figures[0].css("rect.uncertain") and "results may be missing" in figures[0].text(), name
 
 
-def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
+def test_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
     fill(cli, stand_in)
-    assert not page(report(cli, tmp_path) / "index.html").css(".banner")
     DataDir(cli.data_dir).demo_marker.touch()
     cli("report", "--out", cli.data_dir / "report")
     pages = [page(path) for path in (cli.data_dir / "report").rglob("*.html")]
@@ -224,7 +247,7 @@ def test_only_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
         assert "Synthetic data" in tree.css_first(".banner").text()
         assert "As of" in tree.css_first(".dateline").text()
         assert "NVIDIA SOL-ExecBench and its entrants" in tree.css_first("footer").text()
-    cli("export", "--out", tmp_path / "export")
+    cli("export", "--out", tmp_path / "export", "--format", "manifests")
     assert "SYNTHETIC DATA" in (tmp_path / "export/README.txt").read_text()
 
 
