@@ -1,6 +1,7 @@
 """What programs read of a job: its summary and its last log line."""
 
 from tests.support.cli import CHECKOUT
+from tests.support.fetching import fetch
 from tests.support.operations import UNAVAILABLE, fill, public_ids
 from tests.support.saved import save_snapshot
 
@@ -26,7 +27,8 @@ def test_every_job_prints_one_row_and_logs_the_same(cli, stand_in, upstream, tmp
     other = cli.sibling("other")
     assert summary_of(other, "load", save_snapshot(tmp_path / "saved", upstream))["rows_new"]
     assert "merged" in summary_of(cli, "merge", other.data_dir)["remarks"]
-    assert cli("note", public_ids(upstream)[0], "It holds", "--kind", "reproduced").logs[-1]["command"] == "note"
+    noted = fetch(cli, "note", public_ids(upstream)[0], "It holds", "--kind", "reproduced")
+    assert noted.logs[-1]["command"] == "note"
 
 
 def test_a_job_that_fails_wholly_or_in_part_says_so(cli, stand_in):

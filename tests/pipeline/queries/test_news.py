@@ -1,4 +1,4 @@
-"""Results under the bound wherever they are told, and the feed's filters."""
+"""Results under the bound wherever they are shown, and the feed's filters."""
 
 from datetime import datetime
 from types import SimpleNamespace
@@ -63,7 +63,7 @@ def test_the_feed_marks_the_result_and_those_whom_it_passed(upset):
 
 
 def test_the_report_marks_standings_leaders_and_records(upset, tmp_path):
-    upset.cli("report", "--out", tmp_path)
+    upset.cli("report", "--out", tmp_path, "--include-private")  # Nothing is private, and this spares a build.
     for page in ("index", "standings/all", "users/9"):
         assert "▼ 1 under the bound" in (tmp_path / f"{page}.html").read_text(encoding="utf-8"), page
     assert "▼ Its latency is under the bound." in (tmp_path / "definitions/1.html").read_text(encoding="utf-8")

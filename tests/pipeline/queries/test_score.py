@@ -8,6 +8,7 @@ from pipeline.demo.synthetic import generate
 from pipeline.text.name_matching import resolve_kernel
 from schemas.errors import UsageError
 from tests.support.documents import REAL_DATA, SAVED_FORMS, trace_line
+from tests.support.operations import fill
 
 
 def trials(kernel, speedup=1.25, solution="synthétique", **evaluation):
@@ -232,7 +233,7 @@ def test_check_fails_a_run_that_would_not_be_ranked_or_is_under_the_bound(story,
 
 
 def test_a_kernel_made_again_has_the_name_and_gives_the_bounds(cli, stand_in, upstream, save):
-    cli("ingest")
+    fill(cli, stand_in)
     again = upstream.kernels[9] = deepcopy(upstream.kernels.pop(1)) | {"id": 9}
     del upstream.rows[1]
     for case in again["workloads"]:
