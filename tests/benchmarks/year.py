@@ -8,7 +8,7 @@ Time is simulated. A child process (`simulated_year.py`) writes the archive that
 journal lines a tick, and for each five rows the list of kernels, the newest 50 rows, the two boards and a feed event
 for each rank that moved. It leaves out the reads that find nothing new, which add no facts but would lengthen
 `rebuild`. A clone that lacks the last day makes its warehouse, pulls that day and refreshes. The ticks after that are
-real: the child serves the end of the year as the stand-in. Last come two upgrades, as edited copies of the source.
+real: the child serves the end of the year as the stand-in. Last come the upgrades, as edited copies of the source.
 """
 
 import shutil
@@ -49,11 +49,12 @@ def year(options, scratch):
                 runs.append(ingest(server, directory, listed))
 
         rebuild, upgrades = run(PIPELINE, "rebuild", "--data-dir", aged), []
-        for edit in (("warehouse/sql/views/about.sql", "limit 1"), ("pipeline/normalize/rows.py", "UNUSED = 1")):
+        edits = [("warehouse/sql/views/about.sql", "union all select null, null, null where false")] * options.rounds
+        for edit in (*edits, ("pipeline/normalize/rows.py", "UNUSED = 1")):
             server.add_row()
             listed += 1
             upgrades.append(ingest(server, aged, listed, program=upgraded(scratch / "next-version", *edit)))
-        after_models, after_facts = upgrades
+        after_models, after_facts = median(one.seconds for one in upgrades[:-1]), upgrades[-1].seconds
 
     def release_mb(directory):
         return (directory / "warehouse.duckdb").stat().st_size / 1e6
@@ -61,7 +62,7 @@ def year(options, scratch):
     print(f"{listed:,} synthetic rows over {options.days} days; medians of {options.rounds} ticks with one new row.")
     print(f"`rebuild` took {rebuild.seconds:.0f} s and {rebuild.peak_mb:.0f} MB.")
     print(f"`refresh` after a day's pull took {pulled.seconds:.1f} s. The first tick after a change of the models took")
-    print(f"{after_models.seconds:.1f} s, and after one of the facts code {after_facts.seconds:.0f} s.\n")
+    print(f"{after_models:.1f} s, and after one of the facts code {after_facts:.0f} s.\n")
     print_table(
         ["Warehouse", "Seconds", "Peak MB", "Requests", "Release MB"],
         [
@@ -83,7 +84,7 @@ def year(options, scratch):
             ("Its highest peak, MB", max(one.peak_mb for one in ticks[aged]), 450),
             ("The release, MB", release_mb(aged), 100),
             ("`refresh` after a day's pull, × a tick", pulled.seconds / tick, 2),
-            ("The first tick after a change of the models, × a tick", after_models.seconds / tick, 2),
-            ("The first after a change of the facts code, × `rebuild`", after_facts.seconds / rebuild.seconds, 1.3),
+            ("The first tick after a change of the models, × a tick", after_models / tick, 2),
+            ("The first after a change of the facts code, × `rebuild`", after_facts / rebuild.seconds, 1.3),
         ]
     )
