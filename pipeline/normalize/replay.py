@@ -143,7 +143,7 @@ class NewFacts:
             self.known.files.add_dates(log_record.file_dates)
             self._parsed.expect(log_record)
             if not log_record.is_merged:
-                # If the clock went back, other log records' times may be corrected, so the snapshot must reach here.
+                # If the clock went back, the replay may correct other records' times, so this record counts as news.
                 if (at := Stamp.of(log_record).at) < last_at:
                     self._last_news = offset
                 last_at = at

@@ -1,4 +1,4 @@
--- One row per row that belongs to no user, such as the scoring baseline, on the latest version of each ranking board.
+-- One row per row that belongs to no user, such as the scoring baseline, in the latest read of each ranking board.
 -- Grain: subject, name
 -- Storage: table
 select

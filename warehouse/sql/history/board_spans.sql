@@ -1,6 +1,7 @@
--- One row per unbroken span of versions in which a kernel's board showed the same row. left_at is when the first
--- version without the row was read, or null if the latest has it. Within a group (a definition, GPU and stack), span_id
--- grows with time. figures_id is a hash of the row's values, and identifies a result that has no submission id.
+-- A kernel's board is the site's ranking of its users, and each recorded read of the board is a numbered version. One
+-- row per unbroken span of versions that showed the same row. left_at is when the first version without the row was
+-- read, or null if the latest has it. Within a group (a definition, GPU and stack), span_id grows with time. figures_id
+-- is a hash of the row's values, and identifies a result that has no submission id.
 -- Grain: group_id, user_id, first_version
 -- Storage: temporary
 with board_row_ids as (

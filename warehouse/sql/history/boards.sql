@@ -1,5 +1,5 @@
 -- One row per recorded read of a board (the site's ranking for a kernel or a collection), valid until the next read. An
--- empty board from a file is left out if an earlier version had rows, since it may be a faulty reply. Boards read from
+-- empty board from a file is left out if an earlier read had rows, since it may be a faulty reply. Boards read from
 -- the API need no such check here: a reply that looks wrong reaches the fact tables only once it has been confirmed.
 -- Grain: subject, version
 -- Storage: table

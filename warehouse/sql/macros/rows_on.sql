@@ -1,5 +1,5 @@
 -- Expands each board in the named table into one row per user on it, with the user's rank and figures. The table needs
--- a content_id, which identifies a version of a board. A board has many versions, so filter them before the call.
+-- a content_id, which identifies what the board showed at one time. Pass only the times that you need, for speed.
 create or replace macro rows_on(boards_table) as table
 select *
 from (

@@ -2,8 +2,7 @@
 -- A user's score in a collection is a sum divided by definition_count. That count is the number of definitions we know,
 -- or the size that the site states if greater, so it is right even if we have read only some definitions. is_size_known
 -- says that a source has stated the size or listed every kernel.
--- A collection that drops off the API's list keeps its row, with missing_since set, until it has been missing for a day
--- or its kernels are gone too.
+-- A collection that drops off the API's list stays, with missing_since set, for a day or until its kernels go too.
 -- Grain: collection
 -- Storage: table
 with counted as (

@@ -4,8 +4,7 @@
 -- - `new_owner` if A's account was merged into another account;
 -- - `rescore` if A is still on the board, and the 0.90 has not been read since the scores were recomputed;
 -- - `withdrawal` otherwise.
--- A withdrawn result ends when that board was read. The others end when the result shown in their place was submitted,
--- or at their own submission if that is later.
+-- A withdrawn result ends when that board was read. Any other ends once it and its replacement were both submitted.
 -- Grain: result_id
 -- Storage: temporary
 with unshown as (
