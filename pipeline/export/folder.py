@@ -123,7 +123,7 @@ def _lines(files: Files) -> str:
 def _refuse_data_dir(folder: Path, data_dir: DataDir) -> None:
     """Refuse the data directory itself and the paths that pipeline uses in it. A new folder inside it is fine."""
     resolved = DataDir(data_dir.root.resolve())
-    places = [getattr(resolved, name) for name, member in vars(DataDir).items() if isinstance(member, property)]
+    places = [path for name, path in vars(resolved).items() if name != "root"]
     target = Path(os.path.realpath(folder))
     if target == resolved.root or any(target.is_relative_to(os.path.realpath(place)) for place in places):
         raise UsageError(f"{folder} belongs to the data directory; choose another --out")
