@@ -1,5 +1,5 @@
--- One row per piece of news, with current names and nothing from private rows: a new record (first place), one user
--- passing another in a top 10, a disqualification or withdrawal that still stands, a rename, or changed scoring bounds.
+-- One row per piece of news, under current names: a new record (first place), one user passing another in a top 10, a
+-- disqualification or withdrawal that still stands, a rename, or changed scoring bounds. Private rows make no news.
 -- Grain: happened_at, kind, definition, gpu, stack_version, user_id, username, other_username, submission_id, detail
 -- Storage: view
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
@@ -82,8 +82,9 @@ public_names as (
         valid_from,
         username as new_name,
         lag(username) over (partition by user_id order by valid_from, valid_to nulls last, username) as old_name,
-        arg_max(username, version) over (partition by user_id) as current_name
+        current_name
     from core.name_periods
+    inner join (select user_id, username as current_name from core.name_periods where valid_to is null) using (user_id)
     where not is_private
 ),
 
