@@ -15,7 +15,7 @@ TWO_CASES = {
     "baselines_ms": [4, 4],
     "sols_ms": [2, 1],
     "baseline_geomean_ms": 4,
-    "headrooms": [-1, 1],
+    "distances": [-1, 1],
 }
 
 

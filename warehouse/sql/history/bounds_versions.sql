@@ -1,6 +1,6 @@
 -- One row per set of baselines and bounds that a definition (a kernel) has had, as lists with an item per test case. A
 -- case scores 0.5 at its baseline latency and 1 at its bound. valid_to is when the set was last replaced, and null for
--- the current set. Placeholder and missing bounds are left out. `headrooms` has each case's ln(baseline / bound), in
+-- the current set. Placeholder and missing bounds are left out. `distances` has each case's ln(baseline / bound), in
 -- standard deviations from the mean over the cases.
 -- Grain: bounds_id
 -- Storage: table
@@ -27,10 +27,10 @@ measured as (
     where list_geomean(baselines_ms) > 0 and list_geomean(sols_ms) is not null
 ),
 
--- The macro modelled_cases gives larger speedups to cases with more headroom. If all cases have the same ratio, it
+-- The macro modelled_cases gives larger speedups at a greater distance. If all cases have the same ratio, it
 -- could not model unequal speedups, so each case's position is used instead, as an arbitrary order.
 ordered as (
-    select *, if(list_stddev_pop(log_ratios) > 1e-6, log_ratios, range(len(log_ratios))) as raw_headrooms from measured
+    select *, if(list_stddev_pop(log_ratios) > 1e-6, log_ratios, range(len(log_ratios))) as raw_distances from measured
 )
 
 select
@@ -39,6 +39,6 @@ select
     baselines_ms,
     sols_ms,
     baseline_geomean_ms,
-    [(raw - centre) / deviation for raw in raw_headrooms] as headrooms,
+    [(raw - centre) / deviation for raw in raw_distances] as distances,
     valid_to
-from (select *, list_avg(raw_headrooms) as centre, greatest(list_stddev_pop(raw_headrooms), 1e-6) as deviation from ordered)
+from (select *, list_avg(raw_distances) as centre, greatest(list_stddev_pop(raw_distances), 1e-6) as deviation from ordered)

@@ -1,5 +1,5 @@
 -- Estimates per-case timings for results that have only a mean latency. The timings reproduce the result's latency and
--- listed speedup, and assume that a case speeds up more the further its baseline is from its bound (its headroom).
+-- listed speedup, and assume that a case speeds up more the further its baseline is from its bound.
 -- Without a listed speedup, all cases speed up alike. The named table has result_id, definition, gpu, latency_ms and
 -- avg_speedup. docs/internals/score-intervals.md has the formula.
 create or replace macro modelled_cases(results_table) as table
@@ -9,7 +9,7 @@ with figures as (
         definition,
         baselines_ms,
         sols_ms,
-        headrooms,
+        distances,
         speedup(latency_ms, bounds_versions.baseline_geomean_ms) as gain,
         -- Arithmetic over geometric mean of the speedups, in practice under 3. The limit keeps exp() finite.
         least(coalesce(avg_speedup / gain, 1), 2000) as ratio
@@ -25,12 +25,12 @@ cases as (
         definition,
         gain,
         sigma,
-        generate_subscripts(headrooms, 1) - 1 as case_index,
-        unnest(headrooms) as headroom,
+        generate_subscripts(distances, 1) - 1 as case_index,
+        unnest(distances) as distance,
         unnest(baselines_ms) as baseline_ms,
         unnest(sols_ms) as sol_ms
-    from (select *, speedup_spread(headrooms, ratio) as sigma from figures)
+    from (select *, speedup_spread(distances, ratio) as sigma from figures)
 )
 
-select result_id, definition, case_index, baseline_ms / (gain * exp(sigma * headroom)) as latency_ms, baseline_ms, sol_ms
+select result_id, definition, case_index, baseline_ms / (gain * exp(sigma * distance)) as latency_ms, baseline_ms, sol_ms
 from cases
