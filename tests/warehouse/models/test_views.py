@@ -217,7 +217,7 @@ def test_a_rename_is_news_only_between_public_names_of_a_user_with_something_pub
         1       2       new      false      2          3
         1       3       secret   true       3          4
         1       4       new      false      4          5
-        1       5       secret   true       5          -  # As in every row of the view, `username` is this current name.
+        1       5       secret   true       5          -  # Every row of the view has the current name as `username`.
         2       1       a        false      1          2
         2       2       b        false      2          -"""
     given = {"core.name_periods": names, "submissions": "user_id is_private \n 1 false \n 2 true"}
