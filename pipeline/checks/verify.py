@@ -24,7 +24,7 @@ from warehouse.releases.exports import other_version
 from warehouse.releases.reader import first_line
 
 Result = Literal["ok", "fault", "difference"]
-Check = Callable[[], Iterable[tuple[str, str]]]  # Gives a subject and a detail for each thing that is wrong.
+Check = Callable[[], Iterable[tuple[str, str]]]  # Gives a pair for each problem: what is affected, and how.
 
 _MOST_OF_A_CHECK = 10
 

@@ -1,1 +1,1 @@
-"""Write exports for other programs. The HTML report reuses the code that filters private data and writes a folder."""
+"""Write exports for other programs. The HTML report also uses this package's privacy filter and folder writer."""

@@ -1,4 +1,4 @@
-"""What was noticed while a fetch's replies were turned into fact rows. A job uses it to tell if the fetch succeeded."""
+"""What was noticed while API replies were turned into table rows. A job uses it to tell if fetching them succeeded."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field

@@ -14,7 +14,7 @@ from pipeline.text.name_matching import ambiguous
 from schemas.errors import UsageError
 
 COMPARISON_KEY = "comparison key"
-# The key of the view `placings`. submission_id is not enough, since a result known only from a board has none.
+# The columns that identify a result. submission_id is not enough, since a result known only from a board has none.
 ENTRY_COLUMNS = "submission_id, definition, gpu, stack_version, user_id, username"
 
 _ID = re.compile(r"(#|(?:sol-)?submission[-/ ])?([0-9]{1,18})")

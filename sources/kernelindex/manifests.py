@@ -14,7 +14,7 @@ from schemas.records import Json
 from schemas.validation import Model, explain, validate
 
 Kind = TypeVar("Kind", bound=Foreign)
-Stated = Mapping[str, str | None]  # Maps where a digest (a hash) was given to that digest, or to its start.
+Stated = Mapping[str, str | None]  # Digests (hashes) or their prefixes, keyed by where the site stated them.
 
 _PARTS = ("apiVersion", "kind", "metadata", "spec")
 # Values under these keys are text even if they look like numbers. Elsewhere "12" is taken for the number 12.

@@ -56,7 +56,7 @@ def jobs_named_by(log_records: Iterable[LogRecord]) -> set[str]:
     """The ids of the jobs that wrote these lines of the read log, which the journal must therefore have.
 
     Lines merged from another archive are skipped, since their jobs ran elsewhere. So is the line that a repair adds,
-    which has neither reads nor a note.
+    which has neither reads nor a note on a submission.
     """
     return {
         log_record.job_id

@@ -1,4 +1,4 @@
-// Loads the files under data/. Each file is a script that calls receiveData once. See packing.py.
+// Loads the files under data/. Each file is a script that calls receiveData once, with gzipped JSON in base64.
 "use strict";
 
 const dataRequests = new Map();

@@ -2,7 +2,7 @@
 -- warehouse, and lost reads are data that a repair or a restore took out of the archive. Each rank comes from the first
 -- of these sources that has it, whose number is in `preference`:
 -- 1. told_ranks in the last batch of events: the announced ranks that differ from the release because of lost reads.
--- 2. The user's last rank_changed event, if the last release is gone and needs_events is set (see news.py).
+-- 2. The user's last rank_changed event, if the last release is gone, and pipeline was upgraded or reads were lost.
 -- 3. The last release.
 -- Grain: board, gpu, stack_version, entrant
 with last_events as (

@@ -5,7 +5,7 @@
 -- Grain: group_id, user_id, first_version
 -- Storage: temporary
 with board_row_ids as (
-    -- A year of boards lists millions of rows, so they are reduced to runs of versions before anything is joined to them.
+    -- A year of boards lists millions of rows, so they are reduced to spans before anything is joined to them.
     select group_id, version::integer as version, unnest(row_ids) as row_id
     from kernel_boards()
     inner join facts.boards using (content_id)

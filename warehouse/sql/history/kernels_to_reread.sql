@@ -1,4 +1,4 @@
--- One row per kernel whose rankings have not been read from the API since the archive last lost data, as in a repair.
+-- One row per kernel whose rankings were not read from the API since a repair or a restore last lost archived data.
 -- Grain: definition
 -- Storage: table
 select definition

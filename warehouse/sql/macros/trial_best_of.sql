@@ -1,6 +1,6 @@
--- Combines the runs in a table of trials (local timings, see trial_cases) into one run per definition, taking each case
--- from the run that passed it fastest. chosen_run_id names that run. A case that no run passed stays failed. The output
--- is itself a table of trials, which trial_scores and trial_cases accept.
+-- Combines local benchmark runs into one run per kernel, taking each case (input shape) from the run that passed it
+-- fastest. chosen_run_id names that run. A case that no run passed stays failed. The input and the output are both
+-- tables of trials, as trial_scores and trial_cases accept them. A trial is one timing of one case.
 create or replace macro trial_best_of(trials_table) as table
 select
     dense_rank() over (order by definition) as run_id,

@@ -1,6 +1,6 @@
--- One row per group (a definition, GPU and stack), with its doubts. A doubt is a span of time in which our board may be
--- wrong, from starts_at until just before ends_at, with the reason. The macro is_complete reads these lists, and
--- docs/internals/ranking.md explains the reasons. An entry, below, is the result that is a user's best in the group.
+-- One row per group (a kernel, GPU and software version), with its doubts. A doubt is a span of time in which our board
+-- may be wrong, from starts_at until just before ends_at, with a reason: `not_read` if we may lack results, `disputed`
+-- if NVIDIA's board differs from ours, and so on. An entry, below, is the result that is a user's best in the group.
 -- Grain: definition, gpu, stack_version
 -- Storage: table
 with on_old_scale as (

@@ -1,5 +1,5 @@
--- One row per case of the definition, for each submission that has per-case timings. A failed or missing case has no
--- latency, and a case that was timed more than once has the mean.
+-- One row per submission that has per-case timings, and case (input shape) of its kernel. A failed or missing case has
+-- no latency, and a case that was timed more than once has the mean.
 -- Grain: submission_id, case_index
 -- Storage: table
 with measured as (

@@ -1,8 +1,8 @@
--- One row per oddity in an eligible result or a rank. No oddity changes a rank, and private rows are left out. Scores
--- are checked at query time, so a filter on the kind, submission, definition or user makes the query faster.
+-- One row per oddity in a rank, or in a public result that can be ranked. No oddity changes a rank. Scores are
+-- checked at query time, so a filter on the kind, submission, definition or user makes the query faster.
 -- Grain: kind, definition, gpu, stack_version, collection, user_id, username, submission_id, published
 -- Storage: view
--- kind: below_bound (a latency under the speed-of-light bound), score_mismatch (a score that `result_checks` finds impossible) or rank_mismatch (our rank differs from NVIDIA's, and no known gap or fault in our data explains it).
+-- kind: below_bound (a latency under the speed-of-light bound), score_mismatch (no per-case timings could give the published figures; see `result_checks`) or rank_mismatch (our rank differs from NVIDIA's, and no known gap or fault in our data explains it).
 -- definition: The kernel's name; null for a rank in a collection's standings.
 -- published: The source's figure: the latency in milliseconds, the score or the rank.
 -- expected: The figure that it is compared with: the geometric mean of the bounds, the recomputed score, or our rank.

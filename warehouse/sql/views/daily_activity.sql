@@ -1,12 +1,12 @@
 -- One row per day and definition: how many public submissions the definition got, in any state and on any GPU and
--- stack. Days without any are included. The days run from the first submission or result to the last read that brought
--- news, so the last day may be partial.
+-- stack. Days without any are included. The days run from the first submission or result to the last time that new
+-- data was read, so the last day may be partial.
 -- Grain: day, definition
 -- Storage: view
 -- day: The UTC day of submission.
 -- submission_count: How many submissions are on record. Results known only from a board are not counted.
 -- user_count: How many users made those submissions.
--- is_complete: Whether the definition's listing was read without a gap for that day. If not, the counts may be too low.
+-- is_complete: Whether the site's list of the definition's submissions was read in full for that day. If not, the counts may be too low.
 with counts as (
     select
         coalesce(submitted_at, observed_at)::date as day,

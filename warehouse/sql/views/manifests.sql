@@ -1,5 +1,5 @@
--- One row per manifest (a JSON description of a run or of one of its parts), identified by its digest. Manifests of
--- earlier versions stay. A manifest's metadata is not hashed, and has current names.
+-- One row per manifest (a JSON description of a run or of one of its parts), identified by its digest. A manifest stays
+-- listed after a newer version replaces it. Its metadata is not hashed, and shows today's user and kernel names.
 -- Grain: digest
 -- Storage: view
 -- digest: `sha256:` and the SHA-256 of `canonical`.

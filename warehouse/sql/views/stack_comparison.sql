@@ -1,5 +1,6 @@
--- One row per definition, GPU and user, with the user's best results on stacks v1.0 and v1.1 side by side. The two
--- need not be the same code, so their difference is not the effect of the stack. Each rank holds within its own stack.
+-- One row per definition, GPU and user, with the user's best results on stacks (versions of the evaluation software)
+-- v1.0 and v1.1. The two results need not be the same code, so their difference is not the effect of the stack. Each
+-- rank holds within its own stack.
 -- Grain: definition, gpu, user_id, username
 -- Storage: view
 -- v1_0_rank: The user's rank on v1.0; null without a result there.
