@@ -1,1 +1,1 @@
-"""Models of inputs, manifests and records; canonical JSON and digests. No I/O."""
+"""The data models that the other packages share, and canonical JSON and its hashes. This package does no I/O."""

@@ -112,13 +112,13 @@ class JobRecord(Line):
     is_published: bool = False
     snapshot: str | None = None  # The id of the dataset that the job published.
     has_news: bool = False
-    has_read_api: bool = False  # The job polled the API, and not every kernel is failing to be read.
+    has_read_api: bool = False  # The job polled the API, and at least one kernel's reads are not failing.
     requests: int = 0
     rows_new: int = 0
     rows_changed: int = 0
     rows_quarantined: int = 0
     failures: int = 0
-    events: int = 0  # Added to the feed.
+    events: int = 0  # How many events the job added to the feed, the log of news such as rank changes.
     message: str | None = None
     site_submissions: int | None = None  # The sum of the submission counts in /kernels.
     cache_age_s: int = 0  # The largest Age header on a list of kernels, a listing or a board that the job read.

@@ -1,4 +1,4 @@
-"""Check that our views agree on who leads. They all derive from core.entries, so a difference is our bug."""
+"""Check that our views agree on who leads. They all derive from the same table, so a difference is our bug."""
 
 from collections.abc import Iterator
 

@@ -32,7 +32,7 @@ _NOTHING_READ = not_checked("no kernel could be read")
 
 
 class Examination(NamedTuple):
-    verdicts: dict[str, Verdict]  # By check.
+    verdicts: dict[str, Verdict]  # The keys are the names in _CHECKS.
     sample: Sample
     location: str  # The API's base URL.
 

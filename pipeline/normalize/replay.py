@@ -132,7 +132,7 @@ class NewFacts:
         self.normalizer = Normalizer(self.known, self.loader)
 
     def _scan_log(self) -> Iterator[tuple[int, LogRecord]]:
-        """Yield the log records, noting up front where documents are stored, which recur, and how files are dated."""
+        """Yield the log records. Also note where each reply or file is stored, which replies repeat, and file dates."""
         last_at = datetime.min
         for offset, log_record in self._archive.log.read():
             if offset >= self._until:

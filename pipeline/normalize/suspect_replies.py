@@ -53,7 +53,7 @@ def _confirms_loss(row: LiveRow, entrant: Entrant, last: LiveContent) -> bool:
     explains nothing, unless the board and the listing of submissions were fetched together.
     """
     if row.removed_at and row.listed_at < last.read_at < row.removed_at:
-        return True  # It need not match `entrant`, since a board may not say when its rows were submitted.
+        return True  # `row` is not matched to `entrant`, since a board may not say when its rows were submitted.
     # A board can lag behind the listing that was fetched with it, and still show a result that is already gone.
     is_latest_read = row.read_at > last.read_at or row.listed_at >= (last.listed_from or datetime.max)
     return row.listed_at == entrant.submitted_at and is_latest_read

@@ -28,7 +28,7 @@ _KINDS = {
 
 
 def search_files(warehouse: Warehouse, content: Content, addresses: Addresses) -> Iterator[DataFile]:
-    """Yield a file of names, and files of ids and hashes. A search loads only the file for its first character."""
+    """Yield a file of names, and a file of ids and hashes per first character, so a search need not load them all."""
     files: dict[str, list[Reference]] = defaultdict(list)
     for reference in _references(warehouse, content, addresses):
         if reference[0][:1] in set("0123456789abcdef"):

@@ -1,1 +1,1 @@
-"""The archive, from which all else is rebuilt: every document that was read, and the logs of reads and jobs."""
+"""The archive, from which all else is rebuilt: every reply and file that was read, and the logs of reads and jobs."""

@@ -1,4 +1,5 @@
-// Builds the rows that tables.js works on, from HTML or from data in the format that lists.py describes.
+// Builds the rows that tables.js works on, from HTML or from data that lists.py writes. In that data, a cell is one or
+// more pieces. A piece is a string, or an object such as {user: key} for a link or {text, value} for a sortable figure.
 // A row gives each cell's text and sort value, its own <tr> element, and the users and definitions that it links to.
 "use strict";
 

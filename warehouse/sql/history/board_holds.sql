@@ -1,5 +1,5 @@
--- One row per board (a published ranking) and period in which every reply for it was a 404 or was distrusted as empty
--- or suddenly short. `reason` is `closed` once the board has answered 404 for a day, and otherwise `unconfirmed`.
+-- One row per board (named by `subject`) and period in which every reply for it was bad: a 404, or suspiciously empty
+-- or short. `reason` is `closed` once the board has answered 404 for a day, and otherwise `unconfirmed`.
 -- A period ends at the next good reply, or at infinity. If it has not ended, or its reason is `closed`, it starts right
 -- after the last good reply, since the board may have changed at any time after that. Any other period starts at its
 -- first bad reply. is_closed says that the board is still closed.

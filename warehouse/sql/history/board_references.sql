@@ -1,4 +1,5 @@
--- One row per row that belongs to no user, such as the scoring baseline, in the latest read of each ranking board.
+-- The rows of each leaderboard, as last read, that belong to no user, such as the scoring baseline. `subject` is the
+-- text that identifies the leaderboard.
 -- Grain: subject, name
 -- Storage: table
 select

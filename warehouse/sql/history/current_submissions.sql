@@ -4,7 +4,8 @@
 -- Grain: submission_id
 -- Storage: temporary
 with histories as (
-    -- For a submission with several versions: since when it is disqualified or withdrawn, and when it had a score.
+    -- For a submission that has changed between reads: since when it is disqualified or withdrawn, and when it had a
+    -- score. Each state that it has been in is a version.
     select
         versions.submission_id,
         coalesce(max(valid_to) filter (where not is_disqualified), min(valid_from)) as disqualified_since,
@@ -73,7 +74,7 @@ select
     identified.* exclude (stated_run_digest),
     group_id_of(definition, gpu, stack_version) as group_id,
     coalesce(user_id, surrogate_id(stated_name)) as entrant_id,
-    -- Only a republisher's record states a run digest.
+    -- stated_run_digest, a hash of the run, is set only if the row comes from a site that copies NVIDIA's results.
     case
         when stated_run_digest is null then coalesce(definitions.workload_digest, republished_runs.workload_digest)
         else republished_runs.workload_digest

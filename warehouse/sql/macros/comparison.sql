@@ -1,7 +1,7 @@
--- Compares two rows of `placings`, and gives a struct. differs_in lists which of definition, gpu and stack_version
--- differ; if any does, the other fields are null. sol_score_lead is the first row's published score minus the second's.
--- times_faster is the second row's latency divided by the first's, and null unless both are correct. is_ahead says
--- whether the first row ranks higher, and is null unless both are eligible.
+-- Compares two results, given as rows of the view `placings`. In the struct that it gives, differs_in lists which of
+-- definition, gpu and stack_version differ; if any does, the other fields are null. sol_score_lead is the first row's
+-- published score minus the second's. times_faster is the second row's latency divided by the first's, and null unless
+-- both are correct. is_ahead says whether the first row ranks higher, and is null unless both can be ranked.
 create or replace macro comparison(one, other) as
 case
     when (one.definition, one.gpu, one.stack_version)

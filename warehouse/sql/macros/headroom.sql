@@ -1,6 +1,6 @@
 -- Where a user can gain score: one row per GPU, stack and definition, attempted or not, with the greatest gain first
--- and incomplete boards last. `who` is a user's id or current name, or a list of them for a team, whose best result
--- counts. Null or an empty list means someone with no results, and an unknown user is an error.
+-- and incomplete boards (which may lack results) last. `who` is a user's id or current name, or a list of them for a
+-- team, whose best result counts. Null or an empty list means someone with no results, and an unknown user is an error.
 -- The targets are the next place up and first place. gap_* is the score needed to reach a target, and
 -- estimated_latency_* the latency that would take. collection_gain_* and overall_gain_* are what it would add to the
 -- user's score in the definition's collection and in `all`.

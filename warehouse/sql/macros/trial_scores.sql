@@ -1,4 +1,4 @@
--- Scores each local run in a table of trials (timings of single cases: see trial_cases), with the rank that it would
+-- Scores each local run in a table of trials (each trial is one timing of one case), with the rank that it would
 -- take on the board of the evaluation stack `stack`. The latency and the speedup cover the cases that passed. A run has
 -- no rank if any case did not pass, or if the board may lack results and has no known entrant.
 -- max_slowdown is the greatest factor by which all the run's latencies could grow without losing that rank; null if no

@@ -1,6 +1,6 @@
--- One row per group (a kernel, GPU and stack) and job that found its scores changed, with the top 10 under the old and
--- the new scores, in the columns of top_10. top_10 itself misses these moves, since it applies today's scores to all of
--- the past. A result that was first read by this job or a later job has no old score, and is left out of both lists.
+-- One row per board (group_id) and job that found the board's scores changed, with the top 10 under the old and the new
+-- scores. The table top_10, the history of each top 10, has the same columns but misses these moves, since it applies
+-- today's scores to the past. A result first read by this job or later has no old score, and is left out of both lists.
 -- Grain: group_id, job_id
 -- Storage: table
 with changes as (

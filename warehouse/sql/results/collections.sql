@@ -1,8 +1,8 @@
--- One row per collection, plus one for `all`, with the definitions in it.
+-- One row per collection (a named set of definitions, or kernels), plus a row `all` that has every definition.
 -- A user's score in a collection is a sum divided by definition_count. That count is the number of definitions we know,
 -- or the size that the site states if greater, so it is right even if we have read only some definitions. is_size_known
 -- says that a source has stated the size or listed every kernel.
--- A collection that drops off the API's list stays, with missing_since set, for a day or until its kernels go too.
+-- A collection that the API stops listing gets missing_since. Its row goes after a day, or sooner if it has no kernels.
 -- Grain: collection
 -- Storage: table
 with counted as (

@@ -3,8 +3,8 @@
 -- Grain: submission_id
 -- Storage: table
 with submissions as not materialized (
-    -- A submission is reinstated if the site's ranking has shown it since the list of submissions last did. The later
-    -- read wins, so the owner comes from the ranking, and a disqualification or withdrawal in the list no longer holds.
+    -- A submission is reinstated if we saw it on a board later than we last saw it in the API's list of submissions.
+    -- The board then wins: it gives the owner, and cancels any disqualification or withdrawal that the list showed.
     select * exclude (is_reinstated, owner_id) replace (
         coalesce(owner_id, user_id) as user_id,
         if(is_reinstated, null, ineligible_reason) as ineligible_reason,

@@ -1,6 +1,7 @@
--- One row per version of a submission for which a republisher (a site that copies NVIDIA's results) has stated digests.
--- These hashes apply to the republisher's own record, and to any version from NVIDIA's API with the same values in the
--- hashed fields. We use them until we have read the kernel's definition and can compute our own.
+-- The digests (hashes) that a republisher, a site that copies NVIDIA's results, has stated for a submission. There is
+-- one row per version, meaning one distinct set of the submission's field values (content_id). The digests apply to the
+-- republisher's own record, and to any version from NVIDIA's API with the same values in the hashed fields. We use them
+-- until we have read the kernel's definition and can compute our own.
 -- Grain: content_id
 -- Storage: table
 with versions as (

@@ -1,6 +1,7 @@
--- One row per time that a reply or a file showed a submission. Left out are files that were loaded again with a correct
--- date (see reads.sql), and copied results with a wrong hash (see checked_claims.sql). Where sources disagree, the
--- higher `authority` wins. The API's reply for one submission lacks fields (is_abridged), so its authority is 1 lower.
+-- One row per time that a reply or a file showed a submission. A load of a file is left out if the file was loaded
+-- again with a correct date. So is another site's copy of a result, if its hash differs from the hash that we compute.
+-- `authority` is how far the source's format is trusted: where sources disagree, the higher number wins. The API's
+-- reply for a single submission lacks fields (is_abridged), so its authority is 1 lower.
 -- Grain: read_id, position
 -- Storage: temporary
 select

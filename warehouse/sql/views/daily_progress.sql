@@ -1,6 +1,6 @@
 -- One row per day, definition, GPU and stack with a ranked result: first place at the end of that UTC day, and how far
--- it is from the current speed-of-light bound. The days are those of `standings_history`. For progress over several
--- definitions, use `frontier`.
+-- it is from the current speed-of-light bound. The days run from the first result to the last time that the data
+-- changed. For progress over several definitions, use `frontier`.
 -- Grain: day, definition, gpu, stack_version
 -- Storage: view
 -- user_id: Who was in first place.

@@ -6,8 +6,8 @@
 -- retired definitions are left out.
 -- Grain: day, gpu, stack_version, label_kind, label
 -- Storage: view
--- label_kind: As in `definition_labels`, or `all`.
--- label: As in `definition_labels`, or `all`.
+-- label_kind: What the definitions are grouped by: collection, model, pass, precision or operation, or `all` for no grouping.
+-- label: The value that the definitions share, such as `fp8` for a precision, or `all`. See `definition_labels`.
 -- definition_count: How many definitions with the label had a frontier that day.
 -- speedup: The scoring baseline divided by the frontier, as a chain-linked geometric mean. Null without baselines.
 -- times_the_bound: The frontier divided by the bound, chain-linked in the same way: 1 at the speed of light. Null without bounds.
@@ -101,8 +101,8 @@ linked as (
 ),
 
 -- A board shows only each user's best result. If that result is under the bound and was submitted during a gap in our
--- reads of the listing, we may lack the user's best result within the bound. The frontier is then uncertain for as long
--- as the user's best is under the bound.
+-- reads of the API's list of submissions, we may lack the user's best result within the bound. The frontier is then
+-- uncertain for as long as the user's best is under the bound.
 hiding as (
     select definition, gpu, stack_version, max(coalesce(valid_to, 'infinity')) as hides_until
     from leaderboard_history

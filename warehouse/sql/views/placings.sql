@@ -10,7 +10,7 @@
 -- first_submission_id: The submission in first place; null if that result is known only from a board.
 -- first_sol_score: The published score of first place.
 -- first_latency_ms: The latency of first place, in milliseconds.
--- gap_to_first: The published score of first place minus its own; null for the best result of an incomplete board.
+-- gap_to_first: The published score of first place minus its own; null for the best known result if the board may lack results.
 with own as (
     select
         submission_id, listed.definition, listed.gpu, listed.stack_version, listed.user_id, listed.username,

@@ -1,4 +1,4 @@
--- One row per rejected row, however often it was read.
+-- One row per input row that could not be loaded, however often it was read.
 -- Grain: document, locator, reason, raw
 -- Storage: view
 -- locator: The file or URL where it was first read, and the place within it.

@@ -4,8 +4,8 @@
 -- submission_id: NVIDIA's id of the submission.
 -- is_eligible: Whether it can be ranked: public, completed, correct, timed, and neither disqualified nor withdrawn.
 -- ineligible_reason: disqualified, retracted, withdrawn, private, collection, unknown_type, not_completed, incorrect or no_latency.
--- observed_at: When it finished, else when it was submitted, cut to milliseconds: the manifest's observedAt.
--- latency_rank: Dense rank by latency among the eligible submissions with its comparison key. A user can have several ranks.
+-- observed_at: When it finished, else when it was submitted, cut to milliseconds. The run's manifest (its JSON description) has this time as observedAt.
+-- latency_rank: Dense rank by latency among the eligible submissions with its comparison key, a hash that comparable runs share. A user can have several ranks.
 -- type: `kernel`, or `collection` for the parent row of an upload of a whole collection. Only `kernel` has a result.
 -- collection_submission_id: The parent row, if it was part of such an upload.
 -- disqualification_source: Who disqualified it.
