@@ -1,4 +1,4 @@
-"""The SHA-256 of a file, which identifies releases and exported files."""
+"""The SHA-256 of a file, which identifies published warehouses and exported files."""
 
 import hashlib
 from pathlib import Path

@@ -10,7 +10,7 @@ from schemas.records import SubmissionDetail
 from sources.http.errors import RefusedError, RequestError
 from sources.sol_execbench.api import Api
 
-REQUESTS = 3  # One each to identify the token's holder, find a submission of theirs, and read its cases.
+REQUESTS = 3  # One each to identify the token's holder, find a submission of theirs, and read its detailed timings.
 
 
 def check_token(api: Api, sample: Sample, token: str) -> Verdict:

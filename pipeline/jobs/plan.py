@@ -17,7 +17,7 @@ from warehouse.known_state import KnownState
 # The site withholds a kernel's results for up to an hour, and evaluating them takes up to five minutes. For this long
 # after any activity, a kernel is read on every tick.
 _CLOSE_WATCH_TIME = timedelta(minutes=65)
-# From then until WATCH_TIME has passed, the kernel is read hourly. The extra minute allows for cron's jitter.
+# After that it is read hourly, until WATCH_TIME (about 6 hours) has passed. The extra minute allows for cron's jitter.
 _WATCH_INTERVAL = timedelta(minutes=61)
 # A full read falls due between these fractions of `max_age`. The last 5% leaves time for the next tick to start.
 _EARLIEST, _LATEST = 0.5, 0.95

@@ -23,7 +23,7 @@ class ListedPages:
         self.ids.add(submission.id)
         if not read.is_date_limited:
             self.covers_from = min(self.covers_from, submission.listed_at)
-        # Spans that were read without the token are exported, so they must not reveal the time of a private row.
+        # The times covered by an anonymous listing are exported, so they must not reveal the time of a private row.
         if read.is_signed_in or not submission.is_private:
             self._times.setdefault(read.read_id, []).append(submission.listed_at)
 

@@ -17,7 +17,7 @@ _CACHE_BYTES = 48 * 10**6
 
 
 class CachedRecords(list[Record]):
-    """The records of a reply. In `cache`, `CurrentRead.once` keeps values that it has computed from these records."""
+    """The records of a reply. `cache` keeps values computed from them, such as hashes, in case the reply repeats."""
 
     def __init__(self, records: Iterable[Record]) -> None:
         super().__init__(records)
@@ -25,7 +25,10 @@ class CachedRecords(list[Record]):
 
 
 class ParsedDocuments:
-    """Keeps a reply's records only while more reads of it are to come. Pass each log record to `expect` beforehand."""
+    """Caches a reply's records only while the same reply is due to appear again in the archive's log.
+
+    So that it can count the repeats, first pass each LogRecord (a line of that log) to `expect`.
+    """
 
     def __init__(self, archive: Archive) -> None:
         self._archive = archive

@@ -1,4 +1,4 @@
-"""Record the history of submissions: new versions, withdrawals from the listing, and returns to it.
+"""Record the history of submissions: changes to their fields, withdrawals from the listing, and returns to it.
 
 A listing is the API's paged list of a kernel's submissions, newest first. A read is live if it came from the API and
 not from a loaded file. It is signed in if it was made with a user's API token, which also shows private rows.

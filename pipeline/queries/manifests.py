@@ -1,7 +1,7 @@
 """Finds the manifests of a submission or a digest.
 
-A manifest is a JSON document in KernelIndex's format that describes a run or a part of it, such as its protocol. A
-digest is the hash of a manifest.
+A manifest is a JSON document that describes a run or a part of it, such as its protocol. Its format is that of
+KernelIndex, a site that republishes the results. A digest is the hash of a manifest.
 """
 
 import json

@@ -157,5 +157,5 @@ def headroom(
 
 
 def headroom_of_each(warehouse: Warehouse, users: Sequence[Row]) -> Rows:
-    """The headroom of each user separately, in the collection `all`, on every GPU and stack."""
+    """The headroom of each user separately, in the collection `all`, on every GPU and evaluation software version."""
     return warehouse.rows(_HEADROOM_OF_EACH, [user["user_id"] for user in users], [user["username"] for user in users])

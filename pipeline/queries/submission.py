@@ -63,7 +63,7 @@ def snapshot_of(warehouse: Warehouse) -> str:
 
 
 def cite(row: Row, digest: str | None, snapshot: str, permalink: str | None = None) -> Row:
-    """Cites the version of the result whose run digest is `digest`. `permalink` is its page in a published report."""
+    """Cites the result as it was when its run had the hash `digest`. `permalink` is its page in a published report."""
     submission_id = row["submission_id"]
     read = row["sources"][0]
     source = source_named(read["source"])

@@ -1,4 +1,4 @@
-"""Build a warehouse from the archive of raw replies. Jobs, reading commands and snapshots all use this module."""
+"""Build a warehouse from the archive of raw replies, as of now or of an earlier time, for a job or for a query."""
 
 from contextlib import closing
 from pathlib import Path

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Shared(Enum):
-    """When an event may be shared. Each value is SQL over the arguments of the macro is_shareable."""
+    """When an event may be shown to others, as in an export. Each value is a SQL condition on what is public."""
 
     ALWAYS = "true"  # For what the site showed to everybody, such as ranks. Private scores are still set to null.
     IF_SCORE_PUBLIC = "is_score_public"
@@ -18,7 +18,7 @@ class Kind(NamedTuple):
     name: str
     noun: str  # For counts in a notification, as in "3 rank changes".
     weight: int  # A notification with too little room keeps the events of the highest weight.
-    sentence: str  # SQL for the event's text. It may use the event's columns, and `place` and `reason` of feed.sql.
+    sentence: str  # SQL for the event's text. It may use the event's columns, `place` (where) and `reason` (why).
     shared: Shared = Shared.NEVER
 
 

@@ -27,7 +27,7 @@ class EarlierBuilds(NamedTuple):
 
     previous: Path | None  # The previous build. None if nothing new was read since, so that it equals the new build.
     release: Path | None  # The file that was published with the last batch of events. None if it is gone.
-    is_upgrade: bool  # Different code built that release, so ranks may differ even with the same reads.
+    is_upgrade: bool  # Different code built that release, so ranks may differ even with the same data.
 
 
 class News(NamedTuple):
@@ -46,7 +46,7 @@ def find_news(draft: DuckDBPyConnection, earlier: EarlierBuilds, first_cursor: i
     release = aliases[earlier.release] if earlier.release else previous
 
     [(was_lost,)] = draft.execute(_WAS_LOST.format(previous=previous)).fetchall()
-    # After an upgrade, or when damage has cost the archive some reads, the previous build may not have the ranks that
+    # After an upgrade, or when damage has destroyed archived replies, the previous build may not have the ranks that
     # were announced. If the last release is gone too, the only record of those ranks is the feed's own events.
     needs_events = earlier.release is None and (earlier.is_upgrade or was_lost)
     for name, value in {"is_upgrade": earlier.is_upgrade, "was_lost": was_lost, "needs_events": needs_events}.items():

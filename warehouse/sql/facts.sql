@@ -6,10 +6,10 @@
 -- Instead the loader skips known content, and `pipeline verify` checks uniqueness.
 create schema facts;
 
--- One row: how much of the archive's logs this file holds, and which code built it.
+-- One row: how much of the read log and of the journal (the log of jobs) this warehouse holds, and which code built it.
 create table facts.progress (log_offset bigint, journal_offset bigint, fingerprint varchar);
 
--- For each log of the archive, where this file stopped in it and the hash of the line that ends there.
+-- For each log of the archive, the offset up to which this warehouse holds it, and the hash of the line ending there.
 create table facts.marks (log varchar, end_offset bigint, line_hash varchar);
 
 -- One row: the time of the last record of the read log that was applied.
@@ -126,13 +126,14 @@ create table facts.republished_claims (
     comparison_key varchar, run_id varchar, rank bigint, published_at timestamp
 );
 
--- The digests of one version of a submission under one version of its definition.
+-- The digests (hashes) that identify a run. A submission gets a new row if it or its kernel's definition changes.
 create table facts.runs (
     content_id bigint, operation_digest varchar, workload_digest varchar, implementation_digest varchar,
     protocol_digest varchar, environment_digest varchar, run_digest varchar, comparison_key varchar
 );
 
--- `canonical` is the exact text that was hashed. `metadata` is kept only where no submission or definition supplies it.
+-- A manifest is a JSON description of a run or a part of it, and `canonical` is the exact text that was hashed.
+-- `metadata` is kept only where no submission or definition supplies it.
 -- Naming the compression halves both the time to load this table and its size.
 create table facts.manifests (
     digest varchar using compression uncompressed, kind varchar, canonical varchar using compression zstd,
@@ -158,8 +159,8 @@ create table facts.notes (
     note_id bigint, noted_at timestamp, submission_id bigint, run_digest varchar, kind varchar, text varchar
 );
 
--- One row per line of the feed's log, which holds one job's events. batch_id is the line's offset. told_ranks are ranks
--- as the feed last announced them, stored only where the warehouse has other ranks because reads were lost.
+-- One row per line of the news feed's log, which holds one job's events. batch_id is the line's offset. told_ranks are
+-- ranks as the feed last announced them, stored only where the warehouse has other ranks because reads were lost.
 create table facts.feed_batches (
     batch_id bigint, job_id varchar, seen_at timestamp, log_offset bigint, fingerprint varchar,
     told_ranks struct(

@@ -22,7 +22,7 @@ on_boards as (
         differences.* replace (kernels.collection as collection),
         definition,
         list_distinct(list_concat(collections, earlier_collections, ['all'])) as counted_in,
-        -- is_waiting is null if the new build lacks the kernel altogether, which means that its reads were lost.
+        -- is_waiting is null if the new warehouse lacks the kernel altogether, because the archive lost its replies.
         coalesce(is_waiting, true) as is_on_hold,
         coalesce(is_followed, false) and stack_version in (select stack_version from followed_stacks) as is_news
     from rank_differences as differences

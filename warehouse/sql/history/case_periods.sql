@@ -1,4 +1,5 @@
--- One row per case (an input shape of a kernel) and period in which its axes, baseline and bound stayed the same.
+-- One row per case (an input shape of a kernel) and period in which its axes, baseline_ms (the latency that
+-- scores 0.5) and sol_ms (the latency that scores 1) stayed the same.
 -- Grain: definition, case_index, first_version
 -- Storage: table
 with case_versions as (
@@ -7,7 +8,7 @@ with case_versions as (
     from temp.definition_versions
 ),
 
--- Consecutive versions with the same figures share a streak number.
+-- Consecutive versions of a kernel's definition in which the case has the same figures share a streak number.
 streaks as (
     select
         *,

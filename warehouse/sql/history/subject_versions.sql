@@ -1,5 +1,5 @@
--- One row per recorded read of a subject, valid until its next read. A subject is anything but a submission, such as a
--- kernel's definition or a published ranking.
+-- One row for each time that a subject was recorded from a reply or file, valid until the next time. A subject is
+-- anything that we track except a submission, such as a kernel's definition or a published ranking.
 -- Grain: kind, subject, version
 -- Storage: temporary
 with observed as (

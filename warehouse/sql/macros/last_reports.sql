@@ -1,6 +1,6 @@
--- One row per submission and input format that reported it: the first read, the latest read, and the content id (the
--- version of the submission) that the latest read saw. An undated file counts as older than any other read. This is a
--- macro rather than a table so that it costs nothing until a view is queried.
+-- One row per submission and input format that reported it: the first and the latest read (a reply or file) that had
+-- it, and content_id, the hash of its fields in the latest read. An undated file counts as older than any other read.
+-- This is a macro rather than a table so that it costs nothing until a view is queried.
 create or replace macro last_reports() as table
 select
     submission_id,

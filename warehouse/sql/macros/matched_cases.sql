@@ -1,6 +1,7 @@
 -- Finds the case (input shape) of each timing. The named table has run_id, position, definition, axes and baseline_ms.
 -- The output has run_id, position and case_index, without the timings that fit no case. If several cases have the same
--- axes, a timing goes to the case with the nearest baseline. Timings without a baseline take the other cases in turn.
+-- axes, a timing goes to the case with the nearest baseline_ms (the latency that scores 0.5). Timings without a
+-- baseline_ms take the other cases in turn.
 create or replace macro matched_cases(timings_table) as table
 with timings as (
     select run_id, position, definition, axes, baseline_ms from query_table(timings_table)

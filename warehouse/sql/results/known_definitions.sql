@@ -1,5 +1,5 @@
--- One row per definition (kernel) that any source has named, even in passing. is_counted says that it counts in
--- standings and `headroom`: false if the site no longer lists it (is_retired), or only unrankable submissions name it.
+-- One row per definition (kernel) that any source has named. is_counted says that it counts toward users' overall
+-- scores. It is false if the site no longer lists the kernel (is_retired), or only unrankable submissions name it.
 -- Grain: definition
 -- Storage: table
 with named as (

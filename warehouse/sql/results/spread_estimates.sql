@@ -1,6 +1,6 @@
--- One row per submission with a published speedup, on a kernel with known bounds, with an estimate of its score. The
--- macro modelled_cases makes up per-case timings that have the published latency and speedup, and the estimate is their
--- score. So the estimate always lies in the interval of possible scores that `score_checks` gives.
+-- An estimated score for each submission with a published speedup, if its kernel's bounds (least possible latencies)
+-- are known. modelled_cases makes up a timing for each input shape, so that together they give the published latency
+-- and speedup. The estimate is their score, so it always lies among the possible scores that `score_checks` gives.
 -- Grain: submission_id
 -- Storage: temporary
 with listed as (

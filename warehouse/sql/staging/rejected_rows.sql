@@ -1,5 +1,5 @@
 -- One row per distinct rejected row, as first read. A row is rejected if it failed validation when read, or if it
--- comes from a site that republishes results and states a comparison key (a hash) that differs from the key we compute.
+-- comes from a site that republishes results and its comparison key (a hash of the run's setup) differs from ours.
 -- Grain: document, locator, reason, raw
 -- Storage: table
 with refuted as (

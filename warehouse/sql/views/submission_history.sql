@@ -1,4 +1,5 @@
--- One row per version of a submission. Renaming its user makes no new version: see user_names.
+-- One row per version of a submission. A version starts when its fields change, or it leaves the site or comes back.
+-- Renaming its user makes no new version: see user_names.
 -- Grain: submission_id, version
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
