@@ -1,4 +1,4 @@
-"""The tables of the schema `facts`: rows parsed from the archive, from which the SQL models are built."""
+"""The base tables, in the schema `facts`: rows parsed from the archive of raw replies. The rest derives from them."""
 
 import re
 from functools import cache
@@ -39,7 +39,7 @@ KEYS = {
 
 
 class Progress(NamedTuple):
-    """How much of the archive's logs a warehouse holds, and which code built it."""
+    """How far a warehouse has loaded the archive's logs of fetches and of jobs, and which code built it."""
 
     log_offset: int
     journal_offset: int

@@ -14,8 +14,8 @@ from warehouse.models import create_macro
 
 _SUITES = "select distinct workload_digest, operation_digest, dtypes, correctness from facts.definitions"
 
-# A definition from a republisher, such as KernelIndex, has no kernel id. It is matched to a kernel by name, current or
-# former.
+# A kernel's definition has no kernel id if it came from a site that republishes results, such as KernelIndex. It is
+# then matched to a kernel by name, current or former.
 _LISTED = """
 with names as (
     select kernel_id, name from facts.definitions
@@ -54,7 +54,7 @@ anti join facts.runs using (content_id)
 
 
 def suites(connection: DuckDBPyConnection) -> dict[str, dict[str, Any]]:
-    """The fields of a definition that go into a run's manifests, by workload digest."""
+    """The fields of a definition that go into a run's manifests, keyed by the hash of the definition's suite."""
     return {row["workload_digest"]: row for row in stream_rows(connection, _SUITES)}
 
 
@@ -64,5 +64,5 @@ def listed_runs(connection: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
 
 
 def republished_runs(connection: DuckDBPyConnection) -> Iterator[dict[str, Any]]:
-    """Republished runs that are not in facts.runs yet, and whose suite is now known."""
+    """Runs copied from a site that republishes results, which facts.runs still lacks and whose suite is now known."""
     return stream_rows(connection, _REPUBLISHED)

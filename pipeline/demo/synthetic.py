@@ -64,7 +64,7 @@ def generate(*, seed: int = 0, kernels: int = 12, users: int = 24, submissions: 
 
 
 def _timings(kernel: Json, form: float, random: Random) -> Timings:
-    """Each case's latency. `form` is how good the solution is: 0 is about the baseline, and higher nears the bound."""
+    """Each test case's latency. A `form` of 0 gives about the baseline latency; a higher form nears `sol_ms`."""
     gap = exp(-form)
     latencies = [
         case["sol_ms"] + (case["baseline_latency_ms"] - case["sol_ms"]) * gap * (0.8 + 0.4 * random.random())

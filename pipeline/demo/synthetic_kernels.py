@@ -28,7 +28,7 @@ class _Signature:
     derived: dict[str, tuple[str, Callable[[dict[str, int]], int]]] = field(default_factory=dict)
 
 
-# Each collection (set of kernels) has one signature. They are in the order of COLLECTION_TAGS.
+# All kernels of a collection (a set of kernels) share a signature. The signatures are in the order of COLLECTION_TAGS.
 _SIGNATURES = (
     _Signature(
         family="elementwise",

@@ -1,1 +1,1 @@
-"""Turn parsed records into fact rows and manifests (hashed JSON descriptions of results), skipping known data."""
+"""Turn parsed records into rows of the base tables and JSON descriptions of results, skipping data already stored."""

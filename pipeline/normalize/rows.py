@@ -17,8 +17,8 @@ UNKNOWN = "unknown"
 def content_id(value: object) -> int:
     """A 64-bit hash that identifies a value in the fact tables.
 
-    The archive stores these ids only in `cases_asked` of schedule.json. So a change to this hash costs only that the
-    next job requests the per-case results of those submissions again.
+    Outside the warehouse, these ids are saved only in schedule.json, to remember which submissions' per-case results
+    were requested. So if this hash changes, the only cost is that the next job requests those results again.
     """
     return int.from_bytes(hashlib.sha256(orjson.dumps(value)).digest()[:8], signed=True)
 

@@ -1,6 +1,6 @@
 """Record the history of each subject: a kernel, definition, collection, list of ids or board (a published ranking).
 
-A board that looks truncated may be a faulty reply, so it is put on hold: it is ignored until its losses are confirmed.
+A board that has suddenly lost users may be a faulty reply, so it is put on hold: ignored until the loss is confirmed.
 """
 
 from datetime import datetime
@@ -101,7 +101,7 @@ class SubjectHistory:
             }
 
     def absent_board(self, read: CurrentRead, subject: str) -> None:
-        """Record that a board answered 404. It keeps its last rows, and is on hold for a day and then closed."""
+        """Record that a board answered 404. It keeps its last rows. After a day of 404s, it is recorded as closed."""
         if not is_marked(self._known, "absent board", subject):
             self.observe(read, "absent board", subject, {}, even_if_same=True)
         elif read.read_at - self._known.contents["absent board", subject].read_at >= HOLD_TIME:
@@ -115,7 +115,8 @@ class SubjectHistory:
         """Whether an unchanged board should be recorded again, because it confirms the ranks after some other change.
 
         It should if, since it was last recorded, the kernel's submissions or definition changed, the board was on hold,
-        or the archive lost reads. It also should if the submissions were listed with it this time, but not last time.
+        or a repair removed replies from the archive. It also should if the kernel's submissions were fetched with it
+        this time, but not last time.
         """
         contents, kernel_id = self._known.contents, board.head.kernel_id
         # An unchanged board shows that a hold was a false alarm, or that a new definition did not change the scores.

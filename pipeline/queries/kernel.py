@@ -10,7 +10,7 @@ from pipeline.queries.manifests import shared_spec
 class Kernel(NamedTuple):
     rows: Rows  # The kernel's test cases.
     definition: Row
-    operation: Row  # The axes, inputs and outputs, from the manifest of the kernel's operation.
+    operation: Row  # The kernel's inputs, outputs and axes (the named dimensions of their shapes).
     board: rankings.Board | None  # None while the warehouse has neither results nor boards.
 
 

@@ -1,4 +1,4 @@
-"""Prints the feed's events as sentences, grouped by the time at which the pipeline saw them."""
+"""Prints the feed (the log of leaderboard events) as sentences, grouped by when the pipeline saw each event."""
 
 from itertools import groupby
 from operator import itemgetter

@@ -49,7 +49,7 @@ class RecordChart(NamedTuple):
     dates: list[tuple[float, datetime]]
     scores: list[tuple[float, str]]
     marks: list[Mark]
-    uncertain: list[tuple[float, float]]  # The x at which each shaded span starts and ends.
+    uncertain: list[tuple[float, float]]  # The start and end x of each period in which the board may be wrong.
 
 
 def entries_chart(entries: Sequence[Row], bounds: Row | None) -> EntriesChart | None:

@@ -16,7 +16,7 @@ from pipeline.text.formatting import spell_stamp
 
 
 class Links:
-    """Pages have a tab for each GPU and evaluation stack. A link made from a row opens the tab for that row."""
+    """Pages have a tab for each GPU and stack (evaluator version). A link made from a row opens that row's tab."""
 
     def __init__(self, content: Content, addresses: Addresses) -> None:
         self._content, self._addresses = content, addresses
@@ -47,7 +47,7 @@ class Links:
         return [(each.link.key, each.link.label) for each in self._content.definitions.values()]
 
     def labelled(self, root: str, row: Row) -> Markup:
-        """A link to the list of definitions, filtered by the row's label."""
+        """A link to the list of the definitions (kernels) that have the row's label, such as a model's name."""
         query = urlencode({"filter": f"{row['label_kind']}:{row['label']}"}, safe=":")
         return Markup('<a href="{}definitions.html?{}">{}</a>').format(root, query, label_title(row))
 

@@ -1,4 +1,4 @@
-"""The labels and page paths of definitions and users. Paths use ids or hashes, because names are untrusted text."""
+"""Labels and page paths for users and definitions (kernels). Paths use ids or hashes, as names are untrusted text."""
 
 import hashlib
 import re

@@ -82,8 +82,8 @@ with hidden as (
     select coalesce(list(row_id), []) as hidden_row_ids from shared.hidden_rows
 ),
 
--- Stack versions that only private submissions name. Older archives hold empty boards that were requested for these
--- stacks, and sharing the boards would reveal the names.
+-- The stacks (versions of NVIDIA's evaluator) that only private submissions name. Older archives hold empty boards that
+-- were requested for these stacks, and sharing the boards would reveal the names.
 private_stacks as (
     select stack_version from published.facts.submissions where is_private
     except select stack_version from shared.submissions

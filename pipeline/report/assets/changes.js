@@ -1,4 +1,4 @@
-// Merges rows and highlights rare changes on changes.html. lists.py describes the items.
+// Merges rows and highlights rare changes on changes.html. An item is one row: its cells, and fields for the filters.
 "use strict";
 
 const ROWS_IN_SIGHT = 10;

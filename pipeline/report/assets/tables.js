@@ -93,7 +93,7 @@ class Table {
     node.scrollIntoView({ block: "center" });
   }
 
-  // Former names and tags are loaded when a filter is first used. Until then it matches only the visible text.
+  // A filter also matches users' former names and kernels' tags, but only once they have loaded, after its first use.
   matching(filter) {
     const words = plain(filter).split(/\s+/).filter(Boolean);
     if (!words.length) return this.rows;

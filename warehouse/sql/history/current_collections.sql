@@ -1,5 +1,5 @@
--- One row per collection (a set of kernels), as last read. The API's list of collections states its size, and its own
--- reply also names its kernels. A file that was loaded without a date counts as older than any other read.
+-- One row per collection (a set of kernels), as last read. The API's list of collections gives only each one's size;
+-- the reply for a single collection also names its kernels. A file loaded without a date counts as the oldest data.
 -- Grain: collection_id
 -- Storage: temporary
 with latest_read as (

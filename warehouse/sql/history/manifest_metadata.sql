@@ -1,5 +1,6 @@
--- The metadata for each manifest (JSON description) of a kernel's operation or suite of cases. The digest does not hash
--- the metadata, so several definitions can share a digest. Current definitions are preferred, then NVIDIA's own.
+-- The metadata (such as name and title) for each manifest, a JSON description of a kernel's operation or test cases.
+-- A manifest's digest (hash) leaves out the metadata, so kernel definitions with different metadata can share a digest.
+-- The metadata is then taken from a current definition if possible, and next from NVIDIA's rather than another site's.
 -- Grain: digest
 -- Storage: table
 with described as (

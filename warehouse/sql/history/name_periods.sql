@@ -1,5 +1,5 @@
--- One row per user and period under one name. If two names were read at the same time, the name on the newer result
--- counts as the later name. is_private says that the name was read only on private rows, or only when signed in.
+-- One row per period in which a user kept the same name. If two names were read at the same time, the name on the newer
+-- result counts as later. is_private says that the name was read only on private submissions, or only when signed in.
 -- Grain: user_id, version
 -- Storage: table
 with in_listings as not materialized (

@@ -1,5 +1,5 @@
--- The standings of each collection at a moment (now if null), beside NVIDIA's published standings. Scores are added as
--- whole millionths, so that equal sums tie exactly.
+-- The standings (users ranked by total score) of each collection of kernels at a moment (now if null), beside NVIDIA's
+-- published standings. Scores are added as whole millionths, so that equal sums tie exactly.
 create or replace macro ranked_totals(moment) as table
 with members as (
     select collection, unnest(definitions) as definition from core.collections

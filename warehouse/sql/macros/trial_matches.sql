@@ -1,5 +1,5 @@
--- Gives each trial (one local timing) the case_index of its test case, and drops trials that fit no case. It extends
--- matched_cases to handle retries where several cases have the same axes (input sizes). Trials with the same uuid
+-- Gives each trial (one local timing) the case_index of its test case, and drops trials that fit no case. A trial fits
+-- the cases with its axes (input sizes), and several cases may have the same axes. Trials with the same uuid
 -- belong to the same case. Trials without a uuid are dealt to such cases in turn, and any left after the last full
 -- round go to the cases whose timer failed. For example, cases 0 and 1 share their axes, there are three trials, and
 -- the timer failed in the second. The third trial is then a retry of case 1, although it would be case 0's turn.

@@ -1,6 +1,6 @@
--- One row per collection, GPU and stack, with its doubts: the spans of time in which its standings may be wrong, each
--- with a reason, as in the model `doubts`. Standings have the doubts of all their kernels' boards, plus their own.
--- is_disputed says that the latest published standings differ from ours.
+-- One row per collection (set of kernels), GPU and stack (evaluator version), with its doubts: the periods in which its
+-- standings (users' overall ranks) may be wrong, each with a reason. They include the doubts of all its kernels'
+-- boards. is_disputed says that the latest published standings differ from ours.
 -- Grain: collection, gpu, stack_version
 -- Storage: table
 with inherited as (

@@ -1,7 +1,7 @@
 -- One row per result that has ever counted in the ranks. A result is a rankable submission, or a board's row that
 -- matches no known submission. It counts from submitted_at until ended_at, at its latest score throughout.
 -- left_out_since is when a board first omitted the result, if that is why it counts as withdrawn. sort_key orders the
--- results of a group (a definition, GPU and stack) without ties, and the best has the greatest key.
+-- results for one kernel, GPU and stack (version of NVIDIA's evaluator) without ties; the best has the greatest key.
 -- Grain: result_id
 -- Storage: table
 with sort_keys as (

@@ -5,5 +5,5 @@
 -- submission_id: NVIDIA's id of the submission.
 -- latency_ms: The case's latency in milliseconds; null if it failed or is missing.
 -- published_sol_score: The case's score as published.
--- recomputed_sol_score: The case's score under current bounds; 0 if it failed or is missing.
+-- recomputed_sol_score: The case's score from today's baseline and speed-of-light latencies; 0 if failed or missing.
 select * from core.scored_cases

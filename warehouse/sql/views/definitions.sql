@@ -1,4 +1,4 @@
--- One row per definition (a kernel to implement), with its current bounds.
+-- One row per definition (a kernel to implement), with its current bounds (the latencies that score 0.5 and 1).
 -- Grain: definition
 -- Storage: view
 -- family: The definition's type or first tag, as its manifest has it. To group kernels, use `definition_labels`.

@@ -1,4 +1,5 @@
--- One row per job, up to the last job that published a new warehouse. `pipeline status` also sees later jobs.
+-- One row per job (a run of a command that writes), up to the last job that published a new warehouse.
+-- `pipeline status` also sees later jobs.
 -- Grain: job_id
 -- Storage: view
 -- job_id: The job's id, which also names its files of documents in the archive.
@@ -10,7 +11,7 @@
 -- requests: HTTP requests made, retries included.
 -- rows_new: Submissions that the warehouse did not have.
 -- rows_changed: New versions of submissions that it had.
--- rows_quarantined: Rows quarantined for the first time.
+-- rows_quarantined: Rows set aside as unusable for the first time.
 -- failures: Kernels, collections or files that could not be read.
 -- message: Why it failed, or its first failure.
 -- snapshot: The id of the data that it published, which `pipeline export --snapshot` takes; null if it published nothing.

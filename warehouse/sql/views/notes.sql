@@ -1,4 +1,4 @@
--- One row per local note on a submission. Notes change no rank and no digest.
+-- One row per note that `pipeline note` added to a submission. Notes change no rank and no digest (a result's hash).
 -- Grain: note_id
 -- Storage: view
 -- note_id: Identifies the note; later notes have higher ids.

@@ -1,6 +1,6 @@
 -- One row per submission that is correct and has a latency, with the interval in which its SOL score must lie under the
--- current bounds. The interval comes from the row's other figures, never from the score. It is computed at query time,
--- so a filter on the submission, definition or user makes the query faster.
+-- current bounds (the latencies that score 0.5 and 1). The interval comes from the row's other figures, never from the
+-- score. It is computed at query time, so a filter on the submission, definition or user makes the query faster.
 -- Grain: submission_id
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.

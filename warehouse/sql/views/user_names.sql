@@ -1,4 +1,4 @@
--- One row per user and period under one name.
+-- One row per period in which a user kept the same name.
 -- Grain: user_id, username, valid_from, valid_to
 -- Storage: view
 -- username: The name in this period.
