@@ -12,8 +12,8 @@ from warehouse.archive.line_log import LineLog
 def check_backup(data_dir: DataDir, backup: DataDir) -> Iterator[tuple[str, str]]:
     """Report the undamaged lines of the backup's logs that the archive lacks. Only the logs are compared.
 
-    Missing lines are allowed if the archive has had a repair that the backup has not, since a repair removes lines. The
-    archive and the backup must also share some line: otherwise the backup is of a different archive.
+    `pipeline repair` removes lines, so none are reported if the archive has had a repair that the backup has not. That
+    exception needs the two to share at least one line: otherwise the backup is of a different archive.
     """
     archive_format(backup)
     faults, has_common_lines = [], False

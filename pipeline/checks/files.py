@@ -24,7 +24,7 @@ class ArchiveChecks:
         self._log_faults: list[tuple[str, str]] = []
         self.stored: dict[str, StoredDocument] = {}
         self._jobs: set[str] = set()
-        self._release = intact_copy(data_dir.private_copy())  # `check_private_copy` reports a damaged copy.
+        self._release = intact_copy(data_dir.private_copy())  # The warehouse file, or None if it is damaged.
         unstored = []
         for offset, log_record in self._archive.log.scan():
             if log_record is None:
@@ -34,7 +34,7 @@ class ArchiveChecks:
             self.stored.update((stored.document, stored) for stored in log_record.stored)
             unstored += [(offset, read.document) for read in log_record.reads if read.document not in self.stored]
         for offset, document in unstored:
-            # Tested after the scan, since a repair lists recovered documents later in the log than their reads.
+            # Tested after the scan, since `pipeline repair` logs a recovered reply after the lines that refer to it.
             if document not in self.stored:
                 where = self._archive.log.place_of(offset)
                 self._log_faults.append((where, f"it names document {document}, which no pack holds"))

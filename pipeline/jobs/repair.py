@@ -56,7 +56,7 @@ def repair_archive(data_dir: DataDir) -> Repair:
             losses.append(Loss("journal line", str(data_dir.journal), detail=detail))
         if not damage.files and not losses:
             # The archive is sound. A rebuild is still needed if the release is missing or damaged, or has events that
-            # the feed's log lacks.
+            # the log of announced events lacks.
             is_fine = release and publishing.is_published_intact(data_dir) and not has_lost_events(data_dir, release)
             return Repair([], None, needs_rebuild=not is_fine)
 

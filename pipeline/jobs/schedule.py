@@ -73,7 +73,7 @@ class KernelState(BaseModel):
 
 
 class Backfill(BaseModel):
-    """A backfill that has not finished, and where in the read log it began."""
+    """An unfinished backfill (a job that fetches history), and where in the archive's log of reads it began."""
 
     request: str
     log_offset: int
@@ -92,7 +92,7 @@ class Schedule(BaseModel):
     # submission's fields at the time when its timings were last requested.
     cases_asked: dict[int, int] = {}
     etags: dict[str, tuple[str, str]] = {}  # By URL: the last ETag, and the hash of the archived reply that had it.
-    last_logged: dict[str, tuple[str, datetime]] = {}  # By `Fetch.subject`: the hash and time of the last logged fetch.
+    last_logged: dict[str, tuple[str, datetime]] = {}  # By what was fetched: the last logged fetch's hash and time.
     backfill: Backfill | None = None
 
     @classmethod

@@ -41,7 +41,7 @@ def environment_manifest(gpu: str, stack: str) -> Json:
 
 
 def implementation_manifest(row: Json, suite: Json) -> Json:
-    """`row` is a submission, and `suite` has the fields of its kernel's definition: see `warehouse.unhashed`."""
+    """`row` is a submission. `suite` has its kernel's data types and the digest of the kernel's operation."""
     spec = _shared_by_implementations(row["gpu"], suite["operation_digest"], tuple(suite["dtypes"]))
     revision = {"projectRevision": {"version": f"submission-{row['submission_id']}"}}
     return {"apiVersion": API_VERSION, "kind": "ImplementationRevision", "spec": spec | revision}

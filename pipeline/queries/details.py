@@ -86,8 +86,8 @@ class Details:
     def of(self, batch: Batch) -> list[Row]:
         """A row for each result in the batch.
 
-        It has the columns of the views `submissions` and `placings`, the specs of the protocol and the environment,
-        lists of cases, notes, history and sources, and the interval in which the score must lie.
+        It has the columns of the views `submissions` and `placings`, how and on what hardware the result was timed,
+        lists of test cases, notes, history and sources, and the lowest and highest score that its figures allow.
         """
         placings = {result_key(row): row for row in self._rows("from placings where {}", batch)}
         results = self._board_rows(batch) if batch.is_board_only else self._submissions(batch, placings)

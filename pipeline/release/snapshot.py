@@ -18,7 +18,7 @@ from warehouse.releases.settings import OFFLINE
 
 @contextmanager
 def open_snapshot(data_dir: DataDir, name: str) -> Iterator[DuckDBPyConnection]:
-    """Open a temporary warehouse, with the jobs and the news as they were when the snapshot was first published."""
+    """Open a temporary warehouse, with the jobs and announced events as of the snapshot's first publication."""
     if data_dir.is_export():
         raise PipelineError(f"{data_dir.root} is an export: only the collector's archive can build a snapshot again")
     with TemporaryDirectory(prefix="pipeline-") as folder:

@@ -66,7 +66,7 @@ def change_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
         own = {"kind": change["kind"], "at": formatting.spell_stamp(change["happened_at"]), "user": list(users)}
         own |= {"number": change["change_number"], "more": change["also_passed"]}
         filters = _filters(change, addresses)
-        if change["stack_version"] is None:  # A rename or a moved bound concerns every stack.
+        if change["stack_version"] is None:  # A rename or a change of scoring applies to all evaluator versions.
             del filters["stack"]
         yield {"cells": cells, **own, **filters}
 
@@ -95,7 +95,7 @@ def result_rows(warehouse: Warehouse, addresses: Addresses) -> Iterator[Row]:
 
 
 def best_results(addresses: Addresses, entries: Iterable[Row]) -> str:
-    """The packed table of one user's entries (best results) on one GPU and stack."""
+    """The table of one user's best results on one GPU and stack (evaluator version), as gzipped JSON in base64."""
     rows = []
     for row in sorted(entries, key=itemgetter("rank")):
         score = {"result": addresses.result(row), "text": formatting.spell_score(row["published_sol_score"])}

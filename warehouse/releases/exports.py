@@ -1,4 +1,4 @@
-"""Open a DuckDB export. It has no archive to rebuild from, so queries use the views of the version that wrote it."""
+"""Open a DuckDB export. It has no archive to rebuild from, so its views may be from another version of `pipeline`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ def refuse_export(data_dir: DataDir) -> None:
 
 @contextmanager
 def open_export(data_dir: DataDir, opener: Opener, fingerprint: str) -> Iterator[DuckDBPyConnection]:
-    """Open the export, and explain errors that may come from its having been written by another version.
+    """Open the export, and explain errors that may come from its having been written by another version of the code.
 
     `fingerprint` is the hash of the running code. The caller closes the connection.
     """

@@ -41,7 +41,7 @@ class PrivateCopy(NamedTuple):
 
 
 def open_published(data_dir: DataDir, opener: Opener) -> tuple[DuckDBPyConnection, PrivateCopy] | None:
-    """Open the current private copy read-only; None if there is none. Later releases do not affect the connection."""
+    """Open the current private copy read-only; None if there is none. Later jobs do not affect the connection."""
     while (path := data_dir.private_copy()) is not None:
         try:
             connection = opener(path)
@@ -75,7 +75,7 @@ def open_copy(path: Path) -> DuckDBPyConnection:
 
 
 def open_apart(path: Path) -> DuckDBPyConnection:
-    """Open a release in a DuckDB instance of its own, so that a user's settings cannot affect a job.
+    """Open a warehouse file in a DuckDB instance of its own, so that a user's settings cannot affect a job.
 
     Within a process, ordinary connections to the same path share their settings.
     """

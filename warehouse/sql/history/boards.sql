@@ -1,6 +1,6 @@
--- One row per recorded read of a board (the site's ranking for a kernel or a collection), valid until the next read. An
--- empty board from a file is left out if an earlier read had rows, since it may be a faulty reply. Boards read from
--- the API need no such check here: a reply that looks wrong reaches the fact tables only once it has been confirmed.
+-- One row per recorded read of a board (the site's ranking for a kernel or a collection), valid until the next read.
+-- `subject` names the board, and `version` numbers its reads. An empty board from a file is left out if an earlier read
+-- had rows, since it may be a faulty reply. A suspect API reply becomes a fact only once it is confirmed.
 -- Grain: subject, version
 -- Storage: table
 with accepted as (

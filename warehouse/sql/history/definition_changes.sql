@@ -1,4 +1,4 @@
--- One row per read that found that a definition's cases, baselines or bounds had changed.
+-- One row per read that found a change in a kernel's test cases, or in the latencies against which they are scored.
 -- Grain: definition, version
 -- Storage: temporary
 select definition, version, valid_from as redefined_at, job_id

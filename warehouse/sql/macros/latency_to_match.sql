@@ -1,7 +1,7 @@
--- An estimate of the latency at which a result would reach a rival's score. The result's own latency is multiplied by
--- latency_for_score of the rival's score, and divided by latency_for_score of its own score, so that the formula's
--- error largely cancels. If the bound or the result's own figures are null, the estimate is the rival's latency. If the
--- bound is null and the rival is no faster, a bound of 0 is assumed instead, which errs towards too low a latency.
+-- An estimate of the latency at which a result would reach a rival's score. latency_for_score converts a score to a
+-- latency, given that baseline_ms scores 0.5 and sol_ms scores 1. The result's latency is scaled by the ratio of the
+-- two converted scores, so that the conversion's error largely cancels. If an input to that is null, the estimate is
+-- the rival's latency, unless the rival is no faster. Then a sol_ms of 0 is assumed, which errs on the low side.
 create or replace macro latency_to_match(
     sol_score, latency_ms, rival_sol_score, rival_latency_ms, baseline_ms, sol_ms
 ) as

@@ -1,7 +1,7 @@
--- Estimates per-case timings for results that have only a mean latency. The timings reproduce the result's latency and
--- listed speedup, and assume that a case speeds up more the further its baseline is from its bound.
--- Without a listed speedup, all cases speed up alike. The named table has result_id, definition, gpu, latency_ms and
--- avg_speedup. docs/internals/score-intervals.md has the formula.
+-- Estimates the timing of each test case for results that have only a mean latency. The timings reproduce the result's
+-- latency and avg_speedup, and assume that a case speeds up more the further its baseline latency is from the fastest
+-- possible (sol_ms). Without avg_speedup, all cases speed up alike. The named table has result_id, definition, gpu,
+-- latency_ms and avg_speedup. docs/internals/score-intervals.md has the formula.
 create or replace macro modelled_cases(results_table) as table
 with figures as (
     select

@@ -1,5 +1,5 @@
--- Describes changed bounds, as in `The speed-of-light bound moved on 1 case. The bound fell by 10.0%.` `moved` has a
--- struct for each case that changed, with old_sol_ms, sol_ms, old_baseline_ms and baseline_ms.
+-- Describes a change to the latencies at which test cases score 1 (the bound) and 0.5 (the baseline), as in `The
+-- speed-of-light bound moved on 1 case. The bound fell by 10.0%.` `moved` has a struct for each case that changed.
 create or replace macro spell_moved_bounds(moved) as
 concat(
     'The ',

@@ -1,6 +1,6 @@
 -- One row per user whose rank or score over a collection of kernels, as we compute it, differs from NVIDIA's latest
 -- standings. Scores may differ by 0.000001, since they are published with six decimals. Users who tie on both score and
--- time of last submission may be in any order. Standings that the API has answered with 404 for a day are skipped.
+-- time of last submission may be in any order. Standings are skipped if their URL has returned 404 for a day or more.
 -- Grain: collection, gpu, stack_version, user_id, username
 -- Storage: table
 select collection, gpu, stack_version, user_id, username, rank, sol_score, published_rank, published_sol_score, valid_from

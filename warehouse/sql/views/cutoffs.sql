@@ -1,4 +1,4 @@
--- One row per group (definition, GPU and stack): the scores needed to reach a place, and the age of the record.
+-- One row per kernel, GPU and stack (evaluator version): the scores needed for a place, and the age of the record.
 -- Grain: definition, gpu, stack_version
 -- Storage: view
 -- entrants: How many users are ranked.

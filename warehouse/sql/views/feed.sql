@@ -1,11 +1,11 @@
 -- One row per event, in the order in which pipeline learned of it, with users' names as they were then. To see each
 -- event once, ask for the rows after the last cursor that you saw. The first read of a board makes no events. If a
--- submission has since become private, its events are hidden, except for the rank changes that it caused. A name
--- that was read only in private is replaced by the user's public name, and a rename to or from it is hidden.
+-- submission has since become private, its events are hidden, except for the rank changes that it caused. A name seen
+-- only on private rows or when signed in is replaced by the user's public name, and a rename to or from it is hidden.
 -- Grain: cursor
 -- Storage: view
 -- cursor: Grows with each event, with gaps, and never changes.
--- seen_at: When the job that learned of it built its release.
+-- seen_at: When the job that learned of the event built the warehouse.
 -- kind: {{ names_of_the_kinds }}.
 -- definition: The kernel's name; null in standings, for a rename and for a new stack.
 -- collection: The kernel's collection, or that of the standings, which may be `all`.

@@ -1,6 +1,6 @@
--- One row per result that counts in the ranks, with the interval in which its SOL score must lie under the current
--- bounds. A result known only from a board lacks its submission's average speedup, so its interval is wider. Intervals
--- are computed at query time, so a filter on the submission, definition or user makes the query faster.
+-- One row per result that counts in the ranks, with the interval in which its SOL score must lie, given its published
+-- figures and today's speed-of-light bounds. A result known only from a board has no average speedup, so its interval
+-- is wider. Intervals are computed at query time, so filtering by submission, definition or user makes a query faster.
 -- Grain: submission_id, definition, gpu, stack_version, user_id, published_sol_score
 -- Storage: view
 -- score_low: The score cannot be lower. Null without bounds, or if no timings fit the row.

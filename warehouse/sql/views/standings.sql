@@ -1,4 +1,4 @@
--- One row per collection, GPU, stack and user. Collection `all` covers every definition that is not retired.
+-- One row per collection of kernels, GPU, stack (evaluator version) and user. `all` has every kernel not yet retired.
 -- Grain: collection, gpu, stack_version, user_id, username
 -- Storage: view
 -- collection: l1, l2, quant, flashinfer-bench, or `all`.
