@@ -19,7 +19,7 @@ _collected: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 @contextmanager
 def muted() -> Iterator[None]:
-    """Log nothing inside the `with` block, for example while a replay of the archive would repeat old warnings."""
+    """Log nothing inside the `with` block, for example while parsing archived replies would repeat old warnings."""
     token = _is_muted.set(True)
     try:
         yield

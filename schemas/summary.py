@@ -20,7 +20,7 @@ class Summary:
     rows_changed: int
     rows_quarantined: int
     failures: int  # Kernels, collections or files that could not be read.
-    events: int  # How many events, such as changes of rank, the job added to the feed.
+    events: int  # How many events, such as changes of rank, the job added to the feed of leaderboard news.
     requests: int
     seconds: float
     started_at: datetime  # In UTC.

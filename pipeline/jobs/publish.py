@@ -1,7 +1,7 @@
 """Build and publish releases, the finished warehouse files that analysts open.
 
 `catch_up` publishes what earlier jobs archived, if this machine lacks that release. `prepare_release` and `publish` add
-the work of the current job.
+the work of the current job, and its batch of events (such as changes of rank) for the feed of leaderboard news.
 """
 
 import shutil
@@ -106,7 +106,7 @@ def prepare_release(job: Job, last: PrivateCopy | None) -> Prepared | None:
 
 
 def publish(data_dir: DataDir, release: Prepared, replaced: PrivateCopy | None) -> None:
-    # Keep the old release if it has reads that the archive has lost. `repair` keeps such a copy itself.
+    # Keep the old release if it has data that the archive has lost. `repair` keeps such a copy itself.
     if replaced and not data_dir.repair_mark.exists() and _has_more_reads(data_dir, replaced):
         kept = publishing.keep_copy(data_dir, replaced.path)
         log.warning(f"the archive lacks some of what the last release was built from, so that is kept as {kept}")

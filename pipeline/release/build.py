@@ -25,8 +25,8 @@ from warehouse.releases.draft import open_draft
 def building(data_dir: DataDir, point: Point, facts: NewFacts, draft: Path) -> Iterator[DuckDBPyConnection]:
     """Yield the draft with its models built.
 
-    `point` is a position in each of the archive's three logs. `facts` has the rows from the log of reads up to there,
-    and this function adds the logs of jobs and of news. Rows that the block adds to `facts.loader` are loaded after it.
+    The draft covers the archive's logs (of reads, jobs and announced events) up to `point`. `facts` has the rows parsed
+    from the reads; the other two logs are added here. Rows added to `facts.loader` in the `with` block load at its end.
     """
     facts.stop_adding()
     loader, base, snapshot = facts.loader, facts.base, facts.snapshot

@@ -22,7 +22,7 @@ class TimeChart(NamedTuple):
     paths: list[str]  # An SVG path for each series.
     levels: Ticks
     dates: list[tuple[float, date]]  # In `dates` and `uncertain`, x is a percentage of the width.
-    uncertain: list[tuple[float, float]]  # Where each shaded span starts and ends.
+    uncertain: list[tuple[float, float]]  # The start and end of each range of days whose data may be incomplete.
     bottom: int = _BOTTOM
     ends: Sequence[tuple[float, str]] = ()  # The y and the text of the label at the right end of each line.
 
@@ -43,7 +43,7 @@ def ranks(series: Row) -> TimeChart:
 
 
 def progress(series: Sequence[Row]) -> TimeChart:
-    """A chart of latency as a multiple of the speed-of-light bound, on a log scale."""
+    """A chart of latency as a multiple of the speed-of-light bound (the latency that scores 1), on a log scale."""
     logs = [0, 0.3, *(math.log10(times) for row in series for times in row["figures"])]
     y = Scale(min(logs), max(logs), _PROGRESS_BOTTOM, _TOP)
     levels = [(y(math.log10(tick)), f"{tick:,.4g}×") for tick in sorted({1, *log_ticks(y.low, y.high)})]

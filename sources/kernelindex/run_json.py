@@ -1,4 +1,4 @@
-"""The adapter for the run JSON, KernelIndex's reply to /api/v1/runs/{id}. A file may hold one reply or a list."""
+"""Parse a saved reply, or a list of replies, to /api/v1/runs/{id} on KernelIndex, a site that republishes results."""
 
 from collections import Counter
 from collections.abc import Iterator

@@ -96,7 +96,7 @@ class Api:
 
     @contextmanager
     def signed_in(self) -> Iterator[None]:
-        """Send the token with every request inside the `with` block. Outside it, only /submissions/{id} gets it."""
+        """Send the token with every request inside the `with` block. Otherwise only /submissions/{id} has it."""
         self._is_signed_in = True
         try:
             yield

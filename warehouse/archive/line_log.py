@@ -72,7 +72,7 @@ class LineLog(Generic[LineT]):
             yield offset, line
 
     def at(self, offset: int) -> LineT:
-        """The line at an offset. A replay calls this for every line, so the cached list of files is tried first."""
+        """The line at an offset. A rebuild calls this for every line, so the cached list of files is tried first."""
         if not (segment := self._listed_file_at(offset)).path.exists():
             segment = self._list()[self._index_of(offset)]
         with segment.open() as file:

@@ -65,8 +65,8 @@ def end_point(data_dir: DataDir) -> Point:
 def published_point(data_dir: DataDir) -> Point | None:
     """The point up to which the last published warehouse was built. None if no job has published.
 
-    Just before it publishes, a job appends a line, its batch, to the feed's log, with the offset that it reached in the
-    read log. Later lines of the read log changed no data, or come from a job that has not finished.
+    Just before it publishes, a job appends a line (`batch`) to the feed's log, with the offset that the job reached in
+    the read log. Later lines of the read log changed no data, or come from a job that has not finished.
     """
     feed = end_of(data_dir.feed_log)
     batch = next((line for _, line in _newest_first(data_dir.feed_log) if "log_offset" in line), None)

@@ -67,7 +67,7 @@ def point_of_snapshot(data_dir: DataDir, name: str) -> Point:
 
 
 def _chained(name: str, log_record: LogRecord) -> str:
-    """The snapshot's name after one more log record. Storage positions are left out: a repair may change them."""
+    """The snapshot's name after one more log record. File offsets are not hashed: a repair may change them."""
     reads = [[read.document, read.read_at.isoformat()] for read in log_record.reads]
     note = log_record.note and [log_record.note.submission_id, log_record.note.kind, log_record.note.text]
     text = orjson.dumps([name, log_record.job_id, log_record.logged_at.isoformat(), reads, note])

@@ -13,7 +13,8 @@ function setMenu(menu) {
   menu.parentElement.hidden = false;
 }
 
-// lists.py describes the items. A filter that an item has no key for does not apply to it.
+// An item is a row of the list, with a key for each filter that applies to it. If user A passed user B, its `user` is
+// [A, B], and `side` says which of the two the chosen user must be.
 function passes(item, { side, ...filters }) {
   if (side && !(item.user.length === 2 && item.user[side === "passed" ? 1 : 0] === filters.user)) return false;
   return Object.entries(filters).every(([name, value]) => !value || !(name in item) || [item[name]].flat().includes(value));

@@ -1,6 +1,6 @@
--- One row per timing of a submission on a case, as last read. Timings come with an overall latency. If that differs
--- from the submission's current latency by more than rounding, they are from an earlier evaluation and are left out.
--- run_id repeats submission_id under the name that the macro matched_cases expects.
+-- One row per timing of a submission on a case (an input shape), as last read. Timings come with an overall latency. If
+-- that differs from the submission's current latency by more than rounding, they are from an earlier evaluation and are
+-- left out. run_id repeats submission_id under the name that the macro matched_cases expects.
 -- Grain: submission_id, position
 -- Storage: temporary
 select case_results.submission_id as run_id, case_results.*, submissions.definition, submissions.gpu

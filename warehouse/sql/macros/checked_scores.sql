@@ -2,6 +2,7 @@
 -- the published score does (is_possible). The table needs submission_id, latency_ms, avg_speedup, fast_1_count,
 -- fast_1_total, sol_score, and the bounds_id of the bounds to check against. Rows are independent, so a filter on the
 -- output skips the work for the other rows. docs/internals/score-intervals.md has the proof.
+-- A SOL score is a mean over cases (input shapes). A case scores 0.5 at its baseline latency and 1 at its bound.
 create or replace macro checked_scores(runs_table) as table
 with timings as (
     select submission_id, list(latency_ms order by case_index) as timings_ms from core.scored_cases group by submission_id

@@ -1,5 +1,5 @@
--- One row per change of first place in a group (a definition, GPU and stack), with the time of the next change.
--- result_id is null while the board is empty.
+-- One row per change of first place in a group (a kernel, GPU and version of the evaluation software), with the time of
+-- the next change. result_id is null while the board is empty.
 create or replace macro first_places() as table
 select
     group_id,

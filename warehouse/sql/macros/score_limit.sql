@@ -1,8 +1,8 @@
--- An upper (side 1) or lower (side -1) limit on the score of a result without per-case timings. `known` is the
--- struct that checked_scores builds. Let y be a case's speedup divided by the geometric mean of all the speedups. The
--- means of y and ln(y) are known, so a weighted sum of both can be subtracted from each case's score and its mean added
--- back. case_peaks finds each case's extreme of what remains. Any two weights give a valid limit; these are chosen
--- to make it tight. See "The proof" in docs/internals/score-intervals.md.
+-- An upper (side 1) or lower (side -1) limit on a result's score, which is the mean score of its cases (input shapes),
+-- when their timings are unknown. Let y be a case's speedup divided by the geometric mean of all the speedups. The
+-- published figures, summed up in `known`, give the means of y and ln(y). So a weighted sum of y and ln(y) can be taken
+-- from each case's score, and its mean added back. case_peaks finds each case's extreme of what remains. Any two
+-- weights give a valid limit; these make it tight. See "The proof" in docs/internals/score-intervals.md.
 create or replace macro score_limit(side, known) as
 [side * known.curvature + known.stiffness]
 .list_transform(lambda weight: {'weight': weight, 'log_weight': side * known.slope - weight})

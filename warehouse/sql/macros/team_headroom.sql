@@ -1,4 +1,5 @@
--- Where each team can gain score, in the columns of the macro `headroom`. The named table has user_id, username, team.
+-- One row per team and board: the score and the estimated latency that the team needs to take the next place up, and
+-- first place. A team's result is the best of its members'. The named table lists them as user_id, username and team.
 create or replace macro team_headroom(members_table) as table
 with teams as (
     select * from query_table(members_table) qualify row_number() over (partition by team order by user_id, username) = 1
@@ -20,14 +21,13 @@ group_sizes as (
     select definition, gpu, stack_version, count(*) as entrants from leaderboard group by all
 ),
 
--- A result under the speed-of-light bound is not a target, since the bound or the timing may be wrong.
+-- A result under the speed-of-light bound (the latency that scores 1) is no target: the bound or timing may be wrong.
 rivals as (
     select *, row_number() over (partition by definition, gpu, stack_version order by rank) as place
     from leaderboard
     where is_below_bound is not true
 ),
 
--- One row for each team and each board on which the team could have a result.
 slots as (
     select *
     from teams

@@ -1,5 +1,5 @@
--- The timeline. One row per entry, which is a result and a span in which it was its user's best in the group (a
--- definition, GPU and stack). Every board, record and standing, now and in the past, is read from here.
+-- One row per entry, which is a result and a span of time in which it was its user's best in the group (a kernel, GPU
+-- and version of the evaluation software). Every ranking and record, now and in the past, is read from this timeline.
 -- If user A submits 0.70 on day 1 and 0.90 on day 3, and the 0.90 is disqualified on day 5, A has three entries: the
 -- 0.70 from day 1 to 3, the 0.90 from day 3 to 5, and the 0.70 again from day 5 on.
 -- Grain: group_id, entrant_id, valid_from

@@ -1,6 +1,6 @@
--- One row per definition and run of UTC days for which we have read every row of its listing (the API's list of its
--- submissions). An unchanged listing is not recorded again, so the newest run is extended to the day of the last API
--- read of any kind. It is not extended if a later submission is known, or if a backfill skipped the later days.
+-- One row per kernel and range of UTC days for which we have read all the submissions that the API lists. An unchanged
+-- list is not recorded again, so the newest range is extended to the day of the last API read of any kind. It is not
+-- extended if a later submission is known, or if a backfill (a read of past submissions) skipped the later days.
 -- Grain: definition, oldest_at
 -- Storage: table
 with stretches as (

@@ -1,5 +1,5 @@
--- One row per moment at which the top 10 of a group (a definition, GPU and stack) changed, with its users and results
--- before and after, best first. If several entries (users' best results) began or ended at once, the best is the cause.
+-- One row per moment at which the top 10 of a group (a kernel, GPU and evaluator version) changed, with its users and
+-- results before and after, best first. Of the entries (users' best results) that came or went, the best is the cause.
 -- Grain: group_id, happened_at
 -- Storage: table
 with entries as materialized (

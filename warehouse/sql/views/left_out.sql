@@ -1,5 +1,5 @@
--- One row per eligible submission that `leaderboard` leaves out, because a board read after the submission was last
--- listed shows only a worse result for its user, or none.
+-- One row per submission that qualifies for a rank but that `leaderboard` leaves out. After the site last listed the
+-- submission, we read a board that shows only a worse result for its user, or none.
 -- Grain: submission_id
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.

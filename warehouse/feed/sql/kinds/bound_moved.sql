@@ -1,4 +1,4 @@
--- A kernel whose speed-of-light bounds or scoring baselines have changed since the previous build.
+-- A kernel whose bounds (the latencies that score 1) or baselines (0.5) have changed since the warehouse's last build.
 with changes as (
     select *, [
         struct_pack(
