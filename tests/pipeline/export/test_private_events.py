@@ -1,13 +1,24 @@
 """Every kind of event, about a result that has since been made private and a name that only a private row has had."""
 
 from datetime import datetime
+from unittest import mock
 
 from pipeline.demo.server import StandIn
 from pipeline.demo.synthetic import generate
+from schemas.logs import FeedEvent
 from tests.pipeline.export.public_copies import reusing_public_copies
 from tests.pipeline.export.test_privacy import COMMANDS, HOLDER, TOKEN, written_text
 from tests.support.fetching import fetch
 from warehouse.feed.kinds import KINDS
+from warehouse.feed.news import find_news
+
+
+def news_with_a_private_rename(*arguments):
+    """Earlier versions announced a name that was read only in private, and their events stay in the log."""
+    news = find_news(*arguments)
+    names = {"username": "secret-name", "previous_username": f"synthetic-{HOLDER:02}"}
+    news.events.append(FeedEvent(cursor=news.events[-1].cursor + 1, kind="rename", user_id=HOLDER, **names))
+    return news
 
 
 def test_no_kind_of_event_leaves_a_trace_of_what_is_private(cli, tmp_path):
@@ -41,7 +52,8 @@ def test_no_kind_of_event_leaves_a_trace_of_what_is_private(cli, tmp_path):
         upstream.submit(1, 1, sol_score=0.95)
         upstream.submit(2, 1, sol_score=0.1, evaluation_stack_version="v1.2")
         upstream.submit(2, HOLDER, submission_mode="private", username="secret-name")
-        cli("ingest", "--full")
+        with mock.patch("pipeline.jobs.feed.find_news", news_with_a_private_rename):
+            cli("ingest", "--full")
 
     assert {kind for (kind,) in cli.query("select kind from facts.feed_events")} == KINDS.keys()
     scores = [0.767676, *(row["sol_score"] for row in secret)]
