@@ -119,7 +119,7 @@ def test_an_empty_site_proves_nothing(ask, stand_in, kernels):
         ({"age": "7200"}, "warning", "Cache: one is in the way. A reply was 2:00:00 old"),
     ],
 )
-def test_limits_etags_and_caches_are_told(ask, stand_in, headers, result, words):
+def test_limits_etags_and_caches_are_reported(ask, stand_in, headers, result, words):
     stand_in.intercept = lambda request: replace(stand_in.answer(request), headers=headers)
     assert says(ask().verdicts["connection"], result, words)
 

@@ -49,7 +49,7 @@ def test_backfill_gets_every_row_and_no_tick_withdraws_one(cli, stand_in, upstre
 
 
 @unpublished()
-def test_more_than_a_page_of_one_time_is_passed_and_leaves_a_hole(cli, stand_in, upstream):
+def test_more_than_a_page_of_one_time_is_passed_and_leaves_a_gap(cli, stand_in, upstream):
     upstream.cap = 50
     tied = [upstream.submit(1, user, LATER)["id"] for user in range(60)]
     cli("backfill", "--kernel", 1)
@@ -104,7 +104,7 @@ def test_a_tick_closes_a_gap_even_if_its_first_try_fails(cli, stand_in, upstream
     assert set(new) <= set(fetched_ids(cli))
 
 
-def test_a_gap_that_cannot_be_closed_is_told_once_and_recorded(cli, stand_in, upstream):
+def test_a_gap_that_cannot_be_closed_is_reported_once_and_recorded(cli, stand_in, upstream):
     upstream.window = 50
     fetch(cli, "ingest")
     add_rows(upstream, 70)

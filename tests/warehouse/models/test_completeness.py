@@ -82,7 +82,7 @@ def listing_and_boards(boards, listed="", last_result_at=None, has_newer_rows=Fa
         ("live 4 [] \n dated 8 []", "- -infinity 3 4", 3, "3 8"),  # A result may have come and gone.
     ],
 )
-def test_a_hole_is_open_until_a_whole_board_is_read_after_it(check, boards, listed, last_result_at, expect):
+def test_a_gap_is_open_until_a_whole_board_is_read_after_it(check, boards, listed, last_result_at, expect):
     check("gaps", listing_and_boards(boards, listed, last_result_at), f"gap_from closed_at \n {expect}")
 
 
@@ -95,7 +95,7 @@ def test_a_backfill_of_some_days_tells_nothing_of_the_later_ones(check, has_newe
     )
 
 
-def test_a_row_that_slid_out_of_the_listing_in_flight_is_a_hole(check):
+def test_a_row_that_slid_out_of_the_listing_in_flight_is_a_gap(check):
     submissions = """
         status  submitted_at live_since
         RUNNING 2            3

@@ -37,7 +37,7 @@ def test_a_submission_gets_a_version_when_its_content_or_presence_changes(check)
     check("submission_versions", given, expect)
 
 
-def test_a_submission_is_told_by_its_highest_authority_and_last_by_a_live_read(check):
+def test_a_submission_is_taken_from_its_highest_authority_and_last_by_a_live_read(check):
     observations = """
         submission_id authority origin  read_at content_id
         1             2         dated   1       10
@@ -305,7 +305,7 @@ def test_timings_of_an_earlier_evaluation_are_left_out(check):
     check("timings", given, "content_id run_id \n 2 1 \n 4 3")
 
 
-def test_a_kernel_has_a_unique_name_and_every_collection_that_the_newest_words_give_it(check):
+def test_a_kernel_has_a_unique_name_and_every_collection_that_the_latest_reads_give_it(check):
     given = {
         "temp.kernel_names": "kernel_id name preference \n 1 new 1 \n 1 former 5 \n 2 new 1 \n 3 c 4 \n 4 d 4",
         "temp.subject_versions": """
@@ -337,7 +337,7 @@ def test_a_shared_name_goes_to_the_kernel_that_is_still_listed(check, missing_si
     check("kernels", given, f"kernel_id definition \n {names}")
 
 
-def test_a_collection_is_as_its_newest_word_has_it(check):
+def test_a_collection_is_as_its_latest_read_has_it(check):
     given = {
         "temp.subject_versions": "content_id origin valid_from valid_to \n 1 live 1 5 \n 2 live 5 - \n 3 live 2 -",
         "facts.collections": rows("content_id kernel_count kernel_ids \n 1 3 - \n 2 1 - \n 3 2 [7,8]", name="l1"),

@@ -427,7 +427,7 @@ def test_each_team_has_its_own_headroom(check, team, expect):
         ("[0, null]", None),
     ],
 )
-def test_moves_are_told_by_direction_and_size(call, changes, words):
+def test_moves_are_spelled_by_direction_and_size(call, changes, words):
     assert call(f"spell_moves({changes})") == words
 
 

@@ -181,7 +181,7 @@ SHOWN = {"result_id": 1, "group_id": 1, "sol_score": 0.7, "last_version": 1, "la
         ),
     ],
 )
-def test_the_newest_word_on_a_result_wins(check, listed, shown, listed_from, expect):
+def test_the_latest_read_of_a_result_wins(check, listed, shown, listed_from, expect):
     given = {
         "temp.current_submissions": [LISTED | listed],
         "core.shown_results": [SHOWN | shown],

@@ -240,7 +240,7 @@ def test_moved_bounds_are_one_piece_of_news_per_definition(check):
     check("changes", {"case_history": rows(history, definition="a")}, expect)
 
 
-def test_a_removal_is_told_in_the_words_of_its_kind(check):
+def test_a_removal_is_described_in_the_words_of_its_kind(check):
     removals = """
         submission_id how          disqualification_reason
         1             disqualified Late.
