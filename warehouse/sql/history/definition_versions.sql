@@ -1,4 +1,4 @@
--- One row per recorded read of a definition (a benchmark problem). A copy from another site, such as KernelIndex, has
+-- One row per recorded read of a definition (a benchmark problem). A copy from another site has
 -- no kernel id, and is used only if the definition has never been read from NVIDIA.
 -- Grain: definition, version
 -- Storage: temporary

@@ -1,6 +1,7 @@
--- The leaderboard as it would be under other bounds and baselines. The named table has definition, case_index,
--- baseline_ms and sol_ms. An omitted case or a null keeps its current figure, and an unknown case is an error. The
--- estimated effect of the change is added to each published score, and each user's best result is then chosen anew.
+-- The leaderboard as it would be under other bounds and baselines, the latencies at which a test case scores 1 and 0.5.
+-- The named table has definition, case_index, baseline_ms and sol_ms. An omitted case or a null keeps its current
+-- figure, and an unknown case is an error. The estimated effect of the change is added to each published score, and
+-- each user's best result is then chosen anew.
 -- The output has the columns of `leaderboard` for that result, except that the ranks stay the user's current ranks. It
 -- adds rescored_sol_score and rescored_rank, which are null in a group whose bounds would change but are placeholders
 -- or missing.

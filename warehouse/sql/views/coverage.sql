@@ -1,5 +1,5 @@
--- One row per group (definition, GPU and stack): how much of its ranking comes from listed submissions rather than from
--- boards alone, and whether the ranking is known for certain.
+-- One row per group (definition, GPU and evaluation stack): how much of its ranking comes from listed submissions
+-- rather than from boards alone, and whether the ranking is known for certain.
 -- Grain: definition, gpu, stack_version
 -- Storage: view
 -- submission_count: Its submissions, in any state.

@@ -1,7 +1,7 @@
 -- One row per definition (a kernel to implement), with its current bounds (the latencies that score 0.5 and 1).
 -- Grain: definition
 -- Storage: view
--- family: The definition's type or first tag, as its manifest has it. To group kernels, use `definition_labels`.
+-- family: The type of operation that NVIDIA states, or else the first tag that names no collection or model. To group kernels, use `definition_labels`.
 -- description: NVIDIA's description of the operation.
 -- tags: The source's tags.
 -- gpus: The GPUs on which it is benchmarked.
@@ -9,5 +9,5 @@
 -- is_dummy_bound: Whether NVIDIA marks the bounds as placeholders. If so, recomputed scores are null.
 -- is_retired: Whether NVIDIA has removed it. Its results and board are kept, but count in no standings.
 -- model: The model that the kernel comes from, as its first `model:` tag names it; null without one.
--- dtypes: The data types of its inputs, sorted and spelled as in manifests, such as bf16 and fp8_e4m3.
+-- dtypes: The data types of its inputs, sorted, and spelled like bf16 and fp8_e4m3.
 select * from core.current_definitions

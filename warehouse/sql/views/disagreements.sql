@@ -3,7 +3,7 @@
 -- Grain: submission_id, format, field
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
--- format: The input format in which the other value was read, such as kernelindex-run.
+-- format: The input format in which the other value was read, such as another site's page.
 -- field: The column of `submissions` whose values differ.
 -- value: The value in use, as text.
 -- other_value: What the other source says, as text.

@@ -1,4 +1,4 @@
--- One row per submission and input format, such as an API reply or a KernelIndex page, in which it was read.
+-- One row per submission and input format, such as an API reply or another site's page, in which it was read.
 -- Grain: submission_id, format
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.

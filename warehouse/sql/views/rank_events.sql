@@ -1,7 +1,7 @@
--- One row per change of a user's rank within the top 10 of a group (definition, GPU and stack), dated by when it
--- happened, with current scores and names. Lower places are not tracked, since one new result would move every user
--- behind it: use leaderboard_as_of for them. A `rescore` event, where NVIDIA changed the scores, compares the ranks
--- under the old and the new scores. Events before a rescore already use the new scores.
+-- One row per change of a user's rank within the top 10 of a group (definition, GPU and evaluation stack), dated by
+-- when it happened, with current scores and names. Lower places are not tracked, since one new result would move every
+-- user behind it: use leaderboard_as_of for them. A `rescore` event, where NVIDIA changed the scores, compares the
+-- ranks under the old and the new scores. Events before a rescore already use the new scores.
 -- Grain: definition, gpu, stack_version, happened_at, cause, user_id, username, previous_rank, rank
 -- Storage: view
 -- previous_rank: The rank before; null if outside the top 10.
