@@ -7,7 +7,7 @@
 -- published: The source's figure: the latency in milliseconds, the score or the rank.
 -- expected: The figure that it is compared with: the geometric mean of the bounds, the recomputed score, or our rank.
 -- detail: The oddity as a sentence.
--- possible_until: If earlier bounds would allow an impossible score, when the last such bounds were seen to be replaced.
+-- possible_until: For a score_mismatch whose score fits earlier speed-of-light bounds, when we saw the last such bounds replaced. Otherwise null.
 with eligible as not materialized (
     select * from results_to_check()
 ),
@@ -24,7 +24,7 @@ ranks as (
     where is_complete(without_disputes(doubts), null, null)
 ),
 
--- Pair each impossible score with every earlier version of its definition's bounds, to check it against those too.
+-- Pair each score that no timings could give with every earlier set of its kernel's bounds, to check it against those.
 under_earlier_bounds as (
     select
         checked.* exclude (bounds_id, score_low, score_high, is_possible),

@@ -1,5 +1,5 @@
--- One row per submission and case (input shape), where per-case timings are known: for the submissions of the user
--- whose API token is set, and for saved replies that have them.
+-- One row per submission and case (input shape) whose timing is known. Such timings come from the submissions of the
+-- user whose API token pipeline uses, and from saved API replies that include them.
 -- Grain: submission_id, case_index
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.

@@ -1,12 +1,13 @@
--- One row per piece of news, under current names: a new record (first place), one user passing another in a top 10, a
--- disqualification or withdrawal that still stands, a rename, or changed scoring bounds. Private rows make no news.
+-- One row per piece of news, with users' current names: a new record (first place), one user passing another in a top
+-- 10, a disqualification or withdrawal that still stands, a rename, or moved bounds (a change to the latencies that
+-- score 0.5 and 1). Private submissions make no news.
 -- Grain: happened_at, kind, definition, gpu, stack_version, user_id, username, other_username, submission_id, detail
 -- Storage: view
 -- kind: record, overtake, disqualification, withdrawal, rename or bound_moved.
 -- definition: The kernel's name; null for a rename.
--- stack_version: The evaluation stack; null for a rename and for moved bounds.
+-- stack_version: The version of the evaluation software; null for a rename and for moved bounds.
 -- user_id: The user that the news is about; null for moved bounds.
--- other_user_id: Who lost the record, or was passed.
+-- other_user_id: The user who lost the record (in a record) or was passed (in an overtake).
 -- other_username: That user's current name.
 -- submission_id: The result in question; null if there is none, or it is known only from a board.
 -- rank: The user's rank after a record or an overtake.

@@ -1,13 +1,13 @@
--- One row per group (definition, GPU and evaluation stack): how much of its ranking comes from listed submissions
--- rather than from boards alone, and whether the ranking is known for certain.
+-- One row per kernel, GPU and stack (evaluator version): how much of its ranking comes from NVIDIA's list of
+-- submissions rather than from NVIDIA's boards alone, and whether the ranking is known for certain.
 -- Grain: definition, gpu, stack_version
 -- Storage: view
 -- submission_count: Its submissions, in any state.
 -- entrant_count: Its rows in `leaderboard`.
--- board_only_count: How many of those are known only from a board, and so have no submission id and no digests.
+-- board_only_count: How many of those are known only from a board, and so have no submission id.
 -- board_only_share: board_only_count over entrant_count; null without entrants.
 -- complete_since: Since when its board has been known for certain; the time of its first submission if it always was. Null if it is not certain now.
--- incomplete_reason: Why it is not known for certain now: closed, disputed, lost_reads, not_read or unconfirmed, or several.
+-- incomplete_reason: Why the ranking is uncertain now, as one or more of: closed (the board has answered 404 for a day), disputed (NVIDIA's board differs from ours), lost_reads (archived data was lost, and the kernel was not read since), not_read (we may lack results), unconfirmed (the board's latest replies look wrong, or the kernel is missing from the site).
 with listed as (
     select definition, gpu, stack_version, count(*) as submission_count, min(submitted_at) as first_at
     from core.scored_submissions

@@ -1,6 +1,6 @@
--- One row per day and definition: how many public submissions the definition got, in any state and on any GPU and
--- stack. Days without any are included. The days run from the first submission or result to the last time that new
--- data was read, so the last day may be partial.
+-- One row per day and definition (kernel): how many public submissions it got, in any state, on any GPU and evaluator
+-- version. Days without any are included. The days run from the first submission or result to the last time that
+-- new data was read, so the last day may be partial.
 -- Grain: day, definition
 -- Storage: view
 -- day: The UTC day of submission.

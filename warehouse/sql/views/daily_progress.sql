@@ -1,12 +1,12 @@
--- One row per day, definition, GPU and stack with a ranked result: first place at the end of that UTC day, and how far
--- it is from the current speed-of-light bound. The days run from the first result to the last time that the data
--- changed. For progress over several definitions, use `frontier`.
+-- One row per day, kernel, GPU and stack (evaluator version) with a ranked result: first place at the end of that UTC
+-- day, and how far it is from the current speed-of-light bound. The days run from the first result to the last time
+-- that the data changed. For progress over several kernels, use `frontier`.
 -- Grain: day, definition, gpu, stack_version
 -- Storage: view
 -- user_id: Who was in first place.
 -- published_sol_score: The published score of first place: 0.5 at the scoring baseline, 1 at the bound.
 -- latency_ms: The latency of first place, in milliseconds.
--- times_the_bound: latency_ms over sol_geomean_ms: 1 at the speed of light. Null without bounds.
+-- times_the_bound: latency_ms divided by sol_geomean_ms: 1 at the speed of light. Null without bounds.
 -- is_complete: Whether the board is known for certain at the end of that day.
 with leading_days as (
     select

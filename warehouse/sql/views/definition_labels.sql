@@ -1,5 +1,5 @@
--- One row per definition and label. The collection and model labels come from the source. The other labels are derived
--- by rule from the words in a definition's name and tags, so some may be wrong.
+-- One row per definition (kernel) and label. The collection and model labels come from the source. The other labels are
+-- derived by rule from the words in a definition's name and tags, so some may be wrong.
 -- Grain: definition, label_kind, label
 -- Storage: view
 -- label_kind: collection, model, pass, precision or operation.

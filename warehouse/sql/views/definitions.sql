@@ -5,9 +5,9 @@
 -- description: NVIDIA's description of the operation.
 -- tags: The source's tags.
 -- gpus: The GPUs on which it is benchmarked.
--- case_count: How many cases it is timed on.
+-- case_count: How many cases (input shapes) it is timed on.
 -- is_dummy_bound: Whether NVIDIA marks the bounds as placeholders. If so, recomputed scores are null.
--- is_retired: Whether NVIDIA has removed it. Its results and board are kept, but count in no standings.
+-- is_retired: Whether NVIDIA has removed it. Its results and board are kept, but count in no standings (users' overall ranks).
 -- model: The model that the kernel comes from, as its first `model:` tag names it; null without one.
 -- dtypes: The data types of its inputs, sorted, and spelled like bf16 and fp8_e4m3.
 select * from core.current_definitions

@@ -1,4 +1,4 @@
--- One row per submission, format and field in which a republishing site differs from the value that the
+-- One row per submission, format and field in which a site that copies NVIDIA's results differs from the value that the
 -- warehouse uses.
 -- Grain: submission_id, format, field
 -- Storage: view

@@ -5,9 +5,9 @@
 -- Grain: cursor
 -- Storage: view
 -- cursor: Grows with each event, with gaps, and never changes.
--- seen_at: When the job that learned of the event built the warehouse.
+-- seen_at: When the job (a run of a pipeline command) that learned of the event built the warehouse.
 -- kind: {{ names_of_the_kinds }}.
--- definition: The kernel's name; null in standings, for a rename and for a new stack.
+-- definition: The kernel's name; null for an event in standings (users' ranks over a collection of kernels), for a rename and for a new stack (evaluator version).
 -- collection: The kernel's collection, or that of the standings, which may be `all`.
 -- user_id: The user that the event is about.
 -- username: That user's name at the time.
@@ -15,11 +15,11 @@
 -- rank: The rank after; null if the user has none.
 -- caused_by_user_id: Whose result moved the rank, which may be the user's own.
 -- caused_by_username: That user's name at the time.
--- cause: What happened to that result: new_result, disqualification, withdrawal, rescore or new_owner. Or correction, if a new version of pipeline corrected the rank.
--- submission_id: The user's best result, or the result that was removed; null if it is known only from a board.
+-- cause: What happened to that result: new_result, disqualification, withdrawal, rescore (NVIDIA changed its score) or new_owner (it now belongs to another user). It is `correction` if a new version of pipeline corrected the rank.
+-- submission_id: The result that was removed, in an event about a removal, and otherwise the user's best result; null if it is known only from a board.
 -- sol_score: That result's published score, or the user's score in the standings.
 -- previous_username: The name before a rename.
--- remark: The reason for a disqualification, or how the bounds moved.
+-- remark: For a disqualification, its reason. For moved bounds (the latencies that score 0.5 and 1), how they moved.
 -- is_complete: False for a rank on a board, or in standings, that was not known for certain.
 -- detail: The event as a sentence.
 -- job_id: The job that learned of it.

@@ -1,9 +1,9 @@
--- One row per day, GPU, stack and label: how fast the fastest results were at the end of that UTC day. A definition's
--- frontier is the lowest latency among the results that counted then and are not under the speed-of-light bound. The
--- figures are chain-linked like a price index. The last day has the plain geometric mean, and each earlier day is
--- worked back from the change in the definitions that have a frontier on both days. So a figure moves only when a
--- frontier does, and not when a definition gets its first result. Bounds and baselines are the current ones, and
--- retired definitions are left out.
+-- One row per day, GPU, stack (evaluator version) and label: how fast the fastest results were at the end of that UTC
+-- day. The frontier of a definition (kernel) is its lowest latency among the results that counted then and are not
+-- under the speed-of-light bound. The figures are chain-linked like a price index. The last day has the plain geometric
+-- mean, and each earlier day is worked back from the change in the definitions that have a frontier on both days. So a
+-- figure moves only when a frontier does, and not when a definition gets its first result. Bounds and baselines (the
+-- latencies that score 1 and 0.5) are today's. Definitions that NVIDIA has removed are left out.
 -- Grain: day, gpu, stack_version, label_kind, label
 -- Storage: view
 -- label_kind: What the definitions are grouped by: collection, model, pass, precision or operation, or `all` for no grouping.

@@ -1,7 +1,7 @@
--- One row per result and span of time in which it was its user's best for a definition, GPU and stack, with current
--- scores and names. Spans are dated by when things happened, not by when they were read. The rows whose span includes a
--- moment are the rows of `leaderboard_as_of` for that moment. A result has a second span if the result that beat it was
--- later disqualified or withdrawn.
+-- One row per result and span of time in which it was its user's best for a kernel, GPU and stack (evaluator
+-- version), with current scores and names. Spans are dated by when things happened, not by when they were read. The
+-- rows whose span includes a moment are the rows of `leaderboard_as_of` for that moment. A result has a second span if
+-- the result that beat it was later disqualified or withdrawn.
 -- Grain: definition, gpu, stack_version, user_id, username, valid_from
 -- Storage: view
 -- valid_from: When it became the user's best: when it was submitted, or when a better one stopped counting.

@@ -1,12 +1,12 @@
--- One row per manifest (a JSON description of a run or of one of its parts), identified by its digest. A manifest stays
--- listed after a newer version replaces it. Its metadata is not hashed, and shows today's user and kernel names.
+-- One row per manifest (a JSON description of a run or of one of its parts), identified by its digest (hash). A
+-- manifest stays listed after a newer one replaces it. Its metadata is not hashed, and shows current names.
 -- Grain: digest
 -- Storage: view
 -- digest: `sha256:` and the SHA-256 of `canonical`.
 -- kind: OperationSpec, WorkloadSuite, ImplementationRevision, BenchmarkProtocol, ExecutionEnvironment or BenchmarkRun.
 -- body: The whole manifest as JSON.
 -- canonical: The RFC 8785 text that was hashed: the manifest without its metadata.
--- submission_id: The submission that a run or an implementation belongs to; null for the shared kinds.
+-- submission_id: The submission that a BenchmarkRun or an ImplementationRevision belongs to; null for the other kinds, which submissions share.
 with described as (
     select
         manifests.digest,

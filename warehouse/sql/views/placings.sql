@@ -1,8 +1,8 @@
 -- One row per submission, and per ranked result known only from a board (a published ranking), compared with first
--- place in its group (definition, GPU and stack).
+-- place in its group: the same kernel, GPU and stack (evaluator version).
 -- Grain: submission_id, definition, gpu, stack_version, user_id
 -- Storage: view
--- ineligible_reason: Why it cannot be ranked, as in `submissions`; null if it can.
+-- ineligible_reason: Why it cannot be ranked, such as disqualified, private or incorrect; null if it can. `submissions` lists every value.
 -- rank: Its place on `leaderboard`; null unless it is its user's best result there.
 -- user_rank: Its user's place on `leaderboard`, with this result or another.
 -- entrants: How many users are ranked in the group.
@@ -10,7 +10,7 @@
 -- first_submission_id: The submission in first place; null if that result is known only from a board.
 -- first_sol_score: The published score of first place.
 -- first_latency_ms: The latency of first place, in milliseconds.
--- gap_to_first: The published score of first place minus its own; null for the best known result if the board may lack results.
+-- gap_to_first: The published score of first place minus this result's. Null if no known result scores higher but the board may lack results.
 with own as (
     select
         submission_id, listed.definition, listed.gpu, listed.stack_version, listed.user_id, listed.username,

@@ -8,7 +8,7 @@
 -- stated_run_id: The source's own id of the run.
 -- stated_rank: The source's own rank, among only the runs that it holds.
 -- stated_published_at: When the source says that it published the run.
--- stated_run_digest: The run digest as that source has it.
+-- stated_run_digest: The hash of the run's JSON description, as that source states it.
 select
     provenance.submission_id,
     reads.source,

@@ -1,5 +1,5 @@
--- One row per new best result in a group (definition, GPU and stack), with current scores and names. Each is dated by
--- when it happened, not by when it was read.
+-- One row per new best result for a kernel, GPU and stack (evaluator version), with current scores and names. Each is
+-- dated by when it happened, not by when it was read.
 -- Grain: definition, gpu, stack_version, happened_at
 -- Storage: view
 -- cause: new_result, disqualification or withdrawal. A change to published scores makes no record, since past records also use the new scores.

@@ -1,8 +1,8 @@
--- One row per reference row on the latest boards: a row that belongs to no user, such as the bound, the baseline or the
--- unoptimised code.
+-- One row per reference row on the latest boards: a row that belongs to no user, such as the speed-of-light bound
+-- (which scores 1), the scoring baseline (which scores 0.5) or the unoptimised code.
 -- Grain: definition, collection, gpu, stack_version, name, document
 -- Storage: view
--- definition: The kernel's name; null on a collection's board.
+-- definition: The kernel's name; null on the board of a whole collection of kernels.
 -- name: What the board calls the row.
 -- published_avg_speedup: The speedup over the scoring baseline, as the board states it.
 select

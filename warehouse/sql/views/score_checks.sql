@@ -4,8 +4,8 @@
 -- Grain: submission_id
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
--- score_low: The score cannot be lower. Null without bounds, or if no timings fit the row.
--- score_high: The score cannot be higher. Equal to score_low where per-case timings are known.
+-- score_low: The lowest possible score. Null without bounds, or if no per-case timings could give the row's figures.
+-- score_high: The highest possible score. Equal to score_low where the timing of each case (input shape) is known.
 -- is_possible: False if no timings give the published figures, up to rounding. Null without bounds.
 with runs as (
     select

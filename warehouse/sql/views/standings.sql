@@ -3,10 +3,10 @@
 -- Storage: view
 -- collection: l1, l2, quant, flashinfer-bench, or `all`.
 -- rank: Place by sol_score, the newer result first on a tie; null for a user known only from the collection's board.
--- sol_score: The sum of the user's best published scores, divided by the number of definitions. An unsolved definition counts 0.
+-- sol_score: The sum of the user's best published scores, divided by the number of definitions (kernels). An unsolved definition counts 0.
 -- solved_count: On how many definitions the user is ranked.
 -- definition_count: How many definitions the collection has.
--- last_submitted_at: When the user's latest counted result was submitted.
+-- last_submitted_at: When the latest of the user's best results was submitted.
 -- published_rank: The user's rank on the latest collection board, or null.
 -- published_sol_score: The user's score on that board, or null.
 -- published_solved_count: The user's count of solved definitions on that board, or null.

@@ -1,10 +1,11 @@
--- One row per day, collection, GPU, stack and ranked user: the standings at the end of that UTC day, with current scores,
--- names and collections. The days run from the first result to the last time that the data changed.
+-- One row per day, collection of kernels, GPU, stack (evaluator version) and ranked user: the user's overall rank at
+-- the end of that UTC day, with current scores, names and collections. The days run from the first result to the last
+-- time that the data changed.
 -- Grain: day, collection, gpu, stack_version, user_id, username
 -- Storage: view
--- collection: l1, l2, quant, flashinfer-bench, or `all`.
+-- collection: l1, l2, quant, flashinfer-bench, or `all` for every kernel that NVIDIA has not removed.
 -- rank: Place by sol_score, the newer result first on a tie.
--- sol_score: The sum of the user's best published scores, divided by the number of definitions. An unsolved definition counts 0.
+-- sol_score: The sum of the user's best published scores, divided by the number of definitions (kernels). An unsolved definition counts 0.
 -- solved_count: On how many definitions the user was ranked.
 -- is_complete: Whether the board of every definition in the collection is known for certain at the end of that day.
 with entries as (

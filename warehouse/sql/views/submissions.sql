@@ -3,7 +3,7 @@
 -- Storage: view
 -- submission_id: NVIDIA's id of the submission.
 -- is_eligible: Whether it can be ranked: public, completed, correct, timed, and neither disqualified nor withdrawn.
--- ineligible_reason: disqualified, retracted, withdrawn, private, collection, unknown_type, not_completed, incorrect or no_latency.
+-- ineligible_reason: Why it cannot be ranked: disqualified, retracted (by a site that copies NVIDIA's results), withdrawn, private, collection (see `type`), unknown_type, not_completed, incorrect or no_latency. Null if it can.
 -- observed_at: When it finished, else when it was submitted, cut to milliseconds. The run's manifest (its JSON description) has this time as observedAt.
 -- latency_rank: Dense rank by latency among the eligible submissions with its comparison key, a hash that comparable runs share. A user can have several ranks.
 -- type: `kernel`, or `collection` for the parent row of an upload of a whole collection. Only `kernel` has a result.
