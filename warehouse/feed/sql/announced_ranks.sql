@@ -1,8 +1,8 @@
 -- Each user's rank as the feed of events last announced it, or null if the user had no place. A release is a published
--- warehouse, and lost reads are data that a repair or a restore took out of the archive. Each rank comes from the first
--- of these sources that has it, whose number is in `preference`:
--- 1. told_ranks in the last batch of events: the announced ranks that differ from the release because of lost reads.
--- 2. The user's last rank_changed event, if the last release is gone, and pipeline was upgraded or reads were lost.
+-- warehouse. Lost reads are stored API replies that a repair or a restore from backup removed. Each rank comes from the
+-- first of these sources that has it, whose number is in `preference`:
+-- 1. told_ranks, saved with the latest events: the announced ranks that differ from the release because of lost reads.
+-- 2. The user's last rank_changed event. It needs both a missing release, and either a code upgrade or lost reads.
 -- 3. The last release.
 -- Grain: board, gpu, stack_version, entrant
 with last_events as (

@@ -1,4 +1,4 @@
--- Every kernel in a warehouse, with its scoring bounds and when its boards (rankings) last changed. read_level is
+-- Every kernel in a warehouse, with the latencies that score 1 and 0.5, and when its boards last changed. read_level is
 -- 0 if none of its boards has been read, 1 if they were read only from files, and 2 if any was read from the API.
 -- Grain: definition_id
 with board_reads as (

@@ -1,6 +1,6 @@
 -- One row per user whose rank or entry (best result), on a kernel or over a set of kernels, differs from what the feed
 -- of events has announced. `cause` says why the user's own entry on a kernel changed, and is null if it did not.
--- is_corrected says that an upgrade of pipeline explains the difference: even from the old data, the new code gives
+-- is_corrected says that an upgrade of our code explains the difference: even from the old data, the new code gives
 -- other figures (those in previous_ranks) than were announced.
 -- Grain: board, gpu, stack_version, entrant
 with paired as (

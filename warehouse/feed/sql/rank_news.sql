@@ -1,6 +1,6 @@
--- One row per difference in ranks that is to be announced, or is on hold because the archive lost data that has not yet
--- been fetched again. Each row names who caused it: the user, if a change of the user's own result explains the move.
--- Otherwise it is the best placed of the users who passed this user, or who dropped behind this user.
+-- One row per difference in ranks that is to be announced, or is on hold until lost API replies are fetched again. Each
+-- row names who caused it: the user, if a change of the user's own result explains the move. Otherwise a fall is put
+-- down to the best placed user who passed this user, and a rise to the best placed user who dropped behind.
 -- Grain: board, gpu, stack_version, entrant
 with read_stacks as (
     select stack_version from {previous}.core.boards where scope = 'kernel'

@@ -1,6 +1,6 @@
 -- Every rank in a warehouse: on one kernel's board (ranking) or, with a null definition_id, over a set of kernels.
--- The ranks come from the public views, because another version of pipeline may have built the warehouse. A board is
--- identified by its kernel's id, since a kernel may be renamed or change its collection.
+-- The ranks come from the public views, which stay stable even if another version of our code built the warehouse. A
+-- board is identified by its kernel's id, since a kernel may be renamed or change its collection.
 -- Grain: board, gpu, stack_version, entrant
 with ranks as (
     select

@@ -1,5 +1,5 @@
--- The rows of each leaderboard, as last read, that belong to no user, such as the scoring baseline. `subject` is the
--- text that identifies the leaderboard.
+-- The rows of each leaderboard, as last read, that belong to no user, such as the row for the latency that scores 0.5.
+-- `subject` is the text that identifies the leaderboard.
 -- Grain: subject, name
 -- Storage: table
 select

@@ -1,6 +1,6 @@
 -- One row per recorded read of a board (the site's ranking for a kernel or a collection), valid until the next read.
 -- `subject` names the board, and `version` numbers its reads. An empty board from a file is left out if an earlier read
--- had rows, since it may be a faulty reply. A suspect API reply becomes a fact only once it is confirmed.
+-- had rows, since it may be a faulty reply. An empty API reply is kept, as suspect replies are filtered out earlier.
 -- Grain: subject, version
 -- Storage: table
 with accepted as (

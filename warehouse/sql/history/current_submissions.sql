@@ -1,4 +1,4 @@
--- One row per submission, as last read, with its definition, its user and any reason why it cannot be ranked.
+-- One row per submission, as last read, with its definition (kernel), its user and any reason why it cannot be ranked.
 -- A submission without a user id is assigned to the user who has had its username, if there is exactly one. Otherwise
 -- the name is ranked as a user of its own, under a negative entrant_id.
 -- Grain: submission_id

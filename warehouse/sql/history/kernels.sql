@@ -21,8 +21,8 @@ tags as (
     group by kernel_id
 ),
 
--- A kernel's tags normally name its collections. A collection's own list of members is used only if no tag names the
--- collection, or the kernel's tags are unknown. Other such lists are never fetched, so a loaded copy may be stale.
+-- A kernel's tags normally name its collections. A collection's own list of members may come from a stale file, so it
+-- is used only in two cases: no kernel's tags name the collection, or this kernel's tags are unknown.
 named_by_collections as (
     select kernel_id, list(collection order by collection) as collections
     from (select unnest(kernel_ids) as kernel_id, collection from temp.current_collections)

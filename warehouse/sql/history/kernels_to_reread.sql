@@ -1,4 +1,4 @@
--- One row per kernel whose rankings were not read from the API since a repair or a restore last lost archived data.
+-- One row per kernel whose rankings were not fetched since stored replies were last lost in a repair or restore.
 -- Grain: definition
 -- Storage: table
 select definition

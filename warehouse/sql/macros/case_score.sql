@@ -1,4 +1,4 @@
--- The SOL score of one case: 1 at the speed-of-light bound, 0.5 at the scoring baseline, 0 without a latency.
+-- One test case's score: 1 at sol_ms (the fastest latency thought possible), 0.5 at baseline_ms, 0 without a latency.
 create or replace macro case_score(latency_ms, baseline_ms, sol_ms) as
 case
     when baseline_ms is null or sol_ms is null then null

@@ -1,12 +1,12 @@
--- Where a user can gain score: one row per GPU, stack and definition, attempted or not, with the greatest gain first
--- and incomplete boards (which may lack results) last. `who` is a user's id or current name, or a list of them for a
--- team, whose best result counts. Null or an empty list means someone with no results, and an unknown user is an error.
--- The targets are the next place up and first place. gap_* is the score needed to reach a target, and
--- estimated_latency_* the latency that would take. collection_gain_* and overall_gain_* are what it would add to the
--- user's score in the definition's collection and in `all`.
--- For a user without a result, the next place is last place. If nobody is ranked, the target is the scoring baseline;
--- on an incomplete board the leader is then unknown, so the gaps are null. Results under the speed-of-light bound keep
--- their ranks but are skipped as targets, and below_bound_ahead counts such results ahead of the user.
+-- Where a user can gain score: one row per GPU, stack (version of the evaluation software) and definition (kernel),
+-- attempted or not, with the greatest gain first and incomplete boards (which may lack results) last. `who` is a user's
+-- id or current name, or a list of them for a team, whose best result counts. Null or an empty list means someone with
+-- no results, and an unknown user is an error. The targets are the next place up and first place. gap_* is the score
+-- needed to reach a target, and estimated_latency_* the latency that would take. collection_gain_* is what it would add
+-- to the user's score in the definition's collection (set of kernels), and overall_gain_* over all kernels.
+-- For a user without a result, the next place is last place. If nobody is ranked, the target is a score of 0.5; on an
+-- incomplete board the leader is then unknown, so the gaps are null. Results faster than the bound (the latency that
+-- scores 1) keep their ranks but are skipped as targets, and below_bound_ahead counts such results ahead of the user.
 -- `in_collection := 'l1'` keeps only that collection's definitions and gives the gains in that collection, even for a
 -- definition that is in several.
 create or replace macro headroom(who, in_collection := 'all') as table

@@ -1,4 +1,4 @@
--- The greatest factor by which all the cases' latencies can be multiplied while their mean score still reaches the
+-- The greatest factor by which all test cases' latencies can be multiplied while their mean score still reaches the
 -- target; null if no factor does. For example, 0.5 means that every case must become twice as fast. The score falls as
 -- latencies grow, so bisection finds the factor's logarithm, between -32 and 32.
 create or replace macro latency_factor(timed_cases, target_score) as

@@ -1,7 +1,7 @@
 -- The columns of `leaderboard` at a UTC time: the results submitted by then and not yet disqualified or withdrawn, with
 -- current scores and names. published_rank comes from the last board read by then, and is_complete says whether the
 -- board of that moment is known for certain. A null time is now. A bare date means the start of that day, whereas in
--- `--as-of` it means the end.
+-- the command line's `--as-of` it means the end.
 create or replace macro leaderboard_as_of(moment) as table
 with published as (
     select group_id, user_id, rank as published_rank from board_rows_at('kernel', in_utc(moment))

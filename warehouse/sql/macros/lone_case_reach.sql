@@ -1,4 +1,4 @@
--- How far one case's log speedup can lie above (side 1) or below (side -1) the mean log speedup of n cases, given that
+-- How far a test case's log speedup can lie above (side 1) or below (-1) the mean log speedup of n cases, given that
 -- the speedups' arithmetic mean is 1 + excess times their geometric mean. A case is furthest out when all the others
 -- are equal. Four steps of Newton's method solve for that. They start beyond the root of a convex function and so stay
 -- beyond it: stopping early can only overstate the distance, which is safe.

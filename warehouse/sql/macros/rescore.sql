@@ -3,8 +3,8 @@
 -- figure, and an unknown case is an error. The estimated effect of the change is added to each published score, and
 -- each user's best result is then chosen anew.
 -- The output has the columns of `leaderboard` for that result, except that the ranks stay the user's current ranks. It
--- adds rescored_sol_score and rescored_rank, which are null in a group whose bounds would change but are placeholders
--- or missing.
+-- adds rescored_sol_score and rescored_rank. Both are null on a board that the change affects if its current bounds are
+-- placeholders or missing.
 create or replace macro rescore(bounds_table) as table
 -- This CTE comes first, so that no other CTE can shadow the caller's table by having the same name.
 with cases_to_rescore as (

@@ -2,8 +2,8 @@
 -- table has a row per trial (one timing of one case), with run_id, position, definition, axes, baseline_ms, status and
 -- latency_ms. A case gets the mean latency of its trials. It fails if any trial failed, and is MISSING if it has no
 -- trial. points_lost is what the case takes off a perfect score of 1.
--- The table may also have the harness's `log` and the workload's `uuid`. A trial whose log says that the timer failed
--- is ignored if another trial of its case passed. timer_failure_count counts all timer failures, ignored or not.
+-- The table may also have the harness's `log` and the case's `uuid`. A trial whose log says that the timer failed is
+-- ignored if another trial of its case passed. timer_failure_count counts all timer failures, ignored or not.
 create or replace macro trial_cases(trials_table) as table
 with trials as (
     select * from query_table(trials_table)

@@ -1,14 +1,14 @@
--- Scores each local run in a table of trials (each trial is one timing of one case), with the rank that it would
--- take on the board of the evaluation stack `stack`. The latency and the speedup cover the cases that passed. A run has
--- no rank if any case did not pass, or if the board may lack results and has no known entrant.
+-- Scores each local run in a table of trials (each is one timing of one test case), with the rank that it would take on
+-- the board for `stack`, a version of the evaluation software. The latency and the speedup cover the cases that passed.
+-- A run has no rank if any case did not pass, or if the board may lack results and has no known entrant.
 -- max_slowdown is the greatest factor by which all the run's latencies could grow without losing that rank; null if no
 -- slowdown loses it. speedup_to_next and speedup_to_first are the factors by which all its latencies must fall to take
--- the next place up and first place; null if no result is left to beat. Results under the speed-of-light bound do not
--- count as results to beat, and below_bound_ahead says how many of them are ahead.
+-- the next place up and first place; null if no result is left to beat. Results faster than the bound (the latency that
+-- scores 1) do not count as results to beat, and below_bound_ahead says how many of them are ahead.
 -- `who := ...` says who would submit: a user's id or name, or a list of them for a team. The id of a user who has not
 -- submitted yet will do. With `who`, `rank` is their rank after submitting, so a slower or failed run leaves it as it is.
 -- current_rank and current_sol_score describe their best result so far. is_improvement says whether the run would
--- improve either, and standings_gain is what the run would add to their score in the collection `all`.
+-- improve either, and standings_gain is what the run would add to their score over all kernels.
 create or replace macro trial_scores(trials_table, stack, who := null) as table
 with totals as (
     select

@@ -1,5 +1,5 @@
 -- First place on a kernel has a new holder, or its holder has a different result. There is no event if NVIDIA only
--- rescored the holder's result, an upgrade of pipeline corrected it, or the leading result moved to another account.
+-- rescored the holder's result, an upgrade of our code corrected it, or the leading result moved to another account.
 select * exclude (position, is_on_hold, announced)
 from rank_news
 where not is_on_hold and definition_id is not null and rank = 1

@@ -1,5 +1,5 @@
 -- One row per user with public results whose latest public name has changed. Two changes are not announced. The first
--- is a return to an older name because the archive lost the reads of the newer name. The second is any change at the
+-- is a return to an older name because stored replies with the newer name were lost. The second is any change at the
 -- first read of the API after only files were loaded, since the names in files may be long out of date.
 with public_users as (
     select user_id from {previous}.core.scored_submissions where not is_private
