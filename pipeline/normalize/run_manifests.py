@@ -1,7 +1,7 @@
 """Build the four manifests (JSON descriptions) of a benchmark run: protocol, environment, implementation and run.
 
 The strings here are part of the manifest format. Changing a string under `spec` changes the manifest's digest (hash).
-Runs and implementations get their unhashed `metadata` from the `manifests` view, since it has the user's current name.
+Runs and implementations get their unhashed `metadata` from the `manifests` view, which knows users' current names.
 """
 
 import math

@@ -20,9 +20,9 @@ _OVERLAPS = (2, 14, 25)
 
 
 class Coverage(Enum):
-    WHOLE = auto()  # Every row that the server serves was seen, so a known row missing from that range was removed.
+    WHOLE = auto()  # Every served row was seen, so a known row was removed if it is missing from their time span.
     ENOUGH = auto()  # The walk stopped early on purpose, or the server serves no further pages.
-    MOVING = auto()  # The walk reached the end without a gap, but the total kept changing meanwhile.
+    MOVING = auto()  # The walk reached the end, but may have missed rows: the total changed, or did not add up.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@
 -- board_only_count: How many of those are known only from a board, and so have no submission id.
 -- board_only_share: board_only_count over entrant_count; null without entrants.
 -- complete_since: Since when its board has been known for certain; the time of its first submission if it always was. Null if it is not certain now.
--- incomplete_reason: Why the ranking is uncertain now, as one or more of: closed (the board has answered 404 for a day), disputed (NVIDIA's board differs from ours), lost_reads (archived data was lost, and the kernel was not read since), not_read (we may lack results), unconfirmed (the board's latest replies look wrong, or the kernel is missing from the site).
+-- incomplete_reason: Why the ranking is uncertain now, as one or more of: closed (the board has answered 404 for a day), disputed (NVIDIA's board differs from ours), lost_reads (archived data was lost, and the kernel was not read since), not_read (the board or some submissions have not been read), unconfirmed (the board's latest replies look wrong, or the kernel is missing from the site).
 with listed as (
     select definition, gpu, stack_version, count(*) as submission_count, min(submitted_at) as first_at
     from core.scored_submissions
