@@ -15,11 +15,11 @@ INSTALL := pip install --quiet --disable-pip-version-check
 
 help:
 	@echo 'make demo         Ingest synthetic data from a local stand-in; no API needed'
-	@echo 'make test         Run all but the slow tests; ARGS go to pytest'
-	@echo 'make test-slow    Run the soak, stateful, kill, upgrade and browser tests'
+	@echo 'make test         Run the unit and model tests, and the short journeys; ARGS go to pytest'
+	@echo 'make test-slow    Run the browser tests and the long journeys'
 	@echo 'make test-oldest  Run the demo and some tests with the lowest versions that pyproject.toml allows'
 	@echo 'make lint         Check style, format and types'
-	@echo 'make bench        Compare with dlt; ARGS="day year cold quiet compare scale rate queries report" chooses scenarios'
+	@echo 'make bench        Compare with dlt; ARGS chooses other scenarios, and ARGS=--help lists them'
 	@echo 'make soak         Simulate months of events and faults, against a model'
 
 demo: $(VENV)/.has-runtime

@@ -72,7 +72,7 @@ def no_backoff(monkeypatch):
 
 
 @pytest.fixture
-def cli(tmp_path, quick_builds):
+def cli(tmp_path, quick_builds, no_backoff):
     return Cli(tmp_path / "data")
 
 

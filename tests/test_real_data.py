@@ -42,6 +42,7 @@ def counts(cli):
     return [cli.value(f"select count(*) from {view}") for view in ("definitions", "cases", "submissions")]
 
 
+@pytest.mark.slow
 def test_ingest_gives_the_expected_digests_in_any_time_zone_and_then_adds_nothing(cli):
     command = [sys.executable, REAL_DATA.parent / "tools" / "leaderboard.py"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -122,6 +123,7 @@ def test_two_boards_of_26_give_no_false_mismatch(cli):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [1, -1], ids=["boards first", "definitions first"])
 def test_real_boards_give_nvidias_ranks_and_speedups(cli, step):
     boards = [RESPONSES / f"board-kernel-{kernel}.json" for kernel in (38, 212)]
@@ -160,6 +162,7 @@ def test_per_case_results_recompute_to_the_published_scores(cli):
     assert cli.query("select * from drift") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [1, -1], ids=["old first", "old last"])
 def test_the_july_bounds_are_history(cli, step):
     for arguments in [(REAL_DATA / "bounds-2026-07-05", "--as-of", "2026-07-05"), (SNAPSHOT / "kernels",)][::step]:
@@ -170,6 +173,7 @@ def test_the_july_bounds_are_history(cli, step):
     assert bounds == [(case["sol_ms"],) for case in kernel["workloads"]]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("as_html", [False, True], ids=["text", "html"])
 def test_run_pages_load_alone_and_are_completed_by_their_definitions(cli, tmp_path, as_html):
     for path in PAGES.iterdir():
@@ -193,12 +197,14 @@ def test_a_page_with_one_altered_figure_is_quarantined(cli, tmp_path):
     assert cli.query("select count(*) from submissions union all select count(*) from quarantine") == [(0,), (1,)]
 
 
+@pytest.mark.slow
 def test_the_export_alone_gives_its_own_digests_and_ranks_without_bounds(export_alone):
     assert digests_of(export_alone) == {key: row for key, row in expected_digests()[1].items() if key not in PAGE_IDS}
     assert export_alone.query("select count(latency_rank), count(recomputed_sol_score) from submissions") == [(705, 0)]
     assert export_alone.query("select count(distinct definition), min(rank) from leaderboard") == [(235, 1)]
 
 
+@pytest.mark.slow
 def test_all_sources_give_the_same_views_in_any_order(cli, export_alone, real_warehouse, pages_alone):
     # Between them, these three put every source first and last.
     orders = [(export_alone, SNAPSHOT, PAGES), (real_warehouse, PAGES, export()), (pages_alone, export(), SNAPSHOT)]

@@ -26,6 +26,7 @@ def backup_faults(cli, backup):
     return [log.split("/")[-1] for log, _ in check_backup(DataDir(cli.data_dir), DataDir(backup.data_dir))]
 
 
+@pytest.mark.slow
 def test_it_follows_the_archive_and_refuses_a_fresh_start(cli, backup, upstream):
     upstream.submit(1, 31)
     cli("ingest")

@@ -71,6 +71,7 @@ def test_the_import_loads_no_third_party_library():
     assert packages - sys.stdlib_module_names == {"pipeline", "schemas", "sources", "warehouse"}
 
 
+@pytest.mark.slow
 def test_jobs_print_nothing_and_leave_the_hosts_logging_and_signals_alone(upstream, tmp_path):
     upstream.submit(1, 1, latency_ms="slow")
     (tmp_path / "cut.json").write_text('{"data": ')
@@ -92,6 +93,7 @@ def test_jobs_run_on_threads_side_by_side_and_one_directory_takes_one(cli, stand
     assert (load.result().rows_new, load.result().requests) == (len(list(upstream.all_rows())), 0)
 
 
+@pytest.mark.slow
 def test_a_connection_only_reads_and_keeps_its_release_while_jobs_publish(cli, stand_in, upstream):
     fill(cli, stand_in)
     count = "select count(*) from submissions"

@@ -4,6 +4,8 @@ import subprocess
 import sys
 import sysconfig
 
+import pytest
+
 from tests.support.cli import CHECKOUT
 from tests.support.operations import fill, packs_of
 
@@ -41,6 +43,7 @@ def test_the_demo_refuses_a_directory_that_it_did_not_make(cli):
     assert [path.name for path in occupied.iterdir()] == ["thesis.tex"]
 
 
+@pytest.mark.slow
 def test_a_wheel_installed_outside_the_checkout_runs_the_demo(tmp_path):
     def run(*command, **options):
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, **options)

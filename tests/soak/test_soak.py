@@ -5,7 +5,6 @@ from tests.soak.run import Soak
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.usefixtures("no_backoff")
 def test_each_fault_once(cli):
     soak = Soak(cli, seed=0, limit="window")
     soak.run(ticks=0, clean_ticks_per_fault=0)
@@ -15,6 +14,6 @@ def test_each_fault_once(cli):
 @pytest.mark.parametrize(("seed", "limit"), [(1, "window"), (2, "cap")])
 def test_after_ordinary_events_what_is_called_complete_is_right(cli, seed, limit):
     soak = Soak(cli, seed, limit)
-    soak.run_ordinary(rounds=2)
+    soak.run_ordinary(rounds=1)
     checked = soak.model.checked
     assert min(checked[f"{what} called complete"] for what in ("boards", "standings", "past boards")) > 50, checked

@@ -91,6 +91,7 @@ def test_any_changed_byte_of_a_line_is_noticed(tmp_path):
             list(log.read())
 
 
+@pytest.mark.slow
 def test_an_archive_restored_from_an_older_backup(cli, stand_in, upstream, tmp_path):
     fill(cli, stand_in)
     shutil.copytree(cli.data_dir / "archive", tmp_path / "backup")

@@ -109,6 +109,7 @@ def test_a_moved_bound_is_a_version_of_its_case_and_moves_only_recomputed_scores
     assert after[1] < before[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("window", [None, 1], ids=["listed", "known from the board"])
 def test_a_rescore_changes_past_boards_too_and_is_an_event(cli, upstream, stand_in, window):
     upstream.window = window
@@ -224,6 +225,7 @@ def test_an_undated_file_never_supersedes_a_live_read(cli, tmp_path, upstream, r
     ]
 
 
+@pytest.mark.slow
 def test_a_dated_file_falls_between_live_reads_that_brought_no_news(cli, tmp_path, upstream, rows):
     [live] = bounds(cli)
     between = utc_now()
@@ -317,6 +319,7 @@ def test_an_undated_board_does_not_supersede_an_empty_live_one(cli, tmp_path, up
     assert places(cli) == []
 
 
+@pytest.mark.slow
 def test_a_live_read_outranks_the_name_in_an_earlier_dated_file(cli, tmp_path, upstream, stand_in):
     failed = upstream.submit(1, 7, datetime(2026, 8, 5), status="FAILED")
     cli("ingest")
@@ -328,6 +331,7 @@ def test_a_live_read_outranks_the_name_in_an_earlier_dated_file(cli, tmp_path, u
     assert cli.views() == before
 
 
+@pytest.mark.slow
 def test_rebuild_agrees_after_a_file_dated_before_the_first_ingest(cli, tmp_path, upstream, stand_in):
     upstream.submit(1, 4, datetime(2026, 8, 4), latency_ms="slow")
     cli("ingest", expect=3)

@@ -55,6 +55,7 @@ def publish(cli, upstream):
     return cli("ingest")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["read-only", "read-write"])
 def test_an_open_session_fails_nothing_and_keeps_its_release(cli, upstream, python, mode):
     held = release_of(cli)
@@ -72,6 +73,7 @@ def test_an_open_session_fails_nothing_and_keeps_its_release(cli, upstream, pyth
     assert len(list(held.parent.iterdir())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["closed", pytest.param("killed", marks=pytest.mark.slow)])
 def test_a_release_that_was_written_to_is_replaced_and_kept(cli, python, ending):
     written, before = release_of(cli), data_of(cli)
@@ -93,6 +95,7 @@ def test_a_release_that_was_written_to_is_replaced_and_kept(cli, python, ending)
         assert ask("from mine") == [[42]]
 
 
+@pytest.mark.slow
 def test_a_session_goes_on_writing_while_jobs_publish(cli, upstream, python):
     written = release_of(cli)
     with session(python, cli.data_dir / "warehouse.duckdb", "read-write") as ask:
@@ -127,6 +130,7 @@ def test_a_database_in_the_symlinks_place_is_saved(cli):
     assert cli.value(COUNT) > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("symlinks", [True, False], ids=["symlink kept", "symlink followed"])
 def test_a_copied_directory_stands_alone(cli, upstream, symlinks):
     copy, count = copy_of(cli, "it's a copy [é]", symlinks), cli.value(COUNT)
@@ -151,6 +155,7 @@ def test_the_archive_alone_answers_a_query(cli, restored):
     assert restored("sql", COUNT).out == cli("sql", COUNT).out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["rebuild", "ingest"])
 def test_the_archive_alone_is_a_backup(cli, stand_in, restored, command):
     restored(command)
@@ -182,6 +187,7 @@ def test_a_changed_byte_anywhere_in_a_private_copy_is_noticed(cli, share):
     assert intact_copy(copy) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("command", "shares"), [("ingest", [0, 0.4]), ("rebuild", [0])], ids=["ingest", "rebuild"])
 def test_a_job_replaces_a_damaged_private_copy(cli, upstream, command, shares):
     """The changed byte is in the file's header, or in its middle, where only the hash shows it."""

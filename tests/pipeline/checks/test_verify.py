@@ -78,6 +78,7 @@ def test_a_journal_without_its_last_line(filled):
     assert "after the last job here" in found(filled)["journal"]
 
 
+@pytest.mark.slow
 def test_an_emptied_journal_is_a_fault_without_a_release_and_after_more_jobs_until_a_repair(filled):
     keep_only_archive(filled)
     keep_lines(filled, 0)
@@ -147,6 +148,7 @@ def test_wrong_rows(filled, group):
         assert text in faults[check]
 
 
+@pytest.mark.slow
 def test_differences_from_the_source_are_listed_and_exit_0(filled, stand_in, upstream):
     def without_the_leader(request):
         if request.path not in ("/leaderboard/kernel/1/B200", "/leaderboard/collection/2/B200"):

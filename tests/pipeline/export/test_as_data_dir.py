@@ -40,6 +40,7 @@ def faults(cli):
     return {row["check"]: row["detail"] for row in rows if row["result"] == "fault"}
 
 
+@pytest.mark.slow
 def test_commands_answer_as_on_the_collector_and_change_nothing(story, colleague, tmp_path):
     before = files_of(colleague.data_dir)
     for command in (["board", 1], ["standings"], ["headroom", 1], ["compare", story.ids.second], ["feed"]):
@@ -83,6 +84,7 @@ def test_a_changed_byte_and_a_cut_file(colleague):
     assert "cannot read" in colleague("board", 1, expect=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("change", "check"),
     [

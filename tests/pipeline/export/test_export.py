@@ -72,6 +72,7 @@ def test_parquet_holds_every_view_exactly(hostile, tmp_path):
         assert written == hostile.query(f"from {name} order by all"), name
 
 
+@pytest.mark.slow
 def test_csv_holds_every_view_and_defuses_only_text(hostile, hostile_exports):
     out = hostile_exports / "csv"
     assert {path.stem for path in out.glob("*.csv")} == view_names(hostile)
@@ -123,6 +124,7 @@ def test_sha256sum_checks_every_file(hostile_exports, tmp_path, format):
     assert check().returncode == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", FORMATS)
 def test_two_exports_of_a_release_are_the_same_bytes(demo_exported_twice, format):
     first, second = (files_of(folder / format) for folder in demo_exported_twice)
@@ -152,6 +154,7 @@ def test_manifests_are_whole_and_pass_their_schemas(hostile, hostile_exports):
     assert authors == {name[:200] for name in HOSTILE_NAMES}
 
 
+@pytest.mark.slow
 def test_real_manifests_pass_our_schemas_and_those_of_kernelindex(real_exports):
     out = real_exports / "manifests"
     for path in out.glob("*.jsonl"):

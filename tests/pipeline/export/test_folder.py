@@ -35,6 +35,7 @@ def write(out, **files):
             (draft / name).write_text(text)
 
 
+@pytest.mark.slow
 def test_an_export_replaces_the_last_and_keeps_other_files(share, tmp_path):
     (tmp_path / "mine.csv").write_text("mine")
     share("report", "--out", tmp_path)
@@ -45,6 +46,7 @@ def test_an_export_replaces_the_last_and_keeps_other_files(share, tmp_path):
     assert (tmp_path / "index.html").exists() and (tmp_path / "leaderboard.parquet").exists()
 
 
+@pytest.mark.slow
 def test_a_smaller_report_leaves_no_stale_page(demo_warehouse, share, tmp_path):
     demo_warehouse("report", "--out", tmp_path / "used", "--include-private")
     (tmp_path / "used/users/mine.html").write_text("mine")

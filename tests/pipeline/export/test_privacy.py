@@ -120,6 +120,7 @@ def test_no_marker_is_written(secretive, by_default, command, collector):
     assert "5550001" in text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", ["csv", "duckdb"])
 def test_every_marker_is_written_when_asked_for_and_none_lingers(secretive, tmp_path, format):
     text = written_text(secretive.cli, tmp_path, "export", "--format", format, "--include-private")
@@ -218,6 +219,7 @@ def exported_rows(cli):
     }
 
 
+@pytest.mark.slow
 def test_a_token_changes_nothing_in_the_default_export(tmp_path, quick_builds):
     """There are two holders, and the second one's token lifts the limit of 50 rows."""
     upstream = generate(seed=2, kernels=2, users=6, submissions=130)

@@ -61,6 +61,7 @@ def test_the_name_of_a_snapshot_never_changes(tmp_path):
     assert snapshot_through(log, last, snapshot_through(log, 0, Snapshot())) == expected
 
 
+@pytest.mark.slow
 def test_news_gives_a_new_snapshot_and_a_rebuild_does_not(cited):
     cli, snapshot, merged, _ = cited
     listed = [name for (name,) in cli.query("select snapshot from ingest_runs where is_published order by started_at")]
@@ -70,6 +71,7 @@ def test_news_gives_a_new_snapshot_and_a_rebuild_does_not(cited):
     assert last_read_at >= cli.value("select max(read_at) from provenance")
 
 
+@pytest.mark.slow
 def test_the_archive_alone_gives_the_same_bytes_again(cited, tmp_path):
     cli, snapshot, _, original = cited
     alone = Cli(tmp_path / "data")
@@ -79,6 +81,7 @@ def test_the_archive_alone_gives_the_same_bytes_again(cited, tmp_path):
     assert snapshot in (original / "README.txt").read_text()
 
 
+@pytest.mark.slow
 def test_a_duckdb_export_has_the_leader_of_its_snapshot_and_a_data_package(cited, tmp_path):
     cli, snapshot, *_ = cited
     cli("export", "--snapshot", snapshot, "--format", "duckdb", "--out", tmp_path)
@@ -105,6 +108,7 @@ def test_an_unknown_snapshot(cited, tmp_path, name, code, said):
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_a_repair_that_lost_part_of_it_is_named_and_a_later_loss_is_not(cited, tmp_path):
     cli, snapshot, merged, _ = cited
     damaged = Cli(shutil.copytree(cli.data_dir, tmp_path / "data", symlinks=True))
@@ -116,6 +120,7 @@ def test_a_repair_that_lost_part_of_it_is_named_and_a_later_loss_is_not(cited, t
     assert_has_data_package(tmp_path / "out", snapshot)
 
 
+@pytest.mark.slow
 def test_a_row_that_has_since_become_private_stays_out(cli, stand_in, upstream, tmp_path):
     upstream.tokens["synthetic-token"], upstream.usernames[31] = 31, "since-private"
     cli.env["SOL_EXECBENCH_TOKEN"] = "synthetic-token"

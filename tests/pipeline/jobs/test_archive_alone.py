@@ -81,6 +81,7 @@ def test_the_same_ticks_on_fresh_clones(cli, stand_in, upstream, tmp_path):
     assert {tick["summary"][1]["has_news"] for tick, _ in seen} == {True, False}
 
 
+@pytest.mark.slow
 def test_reading_commands_see_the_last_release_and_write_nothing(cli, stand_in, upstream):
     fill(cli, stand_in)
     older = copy_of(cli, "older")
@@ -96,6 +97,7 @@ def test_reading_commands_see_the_last_release_and_write_nothing(cli, stand_in, 
         lay_caches(older.data_dir, cli)
 
 
+@pytest.mark.slow
 def test_a_cache_from_before_a_repair_brings_no_lost_note_back(cli, stand_in):
     fill(cli, stand_in)
     note_the_first_submission(cli, stand_in, "slow on my B200")

@@ -67,6 +67,7 @@ def test_a_killed_backfill_resumes_equals_an_ingest_and_then_starts_afresh(cli, 
     assert fully_read(stand_in.requests) == {1, 2, 3, 4}
 
 
+@pytest.mark.slow
 @unpublished()
 def test_a_backfill_resumes_after_an_outage_but_another_range_starts_afresh(cli, stand_in):
     fill(cli, stand_in)

@@ -27,6 +27,7 @@ def last_read(cli):
     return cli.value("select max(valid_from) from submission_history")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_date", [True, False])
 @pytest.mark.parametrize("error", [HOUR_BEHIND, YEAR_AHEAD, DECADES_BEHIND], ids=str)
 def test_one_tick_under_a_wrong_clock_does_no_lasting_harm(cli, stand_in, upstream, error, has_date):
@@ -51,6 +52,7 @@ def test_one_tick_under_a_wrong_clock_does_no_lasting_harm(cli, stand_in, upstre
     assert_replays(cli)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("error", [YEAR_AHEAD, DECADES_BEHIND], ids=str)
 def test_a_wrong_date_from_the_server_moves_no_other_read(cli, stand_in, upstream, error):
     send_date(stand_in)
@@ -77,6 +79,7 @@ def test_a_success_dated_in_the_future_does_not_keep_the_monitor_green(cli, stan
         assert "stale" in cli("status", "--max-age", "2h", expect=1).err
 
 
+@pytest.mark.slow
 def test_an_older_copy_from_a_cache_is_not_news(cli, stand_in, upstream):
     fill(cli, stand_in)
     cache = StandIn(deepcopy(upstream))
@@ -104,6 +107,7 @@ def test_an_older_copy_from_a_cache_is_not_news(cli, stand_in, upstream):
     assert_replays(cli)
 
 
+@pytest.mark.slow
 def test_a_cached_reply_that_is_newer_than_the_last_read_is_news(cli, stand_in, upstream):
     plain = cli.sibling("plain")
     for collector in (cli, plain):

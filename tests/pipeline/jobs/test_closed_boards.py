@@ -33,6 +33,7 @@ def answer(stand_in, stack, status):
     stand_in.intercept = lambda request: Reply(status) if is_for(stack, request) else None
 
 
+@pytest.mark.slow
 def test_a_board_that_answers_404_for_a_day_is_closed_until_it_is_served_again(cli, stand_in, upstream):
     fetch(cli, "ingest")
     answer(stand_in, "v1.0", 404)
@@ -65,7 +66,6 @@ def test_a_board_that_was_never_served_closes_too(cli, stand_in):
     assert cli.query(BOARDS) == [("v1.0", 2, "closed, not_read"), ("v1.1", 2, None)]
 
 
-@pytest.mark.usefixtures("no_backoff")
 @pytest.mark.parametrize(("stack", "status"), [("v1.1", 404), ("v1.0", 500)], ids=["the newest stack", "another error"])
 def test_what_never_closes_keeps_failing_and_hides_no_other_board(cli, stand_in, stack, status):
     fetch(cli, "ingest")

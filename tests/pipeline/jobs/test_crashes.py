@@ -118,6 +118,7 @@ def test_a_second_job_is_turned_away_and_sigterm_frees_a_job_that_waits_for_the_
     cli("ingest")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("places", [["journal", "log"], ["copy", "build"]], ids=", then ".join)
 def test_a_full_disk(cli, news, places):
     """The second job has more room than the first, and so fails further on."""

@@ -57,6 +57,7 @@ DRIFTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("field", DRIFTS)
 def test_the_monitor_names_the_field_while_it_drifts(cli, stand_in, field):
     fill(cli, stand_in)
@@ -67,6 +68,7 @@ def test_the_monitor_names_the_field_while_it_drifts(cli, stand_in, field):
         assert field.removeprefix("board.") in cli("status", "--max-age", "2h", expect=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "fields",
     [
@@ -116,6 +118,7 @@ def test_loading_a_row_of_an_unknown_type_says_that_it_is_not_ranked(cli, upstre
     assert "unknown type" in cli("show", row["id"], "--manifest", expect=1).err
 
 
+@pytest.mark.slow
 def test_a_row_without_a_mode_is_not_shared(cli, stand_in, upstream, tmp_path):
     cli.env["SOL_EXECBENCH_TOKEN"], upstream.tokens["synthetic-token"] = "synthetic-token", 2
     secret = upstream.submit(1, 2, speedup=3, submission_mode="private", worker_id="synthetic-secret")
@@ -146,6 +149,7 @@ class TestABoardThatIsCutShort:
 
         rewrite(stand_in, "/leaderboard/kernel/1/", "rankings", top)
 
+    @pytest.mark.slow
     @pytest.mark.parametrize("lost", [1, 15])
     def test_is_on_hold_until_it_recovers(self, cli, stand_in, upstream, entries, lost):
         ranks = "select * exclude (is_complete) from leaderboard order by all"
@@ -166,6 +170,7 @@ class TestABoardThatIsCutShort:
             cli("ingest")
         assert cli.query(ranks) == before
 
+    @pytest.mark.slow
     @pytest.mark.parametrize(("window", "expected"), [(1, (12, True)), (None, (24, False))])
     def test_is_accepted_after_a_day_unless_the_listing_has_the_rows(
         self, cli, stand_in, upstream, entries, window, expected
@@ -195,6 +200,7 @@ class TestABoardThatIsCutShort:
         assert_mirrors(cli, upstream)
 
 
+@pytest.mark.slow
 def test_one_id_on_two_kernels_is_quarantined_once_and_a_move_is_followed(cli, stand_in, upstream):
     first = upstream.submit(1, 7, speedup=3)
     fetch(cli, "ingest")

@@ -26,9 +26,8 @@ from tests.support.operations import (
     tick,
 )
 
-pytestmark = pytest.mark.usefixtures("no_backoff")
 
-
+@pytest.mark.slow
 def test_one_failing_kernel_holds_back_no_other_and_is_retried(cli, stand_in, upstream):
     stand_in.intercept = lambda request: UNAVAILABLE if request.path == "/kernels/2" else None
     [line] = cli("ingest", expect=3).notices
@@ -74,6 +73,7 @@ def test_a_listing_that_cannot_be_walked_still_leaves_the_ranks_whole(cli, stand
     assert_mirrors(cli, upstream)
 
 
+@pytest.mark.slow
 def test_rows_that_move_between_pages_are_neither_lost_doubled_nor_withdrawn(cli, stand_in, upstream):
     for _ in range(100):
         upstream.submit(1, 1)
@@ -165,6 +165,7 @@ def test_empty_replies_erase_nothing(cli, stand_in):
     assert cli.query("select distinct incomplete_reason from coverage where entrant_count > 0") == [("unconfirmed",)]
 
 
+@pytest.mark.slow
 def test_shrunken_replies_erase_nothing(cli, stand_in, upstream):
     fill(cli, stand_in)
     before = held_by(cli)
@@ -197,6 +198,7 @@ def test_a_collection_must_have_a_board_only_if_a_member_has_results(cli, collec
         assert ("404" in cli("ingest", expect=code).err) == bool(code)
 
 
+@pytest.mark.slow
 def test_a_kernel_that_its_collection_loses_too_is_kept_but_stops_counting(cli):
     upstream = generate(seed=1, kernels=8, users=8, submissions=240)
     retired, opportunities = "select definition_id from definitions where is_retired", "from headroom(1)"
@@ -239,6 +241,7 @@ def test_a_stack_known_only_from_the_default_board_is_read(cli, stand_in, upstre
     assert len(boards) == 4 + 4
 
 
+@pytest.mark.slow
 def test_etags_are_sent_back_and_a_304_stands_for_the_archived_reply(cli, stand_in, upstream):
     fill(cli, stand_in)
     statuses = Counter()

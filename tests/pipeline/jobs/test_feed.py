@@ -38,6 +38,7 @@ def announced(cli, stand_in):
     return rows
 
 
+@pytest.mark.slow
 def test_a_late_record_and_a_lost_19th_place_are_news(cli, stand_in, upstream):
     for user_id in range(11, 31):
         upstream.submit(1, user_id, speedup=user_id / 20)
@@ -93,6 +94,7 @@ def test_each_kind_comes_once_and_nothing_private(cli, stand_in, upstream):
     assert events(cli) == rows
 
 
+@pytest.mark.slow
 def test_a_first_read_and_a_backfill_announce_nothing(cli, stand_in, upstream):
     upstream.window = 5
     cli("ingest", "--kernel", 1)
@@ -112,6 +114,7 @@ def test_first_files_that_fill_only_the_standings_announce_nothing(cli, upstream
     assert events(cli) == []
 
 
+@pytest.mark.slow
 def test_the_first_live_read_after_old_files_announces_nothing(cli, stand_in, upstream, tmp_path):
     old = deepcopy(upstream)
     old.rows = {kernel_id: rows[:15] for kernel_id, rows in old.rows.items()}
@@ -120,6 +123,7 @@ def test_the_first_live_read_after_old_files_announces_nothing(cli, stand_in, up
     assert events(cli) == []
 
 
+@pytest.mark.slow
 def test_a_merge_of_old_history_announces_nothing_and_leaves_the_others_feed(cli, stand_in, upstream):
     """The other collector saw a record come and go, and rows that are no longer listed."""
     other = cli.sibling("other")
@@ -161,6 +165,7 @@ def test_the_archive_alone_gives_the_same_cursors_and_what_a_killed_job_had_read
     assert of_kind(rows[len(announced) :], "record", "user_id") == [(33,)]
 
 
+@pytest.mark.slow
 def test_cursors_grow_after_an_older_backup_is_restored(cli, announced, upstream):
     backup = copy_of(cli, "backup")
     upstream.submit(1, 33, speedup=500)
@@ -169,6 +174,7 @@ def test_cursors_grow_after_an_older_backup_is_restored(cli, announced, upstream
     assert of_kind(events(backup, "--after", events(cli)[-1]["cursor"]), "record", "user_id") == [(33,)]
 
 
+@pytest.mark.slow
 def test_repair_restores_a_damaged_line_from_the_release(cli, announced):
     log = first_file(cli, "feed")
     sound = log.read_bytes()
@@ -181,6 +187,7 @@ def test_repair_restores_a_damaged_line_from_the_release(cli, announced):
     assert (log.read_bytes(), events(cli)) == (sound, announced)
 
 
+@pytest.mark.slow
 def test_the_next_job_restores_a_lost_log(cli, announced):
     log = first_file(cli, "feed")
     sound = log.read_bytes()
@@ -191,6 +198,7 @@ def test_the_next_job_restores_a_lost_log(cli, announced):
     assert (log.read_bytes(), events(cli)) == (sound, announced)
 
 
+@pytest.mark.slow
 def test_without_a_release_repair_loses_only_the_damaged_line(cli, announced):
     restored = cli.sibling("restored")
     shutil.copytree(cli.data_dir / "archive", restored.data_dir / "archive")
@@ -201,6 +209,7 @@ def test_without_a_release_repair_loses_only_the_damaged_line(cli, announced):
     assert events(restored) == [row for row in announced if row["job_id"] == announced[-1]["job_id"]]
 
 
+@pytest.mark.slow
 def test_reads_that_a_repair_lost_and_a_tick_brought_back_announce_nothing(cli, announced):
     reads = first_file(cli, "reads")
     flip(reads, reads.read_bytes().index(b'"kernel_id":2'))

@@ -61,6 +61,7 @@ def events(cli):
     return cli.query("select distinct kind, cause from feed order by all")
 
 
+@pytest.mark.slow
 def test_a_result_that_is_timed_again_is_no_news_and_is_shown_as_rescored(cli, upstream, results):
     leader, listed_score = results[3], results[3]["sol_score"]
     time_again(leader, 1.4)
@@ -91,6 +92,7 @@ def test_bounds_that_move_without_a_rescore_leave_the_past_certain(cli, upstream
     assert cli.query(PAST.format("2026-08-05")) == [(1, True), (2, True), (3, True)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("new_owner", "expect"), [(4, [4, 2, 3]), (3, [3, 2])], ids=["a new account", "a rival"])
 def test_a_merged_account_withdraws_nothing_and_sets_no_record(cli, upstream, results, new_owner, expect):
     for row in results[0::3]:

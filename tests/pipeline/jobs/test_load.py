@@ -89,6 +89,7 @@ def test_a_folder_skips_unrelated_files_and_loads_no_part_of_a_broken_one(cli, t
     assert fetched_ids(cli) == [1]
 
 
+@pytest.mark.slow
 def test_a_file_gives_the_same_views_however_it_was_saved(cli, tmp_path, upstream):
     upstream.rename(1, "synthétique-01")
     replies = [upstream.kernels[1], page(upstream.rows[1]), reply(upstream, "/leaderboard/kernel/1/B200")]
@@ -113,6 +114,7 @@ def test_a_time_with_an_offset_is_the_same_instant(cli, tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_submissions_may_come_before_their_definitions_and_reloading_changes_nothing(cli, tmp_path, upstream):
     folder = save_snapshot(tmp_path / "snapshot", upstream)
     cli("load", folder)
@@ -175,6 +177,7 @@ def test_backfill_follows_kernelindexs_redirect_and_can_select_days_and_kernels(
     assert "Skipped 1 " in result.out
 
 
+@pytest.mark.slow
 def test_each_wrapped_reply_is_dated_by_its_wrapper_unless_a_date_is_given(cli, tmp_path, upstream):
     row = upstream.rows[1][0] | {"sol_score": 0.1}
     wrappers = [

@@ -43,6 +43,7 @@ def flood(upstream, count):
     return [upstream.submit(1, 1 + index % 5, utc_now(), speedup=1 + index / 200) for index in range(count)]
 
 
+@pytest.mark.slow
 def test_two_collectors_with_gaps_merge_to_their_union_in_either_order(cli, stand_in, upstream):
     upstream.window, other = 50, cli.sibling("other")
     fetch(cli, "ingest")
@@ -139,6 +140,7 @@ def test_a_damaged_document_of_theirs_is_named_and_left_out(cli, stand_in):
     assert_replays(cli)
 
 
+@pytest.mark.slow
 def test_a_repaired_archive_merges_to_what_it_still_holds(cli, stand_in):
     other = cli.sibling("other")
     fill(other, stand_in)

@@ -10,8 +10,6 @@ from pipeline.demo.synthetic import generate
 from tests.support.fetching import facts, fetch, fetched_ids, unpublished
 from tests.support.operations import UNAVAILABLE, assert_mirrors, public_ids, tick
 
-pytestmark = pytest.mark.usefixtures("no_backoff")
-
 LATER = datetime(2026, 11, 21)
 
 
@@ -33,6 +31,7 @@ def spans(cli, kernel_id=1):
     return facts(cli, query, kernel_id)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_true_total", [False, True])
 def test_backfill_gets_every_row_and_no_tick_withdraws_one(cli, stand_in, upstream, has_true_total):
     upstream.cap, upstream.has_true_total = 50, has_true_total

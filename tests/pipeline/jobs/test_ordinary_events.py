@@ -62,6 +62,7 @@ def last_cursor(cli):
     return cli.value("select coalesce(max(cursor), 0) from feed")
 
 
+@pytest.mark.slow
 def test_a_disqualified_leader_is_disputed_while_shown_and_comes_back_from_beyond_the_listing(cli, stand_in, upstream):
     stale, leader = Reply.of({"data": reply(upstream, KERNEL_BOARD)}), best_of(upstream, 1)
     before = dict(leader)
@@ -84,6 +85,7 @@ def test_a_disqualified_leader_is_disputed_while_shown_and_comes_back_from_beyon
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [0.9, 1.1])
 def test_a_rescore_beyond_the_listing_withdraws_nothing_and_leaves_the_past_in_doubt(cli, stand_in, upstream, factor):
     fetch(cli, "ingest")
@@ -99,6 +101,7 @@ def test_a_rescore_beyond_the_listing_withdraws_nothing_and_leaves_the_past_in_d
     assert cli.query("from changes where kind = 'withdrawal'") == cli.query("from left_out") == []
 
 
+@pytest.mark.slow
 def test_a_board_that_empties_unexplained_is_accepted_after_a_day(cli, stand_in, upstream):
     fill(cli, stand_in)
     upstream.rows[1].clear()
@@ -109,6 +112,7 @@ def test_a_board_that_empties_unexplained_is_accepted_after_a_day(cli, stand_in,
     assert (board(cli), reason(cli)) == ([], None)
 
 
+@pytest.mark.slow
 def test_a_kernel_and_a_collection_that_nothing_confirms_gone_are_accepted_after_a_day(cli, stand_in, upstream):
     upstream.collections[5] = "Contest"
     upstream.kernels[1]["tags"] += ["Contest", "L2"]
@@ -128,6 +132,7 @@ def test_a_kernel_and_a_collection_that_nothing_confirms_gone_are_accepted_after
     assert [row[0] for row in cli.query(sizes)] == ["all", "l1", "l2"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", ["repair", "restore", "repair from the archive alone"])
 def test_lost_reads_are_no_news_and_leave_the_data_incomplete_until_read_again(cli, stand_in, upstream, loss):
     fill(cli, stand_in)

@@ -59,6 +59,7 @@ def test_nothing_to_refresh(cli):
     assert "there is no warehouse" in cli("refresh", expect=1).err and not cli.data_dir.exists()
 
 
+@pytest.mark.slow
 def test_a_discarded_job_is_not_taken_for_the_collectors(cli, laptop, stand_in):
     laptop("rebuild")
     take_the_lead(cli, stand_in, 31)
@@ -79,6 +80,7 @@ def test_the_reads_of_a_discarded_quiet_job_hide_no_others(cli, laptop, upstream
     assert laptop.value(LEADER) == 31
 
 
+@pytest.mark.slow
 def test_an_older_archive_is_answered_as_it_is_and_the_newer_release_is_kept(cli, laptop, stand_in):
     older_leader = leader_in(laptop)
     take_the_lead(cli, stand_in, 31)
@@ -93,6 +95,7 @@ def test_an_older_archive_is_answered_as_it_is_and_the_newer_release_is_kept(cli
     cli("verify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["ingest", "rebuild", "repair"])
 def test_another_collectors_cache_costs_only_time(cli, laptop, stand_in, upstream, command):
     """It is from a longer archive, and must not pass for proof that this one has lost reads or events."""
@@ -105,6 +108,7 @@ def test_another_collectors_cache_costs_only_time(cli, laptop, stand_in, upstrea
     assert not (laptop.data_dir / "archive/damaged").exists()
 
 
+@pytest.mark.slow
 def test_after_a_restore_rebuild_keeps_the_events_and_leaves_a_sound_archive(cli, laptop, stand_in):
     take_the_lead(cli, stand_in, 31)
     events = cli.views("feed")

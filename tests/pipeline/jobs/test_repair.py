@@ -126,6 +126,7 @@ def test_a_flipped_byte_in_a_pack_costs_one_read(cli, stand_in, upstream, log, p
     assert "nothing was changed" in cli("repair").out
 
 
+@pytest.mark.slow
 def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
     for minute in range(60):
         upstream.submit(2, 1, datetime(2026, 11, 21, 0, minute))
@@ -141,6 +142,7 @@ def test_the_rows_of_a_lost_page_are_not_taken_for_withdrawn(cli, upstream):
     assert cli.query("select count(*), count_if(is_withdrawn) from submissions") == [(count - 1, 0)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [None, 0, 0.5], ids=["missing", "empty", "truncated"])
 def test_a_missing_or_truncated_pack(cli, upstream, pack, kept):
     records, size = log_records_of(cli).values(), int(pack.stat().st_size * (kept or 0))
@@ -157,12 +159,14 @@ def test_a_missing_or_truncated_pack(cli, upstream, pack, kept):
     verify_files(cli)
 
 
+@pytest.mark.slow
 def test_documents_that_were_only_moved_are_found(cli, pack):
     before = cli.views()
     pack.write_bytes(b"stray" + pack.read_bytes())
     assert repaired(cli) == [] and cli.views() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("byte", [b"#", b"\n"])
 def test_a_lost_line_leaves_its_documents_to_the_lines_that_use_them(cli, upstream, log, byte):
     fetch(cli, "ingest", "--full")
@@ -181,6 +185,7 @@ def test_a_lost_line_leaves_its_documents_to_the_lines_that_use_them(cli, upstre
     assert_mirrors(cli, upstream)
 
 
+@pytest.mark.slow
 def test_without_a_release_the_damaged_line_itself_names_its_reads(cli, log):
     offset, record = visit_to(cli, 2)
     shutil.rmtree(cli.data_dir / "private")
@@ -188,6 +193,7 @@ def test_without_a_release_the_damaged_line_itself_names_its_reads(cli, log):
     assert lost_reads(repaired(cli)) == reads_of([record])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("which", ["first", "last"])
 def test_a_damaged_newline_loses_nothing(cli, stand_in, log, which):
     whole, before = log.read_bytes(), cli.views()
@@ -198,6 +204,7 @@ def test_a_damaged_newline_loses_nothing(cli, stand_in, log, which):
     assert not fully_read(tick(cli, stand_in))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", ["flipped", "cut off"])
 def test_a_lost_note_is_given_back_in_words(cli, stand_in, log, damage):
     submission_id = cli.value("select min(submission_id) from submissions")
@@ -209,6 +216,7 @@ def test_a_lost_note_is_given_back_in_words(cli, stand_in, log, damage):
     assert b"slow on my" in set_aside(cli, log)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kept", [None, 0.5], ids=["missing", "truncated"])
 def test_a_missing_or_truncated_log(cli, upstream, log, kept):
     log.unlink() if kept is None else log.write_bytes(log.read_bytes()[: int(log.stat().st_size * kept)])
@@ -221,6 +229,7 @@ def test_a_missing_or_truncated_log(cli, upstream, log, kept):
     cli("verify")
 
 
+@pytest.mark.slow
 def test_a_damaged_journal_costs_no_read(cli, stand_in, log):
     journal, before, whole = first_file(cli, "jobs"), cli.views(), log.read_bytes()
     flip(journal, 50)
@@ -234,6 +243,7 @@ def test_a_damaged_journal_costs_no_read(cli, stand_in, log):
     assert not fully_read(tick(cli, stand_in))
 
 
+@pytest.mark.slow
 def test_a_damaged_warehouse_beside_a_sound_archive_is_rebuilt(cli):
     before = cli.views()
     flip(cli.data_dir / "private" / release_of(cli).name, 20_000)
@@ -275,6 +285,7 @@ def test_a_killed_repair_is_finished_by_the_next(cli, upstream, pack, moment):
     assert_mirrors(cli, upstream)
 
 
+@pytest.mark.slow
 def test_an_older_backup_mends_a_pack_and_the_log_without_loss(cli, upstream, log, pack, tmp_path):
     backup = shutil.copytree(cli.data_dir / "archive", tmp_path / "backup")
     upstream.submit(1, 1, speedup=9)

@@ -15,7 +15,7 @@ from tests.support.operations import UNAVAILABLE, assert_boards_equal, assert_mi
 COLLECTIONS = {1: "l1", 2: "l2", 3: "quant", 4: "flashinfer-bench"}
 
 
-@pytest.mark.usefixtures("no_backoff")
+@pytest.mark.slow
 @needs_real_data
 @pytest.mark.parametrize(
     "habits",
@@ -38,7 +38,7 @@ def test_the_shared_server_with_its_quirks(cli, habits):
     assert stored_ids(cli) == sorted(row["id"] for key in kept for row in server.listed(key))
 
 
-@pytest.mark.usefixtures("no_backoff")
+@pytest.mark.slow
 def test_a_flaky_stand_in(cli):
     upstream, random, failed = generate(seed=3, kernels=6, submissions=700), Random(0), set()
     faults = [UNAVAILABLE, Reply(429, {"retry-after": "0"}), Reply(reset=True), Reply(body=b"<html>"), Reply(body=b"{")]

@@ -18,6 +18,7 @@ def filled(cli, stand_in):
     fill(cli, stand_in)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code", [errno.EPERM, errno.ENOTSUP])
 def test_a_volume_that_refuses_chmod_and_utime_publishes(cli, upstream, monkeypatch, tmp_path, code):
     def refuse(*_, **__):
@@ -51,6 +52,7 @@ def many_cores(tmp_path_factory):
     return path
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limit", [resource.RLIMIT_DATA, resource.RLIMIT_AS], ids=["ulimit -d", "ulimit -v"])
 def test_64_cores_under_a_cap_of_512_mb(cli, upstream, many_cores, tmp_path, limit):
     upstream.submit(1, 1, speedup=9)

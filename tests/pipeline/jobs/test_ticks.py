@@ -50,6 +50,7 @@ def boards_read(requests, scope):
     return sorted((int(each.path.split("/")[3]), each.query.get("evaluation_stack_version")) for each in asked)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("withheld_minutes", "most_late"), [((1, 29, 46, 60), 15), ((76, 140, 302, 360), 60)])
 def test_a_withheld_row_shows_soon_after_it_appears(cli, stand_in, upstream, withheld_minutes, most_late):
     fetch(cli, "ingest")
@@ -76,6 +77,7 @@ def test_a_withheld_row_shows_soon_after_it_appears(cli, stand_in, upstream, wit
         assert [request.path for request in tick(cli, stand_in)] == ["/kernels"]
 
 
+@pytest.mark.slow
 def test_boards_are_read_when_the_listing_gives_reason(cli, stand_in, upstream):
     upstream.submit(2, 1, datetime(2026, 11, 21), speedup=9)
     cli("ingest")
@@ -144,6 +146,7 @@ def test_news_passed_over_by_kernel_is_read_by_the_next_tick(cli, stand_in, upst
     assert listed(tick(cli, stand_in)) == {1}
 
 
+@pytest.mark.slow
 def test_ticks_without_news_stay_small_whether_or_not_kernels_are_watched(cli, stand_in, upstream):
     for kernel_id in upstream.kernels:
         upstream.submit(kernel_id, 1)

@@ -97,6 +97,7 @@ def test_it_does_not_follow_a_redirect_to_another_server(cli, stand_in, upstream
     assert all(TOKEN in str(request) for request in stand_in.requests if request.path.startswith("/submissions/"))
 
 
+@pytest.mark.slow
 def test_it_goes_only_with_the_requests_that_need_it(cli, stand_in, upstream):
     def signed(requests):
         return [(r.path, r.query.get("kernel_id")) for r in requests if "authorization" in r.headers]
@@ -151,6 +152,7 @@ def test_a_server_that_echoes_it_gets_it_into_no_log_error_or_file(cli, stand_in
     assert TOKEN not in result.out + result.err + everything_stored(cli)
 
 
+@pytest.mark.slow
 def test_a_token_that_expires_during_a_job_withdraws_nothing_and_its_cases_are_asked_for_later(cli, stand_in, upstream):
     private = upstream.submit(1, HOLDER, submission_mode="private")
     cli("ingest")

@@ -36,6 +36,7 @@ def written(path, content):
     return path
 
 
+@pytest.mark.slow
 def test_the_api_wins_in_any_order_and_the_disagreement_is_visible(cli, tmp_path, upstream, republish):
     agreed, disputed = (upstream.submit(1, user, datetime(2026, 8, user)) for user in (1, 2))
     files = [
@@ -85,6 +86,7 @@ def test_a_name_joins_only_the_one_user_who_has_had_it(cli, tmp_path, upstream, 
     assert cli.query("select count(*), count(user_id) from leaderboard") == [(6, 3)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", [1, -1], ids=["page first", "definition first"])
 def test_a_page_whose_comparison_key_is_wrong_is_quarantined(cli, tmp_path, upstream, republish, step):
     run = republish(upstream.submit(1, 1))

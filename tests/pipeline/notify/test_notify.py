@@ -29,6 +29,7 @@ def feed(cli, *arguments):
     return cli("feed", "--format", "json", *arguments).rows
 
 
+@pytest.mark.slow
 def test_a_webhook_that_fails_hangs_and_recovers_gets_each_event_once(cli, webhook, new_record):
     cli("notify")
     outages = [
@@ -70,6 +71,7 @@ def test_a_lost_acknowledgement_or_a_kill_repeats_events_and_loses_none(cli, web
     assert webhook.events == 2 * feed(cli) != []
 
 
+@pytest.mark.slow
 def test_the_timeout_ends_the_process_while_a_service_drips_its_reply(cli, webhook, new_record):
     cli.env["PIPELINE_WEBHOOK_URL"] = webhook.url.replace("http://", "json://")
     cli("notify")

@@ -22,6 +22,7 @@ def staleness(webhook):
     return [message["is_stale"] for message in webhook.accepted]
 
 
+@pytest.mark.slow
 def test_an_outage_is_posted_once_with_its_reason_and_its_end_with_the_news(cli, webhook, upstream):
     cli(*NOTIFY)
     with later(hours=5):

@@ -58,6 +58,7 @@ def question(request, tmp_path):
     return [request.param, *arguments.get(request.param, [entry["submission_id"]])]
 
 
+@pytest.mark.slow
 def test_every_command_says_once_that_a_board_is_unread_and_what_helps(one_board, question):
     table = one_board(*question)
     [line] = doubts(table.out)
@@ -67,6 +68,7 @@ def test_every_command_says_once_that_a_board_is_unread_and_what_helps(one_board
         assert [log["event"] for log in result.logs] == [line] and not doubts(result.out)
 
 
+@pytest.mark.slow
 def test_the_present_is_certain_under_the_limit(newest_rows, question):
     result = newest_rows(*question, "--format", "json")
     assert not result.err and all(row["is_complete"] for row in result.rows)

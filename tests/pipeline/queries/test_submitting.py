@@ -58,6 +58,7 @@ def place_of(upstream, team, kernel_id):
     return best[kernel_id].get("rank"), sum(entry.get("sol_score", 0) for entry in best.values()) / len(best)
 
 
+@pytest.mark.slow
 def test_a_submitted_run_gets_the_rank_and_the_gain_that_were_promised(cli, stand_in, upstream):
     random, outcomes = Random(0), set()
     upstream.window = 10

@@ -34,6 +34,7 @@ def test_it_has_the_news_newest_first(story, story_site):
     assert link.get("href") == f"result.html?id={story.ids.cheat}#B200_v1.1"
 
 
+@pytest.mark.slow
 def test_a_move_is_one_entry_and_only_the_top_10_is_news(cli, upstream, stand_in, tmp_path):
     upstream.rows[1].clear()
     for user_id in range(101, 131):
@@ -55,10 +56,12 @@ def test_a_move_is_one_entry_and_only_the_top_10_is_news(cli, upstream, stand_in
     ]
 
 
+@pytest.mark.slow
 def test_a_first_ingest_is_no_news(demo_site):
     assert of_entries(read_feed(demo_site), "id") == []
 
 
+@pytest.mark.slow
 def test_ids_last_and_a_cut_is_mentioned(cli, upstream, stand_in, tmp_path, monkeypatch):
     def feed_after_renaming(*user_ids):
         for user_id in user_ids:

@@ -118,6 +118,7 @@ def test_a_user_has_the_latest_changes_that_concern_them(demo_site):
     assert len(changes) == 20 and all("synthetic-08" in row["Change"] for row in changes)
 
 
+@pytest.mark.slow
 def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(oddities):
     cli, site = oddities
     group = panel(site / "definitions/1.html", "B200_v1.1")
@@ -135,6 +136,7 @@ def test_the_chart_is_logarithmic_and_holds_entries_outside_the_bounds(oddities)
     assert [row["User"] for row in table(group, "Board") if "▼" in row["Latency"]] == ["synthetic-50"]
 
 
+@pytest.mark.slow
 def test_recent_changes_show_each_result_once(cli, upstream, stand_in, tmp_path):
     fill(cli, stand_in)
     leader, *others = upstream.ranking(1, "B200", "v1.1")
@@ -183,6 +185,7 @@ def test_freshness_comes_from_the_journal(cli, stand_in, tmp_path):
     assert "2031-01-02" not in text
 
 
+@pytest.mark.slow
 def test_the_notice_stays_while_a_kernel_fails(cli, upstream, stand_in, tmp_path):
     fill(cli, stand_in)
     stand_in.intercept = lambda request: Reply(403) if request.query.get("kernel_id") == "2" else None
@@ -227,6 +230,7 @@ def test_the_timelines_end_at_todays_figures(demo_warehouse, demo_site):
     assert [node.text() for node in progress.css(".end")] == [f"{math.exp(log):.2f}×" for (log,) in times_the_bound]
 
 
+@pytest.mark.slow
 def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_site):
     upstream.window = 10
     cli("ingest")
@@ -237,6 +241,7 @@ def test_incomplete_spans_are_shaded(cli, upstream, stand_in, tmp_path, demo_sit
         assert figures[0].css("rect.uncertain") and "results may be missing" in figures[0].text(), name
 
 
+@pytest.mark.slow
 def test_synthetic_data_gets_the_banner(cli, stand_in, tmp_path):
     fill(cli, stand_in)
     DataDir(cli.data_dir).demo_marker.touch()
@@ -299,6 +304,7 @@ def test_definitions_without_results(cli, upstream, tmp_path):
     assert len(table(page(site / "definitions/1.html"), "Cases")) == len(upstream.kernels[1]["workloads"])
 
 
+@pytest.mark.slow
 def test_the_real_snapshot(real_warehouse, real_site):
     assert_sound(real_site)
     assert len(list(real_site.glob("definitions/*.html"))) == 235
@@ -306,6 +312,7 @@ def test_the_real_snapshot(real_warehouse, real_site):
     assert boards == real_warehouse.value("select count(*) from leaderboard")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("warehouse", ["pages_alone", "export_alone"])
 def test_republished_runs_alone_have_neither_ids_nor_bounds(request, tmp_path, warehouse):
     cli = request.getfixturevalue(warehouse)
