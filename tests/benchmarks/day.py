@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import timedelta
 from random import Random
 
+from tests.benchmarks.measure import folder_bytes
 from tests.benchmarks.scenarios import print_table, print_targets
 
 _KERNELS, _USERS = 235, 775
@@ -40,7 +41,7 @@ def day(options, scratch):
         first_ingest = len(server.requests)
         for first_tick in (1, 1 + _TICKS_A_DAY):
             server.requests.clear()
-            size = _archive_bytes(cli)
+            size = folder_bytes(cli.data_dir / "archive")
             ticks = range(first_tick, first_tick + _TICKS_A_DAY)
             arrivals = Counter(random.choices(ticks, k=-(-_ROWS_A_DAY // _ROWS_AT_ONCE)))
             for tick in ticks:
@@ -52,7 +53,7 @@ def day(options, scratch):
                     if options.fresh_clones and days:
                         keep_only_archive(cli)
                     cli("ingest")
-            growth.append((_archive_bytes(cli) - size) / 1e6)
+            growth.append((folder_bytes(cli.data_dir / "archive") - size) / 1e6)
             days.append(Counter(_kind(request.path) for request in server.requests))
     assert_mirrors(cli, upstream)
 
@@ -62,10 +63,6 @@ def day(options, scratch):
     print_targets(
         [("Requests on the second day", days[1].total(), 2400), ("MB that it adds to archive/", growth[1], 4)]
     )
-
-
-def _archive_bytes(cli):
-    return sum(path.stat().st_size for path in (cli.data_dir / "archive").rglob("*") if path.is_file())
 
 
 def _kind(path):

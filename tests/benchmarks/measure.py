@@ -45,6 +45,10 @@ def run(*command):
         return Run(seconds, usage.ru_maxrss * _RSS_UNIT / 1e6, output.read(), usage.ru_utime + usage.ru_stime)
 
 
+def folder_bytes(folder):
+    return sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file())
+
+
 def run_against(server, *command):
     server.take_arrivals()
     return replace(run(*command), arrivals=tuple(server.take_arrivals()))

@@ -6,7 +6,7 @@ import timeit
 from bisect import bisect_left
 from statistics import median
 
-from tests.benchmarks.measure import PIPELINE, fetch_only, ingest, load_with_dlt, run, warm_up
+from tests.benchmarks.measure import PIPELINE, fetch_only, folder_bytes, ingest, load_with_dlt, run, warm_up
 from tests.benchmarks.server import ROOT, running_server
 
 DEFAULT_RATE = 8
@@ -84,19 +84,15 @@ def scale(options, scratch):
 
 def sizes(options, scratch):
     """What a data directory takes on disk, and what ticks without news add to its archive."""
-
-    def size(folder):
-        return sum(path.lstat().st_size for path in folder.rglob("*") if path.is_file())
-
     archive = scratch / "archive"
     with running_server(options.rows) as server:
         listed = warm_up(server)
         ingest(server, scratch, listed)
-        first = size(archive)
+        first = folder_bytes(archive)
         ingest(server, scratch, listed)
-        after_tick = size(archive)
+        after_tick = folder_bytes(archive)
         run(PIPELINE, "ingest", "--full", "--rate", "0", "--base-url", server.url, "--data-dir", scratch)
-        after_full_read = size(archive)
+        after_full_read = folder_bytes(archive)
         server.add_row()
         ingest(server, scratch, listed + 1)
 
@@ -106,7 +102,7 @@ def sizes(options, scratch):
         "A tick without news adds": after_tick - first,
         "A full read without news adds": after_full_read - after_tick,
         "One release": (scratch / "warehouse.duckdb").stat().st_size,
-        "The whole directory, with two releases": size(scratch),
+        "The whole directory, with two releases": folder_bytes(scratch),
     }
     print_table(["What", "kB"], [[name, f"{count / 1e3:,.1f}"] for name, count in figures.items()])
 

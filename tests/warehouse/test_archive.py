@@ -115,8 +115,7 @@ def test_a_damaged_schedule_only_costs_a_full_read(cli, stand_in):
     assert sum(request.path.startswith("/kernels/") for request in stand_in.requests) == 4
 
 
-def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path, monkeypatch):
-    monkeypatch.setattr("os.fsync", lambda _: None)
+def test_any_changed_byte_costs_at_most_its_own_line_and_moves_no_other(tmp_path):
     log = LineLog(tmp_path / "log", LogRecord)
     lines = {log.append(log_record(name)): log_record(name) for name in ("first", "last")}
     whole = log.file_at(0).path.read_bytes()

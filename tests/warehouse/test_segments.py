@@ -30,7 +30,6 @@ def mend(log):
 @pytest.fixture(params=["reads", "feed"])
 def log(request, tmp_path, monkeypatch):
     """Each of its files takes three lines."""
-    monkeypatch.setattr("os.fsync", lambda _: None)
     monkeypatch.setattr("warehouse.archive.segments.SEGMENT_BYTES", 200)
     return LineLog(tmp_path / request.param, LogRecord)
 
